@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Maps, as the rest of the runtime and the ports see them. */
+
+#ifndef XDP_MAP_H
+#define XDP_MAP_H
+
+#include <linux/bpf.h>
+
+#include "xdp/code.h"
+#include "xdp/helpers/helper.h"
+#include "xdpmd.h"
+
+struct xdp_map_shape {
+	uint32_t type;
+	uint32_t key_size;
+	uint32_t value_size;
+	uint32_t max_entries;
+	uint32_t flags;
+	uint32_t lock_end; /* the offset just past the value's bpf_spin_lock, or 0 */
+};
+
+/* The BTF of a key and a value. The map frees it through `release`. */
+struct xdp_map_types {
+	void (*release)(struct xdp_map_types *types);
+};
+
+struct xdpmd_map {
+	struct xdp_map_shape shape;
+
+	/*
+	 * What programs call once the arguments are checked. The compiler calls these directly
+	 * where it knows the map, so each is chosen for the map's type and key size.
+	 */
+	xdp_helper_fn *program_lookup; /* (map, key, run) */
+	xdp_helper_fn *program_update; /* (map, key, value, flags, run) */
+
+	/*
+	 * Arrays, whose look-ups the compiler inlines: entry i of CPU c is at
+	 * values + c * cpu_stride + i * value_stride, 8-byte aligned, and never moves.
+	 */
+	char *values;
+	uint32_t value_stride;
+	size_t cpu_stride; /* 0 unless per-CPU */
+
+	bool frozen;		     /* its contents never change again */
+	struct xdpmd_map *inner;     /* a map of maps: the template, which has no storage */
+	struct xdp_map_types *types; /* NULL without BTF */
+	uint32_t id;		     /* unique in the process, and never 0 */
+	char name[XDP_NAME_SIZE];
+};
+
+/* An entry of a DEVMAP, DEVMAP_HASH, CPUMAP or XSKMAP. Valid until xdp_cpu_leave(). */
+struct xdp_target {
+	/* Programs may read these two. */
+	uint32_t value; /* the ifindex of the port or socket; in a CPUMAP the queue size */
+	uint32_t program_id;
+	uint32_t key;
+	struct xdp_code *code; /* the second program, or NULL */
+};
+
+/*
+ * A map starts as a description with one user, whose shape may still change, and gets its storage
+ * from xdp_map_create().
+ */
+struct xdpmd_map *xdp_map_new(const char *name, const struct xdp_map_shape *shape);
+int xdp_map_create(struct xdpmd_map *map);
+void xdp_map_freeze(struct xdpmd_map *map);
+
+/* References keep a map alive. Code holds these. */
+struct xdpmd_map *xdp_map_get(struct xdpmd_map *map);
+void xdp_map_put(struct xdpmd_map *map);
+
+/*
+ * Users also keep the programs in it alive. Objects and outer maps are users. A program may refer
+ * to the map that holds it, so only the last user's leaving can break that cycle.
+ */
+struct xdpmd_map *xdp_map_use(struct xdpmd_map *map);
+void xdp_map_unuse(struct xdpmd_map *map);
+
+/* Whether one can stand for the other: the same shape and template. */
+bool xdp_map_same_shape(const struct xdpmd_map *a, const struct xdpmd_map *b);
+
+/* "lru_hash", as bpftool spells it. */
+const char *xdp_map_type_name(uint32_t type);
+
+/* Whether programs may write through what a look-up returns. */
+bool xdp_map_values_writable(const struct xdpmd_map *map);
+
+/* How many bytes programs may access through what a look-up returns. */
+uint32_t xdp_map_visible_size(const struct xdpmd_map *map);
+
+/* xdpmd_map_update_program(), for compiled code. */
+int xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
+			struct xdp_code *code);
+
+/* The rest is for the fast path, between xdp_cpu_enter() and xdp_cpu_leave(). */
+
+/* Whether the bytes lie in the visible part of one value slot of this map, in use or not. */
+bool xdp_map_owns(const struct xdpmd_map *map, uint64_t address, uint32_t size);
+
+/* Walks a map of maps. `*cursor` starts at 0, and NULL follows the last. */
+struct xdpmd_map *xdp_map_next_inner(const struct xdpmd_map *map, uint32_t *cursor);
+
+/* A program array's entry, or NULL. */
+const struct xdp_code *xdp_map_code(const struct xdpmd_map *map, uint32_t index);
+
+/* A redirect map's entry, or NULL. */
+const struct xdp_target *xdp_map_target(const struct xdpmd_map *map, uint32_t key);
+
+/* Walks a redirect map, like xdp_map_next_inner(). */
+const struct xdp_target *xdp_map_next_target(const struct xdpmd_map *map, uint32_t *cursor);
+
+#endif

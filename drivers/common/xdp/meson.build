@@ -1,0 +1,9 @@
+
+sources += files(
+        'cpu.c',
+        'error.c',
+)
+subdir('compile')
+subdir('helpers')
+subdir('maps')
+subdir('object')

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What ports and tools need from an object beyond the public API. */
+
+#ifndef XDP_OBJECT_H
+#define XDP_OBJECT_H
+
+#include "xdp/code.h"
+#include "xdpmd.h"
+
+/* Takes a reference, which xdpmd_object_close() drops. */
+struct xdpmd_object *xdp_object_get(struct xdpmd_object *object);
+
+/* The path, or the name that it was opened with. */
+const char *xdp_object_name(const struct xdpmd_object *object);
+
+/* Before loading: its programs use librte_bpf's interpreter even where there is a JIT. */
+void xdp_object_interpret(struct xdpmd_object *object);
+
+/*
+ * Before loading. A port is probed before those that its maps file names, so loading then leaves
+ * out the entries that refer to interfaces. xdp_object_resolve_interfaces() stores them, once.
+ */
+void xdp_object_defer_interfaces(struct xdpmd_object *object);
+int xdp_object_resolve_interfaces(struct xdpmd_object *object);
+
+/* NULL until the program is loaded. The object holds the reference. */
+struct xdp_code *xdp_program_code(const struct xdpmd_program *program);
+
+#endif

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef XDPMD_H
+#define XDPMD_H
+
+/**
+ * @file
+ * The control plane of xdpmd: XDP object files, their maps, and the ports that run them.
+ *
+ * Errors. A function that returns int gives a negative errno value on failure; one that returns a
+ * pointer gives NULL. Both also set errno and xdpmd_last_error(). A failed call changes nothing.
+ *
+ * Threads. Any thread may call any function, an lcore between its bursts included. Calls that
+ * prepare one object (up to and including xdpmd_object_load) must not overlap. All others may run
+ * at once, and while ports run.
+ *
+ * Ownership. An object owns its programs and maps, and their handles last as long as it does.
+ * A port holds the object of its program, so the caller may close an object once it is attached.
+ *
+ * Structures that start with `size` may grow: zero them, and set `size` to their sizeof.
+ */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct rte_bpf;
+struct xdpmd_map;
+struct xdpmd_object;
+struct xdpmd_program;
+
+/** One printable line on the calling thread's last failure. Valid until its next one. */
+const char *xdpmd_last_error(void);
+
+/**
+ * How many values a per-CPU map holds for a key. CPU n is lcore n; the last CPU is shared by the
+ * threads that are no lcore. Fixed at first use, so call rte_eal_init() before.
+ */
+unsigned int xdpmd_cpu_count(void);
+
+/* Objects */
+
+struct xdpmd_object *xdpmd_object_open(const char *path);
+
+/** Copies what it needs from `bytes`. `name` stands for the file in messages. */
+struct xdpmd_object *xdpmd_object_open_memory(const void *bytes, size_t size, const char *name);
+
+/** Drops the caller's reference. Accepts NULL. */
+void xdpmd_object_close(struct xdpmd_object *object);
+
+/** Before loading: sets a variable of .data, .bss or .rodata. `size` must be the variable's. */
+int xdpmd_object_set_global(struct xdpmd_object *object, const char *name, const void *value,
+			    size_t size);
+
+/**
+ * Before loading: reads a maps file. Its sizes and variables apply at once, and its entries are
+ * stored by xdpmd_object_load().
+ */
+int xdpmd_object_set_maps_file(struct xdpmd_object *object, const char *path);
+
+/**
+ * Creates the maps, then verifies and compiles `program` and the programs that the object's
+ * maps refer to. NULL loads every XDP program. May be called again for further programs.
+ */
+int xdpmd_object_load(struct xdpmd_object *object, struct xdpmd_program *program);
+
+/** Finds a program by its function name. NULL names the only one that can attach to a port. */
+struct xdpmd_program *xdpmd_object_find_program(const struct xdpmd_object *object,
+						const char *name);
+
+/** Walks the XDP programs. NULL gives the first, and follows the last. */
+struct xdpmd_program *xdpmd_object_next_program(const struct xdpmd_object *object,
+						const struct xdpmd_program *previous);
+
+struct xdpmd_map *xdpmd_object_find_map(const struct xdpmd_object *object, const char *name);
+
+/** Walks the maps. NULL gives the first, and follows the last. */
+struct xdpmd_map *xdpmd_object_next_map(const struct xdpmd_object *object,
+					const struct xdpmd_map *previous);
+
+/** Before loading: sets the number of entries of a map. */
+int xdpmd_object_set_map_size(struct xdpmd_object *object, const char *name, uint32_t max_entries);
+
+/**
+ * Before loading: uses `map`, of a loaded object and of the same shape, in the place of the map
+ * `name`. Handles found earlier for that name become invalid.
+ */
+int xdpmd_object_share_map(struct xdpmd_object *object, const char *name, struct xdpmd_map *map);
+
+/* Programs */
+
+const char *xdpmd_program_name(const struct xdpmd_program *program);
+
+struct xdpmd_object *xdpmd_program_object(const struct xdpmd_program *program);
+
+/** The counterpart of BPF_PROG_TEST_RUN: ifindex 1, queue 0, the kernel's head and tail room. */
+struct xdpmd_test_run {
+	size_t size;
+	const void *frame;
+	uint32_t frame_length;
+	uint32_t repeat;      /**< Runs, without restoring the frame between them. 0 means 1. */
+	void *out;	      /**< Receives the frame as the program leaves it. May be NULL. */
+	uint32_t out_length;  /**< In: the room at `out`. Out: the length of the frame. */
+	uint32_t verdict;     /**< Out: the result of the last run. */
+	uint32_t cpu;	      /**< Out: the CPU whose per-CPU values the program saw. */
+	uint32_t faults;      /**< Out: runs that a failed check ended. See xdpmd_last_error(). */
+	uint64_t duration_ns; /**< Out: the time of all runs together. */
+};
+
+int xdpmd_program_test_run(const struct xdpmd_program *program, struct xdpmd_test_run *run);
+
+/* Maps. Types, flags and error codes are the kernel's, from <linux/bpf.h>. */
+
+const char *xdpmd_map_name(const struct xdpmd_map *map);
+uint32_t xdpmd_map_type(const struct xdpmd_map *map);
+uint32_t xdpmd_map_key_size(const struct xdpmd_map *map);
+uint32_t xdpmd_map_value_size(const struct xdpmd_map *map);
+uint32_t xdpmd_map_max_entries(const struct xdpmd_map *map);
+
+/**
+ * The size of `value` in the calls below: the value size or, for a per-CPU map, that size rounded
+ * up to 8, times xdpmd_cpu_count().
+ */
+size_t xdpmd_map_buffer_size(const struct xdpmd_map *map);
+
+/** For a queue or a stack, `key` is NULL: lookup peeks, update pushes, and this pops. */
+int xdpmd_map_lookup_and_delete(struct xdpmd_map *map, const void *key, void *value);
+int xdpmd_map_lookup(struct xdpmd_map *map, const void *key, void *value);
+int xdpmd_map_update(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags);
+int xdpmd_map_delete(struct xdpmd_map *map, const void *key);
+
+/** A NULL or absent `key` gives the first key. After the last comes -ENOENT. */
+int xdpmd_map_next_key(struct xdpmd_map *map, const void *key, void *next_key);
+
+/**
+ * Reads up to `count` entries and returns how many, or 0 at the end. `*cursor` starts at 0. An
+ * entry that stays in the map throughout a walk is seen exactly once.
+ */
+int xdpmd_map_lookup_batch(struct xdpmd_map *map, uint64_t *cursor, void *keys, void *values,
+			   uint32_t count);
+
+/** These stop at the first failure, and leave in `*count` how many entries were done. */
+int xdpmd_map_update_batch(struct xdpmd_map *map, const void *keys, const void *values,
+			   uint32_t *count, uint64_t flags);
+int xdpmd_map_delete_batch(struct xdpmd_map *map, const void *keys, uint32_t *count);
+
+/**
+ * Stores a loaded program in a program array, where `value` is NULL, or beside the 32-bit
+ * ifindex or queue size at `value` in a DEVMAP or CPUMAP. The map holds the program from then on.
+ */
+int xdpmd_map_update_program(struct xdpmd_map *map, const void *key, const void *value,
+			     const struct xdpmd_program *program);
+
+/** Stores `inner` in an array or hash of maps, which holds it from then on. */
+int xdpmd_map_update_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map *inner);
+
+/** `data` is valid during the call only. `cpu` is 0 for a ring buffer. */
+typedef void xdpmd_event_fn(void *context, unsigned int cpu, const void *data, size_t size);
+
+/**
+ * Consumes up to `limit` records of a ring buffer or perf event array without waiting, and
+ * returns how many. Perf events are kept from the first call on; before it, as without a reader
+ * in the kernel, bpf_perf_event_output() fails.
+ */
+int xdpmd_map_read_events(struct xdpmd_map *map, xdpmd_event_fn *callback, void *context,
+			  unsigned int limit);
+
+/* Routes and neighbours for bpf_fib_lookup() */
+
+/* Ports */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+cmocka = dependency('cmocka')
+test_includes = include_directories('.')
+test_env = environment({'XDPMD_BUILD': meson.project_build_root()})
+
+subdir('support')
+subdir('bpf')
+subdir('runtime')
+subdir('port')
+subdir('mac')

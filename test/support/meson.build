@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+support_sources = files(
+        'failing_alloc.c',
+)
+
+# Routes the product's allocations through failing_alloc.c.
+support_link_args = []
+foreach allocator : ['malloc', 'calloc', 'realloc', 'strdup', 'aligned_alloc', 'mmap', 'mmap64',
+        'rte_malloc', 'rte_zmalloc', 'rte_malloc_socket', 'rte_zmalloc_socket']
+    support_link_args += '-Wl,--wrap=' + allocator
+endforeach
+
+test_support = declare_dependency(
+        link_with: static_library('support', support_sources,
+                include_directories: [test_includes, driver_includes],
+                dependencies: [cmocka, driver_deps]),
+        link_args: support_link_args + ['-Wl,--undefined=failing_alloc_arm'],
+        include_directories: test_includes,
+        dependencies: cmocka)
