@@ -169,7 +169,70 @@ typedef void xdpmd_event_fn(void *context, unsigned int cpu, const void *data, s
 int xdpmd_map_read_events(struct xdpmd_map *map, xdpmd_event_fn *callback, void *context,
 			  unsigned int limit);
 
-/* Routes and neighbours for bpf_fib_lookup() */
+/* Messages from bpf_trace_printk() */
+
+struct xdpmd_trace {
+	uint64_t time_ns; /**< On CLOCK_MONOTONIC. */
+	uint64_t lost;	  /**< Messages that were overwritten since the last one that was read. */
+	uint32_t cpu;
+	const char *text; /**< Any bytes that the program chose: escape them for a terminal. */
+};
+
+/** `trace` is valid during the call only. */
+typedef void xdpmd_trace_fn(void *context, const struct xdpmd_trace *trace);
+
+/** Consumes up to `limit` messages of all programs without waiting, and returns how many. */
+int xdpmd_trace_read(xdpmd_trace_fn *callback, void *context, unsigned int limit);
+
+/*
+ * Routes and neighbours for bpf_fib_lookup()
+ *
+ * All programs of a process share one table. Routes take memory from EAL, and the first one starts
+ * a minimal EAL where there is none: an application calls rte_eal_init() before.
+ * A family is AF_INET or AF_INET6. Addresses are in network order; IPv4 uses the first four bytes.
+ */
+
+enum xdpmd_route_type {
+	XDPMD_ROUTE_UNICAST,
+	XDPMD_ROUTE_BLACKHOLE,
+	XDPMD_ROUTE_UNREACHABLE,
+	XDPMD_ROUTE_PROHIBIT,
+	XDPMD_ROUTE_LOCAL, /**< For this host, so not forwarded. */
+};
+
+struct xdpmd_route {
+	size_t size;
+	uint32_t family;
+	uint32_t type; /**< An enum xdpmd_route_type. */
+	uint8_t prefix[16];
+	uint32_t prefix_length;
+	uint32_t ifindex;	 /**< Of the egress port, which need not exist yet. */
+	uint32_t gateway_family; /**< 0 where the destination is on the link. */
+	uint8_t gateway[16];
+	uint8_t source[16]; /**< What BPF_FIB_LOOKUP_SRC gives. All zeros for none. */
+	uint32_t metric;    /**< Only reported: a prefix has one route. */
+	uint32_t mtu;	    /**< 0 for that of the egress port. */
+};
+
+/** Adds a route, or replaces that of the same prefix. */
+int xdpmd_route_add(const struct xdpmd_route *route);
+
+/** Reads only the family and the prefix. */
+int xdpmd_route_delete(const struct xdpmd_route *route);
+
+struct xdpmd_neighbour {
+	size_t size;
+	uint32_t family;
+	uint32_t ifindex;
+	uint8_t address[16];
+	uint8_t mac[6];
+};
+
+/** Adds a neighbour, or replaces that of the same ifindex and address. */
+int xdpmd_neighbour_add(const struct xdpmd_neighbour *neighbour);
+
+/** Ignores `mac`. */
+int xdpmd_neighbour_delete(const struct xdpmd_neighbour *neighbour);
 
 /* Ports */
 

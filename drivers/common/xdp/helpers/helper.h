@@ -5,11 +5,14 @@
 #ifndef XDP_HELPER_H
 #define XDP_HELPER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <rte_common.h>
 
 #define XDP_HELPER_ARGS 5
+
+struct xdp_run;
 
 typedef uint64_t xdp_helper_fn(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
@@ -44,8 +47,8 @@ enum xdp_arg_kind {
 	XDP_ARG_VALUE_OUT, /* writable, with that map's value size */
 	XDP_ARG_IN,	   /* readable: `size` bytes or, if that is 0, as the next argument says */
 	XDP_ARG_OUT,	   /* the same, readable and writable */
-	XDP_ARG_SIZE, /* its lower 32 bits size the argument before it; with 0 that may be anything
-		       */
+	XDP_ARG_SIZE, /* its lower 32 bits size the argument before, which 0 leaves unchecked */
+	XDP_ARG_OUT_OR_NULL,
 };
 
 struct xdp_arg {
@@ -67,6 +70,7 @@ enum xdp_helper_flag {
 	XDP_HELPER_MAY_FAULT = 1 << 3,	  /* may set run->fault */
 	XDP_HELPER_ACQUIRES = 1 << 4,	  /* xdp_run_release() must follow the run */
 	XDP_HELPER_ENDS_RECORD = 1 << 5,  /* ends the reservation at r1, which it checks itself */
+	XDP_HELPER_FOLLOWS_POINTERS = 1 << 6, /* may use any memory that xdp_run_owns() */
 };
 
 #define XDP_MAP_TYPE_BIT(type) (UINT64_C(1) << (type))
@@ -88,5 +92,11 @@ const struct xdp_helper *xdp_helper_by_id(uint32_t id);
 
 /* NULL for a kernel function that xdpmd does not offer. */
 const struct xdp_helper *xdp_kfunc_by_name(const char *name);
+
+/*
+ * For helpers with XDP_HELPER_FOLLOWS_POINTERS: whether the bytes lie in the frame, in a map value
+ * or a reserved record of the running program or, for reading only, in its stack.
+ */
+bool xdp_run_owns(const struct xdp_run *run, uint64_t address, uint32_t size, bool write);
 
 #endif
