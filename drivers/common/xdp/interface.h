@@ -17,6 +17,7 @@ struct xdp_interface {
 	uint32_t ifindex;
 	uint32_t mtu;
 	bool is_socket; /* for an XSKMAP, and not for a DEVMAP */
+	uint32_t queue; /* of a socket: the queue_id that programs read from an XSKMAP */
 	struct rte_ether_addr address;
 	char name[XDP_INTERFACE_NAME_SIZE];
 };

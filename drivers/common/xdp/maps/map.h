@@ -44,7 +44,7 @@ struct xdpmd_map {
 	size_t cpu_stride; /* 0 unless per-CPU */
 
 	bool frozen;		     /* its contents never change again */
-	struct xdpmd_map *inner;     /* a map of maps: the template, which has no storage */
+	struct xdpmd_map *inner;     /* a map of maps: the template, never created; freed with it */
 	struct xdp_map_types *types; /* NULL without BTF */
 	uint32_t id;		     /* unique in the process, and never 0 */
 	char name[XDP_NAME_SIZE];
@@ -93,6 +93,12 @@ uint32_t xdp_map_visible_size(const struct xdpmd_map *map);
 /* xdpmd_map_update_program(), for compiled code. */
 int xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
 			struct xdp_code *code);
+
+/*
+ * Makes a program array one for programs of this kind, or fails if it is one for another. Storing
+ * a program does so too; the compiler calls it for a program that makes tail calls through `map`.
+ */
+int xdp_map_claim_programs(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags);
 
 /* The rest is for the fast path, between xdp_cpu_enter() and xdp_cpu_leave(). */
 
