@@ -29,6 +29,7 @@ extern "C" {
 #endif
 
 struct rte_bpf;
+struct rte_mbuf;
 struct xdpmd_map;
 struct xdpmd_object;
 struct xdpmd_program;
@@ -234,7 +235,67 @@ int xdpmd_neighbour_add(const struct xdpmd_neighbour *neighbour);
 /** Ignores `mac`. */
 int xdpmd_neighbour_delete(const struct xdpmd_neighbour *neighbour);
 
-/* Ports */
+/*
+ * Ports. A change takes effect between two frames, with no restart, and once the call returns the
+ * old program no longer runs. -ENODEV means that the port is not one of xdpmd's, or is a socket.
+ */
+
+/** Fail with -EBUSY if the port has a program. */
+#define XDPMD_ATTACH_IF_NONE (1u << 0)
+
+/** Attaches a loaded program, in the place of any other. */
+int xdpmd_port_attach(uint16_t port_id, const struct xdpmd_program *program, uint32_t flags);
+
+/**
+ * Attaches `program`, or detaches if it is NULL, provided that `expected` is attached now. If not,
+ * fails with -EEXIST. An `expected` of NULL stands for no program.
+ */
+int xdpmd_port_replace(uint16_t port_id, const struct xdpmd_program *program,
+		       const struct xdpmd_program *expected);
+
+/** Succeeds on a port without a program too. */
+int xdpmd_port_detach(uint16_t port_id);
+
+/**
+ * Attaches a program that the application loaded itself, with an mbuf as its argument and an XDP
+ * verdict as its result. It stays the caller's, to destroy once it is detached or replaced.
+ */
+int xdpmd_port_attach_bpf(uint16_t port_id, const struct rte_bpf *bpf, uint32_t flags);
+
+/** Start with empty maps, and take none over from the port's program. */
+#define XDPMD_LOAD_FRESH_MAPS (1u << 1)
+
+struct xdpmd_port_load {
+	size_t size;
+	const char *path;      /**< The object file. */
+	const char *program;   /**< NULL if the file has only one that can attach to a port. */
+	const char *maps_file; /**< May be NULL. */
+	uint32_t flags;	       /**< XDPMD_ATTACH_IF_NONE, XDPMD_LOAD_FRESH_MAPS */
+};
+
+/**
+ * Opens, loads and attaches in one step, as the devargs do. Each map with the name and shape of
+ * one of the present program's is taken over with its contents. Global variables start afresh.
+ */
+int xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *load);
+
+struct xdpmd_port_info {
+	size_t size;
+	uint32_t ifindex;
+	uint32_t program_id; /**< Unique in the process, or 0 if nothing is attached. */
+	/** NULL for none, or for a struct rte_bpf. The caller must close it. */
+	struct xdpmd_object *object;
+	struct xdpmd_program *program; /**< Of `object`. */
+};
+
+/** Also describes a socket, whose `ifindex` is what an XSKMAP takes. */
+int xdpmd_port_query(uint16_t port_id, struct xdpmd_port_info *info);
+
+/**
+ * The length of the metadata that a program left just before the data of a received frame. Ask
+ * before changing the mbuf. Fit for the fast path.
+ */
+uint32_t xdpmd_metadata_length(const struct rte_mbuf *frame);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Owning another DPDK port, which hides it. It may be probed before or after its owner. */
+
+#ifndef PORT_CLAIM_H
+#define PORT_CLAIM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <rte_ethdev.h>
+
+struct port;
+
+struct port_claim {
+	/* Set by the owner, as with port_arg_text(). */
+	char name[RTE_ETH_NAME_MAX_LEN];
+	/*
+	 * Optional, and called under port_lock() when `held` has changed. A port that appears is
+	 * not attached yet: only rte_eth_devices[port_id].data may be used. If one goes, its owner
+	 * has been stopped.
+	 */
+	void (*changed)(struct port_claim *claim);
+
+	bool held;
+	uint16_t port_id; /* valid while `held` */
+
+	struct port *owner;
+	const char *key;
+	uint64_t owner_id;
+	struct port_claim *next;
+};
+
+/* `key` is the devarg, for messages. Fails if the port is the owner itself, or is taken. */
+int port_claim_open(struct port_claim *claim, struct port *owner, const char *key);
+
+/* The port id, or an error that names the missing port. For configure and start. */
+int port_claim_require(const struct port_claim *claim);
+
+/* Stops and closes the port. Accepts a claim that is zeroed, or failed to open. */
+void port_claim_close(struct port_claim *claim);
+
+#endif
