@@ -25,6 +25,7 @@ driver_deps = [
         threads,
         declare_dependency(compile_args: driver_sdk_args),
         cc.find_library('rte_bus_vdev', dirs: dpdk_libdir),
+        cc.find_library('rte_bus_pci', dirs: dpdk_libdir),
         dependency('libelf'),
         dependency('libbpf'),
         dependency('jansson'),
@@ -42,7 +43,7 @@ foreach driver : ['netsec', 'cpsw', 'dwmac', 'tsnep', 'xdp', 'xsk']
 endforeach
 
 # Calls inside the plugin bind directly, as they do in the archive.
-xdpmd_archive = static_library('rte_net_xdpmd', sources, model_sources,
+xdpmd_archive = static_library('xdpmd_internal', sources, model_sources,
         c_args: '-fno-semantic-interposition',
         include_directories: driver_includes,
         dependencies: driver_deps,
@@ -52,7 +53,41 @@ xdpmd_plugin = shared_library('rte_net_xdpmd',
         link_whole: xdpmd_archive,
         link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'version.map',
         link_depends: 'version.map',
-        dependencies: driver_deps)
+        dependencies: driver_deps,
+        soversion: meson.project_version().split('.')[0],
+        install: true)
+
+# The public archive is one object, with every driver, that shows only the names of the API.
+linked_object = custom_target(input: xdpmd_archive, output: 'linked.o',
+        command: [cc.cmd_array(), '-r', '-nostdlib', '-Wl,--whole-archive', '@INPUT@',
+                '-o', '@OUTPUT@'])
+public_object = custom_target(input: linked_object, output: 'xdpmd.o',
+        command: [find_program('objcopy'), '--wildcard', '--keep-global-symbol=xdpmd_*',
+                '@INPUT@', '@OUTPUT@'])
+xdpmd_static = static_library('rte_net_xdpmd', public_object, install: true)
+
+install_headers('xdpmd.h')
+
+# EAL loads whatever it finds in its plugin folder.
+plugin_dir = get_option('plugin_dir')
+if plugin_dir == ''
+    plugin_dir = cc.get_define('RTE_EAL_PMD_PATH', dependencies: dpdk).strip('"')
+endif
+install_symlink('librte_net_xdpmd.so', install_dir: plugin_dir,
+        pointing_to: get_option('prefix') / get_option('libdir') / fs.name(xdpmd_plugin.full_path()))
+
+# The drivers register themselves, so the linker must keep a library that nothing refers to. Static
+# linking has to be switched on before the library's name, which takes a second file.
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(name: 'xdpmd-libs',
+        description: 'Part of xdpmd.pc; do not use it directly',
+        libraries: ['-Wl,--push-state,--no-as-needed', xdpmd_plugin, '-Wl,--pop-state'],
+        libraries_private: '-Wl,-Bdynamic')
+pkgconfig.generate(name: 'xdpmd',
+        description: 'DPDK drivers that run XDP programs',
+        libraries_private: ['-Wl,--undefined=xdpmd_last_error', '-Wl,-Bstatic'],
+        requires: ['xdpmd-libs', 'libdpdk'],
+        requires_private: ['libelf', 'libbpf', 'jansson'])
 
 # Internal headers and the objects that a program refers to: no driver registers itself.
 xdpmd_internal = declare_dependency(link_with: xdpmd_archive,
