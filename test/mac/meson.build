@@ -1,1 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+# Each is a program of its own, with the models and no DPDK.
+mac_model_tests = {}
+
+bench = static_library('bench', 'bench.c',
+        objects: xdpmd_archive.extract_objects(model_sources),
+        include_directories: [test_includes, driver_includes],
+        dependencies: [cmocka, threads])
+
+foreach name, test_sources : mac_model_tests
+    test(name + '_model', executable('test_' + name + '_model', test_sources,
+            include_directories: [test_includes, driver_includes],
+            link_with: bench,
+            dependencies: [cmocka, threads]), env: test_env, suite: 'mac')
+endforeach

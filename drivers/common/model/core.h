@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The state behind model.h and host.h. Private to this folder. */
+
+#ifndef MODEL_CORE_H
+#define MODEL_CORE_H
+
+#include <pthread.h>
+
+#include "model/host.h"
+
+#define MODEL_WINDOWS 1024
+#define MODEL_QUEUE_FRAMES 64
+
+struct model_window {
+	uint64_t address;
+	size_t length;
+	uint8_t *cpu;
+	uint8_t *device; /* the same as `cpu`, unless there is a cache between them */
+	uint8_t *synced; /* then: each line as last cleaned or loaded. One that differs is dirty */
+};
+
+struct model_slot {
+	struct model_frame frame;
+	bool examined; /* its fault has been chosen */
+	uint8_t bytes[MODEL_FRAME_MAX];
+};
+
+struct model_queue {
+	unsigned int head;
+	unsigned int count;
+	struct model_slot slots[MODEL_QUEUE_FRAMES];
+};
+
+struct model_phy {
+	uint16_t control;
+	uint16_t advertised;
+	uint16_t advertised_gigabit;
+	bool negotiating;
+	bool link_was_lost; /* since the status register was last read */
+};
+
+struct model_port {
+	struct model_phy phy;
+	struct model_link link;
+	bool unplugged;
+	bool loop_plug;
+	bool mac_loopback;
+	struct model_queue in;
+	struct model_queue out;
+	struct model_queue looped;
+};
+
+struct model_schedule {
+	bool pending;
+	bool active;
+	uint64_t frames_left;
+	uint64_t period;
+};
+
+struct model_core {
+	pthread_mutex_t lock;
+	struct model_config config;
+	unsigned int profile;
+	uint64_t random;
+	uint64_t epoch;
+	uint32_t irq_levels;
+	uint32_t irq_pulses;
+	struct model_counters counters;
+
+	struct model_schedule faults[MODEL_FAULTS];
+	uint64_t flap_end;
+
+	unsigned int window_count;
+	unsigned int last_window;
+	struct model_window windows[MODEL_WINDOWS];
+	struct model_port ports[MODEL_PORTS];
+};
+
+static inline struct model_core *
+model_enter(struct model *model)
+{
+	pthread_mutex_lock(&model->core->lock);
+	return model->core;
+}
+
+static inline void
+model_leave(struct model *model)
+{
+	pthread_mutex_unlock(&model->core->lock);
+}
+
+static inline bool
+model_suffers(const struct model *model, enum model_fault fault)
+{
+	return model->core->faults[fault].active;
+}
+
+/* These expect the lock to be held. */
+int model_power_cycle(struct model *model);
+void model_windows_free(struct model *model);
+void model_phy_power_on(struct model *model, unsigned int port);
+void model_phy_step(struct model *model);
+void model_links_update(struct model *model);
+void model_faults_step(struct model *model);
+
+/* Counts a frame towards the faults, and returns the Rx fault that strikes it. */
+enum model_fault model_faults_count(struct model *model, bool received);
+
+#endif
