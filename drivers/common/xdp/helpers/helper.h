@@ -12,6 +12,9 @@
 
 #define XDP_HELPER_ARGS 5
 
+/* The rate of bpf_jiffies64(). */
+#define XDP_JIFFIES_HZ 250
+
 struct xdp_run;
 
 typedef uint64_t xdp_helper_fn(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);

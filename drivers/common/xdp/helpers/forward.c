@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The helpers that choose where a frame goes. */
+
+#include <errno.h>
+#include <linux/bpf.h>
+#include <netinet/in.h>
+#include <string.h>
+
+#include "xdp/helpers/calls.h"
+#include "xdp/helpers/routes.h"
+#include "xdp/interface.h"
+
+#define MAIN_TABLE 254
+
+/* Some of these are younger than the oldest <linux/bpf.h> that this builds with. */
+enum {
+	LOOKUP_DIRECT = 1 << 0,
+	LOOKUP_OUTPUT = 1 << 1,
+	LOOKUP_SKIP_NEIGHBOUR = 1 << 2,
+	LOOKUP_TABLE = 1 << 3,
+	LOOKUP_SOURCE = 1 << 4,
+	LOOKUP_FLAGS = (1 << 6) - 1,
+};
+
+#define RESULT_NO_SOURCE 9
+
+XDP_HELPER(xdp_redirect_ifindex)
+{
+	struct xdp_run *run = xdp_pointer(r3);
+
+	if (r2 != 0)
+		return XDP_ABORTED;
+	run->redirect.kind = XDP_REDIRECT_IFINDEX;
+	run->redirect.key = r1;
+	return XDP_REDIRECT;
+}
+
+static uint32_t
+mtu_of(const struct xdp_interface *interface)
+{
+	return __atomic_load_n(&interface->mtu, __ATOMIC_RELAXED);
+}
+
+XDP_HELPER(xdp_check_mtu)
+{
+	const struct xdp_run *run = xdp_pointer(r1);
+	uint32_t ifindex = r2, length;
+
+	if (r5 != 0)
+		return -EINVAL;
+
+	const struct xdp_interface *interface =
+		xdp_interface_find(ifindex != 0 ? ifindex : run->ingress_ifindex);
+
+	if (interface == NULL)
+		return -ENODEV;
+
+	uint32_t mtu = mtu_of(interface);
+
+	memcpy(&length, xdp_pointer(r3), sizeof(length));
+	length = length != 0 ? length + RTE_ETHER_HDR_LEN : run->data_end - run->data;
+	memcpy(xdp_pointer(r3), &mtu, sizeof(mtu));
+	return (int32_t)(length + r4) > (int32_t)mtu + RTE_ETHER_HDR_LEN
+		       ? BPF_MTU_CHK_RET_FRAG_NEEDED
+		       : BPF_MTU_CHK_RET_SUCCESS;
+}
+
+static bool
+stays_on_link(const uint32_t words[4])
+{
+	struct in6_addr address;
+
+	memcpy(&address, words, sizeof(address));
+	return IN6_IS_ADDR_MULTICAST(&address) || IN6_IS_ADDR_LINKLOCAL(&address) ||
+	       IN6_IS_ADDR_LOOPBACK(&address);
+}
+
+static int
+resolve_next_hop(struct bpf_fib_lookup *lookup, const struct xdpmd_route *route, uint32_t flags)
+{
+	static const uint8_t no_source[sizeof(route->source)];
+	const struct xdp_interface *egress = xdp_interface_find(route->ifindex);
+
+	if (egress == NULL)
+		return BPF_FIB_LKUP_RET_NOT_FWDED;
+
+	uint16_t mtu = RTE_MIN(route->mtu != 0 ? route->mtu : mtu_of(egress), (uint32_t)UINT16_MAX);
+
+	if (lookup->tot_len > mtu) {
+		lookup->mtu_result = mtu;
+		return BPF_FIB_LKUP_RET_FRAG_NEEDED;
+	}
+	lookup->ifindex = route->ifindex;
+	lookup->rt_metric = route->metric;
+	if (route->gateway_family != 0) {
+		lookup->family = route->gateway_family;
+		memcpy(lookup->ipv6_dst, route->gateway, xdp_address_size(route->gateway_family));
+	}
+	if (flags & LOOKUP_SOURCE) {
+		if (route->family == AF_INET6 &&
+		    memcmp(route->source, no_source, sizeof(no_source)) == 0)
+			return RESULT_NO_SOURCE;
+		memcpy(lookup->ipv6_src, route->source, xdp_address_size(route->family));
+	}
+	if ((flags & LOOKUP_SKIP_NEIGHBOUR) == 0) {
+		const struct xdpmd_neighbour *neighbour =
+			xdp_neighbour_find(route->ifindex, lookup->family, lookup->ipv6_dst);
+
+		if (neighbour == NULL)
+			return BPF_FIB_LKUP_RET_NO_NEIGH;
+		memcpy(lookup->dmac, neighbour->mac, sizeof(lookup->dmac));
+		memcpy(lookup->smac, &egress->address, sizeof(lookup->smac));
+	}
+	lookup->h_vlan_proto = 0;
+	lookup->h_vlan_TCI = 0;
+	lookup->mtu_result = mtu;
+	return BPF_FIB_LKUP_RET_SUCCESS;
+}
+
+/* A table's number shares its place with the VLAN fields, and is cleared once read. */
+static bool
+names_main_table(struct bpf_fib_lookup *lookup, uint32_t flags)
+{
+	char *place = (char *)lookup + offsetof(struct bpf_fib_lookup, h_vlan_proto);
+	uint32_t table;
+
+	if ((flags & (LOOKUP_DIRECT | LOOKUP_TABLE)) != (LOOKUP_DIRECT | LOOKUP_TABLE))
+		return true;
+	memcpy(&table, place, sizeof(table));
+	memset(place, 0, sizeof(table));
+	return table == 0 || table == MAIN_TABLE;
+}
+
+static int
+look_up(struct bpf_fib_lookup *lookup, uint32_t flags)
+{
+	if (lookup->family != AF_INET && lookup->family != AF_INET6)
+		return -EAFNOSUPPORT;
+	if (lookup->family == AF_INET6 &&
+	    (stays_on_link(lookup->ipv6_dst) || stays_on_link(lookup->ipv6_src)))
+		return BPF_FIB_LKUP_RET_NOT_FWDED;
+	if (xdp_interface_find(lookup->ifindex) == NULL)
+		return -ENODEV;
+	if (!names_main_table(lookup, flags))
+		return BPF_FIB_LKUP_RET_NOT_FWDED;
+
+	const struct xdpmd_route *route = xdp_route_find(lookup->family, lookup->ipv6_dst);
+
+	switch (route == NULL ? XDPMD_ROUTE_LOCAL : route->type) {
+	case XDPMD_ROUTE_UNICAST:
+		if ((flags & LOOKUP_OUTPUT) && lookup->family == AF_INET &&
+		    route->ifindex != lookup->ifindex)
+			return BPF_FIB_LKUP_RET_NOT_FWDED;
+		return resolve_next_hop(lookup, route, flags);
+	case XDPMD_ROUTE_BLACKHOLE:
+		return BPF_FIB_LKUP_RET_BLACKHOLE;
+	case XDPMD_ROUTE_UNREACHABLE:
+		return BPF_FIB_LKUP_RET_UNREACHABLE;
+	case XDPMD_ROUTE_PROHIBIT:
+		return BPF_FIB_LKUP_RET_PROHIBIT;
+	default:
+		return BPF_FIB_LKUP_RET_NOT_FWDED;
+	}
+}
+
+XDP_HELPER(xdp_fib_lookup)
+{
+	struct bpf_fib_lookup lookup;
+	uint32_t flags = r4;
+
+	if ((uint32_t)r3 < sizeof(lookup) || (flags & ~LOOKUP_FLAGS) != 0)
+		return -EINVAL;
+	memcpy(&lookup, xdp_pointer(r2), sizeof(lookup));
+
+	int result = look_up(&lookup, flags);
+
+	memcpy(xdp_pointer(r2), &lookup, sizeof(lookup));
+	return result;
+}
