@@ -2,6 +2,7 @@
 
 support_sources = files(
         'failing_alloc.c',
+        'kernel.c',
 )
 
 # Routes the product's allocations through failing_alloc.c.
