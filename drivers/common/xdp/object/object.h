@@ -8,6 +8,11 @@
 #include "xdp/code.h"
 #include "xdpmd.h"
 
+#define XDP_OBJECT_SIZE_MAX (64u << 20)
+
+/* xdpmd_object_open() on a file that is open, and stays the caller's. */
+struct xdpmd_object *xdp_object_open_fd(int fd, const char *name);
+
 /* Takes a reference, which xdpmd_object_close() drops. */
 struct xdpmd_object *xdp_object_get(struct xdpmd_object *object);
 
@@ -23,6 +28,15 @@ void xdp_object_interpret(struct xdpmd_object *object);
  */
 void xdp_object_defer_interfaces(struct xdpmd_object *object);
 int xdp_object_resolve_interfaces(struct xdpmd_object *object);
+
+/*
+ * Before loading: takes over the maps of `old`, a loaded object, that have the same name and
+ * shape. Maps that are part of the code stay its own: constants, arrays with initial programs or
+ * inner maps, and variables that were set or whose layout or initial values have changed.
+ */
+void xdp_object_inherit_maps(struct xdpmd_object *object, const struct xdpmd_object *old);
+
+const char *xdp_program_section(const struct xdpmd_program *program);
 
 /* NULL until the program is loaded. The object holds the reference. */
 struct xdp_code *xdp_program_code(const struct xdpmd_program *program);
