@@ -170,6 +170,9 @@ typedef void xdpmd_event_fn(void *context, unsigned int cpu, const void *data, s
 int xdpmd_map_read_events(struct xdpmd_map *map, xdpmd_event_fn *callback, void *context,
 			  unsigned int limit);
 
+/** How many records have found a ring buffer or perf event array full. */
+uint64_t xdpmd_map_lost_events(const struct xdpmd_map *map);
+
 /* Messages from bpf_trace_printk() */
 
 struct xdpmd_trace {

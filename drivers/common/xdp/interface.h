@@ -20,12 +20,13 @@ struct xdp_interface {
 	uint32_t queue; /* of a socket: the queue_id that programs read from an XSKMAP */
 	struct rte_ether_addr address;
 	char name[XDP_INTERFACE_NAME_SIZE];
+	struct xdp_interface *next; /* private */
 };
 
 /* Fails if the ifindex is taken. */
 int xdp_interface_add(struct xdp_interface *interface);
 
-/* Also takes it out of every redirect map, and waits for a grace period. */
+/* Also takes it out of every redirect map, and waits for a grace period, if it is listed. */
 void xdp_interface_remove(struct xdp_interface *interface);
 
 /* Results are NULL, or valid until xdp_cpu_leave(). The first is fit for the fast path. */
@@ -37,5 +38,6 @@ struct xdp_interface *xdp_interface_find_name(const char *name);
  * exists, as the kernel's loopback device does in a test run.
  */
 int xdp_interface_standalone(void);
+bool xdp_interface_is_standalone(void);
 
 #endif

@@ -2,6 +2,7 @@
 sources += files(
         'cpu.c',
         'error.c',
+        'interface.c',
         'test_run.c',
 )
 subdir('compile')

@@ -11,6 +11,14 @@
 #include "xdp/helpers/helper.h"
 #include "xdpmd.h"
 
+#define XDP_MAP_KEY_MAX 2048
+#define XDP_MAP_VALUE_MAX (64 << 20)
+#define XDP_MAP_PERCPU_VALUE_MAX (32 << 10)
+
+/* Address space, for one map and for all maps of a process. */
+#define XDP_MAP_MEMORY_MAX (UINT64_C(1) << (sizeof(void *) > 4 ? 32 : 30))
+#define XDP_MAPS_MEMORY_MAX (UINT64_C(1) << (sizeof(void *) > 4 ? 35 : 31))
+
 struct xdp_map_shape {
 	uint32_t type;
 	uint32_t key_size;
@@ -23,6 +31,14 @@ struct xdp_map_shape {
 /* The BTF of a key and a value. The map frees it through `release`. */
 struct xdp_map_types {
 	void (*release)(struct xdp_map_types *types);
+};
+
+/* Where the values lie that look-ups can return. */
+struct xdp_value_area {
+	char *base;
+	size_t cpu_stride; /* 0 unless per-CPU */
+	uint32_t stride;
+	uint32_t count;
 };
 
 struct xdpmd_map {
@@ -48,6 +64,14 @@ struct xdpmd_map {
 	struct xdp_map_types *types; /* NULL without BTF */
 	uint32_t id;		     /* unique in the process, and never 0 */
 	char name[XDP_NAME_SIZE];
+
+	/* Private to this folder. */
+	void *storage; /* NULL until created */
+	struct xdp_value_area area;
+	size_t storage_size;
+	const struct map_type *type;
+	uint32_t references;
+	uint32_t users;
 };
 
 /* An entry of a DEVMAP, DEVMAP_HASH, CPUMAP or XSKMAP. Valid until xdp_cpu_leave(). */
@@ -56,12 +80,13 @@ struct xdp_target {
 	uint32_t value; /* the ifindex of the port or socket; in a CPUMAP the queue size */
 	uint32_t program_id;
 	uint32_t key;
+	uint32_t queue;	       /* of a socket; in an XSKMAP programs read this instead */
 	struct xdp_code *code; /* the second program, or NULL */
 };
 
 /*
  * A map starts as a description with one user, whose shape may still change, and gets its storage
- * from xdp_map_create().
+ * from xdp_map_create(), which gives -EOPNOTSUPP only for a type that xdpmd lacks.
  */
 struct xdpmd_map *xdp_map_new(const char *name, const struct xdp_map_shape *shape);
 int xdp_map_create(struct xdpmd_map *map);
@@ -84,6 +109,8 @@ bool xdp_map_same_shape(const struct xdpmd_map *a, const struct xdpmd_map *b);
 /* "lru_hash", as bpftool spells it. */
 const char *xdp_map_type_name(uint32_t type);
 
+bool xdp_map_is_percpu(const struct xdpmd_map *map);
+
 /* Whether programs may write through what a look-up returns. */
 bool xdp_map_values_writable(const struct xdpmd_map *map);
 
@@ -100,10 +127,16 @@ int xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *valu
  */
 int xdp_map_claim_programs(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags);
 
+/* Takes an interface out of every DEVMAP and XSKMAP. */
+void xdp_maps_forget_interface(uint32_t ifindex);
+
 /* The rest is for the fast path, between xdp_cpu_enter() and xdp_cpu_leave(). */
 
 /* Whether the bytes lie in the visible part of one value slot of this map, in use or not. */
 bool xdp_map_owns(const struct xdpmd_map *map, uint64_t address, uint32_t size);
+
+/* The entry of a map of maps, or NULL. */
+struct xdpmd_map *xdp_map_inner(const struct xdpmd_map *map, const void *key);
 
 /* Walks a map of maps. `*cursor` starts at 0, and NULL follows the last. */
 struct xdpmd_map *xdp_map_next_inner(const struct xdpmd_map *map, uint32_t *cursor);

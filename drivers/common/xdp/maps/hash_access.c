@@ -1,0 +1,376 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Look-up, update, deletion and eviction in hash maps: all that programs reach. */
+
+#include "xdp/maps/hash_table.h"
+#include "xdp/maps/lock.h"
+
+/* How many elements one eviction may spare for having been used, before it takes any. */
+#define SECOND_CHANCES 16384
+
+struct update {
+	const void *value;
+	uint64_t flags;
+	const struct xdp_run *run;
+	bool all_cpus;
+};
+
+static inline uint64_t
+free_list_with(uint64_t old, uint32_t first)
+{
+	return ((old | UINT32_MAX) + 1) | first;
+}
+
+static uint32_t
+take_free(struct hash_table *table)
+{
+	uint64_t list = LOAD(&table->free_list, ACQUIRE);
+	uint32_t index;
+	uint32_t next;
+
+	do {
+		index = list;
+		if (index == table->element_end)
+			return HASH_NONE;
+		next = LOAD(&hash_element(table, index)->next, RELAXED);
+		/* Untouched memory reads as a list in address order. */
+		if (next == HASH_NONE)
+			next = index + 1;
+	} while (!__atomic_compare_exchange_n(&table->free_list, &list, free_list_with(list, next),
+					      true, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE));
+	return index;
+}
+
+static void
+give_free(struct hash_table *table, uint32_t index)
+{
+	uint64_t list = LOAD(&table->free_list, RELAXED);
+
+	do
+		STORE(&hash_element(table, index)->next, (uint32_t)list, RELAXED);
+	while (!__atomic_compare_exchange_n(&table->free_list, &list, free_list_with(list, index),
+					    true, __ATOMIC_RELEASE, __ATOMIC_RELAXED));
+}
+
+static inline void
+unlock_bucket(struct hash_bucket *bucket)
+{
+	map_mutex_unlock(&bucket->mutex);
+	/* A reader who sees an unlinked element reused must see the new version too. */
+	rte_atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
+/* In a locked bucket: the link that leads to the key, or the one at the end. */
+static __rte_always_inline uint32_t *
+find_link(const struct hash_table *table, struct hash_bucket *bucket, const uint32_t *words,
+	  uint32_t count)
+{
+	uint32_t *link = &bucket->head;
+
+	while (*link != HASH_NONE && !key_equal(hash_element(table, *link)->key, words, count))
+		link = &hash_element(table, *link)->next;
+	return link;
+}
+
+static inline void
+unlink_element(const struct hash_table *table, uint32_t *link)
+{
+	struct hash_element *element = hash_element(table, *link);
+
+	STORE(link, element->next, RELEASE);
+	STORE(&element->linked, false, RELAXED);
+}
+
+static uint32_t
+advance_hand(struct hash_table *table, struct hash_cpu *cpu)
+{
+	if (cpu->hand == cpu->hand_end) {
+		/* A race gives two CPUs one stretch, which is harmless. */
+		cpu->hand = LOAD(&table->next_stretch, RELAXED);
+		cpu->hand_end = RTE_MIN(cpu->hand + table->stretch, table->element_end);
+		STORE(&table->next_stretch, cpu->hand_end < table->element_end ? cpu->hand_end : 0,
+		      RELAXED);
+	}
+	return cpu->hand++;
+}
+
+/* Never waits, since the caller has the bucket `held` locked. */
+static bool
+try_to_evict(struct hash_table *table, uint32_t index, struct hash_bucket *held)
+{
+	uint32_t words[KEY_WORDS_MAX];
+
+	hash_copy_key(table, hash_element(table, index), words);
+
+	struct hash_bucket *bucket = hash_bucket(table, words, table->key_words);
+	uint32_t *link = &bucket->head;
+
+	if (bucket != held && !map_mutex_trylock(&bucket->mutex))
+		return false;
+	while (*link != HASH_NONE && *link != index)
+		link = &hash_element(table, *link)->next;
+
+	bool found = *link == index;
+
+	if (found)
+		unlink_element(table, link);
+	if (bucket != held)
+		unlock_bucket(bucket);
+	return found;
+}
+
+/* The CLOCK approximation of LRU. */
+static uint32_t
+evict(struct hash_table *table, struct hash_cpu *cpu, struct hash_bucket *held)
+{
+	for (uint32_t step = 0; step < 2 * SECOND_CHANCES; step++) {
+		uint32_t index = advance_hand(table, cpu);
+		struct hash_element *element = hash_element(table, index);
+
+		if (!LOAD(&element->linked, RELAXED))
+			continue;
+		if (!LOAD(&element->idle, RELAXED) && step < SECOND_CHANCES)
+			STORE(&element->idle, true, RELAXED);
+		else if (try_to_evict(table, index, held))
+			return index;
+	}
+	return HASH_NONE;
+}
+
+static inline void
+store_value(const struct xdpmd_map *map, uint32_t index, const struct update *update)
+{
+	if (unlikely(update->all_cpus))
+		map_store_all_cpus(map, map_value(map, index, 0), update->value);
+	else
+		map_store_value(map, map_value(map, index, update->run->cpu), update->value);
+}
+
+/* Fills the CPU's spare element and puts it at `link`. `vacated` becomes the spare. */
+static __rte_always_inline void
+link_spare(const struct xdpmd_map *map, uint32_t *link, const struct hash_element *header,
+	   const uint32_t *words, uint32_t count, const struct update *update, uint32_t vacated)
+{
+	const struct hash_table *table = map->storage;
+	struct hash_cpu *cpu = &table->cpus[update->run->cpu];
+	uint32_t index = cpu->spare;
+	struct hash_element *element = hash_element(table, index);
+
+	cpu->spare = vacated;
+	STORE(&element->next, header->next, RELAXED);
+	STORE(&element->rank, header->rank, RELAXED);
+	STORE(&element->idle, header->idle, RELAXED);
+	STORE(&element->linked, true, RELAXED);
+	UNROLLED
+	for (uint32_t i = 0; i < count; i++)
+		STORE(&element->key[i], words[i], RELAXED);
+	if (map->area.cpu_stride != 0)
+		map_clear_all_cpus(map, map_value(map, index, 0));
+	store_value(map, index, update);
+	STORE(link, index, RELEASE);
+}
+
+static __rte_noinline int
+insert(const struct xdpmd_map *map, struct hash_bucket *bucket, const uint32_t *words,
+       const struct update *update)
+{
+	struct hash_table *table = map->storage;
+	struct hash_element header = {.idle = map_has(map, MAP_LRU)};
+	uint32_t vacated = take_free(table);
+	uint32_t *link = &bucket->head;
+
+	if (vacated == HASH_NONE) {
+		if (!map_has(map, MAP_LRU))
+			return -E2BIG;
+		vacated = evict(table, &table->cpus[update->run->cpu], bucket);
+		if (vacated == HASH_NONE)
+			return -ENOMEM;
+	}
+	for (; *link != HASH_NONE && hash_element(table, *link)->rank == header.rank; header.rank++)
+		link = &hash_element(table, *link)->next;
+	header.next = *link;
+	link_spare(map, link, &header, words, table->key_words, update, vacated);
+	return 0;
+}
+
+static __rte_always_inline void
+replace(const struct xdpmd_map *map, uint32_t *link, const uint32_t *words, uint32_t count,
+	const struct update *update)
+{
+	uint32_t index = *link;
+	struct hash_element *old = hash_element(map->storage, index);
+
+	if (map->area.cpu_stride != 0) {
+		store_value(map, index, update);
+		if (!update->all_cpus)
+			STORE(&old->idle, false, RELAXED);
+		return;
+	}
+	link_spare(map, link, &(struct hash_element){.next = old->next, .rank = old->rank}, words,
+		   count, update, index);
+	STORE(&old->linked, false, RELAXED);
+}
+
+static __rte_always_inline int
+store(const struct xdpmd_map *map, const uint32_t *words, uint32_t count,
+      const struct update *update)
+{
+	struct hash_bucket *bucket = hash_bucket(map->storage, words, count);
+	int result = 0;
+
+	map_mutex_lock(&bucket->mutex);
+
+	uint32_t *link = find_link(map->storage, bucket, words, count);
+
+	if (*link == HASH_NONE)
+		result = update->flags == BPF_EXIST ? -ENOENT : insert(map, bucket, words, update);
+	else if (update->flags == BPF_NOEXIST)
+		result = -EEXIST;
+	else
+		replace(map, link, words, count, update);
+	unlock_bucket(bucket);
+	return result;
+}
+
+/* Any key size and any flags. BPF_F_LOCK changes a present value in place, under its lock. */
+static __rte_noinline int
+store_any(const struct xdpmd_map *map, const void *key, struct update update)
+{
+	const struct hash_table *table = map->storage;
+	uint64_t mode = update.flags & ~(uint64_t)BPF_F_LOCK;
+	bool in_place = update.flags != mode && mode != BPF_NOEXIST;
+	uint32_t words[KEY_WORDS_MAX];
+	int result;
+
+	if (!map_update_flags_valid(map, update.flags))
+		return -EINVAL;
+	key_read(words, key, map->shape.key_size);
+	update.flags = in_place ? BPF_NOEXIST : mode;
+	do {
+		char *value = in_place ? map_hash_find(map, words) : NULL;
+
+		if (value != NULL)
+			return map_store_locked(map, value, update.value, update.run);
+		if (in_place && mode == BPF_EXIST)
+			return -ENOENT;
+		result = store(map, words, table->key_words, &update);
+	} while (in_place && result == -EEXIST);
+	return result;
+}
+
+int
+hash_update_all_cpus(struct xdpmd_map *map, const void *key, const void *values, uint64_t flags,
+		     const struct xdp_run *run)
+{
+	return store_any(map, key, (struct update){values, flags, run, true});
+}
+
+int
+hash_take(struct xdpmd_map *map, const void *key, void *values)
+{
+	struct hash_table *table = map->storage;
+	uint32_t words[KEY_WORDS_MAX];
+
+	key_read(words, key, map->shape.key_size);
+
+	struct hash_bucket *bucket = hash_bucket(table, words, table->key_words);
+
+	map_mutex_lock(&bucket->mutex);
+
+	uint32_t *link = find_link(table, bucket, words, table->key_words);
+	uint32_t index = *link;
+
+	if (index != HASH_NONE)
+		unlink_element(table, link);
+	unlock_bucket(bucket);
+	if (index == HASH_NONE)
+		return -ENOENT;
+	if (values != NULL)
+		map_load_all_cpus(map, map_value(map, index, 0), values);
+	give_free(table, index);
+	return 0;
+}
+
+int
+hash_remove(struct xdpmd_map *map, const void *key)
+{
+	return hash_take(map, key, NULL);
+}
+
+static __rte_always_inline uint64_t
+lookup(const struct xdpmd_map *map, const uint32_t *words, uint32_t count,
+       const struct xdp_run *run)
+{
+	const struct hash_table *table = map->storage;
+	uint32_t version;
+	uint32_t index =
+		hash_search(table, hash_bucket(table, words, count), words, count, &version);
+
+	if (index == HASH_NONE)
+		return 0;
+
+	struct hash_element *element = hash_element(table, index);
+
+	if (LOAD(&element->idle, RELAXED))
+		STORE(&element->idle, false, RELAXED);
+	if (map->area.cpu_stride != 0)
+		return (uintptr_t)map_value(map, index, run->cpu);
+	return (uintptr_t)&element->key[RTE_ALIGN_CEIL(count, 2)];
+}
+
+static XDP_HELPER(lookup_any)
+{
+	const struct xdpmd_map *map = xdp_pointer(r1);
+	uint32_t words[KEY_WORDS_MAX];
+
+	key_read(words, xdp_pointer(r2), map->shape.key_size);
+	return lookup(map, words, KEY_WORDS(map->shape.key_size), xdp_pointer(r3));
+}
+
+static XDP_HELPER(update_any)
+{
+	return store_any(xdp_pointer(r1), xdp_pointer(r2),
+			 (struct update){xdp_pointer(r3), r4, xdp_pointer(r5), false});
+}
+
+/* Ports, addresses, and the usual spellings of an IPv4 or IPv6 flow. */
+#define COMMON_KEY_SIZES(X) X(1) X(2) X(4) X(6) X(8) X(12) X(13) X(16) X(20) X(24) X(32) X(36) X(40)
+
+#define DEFINE_FUNCTIONS(size)                                                                     \
+	static XDP_HELPER(lookup_##size)                                                           \
+	{                                                                                          \
+		uint32_t words[KEY_WORDS(size)];                                                   \
+                                                                                                   \
+		key_read(words, xdp_pointer(r2), size);                                            \
+		return lookup(xdp_pointer(r1), words, KEY_WORDS(size), xdp_pointer(r3));           \
+	}                                                                                          \
+                                                                                                   \
+	static XDP_HELPER(update_##size)                                                           \
+	{                                                                                          \
+		struct update update = {xdp_pointer(r3), r4, xdp_pointer(r5), false};              \
+		uint32_t words[KEY_WORDS(size)];                                                   \
+                                                                                                   \
+		if (unlikely(r4 > BPF_EXIST))                                                      \
+			return update_any(r1, r2, r3, r4, r5);                                     \
+		key_read(words, xdp_pointer(r2), size);                                            \
+		return store(xdp_pointer(r1), words, KEY_WORDS(size), &update);                    \
+	}
+
+COMMON_KEY_SIZES(DEFINE_FUNCTIONS)
+
+#define CHOOSE_FUNCTIONS(size)                                                                     \
+	case size:                                                                                 \
+		map->program_lookup = lookup_##size;                                               \
+		map->program_update = update_##size;                                               \
+		break;
+
+void
+hash_choose_functions(struct xdpmd_map *map)
+{
+	switch (map->shape.key_size) {
+		COMMON_KEY_SIZES(CHOOSE_FUNCTIONS)
+	default:
+		map->program_lookup = lookup_any;
+		map->program_update = update_any;
+	}
+}

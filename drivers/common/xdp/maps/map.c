@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/maps/map.h"
+
+#include <stdlib.h>
+
+#include "xdp/cpu.h"
+#include "xdp/error.h"
+#include "xdp/maps/storage.h"
+
+static uint32_t last_id;
+
+struct xdpmd_map *
+xdp_map_new(const char *name, const struct xdp_map_shape *shape)
+{
+	struct xdpmd_map *map = calloc(1, sizeof(*map));
+
+	if (map == NULL) {
+		xdp_fail_memory();
+		return NULL;
+	}
+	map->shape = *shape;
+	map->type = map_type_of(shape->type);
+	map->references = 1;
+	map->users = 1;
+	do
+		map->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
+	while (map->id == 0);
+	memcpy(map->name, name, strnlen(name, sizeof(map->name) - 1));
+	return map;
+}
+
+static int
+check_template(const struct xdpmd_map *inner)
+{
+	if (inner == NULL)
+		return xdp_fail(EINVAL, "it does not describe its inner maps");
+	if (inner->shape.type == BPF_MAP_TYPE_PROG_ARRAY || map_has(inner, MAP_OF_MAPS))
+		return xdp_fail(EINVAL, "type %s cannot be an inner map", inner->type->name);
+
+	int result = map_check_shape(&inner->shape);
+
+	return result < 0 ? xdp_fail_in(result, "its inner maps") : 0;
+}
+
+static int
+create(struct xdpmd_map *map)
+{
+	int result = xdp_cpu_init();
+
+	if (result < 0)
+		return result;
+	map->type = map_type_of(map->shape.type);
+	if (map->shape.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY && map->shape.max_entries == 0)
+		map->shape.max_entries = xdpmd_cpu_count();
+	result = map_check_shape(&map->shape);
+	if (result == 0 && map_has(map, MAP_OF_MAPS))
+		result = check_template(map->inner);
+	return result < 0 ? result : map->type->ops->create(map);
+}
+
+int
+xdp_map_create(struct xdpmd_map *map)
+{
+	int result = map->storage == NULL ? create(map) : 0;
+
+	if (result == 0)
+		return 0;
+	memset(&map->area, 0, sizeof(map->area));
+	return xdp_fail_in(result, "map %s", map->name);
+}
+
+void
+xdp_map_freeze(struct xdpmd_map *map)
+{
+	map->frozen = true;
+}
+
+struct xdpmd_map *
+xdp_map_get(struct xdpmd_map *map)
+{
+	__atomic_add_fetch(&map->references, 1, __ATOMIC_RELAXED);
+	return map;
+}
+
+void
+xdp_map_put(struct xdpmd_map *map)
+{
+	if (map == NULL || __atomic_sub_fetch(&map->references, 1, __ATOMIC_ACQ_REL) > 0)
+		return;
+	if (map->storage != NULL && map->type->ops->destroy != NULL)
+		map->type->ops->destroy(map);
+	map_release_storage(map);
+	xdp_map_unuse(map->inner);
+	if (map->types != NULL)
+		map->types->release(map->types);
+	free(map);
+}
+
+struct xdpmd_map *
+xdp_map_use(struct xdpmd_map *map)
+{
+	__atomic_add_fetch(&map->users, 1, __ATOMIC_RELAXED);
+	return xdp_map_get(map);
+}
+
+void
+xdp_map_unuse(struct xdpmd_map *map)
+{
+	if (map == NULL)
+		return;
+	if (__atomic_sub_fetch(&map->users, 1, __ATOMIC_ACQ_REL) == 0 && map->storage != NULL &&
+	    map->type->ops->abandon != NULL)
+		map->type->ops->abandon(map);
+	xdp_map_put(map);
+}
+
+bool
+xdp_map_same_shape(const struct xdpmd_map *a, const struct xdpmd_map *b)
+{
+	struct xdp_map_shape other = b->shape;
+
+	/* Creation fills in the size that a perf event array leaves open. */
+	if (other.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY &&
+	    (other.max_entries == 0 || a->shape.max_entries == 0))
+		other.max_entries = a->shape.max_entries;
+	if (memcmp(&a->shape, &other, sizeof(other)) != 0)
+		return false;
+	if (a->inner == NULL || b->inner == NULL)
+		return a->inner == b->inner;
+	return memcmp(&a->inner->shape, &b->inner->shape, sizeof(other)) == 0;
+}
+
+bool
+xdp_map_is_percpu(const struct xdpmd_map *map)
+{
+	return map_has(map, MAP_PERCPU);
+}
+
+bool
+xdp_map_values_writable(const struct xdpmd_map *map)
+{
+	return !map->frozen && !(map->shape.flags & BPF_F_RDONLY_PROG) &&
+	       map->type->ops != &map_slot_ops;
+}
+
+uint32_t
+xdp_map_visible_size(const struct xdpmd_map *map)
+{
+	if (map->type->ops == &map_slot_ops && !map_has(map, MAP_OF_TARGETS))
+		return 0;
+	return map->shape.value_size;
+}
+
+bool
+xdp_map_owns(const struct xdpmd_map *map, uint64_t address, uint32_t size)
+{
+	const struct xdp_value_area *area = &map->area;
+	uint64_t offset = address - (uintptr_t)area->base;
+
+	if (area->cpu_stride != 0) {
+		if (offset >= (uint64_t)area->cpu_stride * xdpmd_cpu_count())
+			return false;
+		offset = (size_t)offset % area->cpu_stride;
+	}
+	if (offset >= (uint64_t)area->count * area->stride)
+		return false;
+	return (uint64_t)((size_t)offset % area->stride) + size <= map->shape.value_size;
+}

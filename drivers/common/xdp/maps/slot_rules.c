@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What program arrays, maps of maps and redirect maps accept, in the kernel's order of checks. */
+
+#include "xdp/cpu.h"
+#include "xdp/error.h"
+#include "xdp/interface.h"
+#include "xdp/maps/control.h"
+#include "xdp/maps/slots.h"
+#include "xdp/maps/storage.h"
+
+#define CPUMAP_QUEUE_SIZE_MAX 16384
+
+static int
+explain(const struct xdpmd_map *map, const void *key, int result)
+{
+	return map_explain(map, "update", key, result);
+}
+
+static bool
+out_of_range(const struct xdpmd_map *map, const void *key)
+{
+	return !map_has(map, MAP_HASHED) && map_read_u32(key) >= map->shape.max_entries;
+}
+
+static int
+store(struct xdpmd_map *map, const void *key, const struct map_slot_content *content)
+{
+	return explain(map, key, map_slots_store(map, key, content));
+}
+
+/* Checks the ifindex in `target`, and notes a socket's queue there. */
+static int
+resolve_interface(const struct xdpmd_map *map, struct xdp_target *target)
+{
+	bool wants_socket = map->shape.type == BPF_MAP_TYPE_XSKMAP;
+	struct xdp_run *run = xdp_cpu_enter();
+	const struct xdp_interface *interface = xdp_interface_find(target->value);
+	bool known = interface != NULL;
+	bool is_socket = known && interface->is_socket;
+
+	target->queue = is_socket ? interface->queue : 0;
+	xdp_cpu_leave(run);
+	if (xdp_interface_is_standalone() && target->value != 0)
+		return 0;
+	if (!known)
+		return xdp_fail(wants_socket ? EBADF : EINVAL, "map %s: no %s has ifindex %u",
+				map->name, wants_socket ? "socket" : "port", target->value);
+	if (is_socket != wants_socket)
+		return xdp_fail(wants_socket ? EOPNOTSUPP : EINVAL,
+				"map %s: ifindex %u is %s net_xsk socket", map->name, target->value,
+				is_socket ? "a" : "no");
+	return 0;
+}
+
+static int
+check_queue(const struct xdpmd_map *map, const struct xdp_target *target)
+{
+	if (target->value > CPUMAP_QUEUE_SIZE_MAX)
+		return xdp_fail(EOVERFLOW, "map %s: a queue of %u frames is over the limit of %u",
+				map->name, target->value, CPUMAP_QUEUE_SIZE_MAX);
+	if (target->key >= RTE_MAX_QUEUES_PER_PORT)
+		return xdp_fail(ENODEV, "map %s: no port can have a queue %u", map->name,
+				target->key);
+	return 0;
+}
+
+static int
+check_second_program(const struct xdpmd_map *map, const struct xdp_target *target)
+{
+	bool is_cpumap = map->shape.type == BPF_MAP_TYPE_CPUMAP;
+
+	if (map->shape.value_size == sizeof(uint32_t))
+		return xdp_fail(EINVAL, "map %s: its 4-byte values have no room for a program",
+				map->name);
+	if (target->code->kind != (is_cpumap ? XDP_ATTACH_CPUMAP : XDP_ATTACH_DEVMAP))
+		return xdp_fail(EINVAL, "map %s: program %s is not in a section xdp/%s", map->name,
+				target->code->name, is_cpumap ? "cpumap" : "devmap");
+	if (target->value == 0 && !is_cpumap)
+		return xdp_fail(EINVAL, "map %s: a program needs a port beside it", map->name);
+	return 0;
+}
+
+static int
+check_target_flags(const struct xdpmd_map *map, const void *key, uint64_t flags)
+{
+	bool is_xskmap = map->shape.type == BPF_MAP_TYPE_XSKMAP;
+	bool present = map_slots_contain(map, key);
+
+	if (flags == BPF_NOEXIST && (present || (!is_xskmap && !map_has(map, MAP_HASHED))))
+		return explain(map, key, -EEXIST);
+	if (flags == BPF_EXIST && !present && is_xskmap)
+		return explain(map, key, -ENOENT);
+	return 0;
+}
+
+static int
+store_target_locked(struct xdpmd_map *map, const void *key, struct map_slot_content *content,
+		    uint64_t flags)
+{
+	struct xdp_target *target = &content->target;
+	uint32_t type = map->shape.type;
+	bool clears =
+		target->value == 0 && (type == BPF_MAP_TYPE_DEVMAP || type == BPF_MAP_TYPE_CPUMAP);
+	int result = 0;
+
+	if (out_of_range(map, key))
+		return explain(map, key, -E2BIG);
+	if (type == BPF_MAP_TYPE_XSKMAP || (type == BPF_MAP_TYPE_DEVMAP_HASH && target->value == 0))
+		result = resolve_interface(map, target);
+	if (result == 0)
+		result = check_target_flags(map, key, flags);
+	if (result == 0 && type == BPF_MAP_TYPE_CPUMAP)
+		result = check_queue(map, target);
+	else if (result == 0 && type != BPF_MAP_TYPE_XSKMAP && !clears)
+		result = resolve_interface(map, target);
+	if (result == 0 && target->code != NULL)
+		result = check_second_program(map, target);
+	if (result < 0)
+		return result;
+	return clears ? map_slot_ops.remove(map, key) : store(map, key, content);
+}
+
+/* The lock keeps an interface from being swept out between the check and the store. */
+static int
+store_target(struct xdpmd_map *map, const void *key, const void *value, struct xdp_code *code,
+	     uint64_t flags)
+{
+	struct map_slot_content content = {
+		.target.value = map_read_u32(value),
+		.target.program_id = code != NULL ? code->id : 0,
+		.target.key = map_read_u32(key),
+		.target.code = code,
+	};
+
+	map_slots_lock();
+
+	int result = store_target_locked(map, key, &content, flags);
+
+	map_slots_unlock();
+	return result;
+}
+
+int
+map_slot_update(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags)
+{
+	if (map_has(map, MAP_OF_MAPS))
+		return xdp_fail(EINVAL, "map %s holds maps, which a number cannot name", map->name);
+	if (!map_has(map, MAP_OF_TARGETS) || (map->shape.value_size > sizeof(uint32_t) &&
+					      (int32_t)map_read_u32((const char *)value + 4) > 0))
+		return xdp_fail(EINVAL, "map %s: a number cannot name a program", map->name);
+	return store_target(map, key, value, NULL, flags);
+}
+
+static int
+store_program(struct xdpmd_map *map, const void *key, struct xdp_code *code)
+{
+	struct map_slot_content content = {.target.code = code};
+
+	if (out_of_range(map, key))
+		return explain(map, key, -E2BIG);
+
+	int result = xdp_map_claim_programs(map, code->kind, code->frags);
+
+	return result < 0 ? xdp_fail_in(result, "program %s", code->name)
+			  : store(map, key, &content);
+}
+
+int
+xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
+		    struct xdp_code *code)
+{
+	int result = map_admit(map, MAP_NEEDS_KEY | MAP_NEEDS_WRITE, key, NULL);
+
+	if (result < 0)
+		return result;
+	map_slots_lock();
+	if (code == NULL)
+		result = xdp_fail(EINVAL, "map %s: the program is not loaded", map->name);
+	else if (LOAD(&map->users, RELAXED) == 0)
+		result = xdp_fail(EINVAL, "map %s: its object is closed", map->name);
+	else if (map->shape.type == BPF_MAP_TYPE_PROG_ARRAY)
+		result = store_program(map, key, code);
+	else if (!map_has(map, MAP_OF_TARGETS))
+		result = xdp_fail(EINVAL, "map %s: type %s holds no programs", map->name,
+				  map->type->name);
+	else if (value == NULL)
+		result = xdp_fail(EINVAL, "map %s: no value was given", map->name);
+	else
+		result = store_target(map, key, value, code, BPF_ANY);
+	map_slots_unlock();
+	return result;
+}
+
+/* Programs are compiled against the template, so all that they rely on has to agree. */
+static const char *
+difference(const struct xdpmd_map *inner, const struct xdp_map_shape *wanted)
+{
+	const struct xdp_map_shape *shape = &inner->shape;
+	bool fixed_length =
+		(inner->type->ops == &map_array_ops || shape->type == BPF_MAP_TYPE_XSKMAP) &&
+		!(shape->flags & BPF_F_INNER_MAP);
+
+	if (shape->type != wanted->type)
+		return "type";
+	if (shape->key_size != wanted->key_size)
+		return "key size";
+	if (shape->value_size != wanted->value_size)
+		return "value size";
+	if (shape->flags != wanted->flags)
+		return "flags";
+	if (shape->lock_end != wanted->lock_end)
+		return "spin lock";
+	if (fixed_length && shape->max_entries != wanted->max_entries)
+		return "max_entries";
+	if (inner->frozen && !(wanted->flags & BPF_F_RDONLY_PROG))
+		return "writability";
+	return NULL;
+}
+
+int
+xdpmd_map_update_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map *inner)
+{
+	struct map_slot_content content = {.inner = inner};
+	int result = map_admit(map, MAP_NEEDS_KEY | MAP_NEEDS_WRITE, key, NULL);
+
+	if (result == 0)
+		result = map_admit(inner, 0, NULL, NULL);
+	if (result < 0)
+		return result;
+	if (!map_has(map, MAP_OF_MAPS))
+		return xdp_fail(EINVAL, "map %s: type %s holds no maps", map->name,
+				map->type->name);
+	if (out_of_range(map, key))
+		return explain(map, key, -E2BIG);
+
+	const char *differing = difference(inner, &map->inner->shape);
+
+	if (differing != NULL)
+		return xdp_fail(EINVAL, "map %s differs in its %s from the inner maps of %s",
+				inner->name, differing, map->name);
+	map_slots_lock();
+	result = store(map, key, &content);
+	map_slots_unlock();
+	return result;
+}

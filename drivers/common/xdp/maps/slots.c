@@ -1,0 +1,449 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/maps/slots.h"
+
+#include <pthread.h>
+#include <stddef.h>
+#include <sys/queue.h>
+
+#include "xdp/cpu.h"
+#include "xdp/error.h"
+#include "xdp/maps/storage.h"
+
+#define NO_SLOT UINT32_MAX
+
+struct slots {
+	/* For each slot NULL, or a struct xdp_code, xdpmd_map or xdp_target. */
+	void **entries;
+	/* Where keys are no slot numbers: a hash map from the one to the other. */
+	struct xdpmd_map *index;
+	uint32_t end; /* no slot from here on has been used */
+
+	/* Two for each slot: one is filled while programs may still read the other. */
+	struct xdp_target *targets;
+	void **retired; /* what a sweep has taken out, during its grace period */
+	uint32_t first_free;
+
+	/* The map has lost its users, and holds its inner maps by plain references. */
+	bool abandoned;
+	bool claimed;
+	bool frags;
+	enum xdp_attach_kind kind;
+
+	struct xdpmd_map *map;
+	LIST_ENTRY(slots) link;
+};
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static LIST_HEAD(, slots) all_slots = LIST_HEAD_INITIALIZER(all_slots);
+
+void
+map_slots_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void
+map_slots_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+static inline uint32_t
+slot_of(const struct xdpmd_map *map, const void *key)
+{
+	const struct slots *slots = map->storage;
+
+	if (likely(slots->index == NULL))
+		return map_read_u32(key);
+
+	const unsigned long *slot = map_hash_find(slots->index, key);
+
+	return slot != NULL ? LOAD(slot, RELAXED) : NO_SLOT;
+}
+
+static inline void *
+entry_in(const struct xdpmd_map *map, uint32_t slot)
+{
+	const struct slots *slots = map->storage;
+
+	return slot < map->shape.max_entries ? LOAD(&slots->entries[slot], ACQUIRE) : NULL;
+}
+
+static void *
+next_entry(const struct xdpmd_map *map, uint32_t *cursor)
+{
+	const struct slots *slots = map->storage;
+	void *entry = NULL;
+
+	while (entry == NULL && *cursor < LOAD(&slots->end, RELAXED))
+		entry = entry_in(map, (*cursor)++);
+	return entry;
+}
+
+const struct xdp_code *
+xdp_map_code(const struct xdpmd_map *map, uint32_t index)
+{
+	return entry_in(map, index);
+}
+
+struct xdpmd_map *
+xdp_map_inner(const struct xdpmd_map *map, const void *key)
+{
+	return entry_in(map, slot_of(map, key));
+}
+
+const struct xdp_target *
+xdp_map_target(const struct xdpmd_map *map, uint32_t key)
+{
+	return entry_in(map, slot_of(map, &key));
+}
+
+struct xdpmd_map *
+xdp_map_next_inner(const struct xdpmd_map *map, uint32_t *cursor)
+{
+	return next_entry(map, cursor);
+}
+
+const struct xdp_target *
+xdp_map_next_target(const struct xdpmd_map *map, uint32_t *cursor)
+{
+	return next_entry(map, cursor);
+}
+
+bool
+map_slots_contain(const struct xdpmd_map *map, const void *key)
+{
+	return entry_in(map, slot_of(map, key)) != NULL;
+}
+
+static size_t
+visible_offset(const struct xdpmd_map *map)
+{
+	return map->shape.type == BPF_MAP_TYPE_XSKMAP ? offsetof(struct xdp_target, queue) : 0;
+}
+
+static XDP_HELPER(program_lookup)
+{
+	const struct xdpmd_map *map = xdp_pointer(r1);
+	const char *entry = entry_in(map, slot_of(map, xdp_pointer(r2)));
+
+	return entry != NULL ? (uintptr_t)(entry + visible_offset(map)) : 0;
+}
+
+static struct xdp_code *
+code_of(const struct xdpmd_map *map, void *entry)
+{
+	if (map_has(map, MAP_OF_TARGETS))
+		return ((struct xdp_target *)entry)->code;
+	return map_has(map, MAP_OF_MAPS) ? NULL : entry;
+}
+
+static void *
+hold(struct xdpmd_map *map, uint32_t slot, const struct map_slot_content *content)
+{
+	struct slots *slots = map->storage;
+
+	if (map_has(map, MAP_OF_MAPS))
+		return slots->abandoned ? xdp_map_get(content->inner) : xdp_map_use(content->inner);
+	if (content->target.code != NULL)
+		xdp_code_get(content->target.code);
+	if (!map_has(map, MAP_OF_TARGETS))
+		return content->target.code;
+
+	struct xdp_target *target = &slots->targets[(size_t)slot * 2];
+
+	if (target == slots->entries[slot])
+		target++;
+	*target = content->target;
+	return target;
+}
+
+static void
+let_go(struct xdpmd_map *map, void *entry)
+{
+	const struct slots *slots = map->storage;
+
+	if (entry == NULL)
+		return;
+	if (!map_has(map, MAP_OF_MAPS))
+		xdp_code_put(code_of(map, entry));
+	else if (slots->abandoned)
+		xdp_map_put(entry);
+	else
+		xdp_map_unuse(entry);
+}
+
+/* Returns the old entry. */
+static void *
+publish(struct xdpmd_map *map, uint32_t slot, void *entry)
+{
+	struct slots *slots = map->storage;
+	void *old = slots->entries[slot];
+
+	STORE(&slots->entries[slot], entry, RELEASE);
+	if (entry == NULL)
+		slots->first_free = RTE_MIN(slots->first_free, slot);
+	else if (slot >= slots->end)
+		STORE(&slots->end, slot + 1, RELAXED);
+	return old;
+}
+
+static void
+retire(struct xdpmd_map *map, void *old)
+{
+	if (old == NULL)
+		return;
+	xdp_synchronize();
+	let_go(map, old);
+}
+
+static uint32_t
+free_slot(const struct xdpmd_map *map)
+{
+	struct slots *slots = map->storage;
+
+	while (entry_in(map, slots->first_free) != NULL)
+		slots->first_free++;
+	return slots->first_free;
+}
+
+int
+map_slots_store(struct xdpmd_map *map, const void *key, const struct map_slot_content *content)
+{
+	struct slots *slots = map->storage;
+	unsigned long slot = slot_of(map, key);
+	bool is_new_key = slots->index != NULL && slot == NO_SLOT;
+
+	if (is_new_key)
+		slot = free_slot(map);
+	if (slot >= map->shape.max_entries)
+		return -E2BIG;
+	retire(map, publish(map, slot, hold(map, slot, content)));
+	/* The index has as much room as the slots have. */
+	return is_new_key ? map_hash_ops.update(slots->index, key, &slot, BPF_NOEXIST) : 0;
+}
+
+static int
+slots_remove(struct xdpmd_map *map, const void *key)
+{
+	struct slots *slots = map->storage;
+	bool is_target_array = map_has(map, MAP_OF_TARGETS) && slots->index == NULL;
+
+	if (slots->index == NULL && map_read_u32(key) >= map->shape.max_entries)
+		return is_target_array ? -EINVAL : -E2BIG;
+	map_slots_lock();
+
+	uint32_t slot = slot_of(map, key);
+	void *old = slot != NO_SLOT ? publish(map, slot, NULL) : NULL;
+
+	if (slots->index != NULL)
+		map_hash_ops.remove(slots->index, key);
+	retire(map, old);
+	map_slots_unlock();
+	return old != NULL || is_target_array ? 0 : -ENOENT;
+}
+
+/* Takes out the targets that name an interface or, with ifindex 0, all that holds a program. */
+static void
+sweep(struct xdpmd_map *map, uint32_t ifindex)
+{
+	struct slots *slots = map->storage;
+	uint32_t count = 0;
+	void *entry;
+
+	for (uint32_t cursor = 0; (entry = next_entry(map, &cursor)) != NULL;) {
+		const struct xdp_target *target = entry;
+
+		if (ifindex != 0 ? target->value != ifindex : code_of(map, entry) == NULL)
+			continue;
+		slots->retired[count++] = publish(map, cursor - 1, NULL);
+		if (slots->index != NULL)
+			map_hash_ops.remove(slots->index, &target->key);
+	}
+	if (count > 0)
+		xdp_synchronize();
+	while (count > 0)
+		let_go(map, slots->retired[--count]);
+}
+
+void
+xdp_maps_forget_interface(uint32_t ifindex)
+{
+	map_slots_lock();
+	for (struct slots *slots = LIST_FIRST(&all_slots); slots != NULL;) {
+		struct xdpmd_map *map = slots->map;
+
+		/* A map without users has no programs, so no sweep frees the map that it is on. */
+		if (map_has(map, MAP_OF_TARGETS) && map->shape.type != BPF_MAP_TYPE_CPUMAP)
+			sweep(map, ifindex);
+		slots = LIST_NEXT(slots, link);
+	}
+	map_slots_unlock();
+}
+
+int
+xdp_map_claim_programs(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags)
+{
+	struct slots *slots = map->storage;
+	int result = 0;
+
+	map_slots_lock();
+	if (!slots->claimed) {
+		slots->claimed = true;
+		slots->kind = kind;
+		slots->frags = frags;
+	} else if (slots->frags != frags) {
+		result = xdp_fail(EINVAL, "map %s is for programs %s xdp.frags", map->name,
+				  slots->frags ? "with" : "without");
+	} else if (slots->kind != kind) {
+		result =
+			xdp_fail(EINVAL, "map %s is for programs that attach elsewhere", map->name);
+	}
+	map_slots_unlock();
+	return result;
+}
+
+/* Running programs may still look inner maps up, so these stay, but lose their programs. */
+static void
+slots_abandon(struct xdpmd_map *map)
+{
+	struct slots *slots = map->storage;
+	struct xdpmd_map *inner;
+
+	map_slots_lock();
+	if (!map_has(map, MAP_OF_MAPS))
+		sweep(map, 0);
+	else if (!slots->abandoned)
+		for (uint32_t cursor = 0; (inner = next_entry(map, &cursor)) != NULL;)
+			xdp_map_unuse(xdp_map_get(inner));
+	slots->abandoned = true;
+	map_slots_unlock();
+}
+
+static void
+slots_destroy(struct xdpmd_map *map)
+{
+	struct slots *slots = map->storage;
+	void *entry;
+
+	map_slots_lock();
+	LIST_REMOVE(slots, link);
+	for (uint32_t cursor = 0; (entry = next_entry(map, &cursor)) != NULL;)
+		let_go(map, entry);
+	map_slots_unlock();
+	xdp_map_unuse(slots->index);
+}
+
+static int
+create_index(const struct xdpmd_map *map, struct slots *slots)
+{
+	struct xdp_map_shape shape = {BPF_MAP_TYPE_HASH, map->shape.key_size, sizeof(unsigned long),
+				      map->shape.max_entries};
+
+	slots->index = xdp_map_new(map->name, &shape);
+	return slots->index != NULL ? map_hash_ops.create(slots->index) : -ENOMEM;
+}
+
+static int
+slots_create(struct xdpmd_map *map)
+{
+	uint64_t count = map->shape.max_entries;
+	uint64_t targets = map_has(map, MAP_OF_TARGETS) ? 2 * count : 0;
+	uint64_t size = sizeof(struct slots);
+	uint64_t entries_at = map_plan(&size, count, sizeof(void *));
+	uint64_t retired_at = map_plan(&size, count, sizeof(void *));
+	uint64_t targets_at = map_plan(&size, targets, sizeof(struct xdp_target));
+	int result = map_allocate(map, size);
+
+	if (result < 0)
+		return result;
+
+	struct slots *slots = map->storage;
+
+	result = map_has(map, MAP_HASHED) ? create_index(map, slots) : 0;
+	if (result < 0) {
+		xdp_map_unuse(slots->index);
+		map_release_storage(map);
+		return result;
+	}
+	slots->map = map;
+	slots->entries = map_at(map, entries_at);
+	slots->retired = map_at(map, retired_at);
+	slots->targets = map_at(map, targets_at);
+	map->area.base = map_at(map, targets_at + visible_offset(map));
+	map->area.stride = sizeof(struct xdp_target);
+	map->area.count = targets;
+	map->program_lookup = program_lookup;
+	map_slots_lock();
+	LIST_INSERT_HEAD(&all_slots, slots, link);
+	map_slots_unlock();
+	return 0;
+}
+
+/* Programs and inner maps read as their ids. */
+static int
+read_value(struct xdpmd_map *map, const void *key, void *value)
+{
+	struct xdp_run *run = xdp_cpu_enter();
+	const void *entry = entry_in(map, slot_of(map, key));
+
+	if (entry != NULL && map_has(map, MAP_OF_MAPS))
+		entry = &((const struct xdpmd_map *)entry)->id;
+	else if (entry != NULL && !map_has(map, MAP_OF_TARGETS))
+		entry = &((const struct xdp_code *)entry)->id;
+	if (entry != NULL)
+		memcpy(value, entry, map->shape.value_size);
+	xdp_cpu_leave(run);
+	return entry != NULL ? 0 : -ENOENT;
+}
+
+static int
+slots_lookup(struct xdpmd_map *map, const void *key, void *value)
+{
+	return map->shape.type == BPF_MAP_TYPE_XSKMAP ? -EOPNOTSUPP : read_value(map, key, value);
+}
+
+static int
+slots_next_key(struct xdpmd_map *map, const void *key, void *next_key)
+{
+	const struct slots *slots = map->storage;
+
+	if (slots->index != NULL)
+		return map_hash_ops.next_key(slots->index, key, next_key);
+	return map_next_index(map, key, next_key);
+}
+
+static int
+next_used_key(struct xdpmd_map *map, uint64_t *cursor, void *key)
+{
+	const struct slots *slots = map->storage;
+	uint32_t slot = RTE_MIN(*cursor, (uint64_t)NO_SLOT);
+
+	if (slots->index != NULL)
+		return map_hash_ops.next_entry(slots->index, cursor, key, NULL);
+	if (next_entry(map, &slot) == NULL)
+		return -ENOENT;
+	*cursor = slot--;
+	memcpy(key, &slot, sizeof(slot));
+	return 0;
+}
+
+static int
+slots_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *value)
+{
+	while (next_used_key(map, cursor, key) == 0)
+		if (read_value(map, key, value) == 0)
+			return 0;
+	return -ENOENT;
+}
+
+const struct map_ops map_slot_ops = {
+	.create = slots_create,
+	.abandon = slots_abandon,
+	.destroy = slots_destroy,
+	.lookup = slots_lookup,
+	.remove = slots_remove,
+	.next_key = slots_next_key,
+	.next_entry = slots_next_entry,
+};

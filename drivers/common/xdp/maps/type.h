@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What each type of map provides. */
+
+#ifndef XDP_MAP_TYPE_H
+#define XDP_MAP_TYPE_H
+
+#include <errno.h>
+
+#include "xdp/maps/map.h"
+
+/* The kernel's own "not supported", which reaches its users but has no name in libc. */
+#define MAP_ENOTSUPP 524
+
+/*
+ * All but `create` return a bare negative errno value and set no message, since programs call
+ * some of them too. Values are in the control side's layout: those of all CPUs in a row.
+ */
+struct map_ops {
+	/* The shape has been checked. */
+	int (*create)(struct xdpmd_map *map);
+	/* The last user has left. Optional. */
+	void (*abandon)(struct xdpmd_map *map);
+	/* The last reference is gone. Optional. */
+	void (*destroy)(struct xdpmd_map *map);
+
+	/* A missing one gives -MAP_ENOTSUPP. */
+	int (*lookup)(struct xdpmd_map *map, const void *key, void *value);
+	int (*update)(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags);
+	int (*remove)(struct xdpmd_map *map, const void *key);
+	int (*take)(struct xdpmd_map *map, const void *key, void *value);
+	int (*next_key)(struct xdpmd_map *map, const void *key, void *next_key);
+	int (*next_entry)(struct xdpmd_map *map, uint64_t *cursor, void *key, void *value);
+
+	/* `remove` for programs, which may not wait. */
+	int (*program_remove)(struct xdpmd_map *map, const void *key);
+};
+
+struct map_size_range {
+	uint32_t min;
+	uint32_t max;
+};
+
+enum map_trait {
+	MAP_PERCPU = 1 << 0,
+	MAP_LRU = 1 << 1,
+	MAP_LOCKABLE = 1 << 2, /* takes BPF_F_LOCK */
+	MAP_HASHED = 1 << 3,   /* slots that are found through a hash table */
+	MAP_OF_MAPS = 1 << 4,
+	MAP_OF_TARGETS = 1 << 5,
+};
+
+struct map_type {
+	const char *name;
+	const struct map_ops *ops; /* NULL if xdpmd lacks the type */
+	struct map_size_range key;
+	struct map_size_range value;
+	uint32_t flags; /* those that it accepts at creation */
+	uint32_t traits;
+};
+
+extern const struct map_ops map_array_ops;
+extern const struct map_ops map_hash_ops;
+extern const struct map_ops map_lpm_ops;
+extern const struct map_ops map_perf_ops;
+extern const struct map_ops map_queue_ops;
+extern const struct map_ops map_ringbuf_ops;
+extern const struct map_ops map_slot_ops;
+
+/* Never NULL. */
+const struct map_type *map_type_of(uint32_t type);
+
+/* Refuses, with a message, what the kernel would not create or is past our limits. */
+int map_check_shape(const struct xdp_map_shape *shape);
+
+static inline bool
+map_has(const struct xdpmd_map *map, enum map_trait trait)
+{
+	return (map->type->traits & trait) != 0;
+}
+
+static inline bool
+map_update_flags_valid(const struct xdpmd_map *map, uint64_t flags)
+{
+	if (likely(flags <= BPF_EXIST))
+		return true;
+	return (flags & ~(uint64_t)BPF_F_LOCK) <= BPF_EXIST && map->shape.lock_end != 0 &&
+	       map_has(map, MAP_LOCKABLE);
+}
+
+/* `next_key` for all whose keys are indexes. */
+int map_next_index(struct xdpmd_map *map, const void *key, void *next_key);
+
+/* A hash table's value for `key`, as CPU 0 sees it, or NULL. */
+void *map_hash_find(const struct xdpmd_map *map, const void *key);
+
+#endif
