@@ -110,6 +110,12 @@ model_tx_was_reset(struct model *model)
 	model->core->faults[MODEL_FAULT_TX_STALL].active = false;
 }
 
+bool
+model_tx_stalled(struct model *model)
+{
+	return model_suffers(model, MODEL_FAULT_TX_STALL);
+}
+
 uint32_t
 model_impossible_length(struct model *model, uint32_t capacity, uint32_t field_max)
 {

@@ -147,6 +147,9 @@ enum model_fault {
 /* Tells the core that the driver has reset or torn down the Tx engine, which ends a stall. */
 void model_tx_was_reset(struct model *model);
 
+/* For an engine that is not waiting for the wire, and so does not ask model_tx_ready(). */
+bool model_tx_stalled(struct model *model);
+
 /* Below an Ethernet header, or above `capacity` and at most `field_max`. */
 uint32_t model_impossible_length(struct model *model, uint32_t capacity, uint32_t field_max);
 
