@@ -278,7 +278,7 @@ struct xdpmd_port_load {
 
 /**
  * Opens, loads and attaches in one step, as the devargs do. Each map with the name and shape of
- * one of the present program's is taken over with its contents. Global variables start afresh.
+ * one of the present program's is taken over with its contents.
  */
 int xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *load);
 
@@ -293,6 +293,24 @@ struct xdpmd_port_info {
 
 /** Also describes a socket, whose `ifindex` is what an XSKMAP takes. */
 int xdpmd_port_query(uint16_t port_id, struct xdpmd_port_info *info);
+
+enum xdpmd_target_kind {
+	XDPMD_TARGET_PORT,
+	XDPMD_TARGET_SOCKET,
+	XDPMD_TARGET_CPU,
+};
+
+/** What a port has redirected to one target, since both exist. */
+struct xdpmd_target_stats {
+	size_t size;
+	uint32_t kind;	 /**< An enum xdpmd_target_kind. */
+	uint32_t index;	 /**< The port id or, for a CPU, the Rx queue. */
+	uint64_t frames; /**< Taken by the target. */
+	uint64_t errors; /**< Lost on the way to it. */
+};
+
+/** Walks the targets that have been used. `*cursor` starts at 0. After the last comes -ENOENT. */
+int xdpmd_port_next_target(uint16_t port_id, uint32_t *cursor, struct xdpmd_target_stats *stats);
 
 /**
  * The length of the metadata that a program left just before the data of a received frame. Ask

@@ -70,6 +70,8 @@ struct port_ops {
 	int (*tx_descriptor_status)(struct port_tx_ring *ring, uint16_t offset);
 	int (*rx_waiting)(struct port_rx_ring *ring); /* rte_eth_rx_queue_count() */
 	uint16_t (*tx_prepare)(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count);
+	int (*tx_cleanup)(struct port_tx_ring *ring,
+			  uint32_t limit); /* rte_eth_tx_done_cleanup() */
 	int (*set_mtu)(struct port *port, uint16_t mtu);
 	int (*set_address)(struct port *port, struct rte_ether_addr *address);
 	/* rte_eth_dev_reset(): the port is stopped, and its rings are released. */
@@ -109,13 +111,35 @@ struct port {
 	uint16_t rx_ring_count;
 	uint16_t tx_ring_count; /* at least 1 if the backend has any, for XDP_TX */
 	struct port_device_counters device_counters;
-	struct port_state *state; /* not for backends */
+
+	/* Not for backends. */
+	struct port_state *state;
+	struct {
+		char *object;
+		char *program;
+		char *maps;
+	} devargs;
 };
 
 static inline struct port *
 port_of(const struct rte_eth_dev *dev)
 {
 	return dev->data->dev_private;
+}
+
+/* For a `receive` whose frames come from another port: counts them, and marks them as its own. */
+static inline void
+port_adopt_frames(struct port_rx_ring *ring, struct rte_mbuf *const *frames, uint16_t count)
+{
+	const uint16_t port_id = ring->port->dev->data->port_id;
+	uint64_t bytes = 0;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		bytes += frames[i]->pkt_len;
+		frames[i]->port = port_id;
+	}
+	port_count_traffic(&ring->traffic, count, bytes);
 }
 
 /* NULL unless the ring is set up. */

@@ -38,13 +38,25 @@ port_count_traffic(struct port_traffic *traffic, uint64_t packets, uint64_t byte
 	port_count(&traffic->bytes, bytes);
 }
 
+static inline uint64_t
+port_count_bytes(struct rte_mbuf *const *frames, uint16_t count)
+{
+	uint64_t bytes = 0;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		bytes += frames[i]->pkt_len;
+	return bytes;
+}
+
 /* One thread at a time is in the functions of an Rx ring, inside xdp_cpu_enter(). */
 struct port_rx_ring {
 	/* The backend sets these in rx_setup, and may change them until the ring starts. */
 	void *backend;
 	/*
 	 * Lends up to `count` good frames, without FCS and with every Rx field of the mbuf set.
-	 * Bad frames are the backend's to count and re-arm.
+	 * Bad frames are the backend's to count and re-arm. It prefetches the data of those it
+	 * lends.
 	 */
 	uint16_t (*receive)(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count);
 	/*
@@ -81,6 +93,7 @@ struct port_tx_ring {
 	uint16_t (*send)(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count);
 	/* Frees the frames that have left, and returns how many have not. May be NULL. */
 	unsigned int (*reclaim)(struct port_tx_ring *ring);
+	bool refuses_chains; /* programs are not to send it chained frames */
 
 	/* Set for the backend. */
 	bool started;
@@ -94,7 +107,8 @@ struct port_tx_ring {
 	struct port_traffic traffic;
 };
 
-/* For rx_switch_pool: copies a frame that was waiting in the ring. The next poll runs it. */
+/* For rx_switch_pool: counts and copies a frame that was waiting in the ring. The next poll runs
+ * it. */
 void port_rx_keep(struct port_rx_ring *ring, const struct rte_mbuf *frame);
 
 #endif

@@ -98,6 +98,10 @@ struct xdp_code *xdp_code_get(struct xdp_code *code);
 /* Accepts NULL. The last reference frees at once, so let a grace period pass first. */
 void xdp_code_put(struct xdp_code *code);
 
+/* For the fast path: leaves the freeing to xdp_code_collect(). */
+void xdp_code_put_later(struct xdp_code *code);
+void xdp_code_collect(void);
+
 /*
  * Returns how many runs of this code a fault has ended since the last call and, if any, describes
  * the latest: "file.c:12: reads past the end of the frame: `text`". Not for the fast path.

@@ -1,1 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'passthrough.c',
+        'xdp_port.c',
+)

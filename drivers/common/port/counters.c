@@ -1,0 +1,281 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "port/counters.h"
+
+#include <rte_string_fns.h>
+
+#include "port/state.h"
+#include "xdp/error.h"
+#include "xdpmd.h"
+
+static const char *const names[PORT_XDP_COUNTERS] = {
+	[PORT_XDP_PASS] = "xdp_pass",
+	[PORT_XDP_DROP] = "xdp_drop",
+	[PORT_XDP_TX] = "xdp_tx",
+	[PORT_XDP_REDIRECT] = "xdp_redirect",
+	[PORT_XDP_ABORTED] = "xdp_aborted",
+	[PORT_PASS_ERRORS] = "xdp_pass_errors",
+	[PORT_TX_ERRORS] = "xdp_tx_errors",
+	[PORT_REDIRECT_ERRORS] = "xdp_redirect_errors",
+	[PORT_LOST_NO_MBUF] = "xdp_lost_no_mbuf",
+	[PORT_LOST_NO_TARGET] = "xdp_lost_no_target",
+	[PORT_LOST_TARGET_DOWN] = "xdp_lost_target_down",
+	[PORT_LOST_TARGET_FULL] = "xdp_lost_target_full",
+	[PORT_LOST_TOO_LONG] = "xdp_lost_too_long",
+	[PORT_LOST_CHAINED] = "xdp_lost_chained",
+	[PORT_LOST_REFUSED] = "xdp_lost_refused",
+	[PORT_LOST_SECOND_PROGRAM] = "xdp_lost_second_program",
+	[PORT_ABORTED_BY_CHECK] = "xdp_aborted_by_check",
+	[PORT_ABORTED_BAD_VERDICT] = "xdp_aborted_bad_verdict",
+	[PORT_ABORTED_UNFIT_FRAME] = "xdp_aborted_unfit_frame",
+	[PORT_BROADCAST_COPIES] = "xdp_broadcast_copies",
+	[PORT_BROADCAST_UNHEARD] = "xdp_broadcast_unheard",
+};
+
+static uint64_t
+read_counter(const uint64_t *counter)
+{
+	return __atomic_load_n(counter, __ATOMIC_RELAXED);
+}
+
+/* For structures of counters, which are `size` bytes long. */
+static void
+add_counters(void *sums, const void *counters, size_t size)
+{
+	for (size_t i = 0; i < size / sizeof(uint64_t); i++)
+		((uint64_t *)sums)[i] += read_counter((const uint64_t *)counters + i);
+}
+
+uint64_t *
+port_add_counter(struct port *port, const char *name)
+{
+	struct port_statistics *statistics = &port->state->statistics;
+
+	if (statistics->extra_count == PORT_EXTRA_COUNTERS_MAX) {
+		xdp_fail(ENOSPC, "a driver may add %d counters", PORT_EXTRA_COUNTERS_MAX);
+		return NULL;
+	}
+	rte_strlcpy(statistics->extra_names[statistics->extra_count], name,
+		    RTE_ETH_XSTATS_NAME_SIZE);
+	return &statistics->extras[statistics->extra_count++];
+}
+
+uint64_t
+port_counter_total(const struct port *port, enum port_counter counter)
+{
+	uint64_t total = 0;
+
+	for (unsigned int i = 0; i < RTE_MAX_QUEUES_PER_PORT; i++)
+		if (port->state->rx[i] != NULL)
+			total += read_counter(&port->state->rx[i]->counters[counter]);
+	return total;
+}
+
+static void
+add_traffic(struct port_traffic *sum, struct port_traffic *queues, const struct port_traffic *ring,
+	    unsigned int index)
+{
+	add_counters(sum, ring, sizeof(*ring));
+	if (index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
+		add_counters(&queues[index], ring, sizeof(*ring));
+}
+
+static void
+read_totals(struct port *port, struct port_totals *totals)
+{
+	const struct port_state *state = port->state;
+	struct port_basic_totals *basic = &totals->basic;
+
+	/* A secondary process sees the backend's counters as of the last tick. */
+	if (rte_eal_process_type() == RTE_PROC_PRIMARY &&
+	    port->driver->ops->update_counters != NULL)
+		port->driver->ops->update_counters(port);
+
+	memset(totals, 0, sizeof(*totals));
+	for (unsigned int i = 0; i < RTE_MAX_QUEUES_PER_PORT; i++) {
+		if (state->tx[i] != NULL)
+			add_traffic(&basic->tx, basic->tx_queues, &state->tx[i]->ring.traffic, i);
+		if (state->rx[i] == NULL)
+			continue;
+		add_traffic(&basic->rx, basic->rx_queues, &state->rx[i]->ring.traffic, i);
+		add_counters(totals->extended, state->rx[i]->counters,
+			     PORT_XDP_COUNTERS * sizeof(uint64_t));
+		basic->device.no_mbuf += read_counter(&state->rx[i]->counters[PORT_PLAIN_NO_MBUF]);
+		basic->device.missed += read_counter(&state->rx[i]->counters[PORT_PLAIN_MISSED]);
+	}
+	basic->device.no_mbuf += totals->extended[PORT_LOST_NO_MBUF];
+	add_counters(&basic->device, &port->device_counters, sizeof(basic->device));
+	add_counters(&totals->extended[PORT_XDP_COUNTERS], state->statistics.extras,
+		     sizeof(state->statistics.extras));
+}
+
+static void
+read_since_reset(struct rte_eth_dev *dev, struct port_totals *totals)
+{
+	struct port *port = port_of(dev);
+	const uint64_t *baseline = (const uint64_t *)&port->state->statistics.baseline;
+
+	port_lock();
+	read_totals(port, totals);
+	for (size_t i = 0; i < sizeof(*totals) / sizeof(uint64_t); i++)
+		((uint64_t *)totals)[i] -= baseline[i];
+	port_unlock();
+}
+
+static int
+get_stats(struct rte_eth_dev *dev, struct rte_eth_stats *stats COMPAT_QUEUE_STATS_PARAMETER)
+{
+	compat_queue_stats_t *queues = COMPAT_QUEUE_STATS(stats);
+	struct port_totals totals;
+	const struct port_basic_totals *basic = &totals.basic;
+
+	read_since_reset(dev, &totals);
+	stats->ipackets = basic->rx.packets;
+	stats->ibytes = basic->rx.bytes;
+	stats->ierrors = basic->rx.errors + basic->device.rx_errors;
+	stats->imissed = basic->device.missed;
+	stats->rx_nombuf = basic->device.no_mbuf;
+	stats->opackets = basic->tx.packets;
+	stats->obytes = basic->tx.bytes;
+	stats->oerrors = basic->tx.errors + basic->device.tx_errors;
+	for (unsigned int i = 0; queues != NULL && i < RTE_ETHDEV_QUEUE_STAT_CNTRS; i++) {
+		queues->q_ipackets[i] = basic->rx_queues[i].packets;
+		queues->q_ibytes[i] = basic->rx_queues[i].bytes;
+		queues->q_errors[i] = basic->rx_queues[i].errors;
+		queues->q_opackets[i] = basic->tx_queues[i].packets;
+		queues->q_obytes[i] = basic->tx_queues[i].bytes;
+	}
+	return 0;
+}
+
+static int
+reset(struct rte_eth_dev *dev, size_t size)
+{
+	struct port *port = port_of(dev);
+	struct port_totals totals;
+
+	port_lock();
+	read_totals(port, &totals);
+	memcpy(&port->state->statistics.baseline, &totals, size);
+	port_unlock();
+	return 0;
+}
+
+static int
+reset_stats(struct rte_eth_dev *dev)
+{
+	return reset(dev, sizeof(struct port_basic_totals));
+}
+
+static int
+reset_xstats(struct rte_eth_dev *dev)
+{
+	return reset(dev, sizeof(struct port_totals));
+}
+
+static unsigned int
+count_xstats(const struct rte_eth_dev *dev)
+{
+	return PORT_XDP_COUNTERS + port_of(dev)->state->statistics.extra_count;
+}
+
+static int
+get_xstats(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room)
+{
+	unsigned int count = count_xstats(dev);
+	struct port_totals totals;
+
+	if (xstats == NULL || room < count)
+		return count;
+	read_since_reset(dev, &totals);
+	for (unsigned int i = 0; i < count; i++)
+		xstats[i] = (struct rte_eth_xstat){.id = i, .value = totals.extended[i]};
+	return count;
+}
+
+static int
+get_xstat_names(struct rte_eth_dev *dev, struct rte_eth_xstat_name *out, unsigned int room)
+{
+	const struct port_statistics *statistics = &port_of(dev)->state->statistics;
+	unsigned int count = count_xstats(dev);
+
+	for (unsigned int i = 0; out != NULL && room >= count && i < count; i++)
+		rte_strlcpy(out[i].name,
+			    i < PORT_XDP_COUNTERS ? names[i]
+						  : statistics->extra_names[i - PORT_XDP_COUNTERS],
+			    sizeof(out[i].name));
+	return count;
+}
+
+void
+port_set_statistics_ops(struct eth_dev_ops *ops)
+{
+	ops->stats_get = get_stats;
+	ops->stats_reset = reset_stats;
+	ops->xstats_get = get_xstats;
+	ops->xstats_get_names = get_xstat_names;
+	ops->xstats_reset = reset_xstats;
+}
+
+void
+port_forget_target(uint16_t port_id)
+{
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
+		const struct port *port = port_find(id);
+
+		for (unsigned int i = 0; port != NULL && i < RTE_MAX_QUEUES_PER_PORT; i++)
+			if (port->state->rx[i] != NULL)
+				port->state->rx[i]->targets[port_id] =
+					(struct port_target_counters){0};
+	}
+}
+
+/* Positions are the port ids, followed by the Rx queues. */
+static void
+read_target(const struct port_state *state, uint32_t position, struct xdpmd_target_stats *stats)
+{
+	struct port_target_counters sum = {0};
+
+	if (position >= RTE_MAX_ETHPORTS) {
+		stats->kind = XDPMD_TARGET_CPU;
+		stats->index = position - RTE_MAX_ETHPORTS;
+		if (state->rx[stats->index] != NULL)
+			add_counters(&sum, &state->rx[stats->index]->inbox_counters, sizeof(sum));
+	} else if (port_find(position) != NULL) {
+		stats->kind = port_find(position)->driver->is_socket ? XDPMD_TARGET_SOCKET
+								     : XDPMD_TARGET_PORT;
+		stats->index = position;
+		for (unsigned int i = 0; i < RTE_MAX_QUEUES_PER_PORT; i++)
+			if (state->rx[i] != NULL)
+				add_counters(&sum, &state->rx[i]->targets[position], sizeof(sum));
+	}
+	stats->frames = sum.frames;
+	stats->errors = sum.errors;
+}
+
+static int
+next_target(uint16_t port_id, uint32_t *cursor, struct xdpmd_target_stats *stats)
+{
+	const struct port *port = port_require(port_id);
+
+	if (port == NULL)
+		return -errno;
+	while (*cursor < RTE_MAX_ETHPORTS + RTE_MAX_QUEUES_PER_PORT) {
+		read_target(port->state, (*cursor)++, stats);
+		if (stats->frames > 0 || stats->errors > 0)
+			return 0;
+	}
+	return xdp_fail(ENOENT, "there are no more targets");
+}
+
+int
+xdpmd_port_next_target(uint16_t port_id, uint32_t *cursor, struct xdpmd_target_stats *stats)
+{
+	if (cursor == NULL || stats == NULL || stats->size < sizeof(*stats))
+		return xdp_fail(EINVAL, "struct xdpmd_target_stats or its size is missing");
+	port_lock();
+	int result = next_target(port_id, cursor, stats);
+
+	port_unlock();
+	return result;
+}

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "port/ethdev.h"
+
+#include "port/program.h"
+#include "port/queue.h"
+#include "port/socket.h"
+#include "xdp/error.h"
+#include "xdp/helpers/hints.h"
+
+static int
+get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
+{
+	struct port *port = port_of(dev);
+
+	port_lock();
+	int result = port->driver->ops->info(port, info);
+
+	if (result < 0)
+		return port_finish(port, result);
+	port->state->rx_rings_max = info->max_rx_queues;
+	port->state->tx_rings_max = info->max_tx_queues;
+	info->max_rx_queues = RTE_MAX(info->max_rx_queues, PORT_QUEUES_OFFERED);
+	if (info->max_tx_queues > 0)
+		info->max_tx_queues = RTE_MAX(info->max_tx_queues, PORT_QUEUES_OFFERED);
+	/* A Tx ring takes the buffers of any pool, and a queue is set up while the port is stopped.
+	 */
+	info->tx_offload_capa &= ~RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
+	info->tx_queue_offload_capa &= ~RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
+	info->default_txconf.offloads &= ~RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
+	info->dev_capa &= ~(RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP |
+			    RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP | RTE_ETH_DEV_CAPA_RXQ_SHARE);
+	port->state->info = *info;
+	return port_finish(port, 0);
+}
+
+static void
+note_mtu(struct port *port, uint16_t mtu)
+{
+	__atomic_store_n(&port->interface.mtu, mtu, __ATOMIC_RELAXED);
+}
+
+static int
+configure(struct rte_eth_dev *dev)
+{
+	struct port *port = port_of(dev);
+	const struct port_state *state = port->state;
+	int result = 0;
+
+	port_lock();
+	if (dev->data->dev_conf.intr_conf.rxq)
+		return port_finish(port, xdp_fail(ENOTSUP, "there are no Rx interrupts"));
+	port_release_rings(port);
+	port->rx_ring_count = RTE_MIN(dev->data->nb_rx_queues, state->rx_rings_max);
+	port->tx_ring_count = RTE_MAX(dev->data->nb_tx_queues, 1);
+	port->tx_ring_count = RTE_MIN(port->tx_ring_count, state->tx_rings_max);
+	if (port->driver->ops->configure != NULL)
+		result = port->driver->ops->configure(port);
+	if (result == 0)
+		note_mtu(port, dev->data->mtu);
+	return port_finish(port, result);
+}
+
+static int
+start(struct rte_eth_dev *dev)
+{
+	struct port *port = port_of(dev);
+
+	port_lock();
+	int result = port_resolve_interfaces(port);
+
+	if (result == 0)
+		result = port_prepare_queues(port);
+	if (result == 0)
+		result = port->driver->ops->start(port);
+	if (result == 0) {
+		xdp_hints_find_timestamp();
+		port->interface.address = dev->data->mac_addrs[0];
+		port->state->running = true;
+		port_update_gates(port);
+		port_sockets_follow(port);
+	}
+	return port_finish(port, result);
+}
+
+void
+port_stop(struct port *port)
+{
+	if (!port->state->running)
+		return;
+	port->state->running = false;
+	port_sockets_follow(port);
+	port_update_gates(port);
+	port->driver->ops->stop(port);
+	port_empty_queues(port);
+	port_report_faults(port);
+}
+
+static int
+stop(struct rte_eth_dev *dev)
+{
+	port_lock();
+	port_stop(port_of(dev));
+	port_unlock();
+	return 0;
+}
+
+static int
+reset(struct rte_eth_dev *dev)
+{
+	struct port *port = port_of(dev);
+
+	port_lock();
+	port_stop(port);
+	port_release_rings(port);
+	return port_finish(port, port->driver->ops->reset(port));
+}
+
+/* What a backend cannot do is an answer, and no event for the log. */
+static int
+finish_setting(const struct port *port, int result)
+{
+	if (result != -ENOTSUP)
+		return port_finish(port, result);
+	port_unlock();
+	return result;
+}
+
+static int
+set_mtu(struct rte_eth_dev *dev, uint16_t mtu)
+{
+	struct port *port = port_of(dev);
+
+	port_lock();
+	int result = port->driver->ops->set_mtu(port, mtu);
+
+	if (result == 0)
+		note_mtu(port, mtu);
+	return finish_setting(port, result);
+}
+
+static int
+set_address(struct rte_eth_dev *dev, struct rte_ether_addr *address)
+{
+	struct port *port = port_of(dev);
+
+	port_lock();
+	int result = port->driver->ops->set_address(port, address);
+
+	/* ethdev sets it again at each start, while programs may be reading it. */
+	if (result == 0 && !rte_is_same_ether_addr(&port->interface.address, address))
+		port->interface.address = *address;
+	return finish_setting(port, result);
+}
+
+void
+port_set_device_ops(const struct port *port, struct eth_dev_ops *ops)
+{
+	const struct port_ops *backend = port->driver->ops;
+
+	ops->dev_infos_get = get_info;
+	ops->dev_configure = configure;
+	ops->dev_start = start;
+	ops->dev_stop = stop;
+	ops->dev_reset = backend->reset != NULL ? reset : NULL;
+	ops->mtu_set = backend->set_mtu != NULL ? set_mtu : NULL;
+	ops->mac_addr_set = backend->set_address != NULL ? set_address : NULL;
+}

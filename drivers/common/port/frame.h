@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A frame in its mbuf: before a program, after it, and copied. */
+
+#ifndef PORT_FRAME_H
+#define PORT_FRAME_H
+
+#include <rte_mbuf.h>
+#include <rte_mbuf_dyn.h>
+
+#include "xdp/code.h"
+
+/* What a rewrite makes untrue. */
+#define PORT_CHECKSUM_MARKS                                                                        \
+	(RTE_MBUF_F_RX_IP_CKSUM_MASK | RTE_MBUF_F_RX_L4_CKSUM_MASK |                               \
+	 RTE_MBUF_F_RX_OUTER_IP_CKSUM_BAD | RTE_MBUF_F_RX_OUTER_L4_CKSUM_MASK)
+
+/* The flags that describe the buffer rather than the frame. */
+#define PORT_BUFFER_FLAGS (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)
+
+/* A dynamic flag says that a frame has metadata, and a dynamic field how much. */
+extern uint64_t port_metadata_flag;
+extern int port_metadata_offset;
+
+int port_frame_init(void);
+
+static inline uint32_t
+port_metadata_length(const struct rte_mbuf *frame)
+{
+	if (likely((frame->ol_flags & port_metadata_flag) == 0))
+		return 0;
+	return *RTE_MBUF_DYNFIELD(frame, port_metadata_offset, const uint8_t *);
+}
+
+/* Whether any program can run on it as it is. */
+static inline bool
+port_frame_is_plain(const struct rte_mbuf *frame, bool for_writing)
+{
+	if (frame->nb_segs != 1)
+		return false;
+	return !for_writing ||
+	       (rte_mbuf_refcnt_read(frame) == 1 && (frame->ol_flags & PORT_BUFFER_FLAGS) == 0);
+}
+
+/*
+ * Makes a frame that is not plain fit for `code`, or says that it cannot be. A frame that others
+ * share is replaced by a copy from `pool`.
+ */
+bool port_frame_adapt(struct rte_mbuf **frame, const struct xdp_code *code,
+		      struct rte_mempool *pool);
+
+/* After a program that may have changed the frame. */
+static inline void
+port_frame_commit(const struct xdp_run *run, struct rte_mbuf *frame)
+{
+	xdp_run_commit(run, frame);
+	frame->ol_flags &= ~(PORT_CHECKSUM_MARKS | port_metadata_flag);
+	frame->packet_type = RTE_PTYPE_UNKNOWN;
+	if (unlikely(run->data_meta != run->data)) {
+		frame->ol_flags |= port_metadata_flag;
+		*RTE_MBUF_DYNFIELD(frame, port_metadata_offset, uint8_t *) =
+			run->data - run->data_meta;
+	}
+}
+
+/* Runs the program of a DEVMAP or CPUMAP entry. Metadata reaches it, and offload results do not. */
+uint32_t port_frame_run_second(struct rte_mbuf **frame, const struct xdp_code *code,
+			       struct xdp_run *run, struct rte_mempool *pool);
+
+/* Whether one buffer of `pool` holds the frame and its metadata. */
+bool port_frame_fits(const struct rte_mbuf *frame, struct rte_mempool *pool);
+
+/* Copies a frame, with its metadata and marks. Returns NULL if the pool is empty. */
+struct rte_mbuf *port_frame_copy(const struct rte_mbuf *frame, struct rte_mempool *pool);
+
+#endif

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "port/inbox.h"
+
+#include <stdlib.h>
+
+#include <rte_ring.h>
+
+#include "port/burst.h"
+#include "port/frame.h"
+#include "xdp/error.h"
+
+/* The largest queue size of a CPUMAP entry. Pages that are never used cost nothing. */
+#define INBOX_CAPACITY 16384
+
+/* Frames outwait grace periods, so the last of each batch holds a reference to its program. */
+#define HOLDS_REFERENCE ((uintptr_t)1)
+
+struct letter {
+	struct rte_mbuf *frame;
+	uintptr_t code;
+};
+
+struct rte_ring *
+port_fifo_new(unsigned int element_size, unsigned int capacity)
+{
+	ssize_t size = rte_ring_get_memsize_elem(element_size, rte_align32pow2(capacity + 1));
+	struct rte_ring *fifo = aligned_alloc(RTE_CACHE_LINE_SIZE, size);
+
+	if (fifo == NULL)
+		xdp_fail_memory();
+	else
+		rte_ring_init(fifo, "xdpmd", capacity, RING_F_SC_DEQ | RING_F_EXACT_SZ);
+	return fifo;
+}
+
+struct rte_ring *
+port_inbox_new(void)
+{
+	return port_fifo_new(sizeof(struct letter), INBOX_CAPACITY);
+}
+
+static struct xdp_code *
+code_of(const struct letter *letter)
+{
+	return (struct xdp_code *)(letter->code & ~HOLDS_REFERENCE);
+}
+
+static void
+release_code(const struct letter *letter)
+{
+	if (letter->code & HOLDS_REFERENCE)
+		xdp_code_put_later(code_of(letter));
+}
+
+uint16_t
+port_inbox_put(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t count,
+	       struct xdp_code *code, uint32_t limit)
+{
+	struct letter letters[PORT_BURST];
+	uint32_t waiting = rte_ring_count(queue->inbox);
+
+	if (waiting >= limit || count == 0)
+		return 0;
+	count = RTE_MIN((uint32_t)count, limit - waiting);
+	for (uint16_t i = 0; i < count; i++)
+		letters[i] = (struct letter){frames[i], (uintptr_t)code};
+	if (code != NULL)
+		letters[count - 1].code = (uintptr_t)xdp_code_get(code) | HOLDS_REFERENCE;
+	if (likely(rte_ring_mp_enqueue_bulk_elem(queue->inbox, letters, sizeof(letters[0]), count,
+						 NULL) > 0))
+		return count;
+	release_code(&letters[count - 1]);
+	return 0;
+}
+
+static void
+run_second(struct port_burst *burst, unsigned int index, const struct xdp_code *code)
+{
+	uint32_t verdict = port_frame_run_second(&burst->frames[index], code, burst->run,
+						 burst->queue->own_pool);
+
+	if (verdict == XDP_PASS) {
+		burst->passed |= RTE_BIT64(index);
+	} else if (verdict == XDP_REDIRECT) {
+		burst->redirected |= RTE_BIT64(index);
+		burst->redirects[index] = burst->run->redirect;
+	} else {
+		rte_pktmbuf_free(burst->frames[index]);
+		port_count_lost(burst->queue, PORT_REDIRECT_ERRORS, PORT_LOST_SECOND_PROGRAM, 1);
+	}
+}
+
+uint16_t
+port_inbox_poll(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+		uint16_t count)
+{
+	struct letter letters[PORT_BURST];
+	struct port_burst burst;
+
+	count = rte_ring_sc_dequeue_burst_elem(queue->inbox, letters, sizeof(letters[0]),
+					       RTE_MIN(count, PORT_BURST), NULL);
+	port_burst_begin(&burst, queue, run, frames, count);
+	for (uint16_t i = 0; i < count; i++) {
+		frames[i] = letters[i].frame;
+		rte_prefetch0(frames[i]);
+	}
+	run->ingress_ifindex = queue->ring.port->interface.ifindex;
+	run->rx_queue_index = 0;
+	for (uint16_t i = 0; i < count; i++) {
+		if (letters[i].code == 0)
+			burst.passed |= RTE_BIT64(i);
+		else
+			run_second(&burst, i, code_of(&letters[i]));
+	}
+	if (burst.redirected != 0)
+		port_forward(&burst);
+	/* Only now: the programs hold the maps that the redirects went through. */
+	for (uint16_t i = 0; i < count; i++)
+		release_code(&letters[i]);
+	return port_gather(frames, frames, burst.passed);
+}
+
+void
+port_inbox_discard(struct port_rx_queue *queue)
+{
+	struct letter letter;
+
+	while (rte_ring_sc_dequeue_elem(queue->inbox, &letter, sizeof(letter)) == 0) {
+		rte_pktmbuf_free(letter.frame);
+		release_code(&letter);
+		port_count_lost(queue, PORT_REDIRECT_ERRORS, PORT_LOST_TARGET_DOWN, 1);
+	}
+}

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The beginning and the end of a port. */
+
+#include <stdlib.h>
+
+#include <rte_devargs.h>
+#include <rte_malloc.h>
+#include <rte_string_fns.h>
+
+#include "port/burst.h"
+#include "port/ethdev.h"
+#include "port/frame.h"
+#include "port/program.h"
+#include "port/queue.h"
+#include "port/socket.h"
+#include "port/tx.h"
+#include "xdp/cpu.h"
+#include "xdp/error.h"
+
+static const struct eth_dev_ops closed_ops;
+
+static int
+parse_copy(const struct port_arg *arg __rte_unused, const char *value, void *field)
+{
+	*(char **)field = strdup(value);
+	return *(char **)field == NULL ? xdp_fail_memory() : 0;
+}
+
+static const struct port_arg program_args[] = {
+	{"xdp", parse_copy, PORT_ARG_FIELD(struct port, devargs.object)},
+	{"xdp_prog", parse_copy, PORT_ARG_FIELD(struct port, devargs.program)},
+	{"xdp_maps", parse_copy, PORT_ARG_FIELD(struct port, devargs.maps)},
+	{NULL},
+};
+
+static const struct port_arg interface_args[] = {
+	{"ifindex", port_arg_number, PORT_ARG_FIELD(struct port, interface.ifindex), .min = 1,
+	 .max = INT32_MAX},
+	{NULL},
+};
+
+static int
+parse_devargs(struct port *port)
+{
+	const struct rte_devargs *devargs = rte_dev_devargs(port->dev->device);
+	const struct port_driver *driver = port->driver;
+	const struct port_arg *tables[RTE_DIM(driver->args) + 3] = {NULL};
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < RTE_DIM(driver->args); i++)
+		if (driver->args[i] != NULL)
+			tables[count++] = driver->args[i];
+	if (!driver->is_socket)
+		tables[count++] = program_args;
+	tables[count] = interface_args;
+	return port_args_parse(devargs != NULL && devargs->args != NULL ? devargs->args : "",
+			       tables, port);
+}
+
+static int
+load_program(struct port *port)
+{
+	const struct xdpmd_port_load load = {
+		.path = port->devargs.object,
+		.program = port->devargs.program,
+		.maps_file = port->devargs.maps,
+	};
+
+	if (load.path != NULL)
+		return port_load_at_probe(port, &load);
+	if (load.program != NULL || load.maps_file != NULL)
+		return xdp_fail(EINVAL, "%s= needs xdp=FILE",
+				load.program != NULL ? "xdp_prog" : "xdp_maps");
+	return 0;
+}
+
+/* Undoes all that comes before the backend's `open`. ethdev frees the struct port. */
+static void
+free_state(struct port *port)
+{
+	port_detach(port);
+	port_free_queues(port);
+	free(port->devargs.object);
+	free(port->devargs.program);
+	free(port->devargs.maps);
+	rte_free(port->state);
+	port->state = NULL;
+}
+
+static int
+close_port(struct rte_eth_dev *dev)
+{
+	struct port *port = port_of(dev);
+
+	port_lock();
+	port_stop(port);
+	while (port->state->sockets != NULL)
+		port_socket_unbind(port->state->sockets);
+	port_unlist(port);
+	xdp_interface_remove(&port->interface);
+	port_forget_target(port->state->port_id);
+	port_release_rings(port);
+	port->driver->ops->close(port);
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		if (port_find(id) != NULL && port_find(id)->state->below == port)
+			port_find(id)->state->below = NULL;
+	/* The operations go with the state, and ethdev has yet to tell the application. */
+	dev->dev_ops = &closed_ops;
+	free_state(port);
+	xdp_code_collect();
+	port_unlock();
+	return 0;
+}
+
+static void
+set_operations(struct port *port)
+{
+	struct eth_dev_ops *ops = &port->state->eth_ops;
+
+	if (port->driver->eth_ops != NULL)
+		*ops = *port->driver->eth_ops;
+	ops->dev_close = close_port;
+	port_set_device_ops(port, ops);
+	port_set_queue_ops(port, ops);
+	port_set_statistics_ops(ops);
+	port_set_rx_functions(port);
+	port_set_tx_functions(port);
+	port->dev->dev_ops = ops;
+}
+
+static int
+publish(struct port *port)
+{
+	port->interface.mtu = port->dev->data->mtu;
+	port->interface.address = port->dev->data->mac_addrs[0];
+
+	int result = xdp_interface_add(&port->interface);
+
+	if (result < 0)
+		return result;
+	result = port_list(port);
+	if (result < 0)
+		xdp_interface_remove(&port->interface);
+	return result;
+}
+
+static int
+open_port(struct port *port)
+{
+	int result = parse_devargs(port);
+
+	if (result == 0)
+		result = load_program(port);
+	if (result < 0)
+		return result;
+	set_operations(port);
+	result = port->driver->ops->open(port);
+	if (result == 0)
+		result = publish(port);
+	if (result < 0)
+		port->driver->ops->close(port);
+	return result;
+}
+
+static int
+fill(struct rte_eth_dev *dev, const struct port_driver *driver)
+{
+	struct port *port = rte_zmalloc("xdpmd port", driver->size, RTE_CACHE_LINE_SIZE);
+
+	dev->data->dev_private = port;
+	if (port != NULL)
+		port->state = rte_zmalloc("xdpmd port", sizeof(*port->state), RTE_CACHE_LINE_SIZE);
+	if (port == NULL || port->state == NULL)
+		return xdp_fail_memory();
+
+	port->dev = dev;
+	port->driver = driver;
+	port->state->port_id = dev->data->port_id;
+	port->interface.ifindex = dev->data->port_id + 1;
+	port->interface.is_socket = driver->is_socket;
+	rte_strlcpy(port->interface.name, dev->data->name, sizeof(port->interface.name));
+
+	int result = open_port(port);
+
+	if (result < 0)
+		free_state(port);
+	return result;
+}
+
+static int
+create(struct rte_device *device, const struct port_driver *driver)
+{
+	port_lock();
+	int result = xdp_cpu_init();
+
+	if (result == 0)
+		result = port_frame_init();
+	port_unlock();
+	if (result < 0)
+		return result;
+
+	struct rte_eth_dev *dev = rte_eth_dev_allocate(rte_dev_name(device));
+
+	if (dev == NULL)
+		return xdp_fail(ENOSPC, "ethdev has no room for a port of this name");
+	dev->device = device;
+	dev->data->numa_node = rte_dev_numa_node(device);
+	dev->data->dev_flags = RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
+
+	port_lock();
+	result = fill(dev, driver);
+	port_unlock();
+	if (result < 0)
+		rte_eth_dev_release_port(dev);
+	else
+		rte_eth_dev_probing_finish(dev);
+	return result;
+}
+
+int
+port_probe(struct rte_device *device, const struct port_driver *driver)
+{
+	int result = rte_eal_process_type() == RTE_PROC_PRIMARY ? create(device, driver)
+								: port_attach_secondary(device);
+
+	if (result < 0)
+		port_log_as(rte_dev_name(device), RTE_LOG_ERR, xdpmd_last_error());
+	return result;
+}
+
+int
+port_remove(struct rte_device *device)
+{
+	struct rte_eth_dev *dev = rte_eth_dev_allocated(rte_dev_name(device));
+
+	/* The application, or its owner, may have closed it already. */
+	if (dev == NULL || dev->device != device)
+		return 0;
+	if (rte_eal_process_type() == RTE_PROC_PRIMARY && dev->data->dev_started)
+		rte_eth_dev_stop(dev->data->port_id);
+	return rte_eth_dev_close(dev->data->port_id);
+}

@@ -1,0 +1,341 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Finding the target of each frame that leaves: a port, several ports, a CPU or a socket. */
+
+#include "port/burst.h"
+#include "port/frame.h"
+#include "port/outbox.h"
+#include "port/socket.h"
+#include "xdp/maps/map.h"
+
+/* A device takes its MTU, a header and one VLAN tag. */
+#define MTU_SLACK (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
+
+/* In the place of a cause of loss. */
+#define ACCEPTED PORT_COUNTERS
+
+struct router {
+	struct port_burst *burst;
+	/* Frames tend to go where the one before went. No interface has ifindex 0. */
+	uint32_t last_ifindex;
+	struct port *last_port;
+	struct port_outbox outbox;
+};
+
+static struct port *
+find_port(uint32_t ifindex)
+{
+	struct xdp_interface *interface = xdp_interface_find(ifindex);
+
+	return interface == NULL ? NULL : container_of(interface, struct port, interface);
+}
+
+static inline struct port *
+find_port_again(struct router *router, uint32_t ifindex)
+{
+	if (ifindex != router->last_ifindex) {
+		router->last_ifindex = ifindex;
+		router->last_port = find_port(ifindex);
+	}
+	return router->last_port;
+}
+
+/* `target` may be NULL, and so may `frame`. */
+static __rte_noinline void
+lose(struct router *router, struct rte_mbuf *frame, enum port_counter cause,
+     const struct port *target)
+{
+	struct port_rx_queue *source = router->outbox.source;
+
+	rte_pktmbuf_free(frame);
+	port_count_lost(source, PORT_REDIRECT_ERRORS, cause, 1);
+	if (target != NULL)
+		port_count(&source->targets[target->state->port_id].errors, 1);
+}
+
+static bool
+refuses_chains(const struct router *router, const struct port *port)
+{
+	const struct port_tx_queue *carrier = port_carrier(port, router->outbox.source->ring.index);
+
+	return carrier == NULL || carrier->ring.refuses_chains;
+}
+
+static inline enum port_counter
+check_device(const struct router *router, const struct port *port, const struct rte_mbuf *frame)
+{
+	if (unlikely(port == NULL || port->interface.is_socket))
+		return PORT_LOST_NO_TARGET;
+	if (unlikely(!port_observe(port->state->up)))
+		return PORT_LOST_TARGET_DOWN;
+	if (unlikely(frame->pkt_len >
+		     __atomic_load_n(&port->interface.mtu, __ATOMIC_RELAXED) + MTU_SLACK))
+		return PORT_LOST_TOO_LONG;
+	if (unlikely(frame->nb_segs > 1) && refuses_chains(router, port))
+		return PORT_LOST_CHAINED;
+	return ACCEPTED;
+}
+
+/* No offload may alter what a program wrote. */
+static inline void
+add_for_sending(struct port_batch *batch, struct rte_mbuf *frame)
+{
+	frame->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
+	batch->frames[batch->count++] = frame;
+}
+
+static __rte_noinline bool
+passes_second(struct router *router, struct rte_mbuf **frame, const struct port *port,
+	      const struct xdp_code *code)
+{
+	const struct port_rx_queue *source = router->outbox.source;
+	struct xdp_run *run = router->burst->run;
+
+	run->ingress_ifindex = source->ring.port->interface.ifindex;
+	run->rx_queue_index = 0;
+	run->egress_ifindex = port->interface.ifindex;
+	if (port_frame_run_second(frame, code, run, source->own_pool) == XDP_PASS)
+		return true;
+	lose(router, *frame, PORT_LOST_SECOND_PROGRAM, port);
+	return false;
+}
+
+static inline void
+to_checked_device(struct router *router, struct rte_mbuf *frame, struct port *port,
+		  const struct xdp_code *code)
+{
+	if (likely(code == NULL) || passes_second(router, &frame, port, code))
+		add_for_sending(port_outbox_batch(&router->outbox, PORT_BATCH_DEVICE, port, NULL),
+				frame);
+}
+
+static inline void
+to_device(struct router *router, struct rte_mbuf *frame, uint32_t ifindex,
+	  const struct xdp_code *code)
+{
+	struct port *port = find_port_again(router, ifindex);
+	enum port_counter cause = check_device(router, port, frame);
+
+	if (likely(cause == ACCEPTED))
+		to_checked_device(router, frame, port, code);
+	else
+		lose(router, frame, cause, port);
+}
+
+static void
+copy_to_device(struct router *router, const struct rte_mbuf *frame, struct port *port,
+	       const struct xdp_code *code)
+{
+	struct port_rx_queue *source = router->outbox.source;
+	struct rte_mbuf *copy = port_frame_copy(frame, source->own_pool);
+
+	port_count(&source->counters[PORT_BROADCAST_COPIES], 1);
+	if (copy == NULL)
+		lose(router, NULL, PORT_LOST_NO_MBUF, port);
+	else
+		to_checked_device(router, copy, port, code);
+}
+
+/* The last port that can take the frame gets the frame itself, and those before it copies. */
+static __rte_noinline void
+broadcast(struct router *router, struct rte_mbuf *frame, const struct xdp_redirect *redirect)
+{
+	struct port_rx_queue *source = router->outbox.source;
+	const struct xdp_target *entry;
+	const struct xdp_code *last_code = NULL;
+	struct port *last = NULL;
+	uint32_t cursor = 0;
+
+	while ((entry = xdp_map_next_target(redirect->map, &cursor)) != NULL) {
+		struct port *port = find_port(entry->value);
+
+		if (check_device(router, port, frame) != ACCEPTED ||
+		    ((redirect->flags & BPF_F_EXCLUDE_INGRESS) && port == source->ring.port))
+			continue;
+		if (last != NULL && frame->nb_segs > 1) {
+			lose(router, frame, PORT_LOST_CHAINED, NULL);
+			return;
+		}
+		if (last != NULL)
+			copy_to_device(router, frame, last, last_code);
+		last = port;
+		last_code = entry->code;
+	}
+	if (last != NULL) {
+		to_checked_device(router, frame, last, last_code);
+	} else {
+		rte_pktmbuf_free(frame);
+		port_count(&source->counters[PORT_BROADCAST_UNHEARD], 1);
+	}
+}
+
+static void
+to_cpu(struct router *router, struct rte_mbuf *frame, const struct xdp_target *entry)
+{
+	struct port_state *state = router->outbox.source->state;
+	struct port_rx_queue *queue =
+		entry->key < RTE_MAX_QUEUES_PER_PORT ? port_observe(state->rx[entry->key]) : NULL;
+
+	if (unlikely(queue == NULL)) {
+		lose(router, frame, PORT_LOST_NO_TARGET, NULL);
+	} else if (unlikely(!port_observe(queue->open))) {
+		lose(router, frame, PORT_LOST_TARGET_DOWN, NULL);
+		__atomic_fetch_add(&queue->inbox_counters.errors, 1, __ATOMIC_RELAXED);
+	} else {
+		struct port_batch *batch =
+			port_outbox_batch(&router->outbox, PORT_BATCH_CPU, queue, entry->code);
+
+		batch->limit = entry->value;
+		batch->frames[batch->count++] = frame;
+	}
+}
+
+static inline enum port_counter
+check_socket(const struct port_burst *burst, const struct port *port)
+{
+	const struct port_socket *socket = (const struct port_socket *)port;
+
+	if (unlikely(port == NULL || !port->interface.is_socket))
+		return PORT_LOST_NO_TARGET;
+
+	const struct port *bound = port_observe(socket->bound);
+
+	if (unlikely(bound == NULL || socket->frames == NULL))
+		return PORT_LOST_TARGET_DOWN;
+	/* To the second program of a CPU, every frame has arrived on queue 0. */
+	if (unlikely(bound != burst->queue->ring.port ||
+		     port->interface.queue != (burst->judged ? burst->queue->ring.index : 0)))
+		return PORT_LOST_NO_TARGET;
+	return ACCEPTED;
+}
+
+struct port_socket *
+port_redirect_socket(const struct port_burst *burst, unsigned int index)
+{
+	const struct xdp_redirect *redirect = &burst->redirects[index];
+
+	if (redirect->kind != XDP_REDIRECT_MAP || redirect->map->shape.type != BPF_MAP_TYPE_XSKMAP)
+		return NULL;
+
+	struct port *port = find_port(redirect->entry->value);
+
+	return check_socket(burst, port) == ACCEPTED ? (struct port_socket *)port : NULL;
+}
+
+/* For frames that port_refill() has not copied already. */
+static __rte_noinline enum port_counter
+copy_for_socket(struct rte_mbuf **frame, const struct port_socket *socket)
+{
+	if (!socket->takes_chains && !port_frame_fits(*frame, socket->pool))
+		return PORT_LOST_TOO_LONG;
+
+	struct rte_mbuf *copy = port_frame_copy(*frame, socket->pool);
+
+	if (copy == NULL)
+		return PORT_LOST_NO_MBUF;
+	rte_pktmbuf_free(*frame);
+	*frame = copy;
+	return ACCEPTED;
+}
+
+static inline void
+to_socket(struct router *router, struct rte_mbuf *frame, uint32_t ifindex, bool copied)
+{
+	struct port *port = find_port_again(router, ifindex);
+	const struct port_socket *socket = (const struct port_socket *)port;
+	enum port_counter cause = check_socket(router->burst, port);
+
+	if (likely(cause == ACCEPTED)) {
+		if (socket->mode == PORT_SOCKET_COPY && !copied)
+			cause = copy_for_socket(&frame, socket);
+		else if (unlikely(frame->nb_segs > 1) && !socket->takes_chains)
+			cause = PORT_LOST_CHAINED;
+	}
+	if (unlikely(cause != ACCEPTED)) {
+		lose(router, frame, cause, port);
+		return;
+	}
+
+	struct port_batch *batch =
+		port_outbox_batch(&router->outbox, PORT_BATCH_SOCKET, port, NULL);
+
+	batch->frames[batch->count++] = frame;
+}
+
+static inline void
+route(struct router *router, unsigned int index)
+{
+	const struct port_burst *burst = router->burst;
+	const struct xdp_redirect *redirect = &burst->redirects[index];
+	struct rte_mbuf *frame = burst->frames[index];
+
+	if (redirect->kind == XDP_REDIRECT_IFINDEX)
+		to_device(router, frame, redirect->key, NULL);
+	else if (unlikely(redirect->kind != XDP_REDIRECT_MAP))
+		lose(router, frame, PORT_LOST_NO_TARGET, NULL);
+	else if (redirect->entry == NULL)
+		broadcast(router, frame, redirect);
+	else if (redirect->map->shape.type == BPF_MAP_TYPE_XSKMAP)
+		to_socket(router, frame, redirect->entry->value, burst->copied & RTE_BIT64(index));
+	else if (redirect->map->shape.type == BPF_MAP_TYPE_CPUMAP)
+		to_cpu(router, frame, redirect->entry);
+	else
+		to_device(router, frame, redirect->entry->value, redirect->entry->code);
+}
+
+static void
+bounce(struct router *router, struct rte_mbuf *frame)
+{
+	struct port_rx_queue *source = router->outbox.source;
+	struct port *port = source->ring.port;
+
+	if (unlikely(frame->nb_segs > 1) && refuses_chains(router, port)) {
+		rte_pktmbuf_free(frame);
+		port_count_lost(source, PORT_TX_ERRORS, PORT_LOST_CHAINED, 1);
+		return;
+	}
+
+	struct port_batch *batch =
+		port_outbox_batch(&router->outbox, PORT_BATCH_DEVICE, port, NULL);
+
+	batch->bounced |= RTE_BIT64(batch->count);
+	add_for_sending(batch, frame);
+}
+
+static void
+bounce_all(struct router *router)
+{
+	const struct port_burst *burst = router->burst;
+	struct port_batch *batch = port_outbox_batch(&router->outbox, PORT_BATCH_DEVICE,
+						     burst->queue->ring.port, NULL);
+
+	batch->count = port_gather(batch->frames, burst->frames, burst->bounced);
+	batch->bounced = UINT64_MAX >> (PORT_BURST - batch->count);
+	/* Only frames from another driver can carry requests for offloads. */
+	for (uint16_t i = 0; burst->queue->ring.refill == NULL && i < batch->count; i++)
+		batch->frames[i]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
+}
+
+void
+port_forward(struct port_burst *burst)
+{
+	struct router router;
+
+	router.burst = burst;
+	router.last_ifindex = 0;
+	router.last_port = NULL;
+	router.outbox.source = burst->queue;
+	router.outbox.used = 0;
+
+	if (burst->redirected == 0 && likely(!burst->chained)) {
+		bounce_all(&router);
+	} else {
+		PORT_FOREACH_FRAME(i, burst->bounced | burst->redirected) {
+			if (burst->redirected & RTE_BIT64(i))
+				route(&router, i);
+			else
+				bounce(&router, burst->frames[i]);
+		}
+	}
+	port_outbox_flush(&router.outbox);
+}

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* rx_burst: the way of a frame through a port. */
+
+#include <rte_mbuf.h>
+#include <rte_ring.h>
+
+#include "port/burst.h"
+#include "port/inbox.h"
+#include "port/tx.h"
+#include "xdp/cpu.h"
+
+static void
+free_dropped(const struct port_burst *burst)
+{
+	struct rte_mbuf *dropped[PORT_BURST];
+	uint64_t kept = port_burst_kept(burst);
+
+	if (kept == 0)
+		rte_pktmbuf_free_bulk(burst->frames, burst->count);
+	else if (kept != port_burst_all(burst))
+		rte_pktmbuf_free_bulk(dropped, port_gather(dropped, burst->frames,
+							   port_burst_all(burst) & ~kept));
+}
+
+/* Leaves the frames that pass at the start of `frames`, and returns how many. */
+static inline uint16_t
+process(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames, uint16_t count,
+	bool lent)
+{
+	const struct xdp_code *code = port_observe(queue->state->code);
+	struct port_burst burst;
+
+	port_burst_begin(&burst, queue, run, frames, count);
+	if (code != NULL)
+		port_judge(&burst, code);
+	else
+		burst.passed = port_burst_all(&burst);
+
+	if (lent)
+		port_refill(&burst);
+	else
+		free_dropped(&burst);
+
+	if ((burst.bounced | burst.redirected) != 0)
+		port_forward(&burst);
+	if (burst.passed == port_burst_all(&burst))
+		return count;
+	return port_gather(frames, frames, burst.passed);
+}
+
+static __rte_noinline uint16_t
+poll_backlog(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+	     uint16_t budget)
+{
+	struct port_backlog *backlog = &queue->backlog;
+	uint16_t count =
+		RTE_MIN(backlog->end - backlog->next, (uint32_t)RTE_MIN(budget, PORT_BURST));
+
+	if (count == 0)
+		return 0;
+	memcpy(frames, &backlog->frames[backlog->next], count * sizeof(frames[0]));
+	backlog->next += count;
+	return process(queue, run, frames, count, false);
+}
+
+/* `budget` bounds the frames that it takes from the ring, whatever their verdicts. */
+static inline uint16_t
+poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+	  uint16_t budget)
+{
+	struct port_rx_ring *ring = &queue->ring;
+	uint16_t passed = 0;
+
+	if (ring->refill == NULL && port_observe(queue->state->code) == NULL)
+		return ring->receive(ring, frames, budget);
+	if (unlikely(queue->backlog.next != queue->backlog.end))
+		return poll_backlog(queue, run, frames, budget);
+
+	while (budget > 0) {
+		uint16_t count = ring->receive(ring, frames + passed, RTE_MIN(budget, PORT_BURST));
+
+		if (count > 0)
+			passed += process(queue, run, frames + passed, count, ring->refill != NULL);
+		if (count < PORT_BURST)
+			break;
+		budget -= count;
+	}
+	return passed;
+}
+
+static uint16_t
+receive(void *argument, struct rte_mbuf **frames, uint16_t count)
+{
+	struct port_rx_queue *queue = argument;
+	uint16_t passed = 0;
+
+	/* A burst that races with the port's start or stop may be handed no queue at all. */
+	if (unlikely(queue == NULL))
+		return 0;
+
+	struct xdp_run *run = xdp_cpu_enter();
+
+	if (likely(port_observe(queue->open))) {
+		/* The ring and the inbox share a poll, so that neither can starve the other. */
+		bool has_mail = !rte_ring_empty(queue->inbox);
+
+		if (likely(queue->carrier != NULL))
+			port_reclaim_if_needed(queue->carrier);
+		if (port_observe(queue->ring_open))
+			passed = poll_ring(queue, run, frames, count >> has_mail);
+		if (has_mail)
+			passed += port_inbox_poll(queue, run, frames + passed, count - passed);
+	}
+	xdp_cpu_leave(run);
+	return passed;
+}
+
+static int
+descriptor_status(void *argument, uint16_t offset)
+{
+	struct port_rx_queue *queue = argument;
+	int status = -EINVAL;
+
+	if (queue == NULL)
+		return status;
+
+	const struct port_ops *ops = queue->ring.port->driver->ops;
+	struct xdp_run *run = xdp_cpu_enter();
+
+	if (ops->rx_descriptor_status == NULL)
+		status = -ENOTSUP;
+	else if (port_observe(queue->ring_open))
+		status = ops->rx_descriptor_status(&queue->ring, offset);
+	else if (port_observe(queue->open))
+		status = offset < rte_ring_count(queue->inbox) ? RTE_ETH_RX_DESC_DONE
+							       : RTE_ETH_RX_DESC_AVAIL;
+	xdp_cpu_leave(run);
+	return status;
+}
+
+static compat_queue_count_t
+count_waiting(void *argument)
+{
+	struct port_rx_queue *queue = argument;
+	int count = 0;
+
+	if (queue == NULL)
+		return 0;
+
+	const struct port_ops *ops = queue->ring.port->driver->ops;
+	struct xdp_run *run = xdp_cpu_enter();
+
+	if (port_observe(queue->ring_open))
+		count = ops->rx_waiting == NULL ? -ENOTSUP : ops->rx_waiting(&queue->ring);
+	if (count >= 0 && port_observe(queue->open))
+		count += rte_ring_count(queue->inbox);
+	xdp_cpu_leave(run);
+	return count;
+}
+
+void
+port_set_rx_functions(struct port *port)
+{
+	port->dev->rx_pkt_burst = receive;
+	port->dev->rx_descriptor_status = descriptor_status;
+	port->dev->rx_queue_count = count_waiting;
+}

@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "port/socket.h"
+
+#include <rte_cycles.h>
+
+#include "port/frame.h"
+#include "port/outbox.h"
+#include "port/queue.h"
+#include "port/tx.h"
+#include "xdp/cpu.h"
+#include "xdp/error.h"
+#include "xdp/maps/map.h"
+
+/* The map of libxdp's default program, which libxdp fills in as sockets come and go. */
+#define DEFAULT_MAP "xsks_map"
+
+/* How long unbinding waits for the socket's buffers to leave the Tx ring. */
+#define DRAIN_POLLS 200
+#define DRAIN_POLL_US 100
+
+static uint32_t
+queue_of(const struct port_socket *socket)
+{
+	return socket->port.interface.queue;
+}
+
+static bool
+lends_pool(const struct port_socket *socket, const struct port *port)
+{
+	return socket->mode == PORT_SOCKET_ZERO_COPY && socket->frames != NULL &&
+	       port->driver->ops->rx_switch_pool != NULL;
+}
+
+struct rte_mempool *
+port_socket_pool(const struct port *port, uint16_t queue)
+{
+	for (const struct port_socket *socket = port->state->sockets; socket != NULL;
+	     socket = socket->next)
+		if (queue_of(socket) == queue && lends_pool(socket, port))
+			return socket->pool;
+	return NULL;
+}
+
+/* NULL unless the ring runs. */
+static struct port_rx_queue *
+running_queue(const struct port *port, uint32_t index)
+{
+	if (!port->state->running || index >= port->rx_ring_count)
+		return NULL;
+	return port->state->rx[index]->ring.started ? port->state->rx[index] : NULL;
+}
+
+static void
+follow(struct port_socket *socket)
+{
+	const struct port *port = socket->bound;
+	struct port_tx_ring *ring = port_tx_ring(&socket->port, 0);
+	bool runs = port != NULL && port->state->running && queue_of(socket) < port->rx_ring_count;
+
+	rte_spinlock_lock(&ring->lock);
+	socket->carrier = runs ? port_carrier(port, queue_of(socket)) : NULL;
+	socket->carrier_pool = runs ? port->state->rx[queue_of(socket)]->own_pool : NULL;
+	rte_spinlock_unlock(&ring->lock);
+}
+
+void
+port_sockets_follow(struct port *port)
+{
+	for (struct port_socket *socket = port->state->sockets; socket != NULL;
+	     socket = socket->next) {
+		if (port->state->running && queue_of(socket) >= port->rx_ring_count)
+			port_log(&socket->port, RTE_LOG_WARNING, "%s has no ring for queue %u",
+				 port->interface.name, queue_of(socket));
+		follow(socket);
+	}
+}
+
+static struct xdpmd_map *
+default_map(const struct port *port)
+{
+	if (port->state->object == NULL)
+		return NULL;
+
+	struct xdpmd_map *map = xdpmd_object_find_map(port->state->object, DEFAULT_MAP);
+
+	return map != NULL && xdpmd_map_type(map) == BPF_MAP_TYPE_XSKMAP ? map : NULL;
+}
+
+/* The ifindex in the socket's slot of the map, or 0. */
+static uint32_t
+slot_holder(const struct xdpmd_map *map, const struct port_socket *socket)
+{
+	struct xdp_run *run = xdp_cpu_enter();
+	const struct xdp_target *entry = xdp_map_target(map, queue_of(socket));
+	uint32_t ifindex = entry != NULL ? entry->value : 0;
+
+	xdp_cpu_leave(run);
+	return ifindex;
+}
+
+static int
+list(struct port_socket *socket, const struct port *port)
+{
+	struct xdpmd_map *map = port->state->lists_sockets ? default_map(port) : NULL;
+	uint32_t key = queue_of(socket);
+
+	if (map == NULL || socket->frames == NULL || slot_holder(map, socket) != 0)
+		return 0;
+
+	int result = xdpmd_map_update(map, &key, &socket->port.interface.ifindex, BPF_ANY);
+
+	socket->listed = result == 0;
+	return result;
+}
+
+static void
+unlist(struct port_socket *socket, const struct port *port)
+{
+	struct xdpmd_map *map = socket->listed ? default_map(port) : NULL;
+	uint32_t key = queue_of(socket);
+
+	if (map != NULL && slot_holder(map, socket) == socket->port.interface.ifindex) {
+		xdpmd_map_delete(map, &key);
+		xdp_synchronize();
+	}
+	socket->listed = false;
+}
+
+void
+port_sockets_list(struct port *port)
+{
+	for (struct port_socket *socket = port->state->sockets; socket != NULL;
+	     socket = socket->next)
+		port_report(&socket->port, list(socket, port));
+}
+
+struct port *
+port_socket_find_port(const char *name)
+{
+	struct port *port = port_find_name(name);
+
+	if (port != NULL && !port->driver->is_socket)
+		return port;
+	if (port != NULL)
+		xdp_fail(EINVAL, "port=%s: that is a socket", name);
+	else if (rte_eth_dev_allocated(name) != NULL)
+		xdp_fail(EINVAL, "port=%s: not an xdpmd port; put a net_xdp over it", name);
+	else
+		xdp_fail(ENODEV, "port=%s: there is no port of that name", name);
+	return NULL;
+}
+
+static int
+check(const struct port_socket *socket, struct port *port)
+{
+	struct rte_eth_dev_info info = {0};
+	int result = port->driver->ops->info(port, &info);
+
+	if (result < 0)
+		return result;
+	if (port_rests_on(port, &socket->port))
+		return xdp_fail(ELOOP, "it already uses this socket");
+
+	unsigned int rings = port->state->running ? port->rx_ring_count : info.max_rx_queues;
+
+	if (queue_of(socket) >= rings)
+		return xdp_fail(EINVAL, "no queue %u: the port has %u", queue_of(socket), rings);
+
+	const struct rte_mempool *lent = port_socket_pool(port, queue_of(socket));
+
+	if (lends_pool(socket, port) && lent != NULL && lent != socket->pool)
+		return xdp_fail(EBUSY, "queue %u has a zero-copy socket with another mempool",
+				queue_of(socket));
+	return 0;
+}
+
+static void
+note_copy_sockets(struct port_state *state)
+{
+	bool any = false;
+
+	for (const struct port_socket *socket = state->sockets; socket != NULL;
+	     socket = socket->next)
+		any |= socket->mode == PORT_SOCKET_COPY;
+	port_publish(state->has_copy_socket, any);
+}
+
+static void
+attach(struct port_socket *socket, struct port *port)
+{
+	socket->next = port->state->sockets;
+	port->state->sockets = socket;
+	socket->port.state->below = port;
+	note_copy_sockets(port->state);
+	port_publish(socket->bound, port);
+	follow(socket);
+}
+
+static void
+detach(struct port_socket *socket, struct port *port)
+{
+	struct port_socket **link = &port->state->sockets;
+
+	while (*link != socket)
+		link = &(*link)->next;
+	*link = socket->next;
+	socket->port.state->below = NULL;
+	port_publish(socket->bound, NULL);
+	follow(socket);
+	note_copy_sockets(port->state);
+	xdp_synchronize();
+}
+
+static int
+bind_to(struct port_socket *socket, struct port *port)
+{
+	struct port_rx_queue *queue = running_queue(port, queue_of(socket));
+	int result = check(socket, port);
+
+	if (result == 0 && queue != NULL && lends_pool(socket, port) &&
+	    queue->ring.pool != socket->pool)
+		result = port_switch_pool(queue, socket->pool);
+	if (result < 0)
+		return result;
+	attach(socket, port);
+	result = list(socket, port);
+	if (result < 0)
+		port_socket_unbind(socket);
+	return result;
+}
+
+int
+port_socket_bind(struct port_socket *socket, struct port *port)
+{
+	int result = bind_to(socket, port);
+
+	return result < 0 ? xdp_fail_in(result, "cannot bind to %s", port->interface.name) : 0;
+}
+
+static void
+drain(struct port_tx_queue *carrier)
+{
+	for (unsigned int i = 0; i < DRAIN_POLLS && port_reclaim(carrier) > 0; i++)
+		rte_delay_us_sleep(DRAIN_POLL_US);
+}
+
+void
+port_socket_unbind(struct port_socket *socket)
+{
+	struct port *port = socket->bound;
+	struct port_tx_queue *carrier = socket->carrier;
+
+	if (port == NULL)
+		return;
+	unlist(socket, port);
+	detach(socket, port);
+
+	struct port_rx_queue *queue = running_queue(port, queue_of(socket));
+
+	if (queue != NULL && queue->ring.pool != queue->own_pool &&
+	    port_socket_pool(port, queue_of(socket)) == NULL)
+		port_restore_pool(queue);
+	if (carrier != NULL && socket->mode == PORT_SOCKET_ZERO_COPY)
+		drain(carrier);
+}
+
+static struct port_sent
+send_copies(const struct port_socket *socket, struct rte_mbuf **frames, uint16_t count)
+{
+	struct rte_mbuf *copies[PORT_BURST];
+	uint16_t made = 0;
+
+	port_reclaim_if_needed(socket->carrier);
+	while (made < count &&
+	       (copies[made] = port_frame_copy(frames[made], socket->carrier_pool)) != NULL)
+		made++;
+
+	struct port_sent sent = port_send(socket->carrier, copies, made);
+
+	rte_pktmbuf_free_bulk(&copies[sent.taken], made - sent.taken);
+	rte_pktmbuf_free_bulk(frames, sent.taken);
+	return sent;
+}
+
+uint16_t
+port_socket_send(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count)
+{
+	const struct port_socket *socket = (const struct port_socket *)ring->port;
+	uint16_t taken = 0;
+
+	while (socket->carrier != NULL && taken < count) {
+		struct rte_mbuf **part = &frames[taken];
+		uint16_t size = RTE_MIN(count - taken, PORT_BURST);
+		uint64_t bytes = port_count_bytes(part, size);
+		struct port_sent sent = socket->mode == PORT_SOCKET_COPY
+						? send_copies(socket, part, size)
+						: port_send(socket->carrier, part, size);
+
+		bytes -= port_count_bytes(&part[sent.taken], size - sent.taken);
+		port_count_traffic(&ring->traffic, sent.taken - sent.refused, bytes);
+		port_count(&ring->traffic.errors, sent.refused);
+		taken += sent.taken;
+		if (sent.taken < size)
+			break;
+	}
+	return taken;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Binding a socket, which is a port of its own, to a queue of another port. */
+
+#ifndef PORT_SOCKET_H
+#define PORT_SOCKET_H
+
+#include "port/port.h"
+
+enum port_socket_mode {
+	PORT_SOCKET_ZERO_COPY,
+	PORT_SOCKET_COPY,
+};
+
+/* What the backend's structure starts with if its driver `is_socket`. */
+struct port_socket {
+	struct port port; /* its interface.queue is the queue to bind to */
+
+	/* The backend sets these, and changes none while the socket is bound. */
+	uint32_t mode;
+	struct rte_ring *frames;  /* takes the redirected frames; NULL if it only sends */
+	struct rte_mempool *pool; /* set with `frames` */
+	bool takes_chains;
+
+	struct port *bound;
+
+	/* Under the lock of the socket's Tx ring, and NULL unless the bound port runs. */
+	struct port_tx_queue *carrier;
+	struct rte_mempool *carrier_pool; /* for copies to send */
+
+	bool listed; /* it has entered itself in xsks_map */
+	struct port_socket *next;
+};
+
+/* The rest is called under port_lock(), apart from port_socket_send(). */
+
+/* The port called `name`, if a socket can bind to it. */
+struct port *port_socket_find_port(const char *name);
+
+/* The port may be running, stopped or not even configured. A failure changes nothing. */
+int port_socket_bind(struct port_socket *socket, struct port *port);
+
+/* Accepts a socket that is not bound. Afterwards no frame arrives, and the ring has its pool back.
+ */
+void port_socket_unbind(struct port_socket *socket);
+
+/* The `send` of the socket's Tx ring. */
+uint16_t port_socket_send(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count);
+
+/* The pool that a zero-copy socket lends to an Rx ring, or NULL. */
+struct rte_mempool *port_socket_pool(const struct port *port, uint16_t queue);
+
+/* After a port has started, and before it stops. */
+void port_sockets_follow(struct port *port);
+
+/* Enters the port's sockets in the xsks_map of its program, where it asks for that. */
+void port_sockets_list(struct port *port);
+
+#endif

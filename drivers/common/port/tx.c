@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "port/tx.h"
+
+static void
+set_needs_reclaim(struct port_tx_ring *ring, bool needs)
+{
+	__atomic_store_n(&ring->needs_reclaim, needs, __ATOMIC_RELAXED);
+}
+
+struct port_sent
+port_send(struct port_tx_queue *carrier, struct rte_mbuf **frames, uint16_t count)
+{
+	struct port_tx_ring *ring = &carrier->ring;
+	struct port_sent sent = {0};
+
+	rte_spinlock_lock(&ring->lock);
+	if (likely(carrier->ring_open)) {
+		uint64_t errors = ring->traffic.errors;
+
+		sent.open = true;
+		sent.taken = ring->send(ring, frames, count);
+		sent.refused = ring->traffic.errors - errors;
+		set_needs_reclaim(ring, ring->reclaim != NULL);
+	}
+	rte_spinlock_unlock(&ring->lock);
+	return sent;
+}
+
+unsigned int
+port_reclaim(struct port_tx_queue *carrier)
+{
+	struct port_tx_ring *ring = &carrier->ring;
+	unsigned int held = 0;
+
+	if (!rte_spinlock_trylock(&ring->lock))
+		return 1;
+	if (carrier->ring_open && ring->reclaim != NULL)
+		held = ring->reclaim(ring);
+	if (held == 0 && carrier->ring_open)
+		set_needs_reclaim(ring, false);
+	rte_spinlock_unlock(&ring->lock);
+	return held;
+}
+
+void
+port_reclaim_idle(struct port *port)
+{
+	for (uint16_t i = 0; port->state->running && i < port->tx_ring_count; i++)
+		port_reclaim_if_needed(port->state->tx[i]);
+}
+
+void
+port_reclaim_everywhere(void)
+{
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
+		const struct port *port = port_find(id);
+
+		if (port == NULL || !port_observe(port->state->up))
+			continue;
+		for (uint16_t i = 0; i < port->tx_ring_count; i++)
+			port_reclaim(port->state->tx[i]);
+	}
+}
+
+/*
+ * Locks the ring of an open queue, or returns NULL. A burst that races with the port's start or
+ * stop may be handed no queue at all.
+ */
+static inline struct port_tx_ring *
+enter(struct port_tx_queue *queue)
+{
+	if (unlikely(queue == NULL))
+		return NULL;
+
+	struct port_tx_ring *ring = &port_observe(queue->carrier)->ring;
+
+	rte_spinlock_lock(&ring->lock);
+	if (likely(queue->open))
+		return ring;
+	rte_spinlock_unlock(&ring->lock);
+	return NULL;
+}
+
+static inline int
+leave(struct port_tx_ring *ring, int result)
+{
+	rte_spinlock_unlock(&ring->lock);
+	return result;
+}
+
+static uint16_t
+transmit(void *queue, struct rte_mbuf **frames, uint16_t count)
+{
+	struct port_tx_ring *ring = enter(queue);
+
+	return ring == NULL ? 0 : leave(ring, ring->send(ring, frames, count));
+}
+
+static uint16_t
+prepare(void *queue, struct rte_mbuf **frames, uint16_t count)
+{
+	struct port_tx_ring *ring = enter(queue);
+
+	if (ring == NULL)
+		return count;
+	return leave(ring, ring->port->driver->ops->tx_prepare(ring, frames, count));
+}
+
+static int
+descriptor_status(void *queue, uint16_t offset)
+{
+	struct port_tx_ring *ring = enter(queue);
+
+	if (ring == NULL)
+		return -EINVAL;
+
+	const struct port_ops *ops = ring->port->driver->ops;
+
+	return leave(ring, ops->tx_descriptor_status == NULL
+				   ? -ENOTSUP
+				   : ops->tx_descriptor_status(ring, offset));
+}
+
+int
+port_tx_cleanup(void *queue, uint32_t limit)
+{
+	struct port_tx_ring *ring = enter(queue);
+
+	return ring == NULL ? 0 : leave(ring, ring->port->driver->ops->tx_cleanup(ring, limit));
+}
+
+void
+port_set_tx_functions(struct port *port)
+{
+	port->dev->tx_pkt_burst = transmit;
+	port->dev->tx_descriptor_status = descriptor_status;
+	if (port->driver->ops->tx_prepare != NULL)
+		port->dev->tx_pkt_prepare = prepare;
+}

@@ -1,0 +1,365 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "net/xdp/xdp_port.h"
+
+#include <rte_errno.h>
+#include <rte_malloc.h>
+
+#include "xdp/error.h"
+
+/* A program sees neither the FCS nor a frame whose header lies apart. */
+#define RX_OFFLOADS_WITHHELD (RTE_ETH_RX_OFFLOAD_KEEP_CRC | RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT)
+
+static uint16_t
+inner_id(struct port *port)
+{
+	return xdp_port_inner(port)->port_id;
+}
+
+/* Gives a result of the inner port its message. */
+static int
+explain(struct port *port, int result, const char *action)
+{
+	if (result >= 0)
+		return result;
+	return xdp_fail(-result, "%s cannot %s: %s", xdp_port_inner(port)->name, action,
+			rte_strerror(-result));
+}
+
+static uint16_t
+receive(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count)
+{
+	count = rte_eth_rx_burst(inner_id(ring->port), ring->index, frames, count);
+	port_adopt_frames(ring, frames, count);
+	return count;
+}
+
+static uint16_t
+send_frames(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count)
+{
+	uint64_t bytes = port_count_bytes(frames, count);
+	uint16_t taken = rte_eth_tx_burst(inner_id(ring->port), ring->index, frames, count);
+
+	if (unlikely(taken < count))
+		bytes -= port_count_bytes(&frames[taken], count - taken);
+	port_count_traffic(&ring->traffic, taken, bytes);
+	return taken;
+}
+
+static int
+clean_tx(struct port_tx_ring *ring, uint32_t limit)
+{
+	return rte_eth_tx_done_cleanup(inner_id(ring->port), ring->index, limit);
+}
+
+/* ethdev cannot say how many are left, so this goes on while it finds any. */
+static unsigned int
+reclaim(struct port_tx_ring *ring)
+{
+	return clean_tx(ring, 0) > 0;
+}
+
+static void
+on_inner_changed(struct port_claim *inner)
+{
+	struct rte_eth_dev_data *data = inner->owner->dev->data;
+
+	if (!inner->held)
+		return;
+
+	const struct rte_eth_dev_data *inner_data = rte_eth_devices[inner->port_id].data;
+
+	if (inner_data->mac_addrs != NULL)
+		data->mac_addrs[0] = inner_data->mac_addrs[0];
+	data->promiscuous = inner_data->promiscuous;
+	data->all_multicast = inner_data->all_multicast;
+	data->numa_node = inner_data->numa_node;
+	data->mtu = inner_data->mtu;
+}
+
+static int
+open_port(struct port *port)
+{
+	struct rte_eth_dev_data *data = port->dev->data;
+	struct port_claim *inner = xdp_port_inner(port);
+
+	if (inner->name[0] == '\0')
+		return xdp_fail(EINVAL, "port=NAME is missing: the DPDK port to run programs on");
+	data->mac_addrs = rte_zmalloc("net_xdp addresses",
+				      RTE_ETH_NUM_RECEIVE_MAC_ADDR * sizeof(*data->mac_addrs), 0);
+	if (data->mac_addrs == NULL)
+		return xdp_fail_memory();
+	data->dev_flags |= RTE_ETH_DEV_INTR_LSC;
+	inner->changed = on_inner_changed;
+	return port_claim_open(inner, port, "port");
+}
+
+static void
+close_port(struct port *port)
+{
+	port_claim_close(xdp_port_inner(port));
+}
+
+static int
+get_info(struct port *port, struct rte_eth_dev_info *info)
+{
+	int result = port_claim_require(xdp_port_inner(port));
+
+	if (result >= 0)
+		result = explain(port, rte_eth_dev_info_get(result, info), "describe itself");
+	if (result < 0)
+		return result;
+	info->device = port->dev->device;
+	info->max_mac_addrs = RTE_MIN(info->max_mac_addrs, (uint32_t)RTE_ETH_NUM_RECEIVE_MAC_ADDR);
+	info->max_hash_mac_addrs = 0;
+	info->max_rx_mempools = 0;
+	info->rx_offload_capa &= ~RX_OFFLOADS_WITHHELD;
+	info->rx_queue_offload_capa &= ~RX_OFFLOADS_WITHHELD;
+	return 0;
+}
+
+/* These drivers send chained frames without an offload that says so. */
+static bool
+always_takes_chains(const char *driver)
+{
+	return strcmp(driver, "net_pcap") == 0 || strcmp(driver, "net_null") == 0;
+}
+
+static int
+configure(struct port *port)
+{
+	struct rte_eth_conf conf = port->dev->data->dev_conf;
+	struct rte_eth_dev_info info;
+	int result = get_info(port, &info);
+
+	if (result < 0)
+		return result;
+	/* The tick watches the link. What arrives in pieces must be able to leave so. */
+	conf.intr_conf.lsc = 0;
+	if (conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_SCATTER)
+		conf.txmode.offloads |= info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
+	((struct xdp_port *)port)->takes_chains =
+		(conf.txmode.offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) ||
+		always_takes_chains(info.driver_name);
+	result = rte_eth_dev_configure(inner_id(port), port->rx_ring_count, port->tx_ring_count,
+				       &conf);
+	return explain(port, result, "be configured so");
+}
+
+static int
+set_up_rx(struct port_rx_ring *ring, uint16_t descriptors, unsigned int socket,
+	  const struct rte_eth_rxconf *conf)
+{
+	struct rte_eth_rxconf inner_conf = *conf;
+	int result = port_claim_require(xdp_port_inner(ring->port));
+
+	if (result < 0)
+		return result;
+	ring->receive = receive;
+	ring->chains = true;
+	inner_conf.rx_deferred_start = 0;
+	result = rte_eth_rx_queue_setup(result, ring->index, descriptors, socket, &inner_conf,
+					ring->pool);
+	return explain(ring->port, result, "set it up");
+}
+
+static int
+set_up_tx(struct port_tx_ring *ring, uint16_t descriptors, unsigned int socket,
+	  const struct rte_eth_txconf *conf)
+{
+	struct rte_eth_txconf inner_conf = *conf;
+	int result = port_claim_require(xdp_port_inner(ring->port));
+
+	if (result < 0)
+		return result;
+	ring->send = send_frames;
+	ring->reclaim = rte_eth_devices[result].dev_ops->tx_done_cleanup != NULL ? reclaim : NULL;
+	ring->refuses_chains = !((struct xdp_port *)ring->port)->takes_chains &&
+			       !(conf->offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS);
+	inner_conf.tx_deferred_start = 0;
+	result = rte_eth_tx_queue_setup(result, ring->index, descriptors, socket, &inner_conf);
+	return explain(ring->port, result, "set it up");
+}
+
+/* Where the inner port cannot stop a queue, it is enough that nobody uses it. */
+static int
+explain_queue_change(struct port *port, int result)
+{
+	return result == -ENOTSUP ? 0 : explain(port, result, "start or stop the queue");
+}
+
+static int
+set_rx_started(struct port_rx_ring *ring, bool started)
+{
+	uint16_t id = inner_id(ring->port);
+
+	return explain_queue_change(ring->port,
+				    started ? rte_eth_dev_rx_queue_start(id, ring->index)
+					    : rte_eth_dev_rx_queue_stop(id, ring->index));
+}
+
+static int
+set_tx_started(struct port_tx_ring *ring, bool started)
+{
+	uint16_t id = inner_id(ring->port);
+
+	return explain_queue_change(ring->port,
+				    started ? rte_eth_dev_tx_queue_start(id, ring->index)
+					    : rte_eth_dev_tx_queue_stop(id, ring->index));
+}
+
+static bool
+inner_runs(struct port *port)
+{
+	return xdp_port_inner(port)->held && rte_eth_devices[inner_id(port)].data->dev_started;
+}
+
+/* Some drivers clear their counters when they start, and ours never go back. */
+static void
+follow_counter(uint64_t *counter, uint64_t *last, uint64_t now)
+{
+	port_count(counter, now >= *last ? now - *last : now);
+	*last = now;
+}
+
+static void
+update_counters(struct port *port)
+{
+	struct port_device_counters *last = &((struct xdp_port *)port)->inner_counters;
+	struct rte_eth_stats stats;
+
+	if (!inner_runs(port) || rte_eth_stats_get(inner_id(port), &stats) < 0)
+		return;
+	follow_counter(&port->device_counters.missed, &last->missed, stats.imissed);
+	follow_counter(&port->device_counters.rx_errors, &last->rx_errors, stats.ierrors);
+	follow_counter(&port->device_counters.tx_errors, &last->tx_errors, stats.oerrors);
+	follow_counter(&port->device_counters.no_mbuf, &last->no_mbuf, stats.rx_nombuf);
+}
+
+static void
+stop(struct port *port)
+{
+	update_counters(port);
+	if (xdp_port_inner(port)->held)
+		port_report(port, explain(port, rte_eth_dev_stop(inner_id(port)), "stop"));
+	xdp_port_read_link(port, false);
+}
+
+static int
+start(struct port *port)
+{
+	int result = port_claim_require(xdp_port_inner(port));
+
+	if (result >= 0)
+		result = explain(port, rte_eth_dev_start(result), "start");
+	if (result < 0)
+		return result;
+	for (uint16_t i = 0; i < port->rx_ring_count && result == 0; i++)
+		if (!port_rx_ring(port, i)->started)
+			result = set_rx_started(port_rx_ring(port, i), false);
+	for (uint16_t i = 0; i < port->tx_ring_count && result == 0; i++)
+		if (!port_tx_ring(port, i)->started)
+			result = set_tx_started(port_tx_ring(port, i), false);
+	if (result < 0)
+		stop(port);
+	xdp_port_read_link(port, false);
+	return result;
+}
+
+static int
+get_rx_status(struct port_rx_ring *ring, uint16_t offset)
+{
+	return rte_eth_rx_descriptor_status(inner_id(ring->port), ring->index, offset);
+}
+
+static int
+get_tx_status(struct port_tx_ring *ring, uint16_t offset)
+{
+	return rte_eth_tx_descriptor_status(inner_id(ring->port), ring->index, offset);
+}
+
+static int
+count_waiting(struct port_rx_ring *ring)
+{
+	return rte_eth_rx_queue_count(inner_id(ring->port), ring->index);
+}
+
+static uint16_t
+prepare_tx(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count)
+{
+	return rte_eth_tx_prepare(inner_id(ring->port), ring->index, frames, count);
+}
+
+static int
+set_mtu(struct port *port, uint16_t mtu)
+{
+	int id = port_claim_require(xdp_port_inner(port));
+
+	return id < 0 ? id : explain(port, rte_eth_dev_set_mtu(id, mtu), "take that MTU");
+}
+
+static int
+set_address(struct port *port, struct rte_ether_addr *address)
+{
+	int id = port_claim_require(xdp_port_inner(port));
+
+	if (id < 0)
+		return id;
+	/* ethdev sets the address at each start, even one that the inner port would not take. */
+	if (rte_is_same_ether_addr(address, rte_eth_devices[id].data->mac_addrs))
+		return 0;
+	return explain(port, rte_eth_dev_default_mac_addr_set(id, address), "take that address");
+}
+
+static int
+reset(struct port *port)
+{
+	int id = port_claim_require(xdp_port_inner(port));
+
+	return id < 0 ? id : explain(port, rte_eth_dev_reset(id), "be reset");
+}
+
+static void
+tick(struct port *port)
+{
+	if (inner_runs(port) && xdp_port_read_link(port, false) &&
+	    port->dev->data->dev_conf.intr_conf.lsc)
+		port_notify(port, RTE_ETH_EVENT_INTR_LSC);
+}
+
+static const struct port_ops ops = {
+	.open = open_port,
+	.close = close_port,
+	.info = get_info,
+	.configure = configure,
+	.rx_setup = set_up_rx,
+	.tx_setup = set_up_tx,
+	.start = start,
+	.stop = stop,
+	.rx_set_started = set_rx_started,
+	.tx_set_started = set_tx_started,
+	.rx_descriptor_status = get_rx_status,
+	.tx_descriptor_status = get_tx_status,
+	.rx_waiting = count_waiting,
+	.tx_prepare = prepare_tx,
+	.tx_cleanup = clean_tx,
+	.set_mtu = set_mtu,
+	.set_address = set_address,
+	.reset = reset,
+	.update_counters = update_counters,
+	.tick = tick,
+};
+
+static const struct port_arg args[] = {
+	{"port", port_arg_text, PORT_ARG_FIELD(struct xdp_port, inner.name)},
+	{NULL},
+};
+
+static const struct port_driver driver = {
+	.size = sizeof(struct xdp_port),
+	.ops = &ops,
+	.eth_ops = &xdp_port_eth_ops,
+	.args = {args},
+};
+
+PORT_REGISTER_VDEV(net_xdp, driver, "port=<name> " PORT_PARAMS);

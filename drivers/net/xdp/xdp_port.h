@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* net_xdp: programs over any other DPDK port, which is called the inner port. */
+
+#ifndef NET_XDP_PORT_H
+#define NET_XDP_PORT_H
+
+#include "port/claim.h"
+#include "port/port.h"
+
+struct xdp_port {
+	struct port port;
+	struct port_claim inner;
+	bool takes_chains;
+	struct port_device_counters inner_counters; /* as last read */
+};
+
+static inline struct port_claim *
+xdp_port_inner(struct port *port)
+{
+	return &((struct xdp_port *)port)->inner;
+}
+
+/* The operations that only pass through to the inner port. */
+extern const struct eth_dev_ops xdp_port_eth_ops;
+
+/* Copies the inner port's link, and returns whether it has changed. */
+bool xdp_port_read_link(struct port *port, bool wait);
+
+#endif
