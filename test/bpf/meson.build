@@ -1,1 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+subdir('kernel')
+
+custom_target(input: 'helpers.bpf.c', output: 'helpers.bpf.o',
+        command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)

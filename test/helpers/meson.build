@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+test('helpers',
+        executable('test_helpers', 'main.c', 'test_buffers.c', 'test_programs.c', 'test_routing.c',
+                dependencies: [xdpmd_internal, test_support]),
+        env: test_env, suite: 'runtime', timeout: 120)

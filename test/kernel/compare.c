@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Compares every XDP program of an object that the host kernel loads, on generated frames.
+ * Prints one line for each program, which starts with its outcome.
+ */
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <rte_common.h>
+
+#include "support/kernel.h"
+#include "traffic.h"
+#include "trio.h"
+#include "xdp/error.h"
+#include "xdp/interface.h"
+
+#define FRAMES 2000
+#define EXIT_USAGE 2
+#define EXIT_SKIPPED 77
+
+static const char *ignored_map;
+
+static int
+compare_runs(struct trio *trio, const struct bpf_program *program, char *summary, size_t size)
+{
+	unsigned int verdicts[XDP_REDIRECT + 2] = {0};
+	uint8_t frame[TRAFFIC_FRAME_MAX];
+	uint64_t seed = 1;
+
+	for (int i = 0; i < FRAMES; i++) {
+		uint32_t length = traffic_next(&seed, frame);
+
+		if (trio_run(trio, program, frame, length, 1) < 0)
+			return xdp_fail_in(-1, "frame %d of %u bytes", i, length);
+		verdicts[RTE_MIN(trio->verdict, XDP_REDIRECT + 1u)]++;
+	}
+	snprintf(summary, size, "aborted %u, drop %u, pass %u, tx %u, redirect %u, other %u",
+		 verdicts[0], verdicts[1], verdicts[2], verdicts[3], verdicts[4], verdicts[5]);
+	return trio_compare_maps(trio, ignored_map);
+}
+
+/* Returns whether xdpmd did as well as the kernel. */
+static bool
+report(struct trio *trio, enum trio_outcome outcome, const char *path, const char *name)
+{
+	const char *word = outcome == TRIO_KERNEL_REFUSES ? "not-in-kernel" : "refused";
+	const char *detail = xdpmd_last_error();
+	bool good = outcome == TRIO_KERNEL_REFUSES;
+	char summary[128] = "";
+
+	if (outcome == TRIO_LOADED) {
+		const struct bpf_program *program =
+			bpf_object__find_program_by_name(trio->kernel, name);
+		bool runs = trio_can_run(program);
+
+		good = !runs || compare_runs(trio, program, summary, sizeof(summary)) == 0;
+		word = !runs ? "loaded" : good ? "equal" : "different";
+		detail = good ? summary : xdpmd_last_error();
+	}
+	printf("%s %s %s: %s\n", word, basename(path), name, detail);
+	return good;
+}
+
+static bool
+compare_object(const struct trio_source *source, struct bpf_object *listing)
+{
+	struct trio whole, single;
+	/* Programs that call each other load only together. */
+	bool together = trio_load(&whole, source) == TRIO_LOADED, good = true;
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, listing) {
+		enum bpf_prog_type type = bpf_program__type(program);
+		struct trio_source one = *source;
+
+		one.program = bpf_program__name(program);
+		if (type != BPF_PROG_TYPE_XDP && type != BPF_PROG_TYPE_UNSPEC)
+			continue;
+		if (together) {
+			good &= report(&whole, TRIO_LOADED, one.path, one.program);
+			continue;
+		}
+		good &= report(&single, trio_load(&single, &one), one.path, one.program);
+		trio_close(&single);
+	}
+	trio_close(&whole);
+	return good;
+}
+
+int
+main(int argc, char **argv)
+{
+	struct trio_source source = {0};
+	int option;
+
+	while ((option = getopt(argc, argv, "m:k:i:")) != -1 && option != '?')
+		*(option == 'm'	  ? &source.maps_file
+		  : option == 'k' ? &source.kernel_path
+				  : &ignored_map) = optarg;
+	if (option == '?' || optind != argc - 1) {
+		fputs("usage: compare [-m MAPS_FILE] [-k TWIN_FOR_KERNEL] [-i IGNORED_MAP] "
+		      "OBJECT\n",
+		      stderr);
+		return EXIT_USAGE;
+	}
+	source.path = argv[optind];
+	if (kernel_enter() < 0 || xdp_interface_standalone() < 0) {
+		fprintf(stderr, "%s\n", xdpmd_last_error());
+		return EXIT_SKIPPED;
+	}
+	libbpf_set_print(NULL);
+
+	struct bpf_object *listing = bpf_object__open(source.kernel_path ?: source.path);
+
+	if (listing == NULL) {
+		printf("not-in-kernel %s: libbpf cannot open it\n", basename(source.path));
+		return EXIT_SUCCESS;
+	}
+
+	bool good = compare_object(&source, listing);
+
+	bpf_object__close(listing);
+	return good ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "support/kernel.h"
+#include "tests.h"
+#include "xdp/interface.h"
+
+const char *
+built(const char *format, ...)
+{
+	static char paths[4][PATH_MAX];
+	static unsigned int calls;
+	char *path = paths[calls++ % RTE_DIM(paths)];
+	int length = snprintf(path, PATH_MAX, "%s/", getenv("XDPMD_BUILD") ?: "build");
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(path + length, PATH_MAX - length, format, arguments);
+	va_end(arguments);
+	return path;
+}
+
+void
+require_trio(struct trio *trio, struct trio_source source, const char *maps)
+{
+	char path[32];
+
+	kernel_require();
+
+	int fd = memfd_create("maps", 0);
+
+	assert_true(fd >= 0);
+	if (maps != NULL) {
+		assert_int_equal(write(fd, maps, strlen(maps)), strlen(maps));
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+		source.maps_file = path;
+	}
+
+	enum trio_outcome outcome = trio_load(trio, &source);
+
+	close(fd);
+	if (outcome != TRIO_LOADED)
+		fail_msg("%s: %s", source.path, xdpmd_last_error());
+}
+
+int
+main(int argc, char **argv)
+{
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
+	if (xdp_interface_standalone() < 0)
+		return EXIT_FAILURE;
+	return test_probes() + test_shipped_objects() + test_routes() > 0;
+}

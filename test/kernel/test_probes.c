@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The probes of test/bpf/kernel, on inputs that favour the edges of each range. */
+
+#include <stdio.h>
+
+#include <rte_common.h>
+
+#include "tests.h"
+#include "xdp/test_run.h"
+
+#define ROUNDS 60
+#define INPUTS 8
+
+static uint64_t
+edgy_word(uint64_t *seed)
+{
+	uint64_t random = test_random(seed), choice = test_random(seed) >> 32;
+	uint64_t power = UINT64_C(1) << (random % 8 * 8 + 7 + (random >> 3) % 2) % 64;
+
+	switch (choice % 8) {
+	case 0:
+		return (random >> 32) % 3 - 1;
+	case 1:
+		return power + (random >> 32) % 3 - 1;
+	case 2:
+		return -power;
+	case 3:
+		return random >> 32;
+	default:
+		return random;
+	}
+}
+
+static uint32_t
+make_frame(uint64_t *seed, uint64_t *words, bool frags)
+{
+	uint32_t choice = test_random(seed) >> 32;
+	uint32_t longest = frags ? 16000 : choice % 4 == 0 ? XDP_TEST_FIRST_BUFFER : 300;
+	uint32_t length = INPUTS * sizeof(*words);
+
+	length += choice / 4 % (longest - length + 1);
+	for (uint32_t i = 0; i <= length / sizeof(*words); i++)
+		words[i] = i < INPUTS ? edgy_word(seed) : test_random(seed);
+	if (choice / 4 % 4 == 0)
+		words[1] = words[0];
+	return length;
+}
+
+static void
+probe(struct trio *trio, const struct bpf_program *program, uint64_t seed)
+{
+	static uint64_t words[XDP_TEST_FRAME_MAX / sizeof(uint64_t)];
+	bool frags = bpf_program__flags(program) & BPF_F_XDP_HAS_FRAGS, completed = false;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		uint32_t length = make_frame(&seed, words, frags);
+
+		if (trio_run(trio, program, words, length, round % 8 == 7 ? 3 : 1) < 0 ||
+		    trio_compare_maps(trio, NULL) < 0)
+			fail_msg("%s, %s, round %d: %s", bpf_object__name(trio->kernel),
+				 bpf_program__name(program), round, xdpmd_last_error());
+		completed |= trio->verdict == XDP_TX;
+	}
+	assert_true(completed);
+}
+
+static void
+probe_object(struct trio_source source, const char *maps, uint64_t seed)
+{
+	struct bpf_program *program;
+	struct trio trio;
+
+	require_trio(&trio, source, maps);
+	bpf_object__for_each_program(program, trio.kernel)
+		if (trio_can_run(program))
+			probe(&trio, program, test_random(&seed));
+	trio_close(&trio);
+}
+
+static void
+probe_each_cpu(const char *name, const char *maps)
+{
+	for (int cpu = 1; cpu <= 4; cpu++)
+		probe_object((struct trio_source){.path = built("test/bpf/kernel/%s.v%d.bpf.o",
+								name, cpu)},
+			     maps, cpu);
+}
+
+static void
+probe_plain(void **name)
+{
+	probe_each_cpu(*name, NULL);
+}
+
+static void
+events(void **state __rte_unused)
+{
+	probe_each_cpu("events",
+		       "{\"ports\": [{\"key\": 1, \"value\": 1}, {\"key\": 3, \"value\": 1}],"
+		       " \"ports_by_hash\": [{\"key\": 4, \"value\": {\"ifindex\": 1}}],"
+		       " \"cpus\": [{\"key\": 0, \"value\": 64}]}");
+}
+
+static void
+legacy_maps(void **state __rte_unused)
+{
+	probe_object(
+		(struct trio_source){.path = built("test/bpf/kernel/legacy.bpf.o"),
+				     .kernel_path = built("test/bpf/kernel/legacy.twin.bpf.o")},
+		NULL, 1);
+}
+
+int
+test_probes(void)
+{
+	const struct CMUnitTest probes[] = {
+		{"instructions", probe_plain, .initial_state = "instructions"},
+		{"control", probe_plain, .initial_state = "control"},
+		{"tail_calls", probe_plain, .initial_state = "tail_calls"},
+		{"object", probe_plain, .initial_state = "object"},
+		{"maps", probe_plain, .initial_state = "maps"},
+		{"frame", probe_plain, .initial_state = "frame"},
+		{"services", probe_plain, .initial_state = "services"},
+		cmocka_unit_test(events),
+		cmocka_unit_test(legacy_maps),
+	};
+
+	return cmocka_run_group_tests(probes, NULL, NULL);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the files of the comparison with the kernel share. */
+
+#ifndef TEST_KERNEL_TESTS_H
+#define TEST_KERNEL_TESTS_H
+
+#include "support/check.h"
+#include "trio.h"
+
+/* These return the number of failed tests. */
+int test_probes(void);
+int test_routes(void);
+int test_shipped_objects(void);
+
+/* The path of a file in the build folder. Valid until the fourth call from now. */
+const char *built(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Skips without the privileges. `maps` is the text of a maps file, or NULL. */
+void require_trio(struct trio *trio, struct trio_source source, const char *maps);
+
+#endif

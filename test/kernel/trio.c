@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "trio.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "support/kernel.h"
+#include "xdp/error.h"
+#include "xdp/object/object.h"
+#include "xdp/test_run.h"
+
+/* For maps whose size the object leaves to its loader. */
+#define OPEN_MAP_SIZE 64
+
+const char *const trio_engine_names[TRIO_ENGINES] = {"JIT", "interpreter"};
+
+/* libbpf puts the start of the object's name before that of a data section. */
+struct xdpmd_map *
+trio_counterpart(const struct xdpmd_object *object, const struct bpf_map *map)
+{
+	const char *name = bpf_map__name(map);
+
+	return xdpmd_object_find_map(object, bpf_map__is_internal(map) ? strchr(name, '.') : name);
+}
+
+static int
+load_ours(struct xdpmd_object **object, const struct trio_source *source, enum trio_engine engine)
+{
+	struct xdpmd_program *program = NULL;
+
+	*object = xdpmd_object_open(source->path);
+	if (*object == NULL)
+		return -errno;
+	if (engine == TRIO_INTERPRETER)
+		xdp_object_interpret(*object);
+	if (source->maps_file != NULL && xdpmd_object_set_maps_file(*object, source->maps_file) < 0)
+		return -errno;
+	for (struct xdpmd_map *map = NULL; (map = xdpmd_object_next_map(*object, map)) != NULL;)
+		if (xdpmd_map_max_entries(map) == 0 &&
+		    xdpmd_map_type(map) != BPF_MAP_TYPE_PERF_EVENT_ARRAY)
+			xdpmd_object_set_map_size(*object, xdpmd_map_name(map), OPEN_MAP_SIZE);
+	if (source->program != NULL) {
+		program = xdpmd_object_find_program(*object, source->program);
+		if (program == NULL)
+			return -errno;
+	}
+	return xdpmd_object_load(*object, program);
+}
+
+static void
+prepare_kernel_map(struct bpf_map *map, const struct xdpmd_object *loaded)
+{
+	struct xdpmd_map *ours = loaded == NULL ? NULL : trio_counterpart(loaded, map);
+	size_t size;
+
+	bpf_map__set_pin_path(map, NULL);
+	if (bpf_map__is_internal(map)) {
+		void *variables = (void *)(uintptr_t)bpf_map__initial_value(map, &size);
+
+		/* The kernel folds constants, so they must be set before it loads. */
+		if (ours != NULL && variables != NULL && xdpmd_map_value_size(ours) == size)
+			xdpmd_map_lookup(ours, &(uint32_t){0}, variables);
+	} else if (bpf_map__type(map) != BPF_MAP_TYPE_PERF_EVENT_ARRAY) {
+		if (ours != NULL)
+			bpf_map__set_max_entries(map, xdpmd_map_max_entries(ours));
+		else if (bpf_map__max_entries(map) == 0)
+			bpf_map__set_max_entries(map, OPEN_MAP_SIZE);
+	}
+}
+
+/* `configured` is the object whose sizes and variables the kernel's copy gets, or NULL. */
+static int
+load_kernel(struct trio *trio, const struct trio_source *source,
+	    const struct xdpmd_object *configured)
+{
+	static char log[1 << 16];
+	LIBBPF_OPTS(bpf_object_open_opts, options, .kernel_log_buf = log,
+		    .kernel_log_size = sizeof(log));
+	struct bpf_program *program;
+	struct bpf_map *map;
+
+	log[0] = '\0';
+	trio->kernel = bpf_object__open_file(source->kernel_path ?: source->path, &options);
+	if (trio->kernel == NULL)
+		return xdp_fail(errno, "libbpf cannot open it: %s", strerror(errno));
+	bpf_object__for_each_program(program, trio->kernel) {
+		if (bpf_program__type(program) == BPF_PROG_TYPE_UNSPEC)
+			bpf_program__set_type(program, BPF_PROG_TYPE_XDP);
+		bpf_program__set_autoload(
+			program,
+			bpf_program__type(program) == BPF_PROG_TYPE_XDP &&
+				(source->program == NULL ||
+				 strcmp(source->program, bpf_program__name(program)) == 0));
+	}
+	bpf_object__for_each_map(map, trio->kernel)
+		prepare_kernel_map(map, configured);
+
+	int result = bpf_object__load(trio->kernel);
+
+	return result < 0 ? kernel_refusal(-result, log) : 0;
+}
+
+static int
+copy_maps(const struct trio *trio)
+{
+	const struct bpf_map *map;
+
+	bpf_object__for_each_map(map, trio->kernel) {
+		struct xdpmd_map *ours = trio_counterpart(trio->objects[TRIO_JIT], map);
+		int result =
+			ours == NULL || bpf_map__is_internal(map) ? 0 : trio_copy_map(ours, map);
+
+		if (result < 0)
+			return xdp_fail_in(result, "map %s", bpf_map__name(map));
+	}
+	return 0;
+}
+
+enum trio_outcome
+trio_load(struct trio *trio, const struct trio_source *source)
+{
+	char refusal[XDP_ERROR_SIZE];
+	int result = 0;
+
+	*trio = (struct trio){0};
+	libbpf_set_print(NULL);
+	for (int engine = 0; engine < TRIO_ENGINES && result == 0; engine++)
+		result = load_ours(&trio->objects[engine], source, engine);
+	snprintf(refusal, sizeof(refusal), "%s", xdpmd_last_error());
+
+	/* Without a maps file the kernel's copy owes nothing to xdpmd's reading of the object. */
+	bool configured = result == 0 && source->maps_file != NULL;
+
+	if (load_kernel(trio, source, configured ? trio->objects[TRIO_JIT] : NULL) < 0)
+		return TRIO_KERNEL_REFUSES;
+	if (result < 0) {
+		xdp_fail(-result, "%s", refusal);
+		return TRIO_XDPMD_REFUSES;
+	}
+	if ((configured && copy_maps(trio) < 0) || trio_events_open(trio) < 0)
+		return TRIO_KERNEL_REFUSES;
+	return TRIO_LOADED;
+}
+
+void
+trio_close(struct trio *trio)
+{
+	trio_events_close(trio);
+	bpf_object__close(trio->kernel);
+	for (int engine = 0; engine < TRIO_ENGINES; engine++)
+		xdpmd_object_close(trio->objects[engine]);
+}
+
+bool
+trio_can_run(const struct bpf_program *program)
+{
+	enum bpf_attach_type kind = bpf_program__expected_attach_type(program);
+
+	return bpf_program__autoload(program) && kind != BPF_XDP_DEVMAP && kind != BPF_XDP_CPUMAP;
+}
+
+int
+trio_compare_bytes(const void *ours, const void *kernels, size_t size)
+{
+	const uint8_t *a = ours, *b = kernels;
+	size_t at = 0;
+
+	if (memcmp(a, b, size) == 0)
+		return 0;
+	while (a[at] == b[at])
+		at++;
+	return xdp_fail(EINVAL, "byte %zu (word %zu) is 0x%02x, but 0x%02x in the kernel", at,
+			at / sizeof(uint64_t), a[at], b[at]);
+}
+
+static int
+run_ours(const struct xdpmd_program *program, const struct xdpmd_test_run *expected)
+{
+	static uint8_t out[XDP_TEST_FRAME_MAX];
+	struct xdpmd_test_run run = *expected;
+
+	run.out = out;
+	run.out_length = sizeof(out);
+	if (program == NULL || xdpmd_program_test_run(program, &run) < 0 || run.faults > 0)
+		return -EINVAL;
+	if (run.verdict != expected->verdict)
+		return xdp_fail(EINVAL, "the verdict is %u, but %u in the kernel", run.verdict,
+				expected->verdict);
+	if (run.out_length != expected->out_length)
+		return xdp_fail(EINVAL, "the frame has %u bytes, but %u in the kernel",
+				run.out_length, expected->out_length);
+	return trio_compare_bytes(out, expected->out, run.out_length);
+}
+
+int
+trio_run(struct trio *trio, const struct bpf_program *program, const void *frame, uint32_t length,
+	 uint32_t repeat)
+{
+	static uint8_t out[XDP_TEST_FRAME_MAX];
+	struct xdpmd_test_run expected = {.size = sizeof(expected),
+					  .frame = frame,
+					  .frame_length = length,
+					  .repeat = repeat,
+					  .out = out,
+					  .out_length = sizeof(out)};
+	const char *name = bpf_program__name(program);
+	int result = kernel_test_run(bpf_program__fd(program), &expected);
+
+	if (result < 0)
+		return result;
+	trio->verdict = expected.verdict;
+	for (int engine = 0; engine < TRIO_ENGINES; engine++) {
+		result =
+			run_ours(xdpmd_object_find_program(trio->objects[engine], name), &expected);
+		if (result < 0)
+			return xdp_fail_in(result, "%s", trio_engine_names[engine]);
+	}
+	return trio_events_compare(trio);
+}
