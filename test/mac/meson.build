@@ -2,6 +2,8 @@
 
 # Each is a program of its own, with the models and no DPDK.
 mac_model_tests = {}
+mac_model_tests += {'cpsw': files('cpsw_bench.c', 'cpsw_queues.c', 'cpsw_registers.c',
+        'cpsw_switching.c')}
 mac_model_tests += {'tsnep': files('tsnep_bench.c', 'tsnep_registers.c', 'tsnep_rings.c',
         'tsnep_time.c')}
 
