@@ -73,23 +73,10 @@ model_pad(uint8_t *frame, uint32_t length)
 }
 
 static uint16_t
-load16(const uint8_t *bytes)
-{
-	return bytes[0] << 8 | bytes[1];
-}
-
-static void
-store16(uint8_t *bytes, uint16_t value)
-{
-	bytes[0] = value >> 8;
-	bytes[1] = value;
-}
-
-static uint16_t
 add_up(const uint8_t *bytes, uint32_t length, uint32_t sum)
 {
 	for (uint32_t i = 0; i + 1 < length; i += 2)
-		sum += load16(bytes + i);
+		sum += model_load16(bytes + i);
 	if (length % 2 != 0)
 		sum += bytes[length - 1] << 8;
 	while (sum > UINT16_MAX)
@@ -113,6 +100,8 @@ find_l4(struct layout *layout, uint8_t protocol)
 
 	if ((protocol == IPPROTO_TCP && length >= 20) || (protocol == IPPROTO_UDP && length >= 8)) {
 		layout->kind.protocol = protocol;
+		layout->kind.ip_offset = layout->ip;
+		layout->kind.l4_offset = layout->l4;
 		layout->l4_checksum = layout->l4 + (protocol == IPPROTO_TCP ? 16 : 6);
 	}
 }
@@ -124,20 +113,20 @@ parse(const uint8_t *frame, uint32_t length)
 
 	if (length < MODEL_ETHER_HEADER + IPV4_HEADER)
 		return layout;
-	if (load16(frame + layout.ip - 2) == ETH_P_8021Q)
+	if (model_load16(frame + layout.ip - 2) == ETH_P_8021Q)
 		layout.ip += 4;
 
-	uint16_t type = load16(frame + layout.ip - 2);
+	uint16_t type = model_load16(frame + layout.ip - 2);
 	const uint8_t *ip = frame + layout.ip;
 
 	if (type == ETH_P_IP) {
 		layout.kind.ip_version = 4;
 		layout.l4 = layout.ip + (ip[0] & 0xf) * 4;
-		layout.end = layout.ip + load16(ip + 2);
+		layout.end = layout.ip + model_load16(ip + 2);
 	} else if (type == ETH_P_IPV6) {
 		layout.kind.ip_version = 6;
 		layout.l4 = layout.ip + IPV6_HEADER;
-		layout.end = layout.l4 + load16(ip + 4);
+		layout.end = layout.l4 + model_load16(ip + 4);
 	} else {
 		return layout;
 	}
@@ -148,7 +137,7 @@ parse(const uint8_t *frame, uint32_t length)
 		return layout;
 	if (type == ETH_P_IPV6)
 		find_l4(&layout, ip[6]);
-	else if ((load16(ip + 6) & 0x3fff) == 0) /* not a fragment */
+	else if ((model_load16(ip + 6) & 0x3fff) == 0) /* not a fragment */
 		find_l4(&layout, ip[9]);
 	return layout;
 }
@@ -178,8 +167,8 @@ model_checksums_verify(const uint8_t *frame, uint32_t length)
 
 	if (ipv4 && !result.ip_bad)
 		result.ip_bad = ip_sum(frame, &layout) != UINT16_MAX;
-	if (result.protocol == 0 ||
-	    (ipv4 && result.protocol == IPPROTO_UDP && load16(frame + layout.l4_checksum) == 0))
+	if (result.protocol == 0 || (ipv4 && result.protocol == IPPROTO_UDP &&
+				     model_load16(frame + layout.l4_checksum) == 0))
 		return result;
 	result.l4_bad = l4_sum(frame, &layout) != UINT16_MAX;
 	return result;
@@ -191,16 +180,16 @@ model_checksums_insert(uint8_t *frame, uint32_t length, bool ip, bool l4)
 	struct layout layout = parse(frame, length);
 
 	if (ip && layout.kind.ip_version == 4 && !layout.kind.ip_bad) {
-		store16(frame + layout.ip + IPV4_CHECKSUM, 0);
-		store16(frame + layout.ip + IPV4_CHECKSUM, ~ip_sum(frame, &layout));
+		model_store16(frame + layout.ip + IPV4_CHECKSUM, 0);
+		model_store16(frame + layout.ip + IPV4_CHECKSUM, ~ip_sum(frame, &layout));
 	}
 	if (l4 && layout.kind.protocol != 0) {
-		store16(frame + layout.l4_checksum, 0);
+		model_store16(frame + layout.l4_checksum, 0);
 
 		uint16_t sum = ~l4_sum(frame, &layout);
 
 		if (sum == 0 && layout.kind.protocol == IPPROTO_UDP)
 			sum = UINT16_MAX;
-		store16(frame + layout.l4_checksum, sum);
+		model_store16(frame + layout.l4_checksum, sum);
 	}
 }

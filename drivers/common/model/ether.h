@@ -13,6 +13,20 @@
 #define MODEL_ETHER_MIN 60
 #define MODEL_ETHER_FCS 4
 
+/* In network order, at any alignment. */
+static inline uint16_t
+model_load16(const uint8_t *bytes)
+{
+	return bytes[0] << 8 | bytes[1];
+}
+
+static inline void
+model_store16(uint8_t *bytes, uint16_t value)
+{
+	bytes[0] = value >> 8;
+	bytes[1] = value;
+}
+
 /* The finished CRC-32. The FCS is this value, low byte first. */
 uint32_t model_crc32(const void *data, size_t length);
 
@@ -31,6 +45,8 @@ struct model_checksums {
 	uint8_t protocol;   /* 6 or 17 for whole TCP or UDP datagrams, else 0 */
 	bool ip_bad;	    /* wrong IPv4 header sum, or lengths that do not fit the frame */
 	bool l4_bad;
+	uint16_t ip_offset; /* these two are valid with `protocol` */
+	uint16_t l4_offset;
 };
 
 struct model_checksums model_checksums_verify(const uint8_t *frame, uint32_t length);

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The state of a net_dwmac device, and what the driver's files offer one another. */
+
+#ifndef DWMAC_H
+#define DWMAC_H
+
+#include "dwmac_regs.h"
+#include "mac/io.h"
+
+/* The SoC's Tx clock lies outside the device, and stays at the speed that it was set for. */
+#define DWMAC_BOARD_FIXED_CLOCK 0x1
+#define DWMAC_BOARD_SERDES 0x2
+#define DWMAC_BOARD_SERDES_STAYS_ON 0x4 /* firmware powers it */
+#define DWMAC_BOARD_GATES_RX_CLOCK 0x8
+
+struct dwmac {
+	struct mac_device device;
+	unsigned int board; /* DWMAC_BOARD_* */
+	uint32_t features[3];
+	uint32_t mdio_clock_range;
+	uint32_t tx_clock_speed; /* Mbit/s; 0 unless it is a devarg */
+	uint32_t ptp_clock_hz;
+	bool lane_is_2g5;
+	bool was_started; /* since the last stop, so DMA may be running */
+};
+
+static inline struct dwmac *
+dwmac_of(struct mac_device *device)
+{
+	return (struct dwmac *)device;
+}
+
+static inline void
+dwmac_modify(struct mac_device *device, uint32_t offset, uint32_t clear, uint32_t set)
+{
+	mac_write32(device, offset, (mac_read32(device, offset) & ~clear) | set);
+}
+
+static inline uint32_t
+dwmac_fifo_bytes(const struct dwmac *dwmac, uint32_t field)
+{
+	/* More than a queue's size field can express is of no use. */
+	return UINT32_C(128) << RTE_MIN(dwmac_get(field, dwmac->features[1]), 10u);
+}
+
+/* dwmac_ethdev.c */
+extern const struct mac_driver dwmac_driver;
+
+/* dwmac_mac.c */
+int dwmac_port_start(struct mac_port *port);
+int dwmac_port_stop(struct mac_port *port);
+int dwmac_set_link(struct mac_port *port);
+int dwmac_check_present(struct mac_device *device);
+
+/* dwmac_filter.c */
+void dwmac_read_address(struct mac_device *device, uint8_t *address);
+void dwmac_write_address(struct mac_device *device, unsigned int entry, const uint8_t *address);
+int dwmac_set_filters(struct mac_port *port);
+
+/* dwmac_mdio.c */
+uint32_t dwmac_mdio_clock_range(uint32_t clock_hz);
+int dwmac_mdio_read(struct mac_device *device, unsigned int phy, unsigned int reg);
+int dwmac_mdio_write(struct mac_device *device, unsigned int phy, unsigned int reg, uint16_t value);
+int dwmac_mdio45_read(struct mac_device *device, unsigned int phy, unsigned int mmd, uint16_t reg);
+int dwmac_mdio45_write(struct mac_device *device, unsigned int phy, unsigned int mmd, uint16_t reg,
+		       uint16_t value);
+
+/* dwmac_serdes.c. These do nothing on a board without one. */
+int dwmac_serdes_identify(struct dwmac *dwmac);
+int dwmac_serdes_up(struct dwmac *dwmac);
+int dwmac_serdes_down(struct dwmac *dwmac);
+int dwmac_pcs_configure(struct dwmac *dwmac);
+
+/* dwmac_clock.c */
+#define DWMAC_PTP_CLOCK_MIN_HZ 8000000
+int dwmac_clock_start(struct mac_port *port);
+int dwmac_read_clock(struct mac_port *port, uint64_t *time);
+
+/* dwmac_counters.c */
+void dwmac_counters_describe(struct dwmac *dwmac);
+void dwmac_counters_start(struct dwmac *dwmac);
+int dwmac_read_counters(struct mac_port *port, uint64_t *totals);
+
+/* dwmac_dma.c */
+int dwmac_rx_start(struct mac_rx_ring *ring);
+int dwmac_rx_stop(struct mac_rx_ring *ring);
+int dwmac_tx_start(struct mac_tx_ring *ring);
+int dwmac_tx_stop(struct mac_tx_ring *ring);
+int dwmac_check(struct mac_port *port);
+
+/* dwmac_rxtx.c */
+unsigned int dwmac_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results,
+			      unsigned int count);
+void dwmac_rx_arm(struct mac_rx_ring *ring, unsigned int count);
+bool dwmac_rx_done(struct mac_rx_ring *ring, uint32_t position);
+bool dwmac_rx_timestamp(struct mac_rx_ring *ring, uint32_t position, const void *prefix,
+			uint64_t *time);
+void dwmac_tx_post(struct mac_tx_ring *ring, unsigned int count, unsigned int frames);
+unsigned int dwmac_tx_reap(struct mac_tx_ring *ring);
+bool dwmac_tx_done(struct mac_tx_ring *ring, uint32_t position);
+
+#endif
