@@ -48,13 +48,23 @@ xdp_interface_find(uint32_t ifindex)
 }
 
 struct xdp_interface *
+xdp_interface_next(const struct xdp_interface *previous)
+{
+	struct xdp_interface *next = previous != NULL ? follow(&previous->next) : NULL;
+
+	for (unsigned int i = previous != NULL ? previous->ifindex % BUCKETS + 1 : 0;
+	     next == NULL && i < BUCKETS; i++)
+		next = follow(&buckets[i]);
+	return next;
+}
+
+struct xdp_interface *
 xdp_interface_find_name(const char *name)
 {
-	for (unsigned int i = 0; i < BUCKETS; i++)
-		for (struct xdp_interface *interface = follow(&buckets[i]); interface != NULL;
-		     interface = follow(&interface->next))
-			if (strcmp(interface->name, name) == 0)
-				return interface;
+	for (struct xdp_interface *interface = xdp_interface_next(NULL); interface != NULL;
+	     interface = xdp_interface_next(interface))
+		if (strcmp(interface->name, name) == 0)
+			return interface;
 	return xdp_interface_is_standalone() && strcmp(name, loopback.name) == 0 ? &loopback : NULL;
 }
 

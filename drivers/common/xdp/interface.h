@@ -32,6 +32,7 @@ void xdp_interface_remove(struct xdp_interface *interface);
 /* Results are NULL, or valid until xdp_cpu_leave(). The first is fit for the fast path. */
 struct xdp_interface *xdp_interface_find(uint32_t ifindex);
 struct xdp_interface *xdp_interface_find_name(const char *name);
+struct xdp_interface *xdp_interface_next(const struct xdp_interface *previous);
 
 /*
  * For a process without ports, such as `xdpmd run`: maps then accept any ifindex, and ifindex 1

@@ -9,6 +9,7 @@
 #include "xdp/error.h"
 #include "xdp/object/input.h"
 #include "xdp/object/parts.h"
+#include "xdp/text/maps_file.h"
 
 static int
 read_object(struct xdpmd_object *object, char *image, size_t size)
@@ -41,6 +42,7 @@ open_image(char *image, size_t size, const char *name)
 		return NULL;
 	}
 	object->references = 1;
+	pthread_mutex_init(&object->load_lock, NULL);
 	object->name = copy;
 
 	int result = read_object(object, image, size);
@@ -101,6 +103,7 @@ xdpmd_object_close(struct xdpmd_object *object)
 	/* Callers close on their way out of a failure. */
 	int error = errno;
 
+	xdp_maps_file_free(object->maps_file);
 	xdp_object_free_maps(object);
 	for (uint32_t i = 0; i < object->program_count; i++)
 		xdp_code_put(object->programs[i].code);
@@ -111,6 +114,7 @@ xdpmd_object_close(struct xdpmd_object *object)
 	free(object->insns);
 	xdp_types_put(object->types);
 	xdp_elf_close(&object->elf);
+	pthread_mutex_destroy(&object->load_lock);
 	free(object->name);
 	free(object);
 	errno = error;
@@ -137,8 +141,13 @@ xdp_object_defer_interfaces(struct xdpmd_object *object)
 int
 xdp_object_resolve_interfaces(struct xdpmd_object *object)
 {
+	pthread_mutex_lock(&object->load_lock);
 	object->defer_interfaces = false;
-	return 0;
+
+	int result = object->maps_filled ? xdp_maps_file_store(object->maps_file, true) : 0;
+
+	pthread_mutex_unlock(&object->load_lock);
+	return result;
 }
 
 int
@@ -163,8 +172,7 @@ fill_slots(const struct xdp_object_map *entry)
 		else if (slot->inner->created)
 			result = xdpmd_map_update_inner(entry->map, &slot->key, slot->inner->map);
 		if (result < 0)
-			return xdp_fail_in(result, "map %s: initial value %u", entry->name,
-					   slot->key);
+			return xdp_fail_in(result, "initial value %u", slot->key);
 	}
 	return 0;
 }
@@ -174,14 +182,15 @@ fill_maps(struct xdpmd_object *object)
 {
 	for (uint32_t i = 0; i < object->map_count; i++)
 		if (object->maps[i]->created && fill_slots(object->maps[i]) < 0)
-			return -errno;
+			return xdp_fail_in(-errno, "%s", object->name);
+	if (xdp_maps_file_store(object->maps_file, !object->defer_interfaces) < 0)
+		return -errno;
 	object->maps_filled = true;
 	return 0;
 }
 
-/* Maps that others use are written last, when little can fail any more. */
 static int
-load(struct xdpmd_object *object, const struct xdpmd_program *wanted)
+compile_programs(struct xdpmd_object *object, const struct xdpmd_program *wanted)
 {
 	if (wanted != NULL && wanted->object != object)
 		return xdp_fail(EINVAL, "program %s belongs to another object", wanted->name);
@@ -194,15 +203,29 @@ load(struct xdpmd_object *object, const struct xdpmd_program *wanted)
 		    xdp_program_compile(program) < 0)
 			return -errno;
 	}
-	return object->maps_filled ? 0 : fill_maps(object);
+	return 0;
 }
 
+/* Entries are stored last, when little can fail any more: others may be using the maps. */
 int
 xdpmd_object_load(struct xdpmd_object *object, struct xdpmd_program *program)
 {
-	int result = load(object, program);
+	pthread_mutex_lock(&object->load_lock);
 
-	return result < 0 ? xdp_fail_in(result, "%s", object->name) : 0;
+	int result = compile_programs(object, program);
+
+	if (result < 0)
+		xdp_fail_in(result, "%s", object->name);
+	else if (!object->maps_filled)
+		result = fill_maps(object);
+	pthread_mutex_unlock(&object->load_lock);
+	return result;
+}
+
+int
+xdp_program_load(struct xdpmd_program *program)
+{
+	return xdpmd_object_load(program->object, program);
 }
 
 int

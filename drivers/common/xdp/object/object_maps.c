@@ -17,6 +17,25 @@
 #define DEFAULT_RING_SIZE (256u << 10)
 #define RING_SIZE_MIN 4096u
 
+static uint32_t
+usable_size(const struct xdp_map_shape *shape)
+{
+	uint32_t size = shape->max_entries;
+
+	switch (shape->type) {
+	case BPF_MAP_TYPE_RINGBUF:
+		/* libbpf rounds it up too. */
+		return size == 0 ? DEFAULT_RING_SIZE
+				 : RTE_MAX(size, rte_align32pow2(RTE_MAX(size, RING_SIZE_MIN)));
+	case BPF_MAP_TYPE_PERF_EVENT_ARRAY:
+		return size != 0 ? size : xdpmd_cpu_count();
+	case BPF_MAP_TYPE_CPUMAP:
+		return size != 0 ? size : DEFAULT_CPUMAP_ENTRIES;
+	default:
+		return size != 0 ? size : DEFAULT_ENTRIES;
+	}
+}
+
 struct xdp_object_map *
 xdp_object_add_map(struct xdpmd_object *object, struct xdpmd_map *map)
 {
@@ -41,6 +60,7 @@ xdp_object_add_map(struct xdpmd_object *object, struct xdpmd_map *map)
 		return NULL;
 	}
 	entry->map = map;
+	entry->usual_size = usable_size(&map->shape);
 	memcpy(entry->name, map->name, sizeof(entry->name));
 	maps[object->map_count++] = entry;
 	return entry;
@@ -188,10 +208,10 @@ xdpmd_object_next_map(const struct xdpmd_object *object, const struct xdpmd_map 
 int
 xdp_object_check_size(const struct xdp_object_map *entry, uint32_t max_entries)
 {
-	if (entry->section != NULL)
+	if (entry->section != NULL && max_entries != 1)
 		return xdp_fail(EINVAL, "holds global variables, and has one entry");
-	if (entry->borrowed && max_entries != entry->map->shape.max_entries)
-		return xdp_fail(EBUSY, "is shared, and has %u entries",
+	if (entry->created && max_entries != entry->map->shape.max_entries)
+		return xdp_fail(EBUSY, "exists already, with room for %u entries",
 				entry->map->shape.max_entries);
 	if (max_entries == 0)
 		return xdp_fail(EINVAL, "a size of 0 leaves no room");
@@ -212,25 +232,6 @@ xdpmd_object_set_map_size(struct xdpmd_object *object, const char *name, uint32_
 	return 0;
 }
 
-static uint32_t
-usable_size(const struct xdp_map_shape *shape)
-{
-	uint32_t size = shape->max_entries;
-
-	switch (shape->type) {
-	case BPF_MAP_TYPE_RINGBUF:
-		/* libbpf rounds it up too. */
-		return size == 0 ? DEFAULT_RING_SIZE
-				 : RTE_MAX(size, rte_align32pow2(RTE_MAX(size, RING_SIZE_MIN)));
-	case BPF_MAP_TYPE_PERF_EVENT_ARRAY:
-		return size != 0 ? size : xdpmd_cpu_count();
-	case BPF_MAP_TYPE_CPUMAP:
-		return size != 0 ? size : DEFAULT_CPUMAP_ENTRIES;
-	default:
-		return size != 0 ? size : DEFAULT_ENTRIES;
-	}
-}
-
 void
 xdp_map_settle_size(struct xdpmd_map *map)
 {
@@ -242,12 +243,12 @@ xdp_map_settle_size(struct xdpmd_map *map)
 bool
 xdp_object_can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map)
 {
-	struct xdpmd_map wanted = *entry->map, template;
+	struct xdpmd_map wanted = {.shape = entry->map->shape}, template;
 
 	if (wanted.shape.max_entries == 0)
 		wanted.shape.max_entries = map->shape.max_entries;
-	if (wanted.inner != NULL) {
-		template = *wanted.inner;
+	if (entry->map->inner != NULL) {
+		template = (struct xdpmd_map){.shape = entry->map->inner->shape};
 		wanted.inner = &template;
 	}
 	xdp_map_settle_size(&wanted);
@@ -270,13 +271,13 @@ xdp_fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map,
 {
 	const struct xdp_map_shape *own = &entry->map->shape, *other = &map->shape;
 
-	return xdp_fail(EINVAL,
-			"(%s, key %u, value %u, %u entries, flags %#x) differs from the %s map %s "
-			"(%s, key %u, value %u, %u entries, flags %#x)",
-			xdp_map_type_name(own->type), own->key_size, own->value_size,
-			own->max_entries, own->flags, whose, map->name,
-			xdp_map_type_name(other->type), other->key_size, other->value_size,
-			other->max_entries, other->flags);
+	return xdp_fail(
+		EINVAL,
+		"map %s (%s, key %u, value %u, %u entries, flags %#x) differs from the %s map %s "
+		"(%s, key %u, value %u, %u entries, flags %#x)",
+		entry->name, xdp_map_type_name(own->type), own->key_size, own->value_size,
+		own->max_entries, own->flags, whose, map->name, xdp_map_type_name(other->type),
+		other->key_size, other->value_size, other->max_entries, other->flags);
 }
 
 int
@@ -286,9 +287,11 @@ xdpmd_object_share_map(struct xdpmd_object *object, const char *name, struct xdp
 
 	if (entry == NULL || xdp_object_check_unloaded(object) < 0)
 		return -errno;
+	if (map->storage == NULL)
+		return xdp_fail(EINVAL, "map %s cannot be shared until its object is loaded",
+				map->name);
 	if (!xdp_object_can_borrow(entry, map))
-		return xdp_fail_in(xdp_fail_unlike(entry, map, "shared"), "%s: map %s",
-				   object->name, name);
+		return xdp_fail_in(xdp_fail_unlike(entry, map, "shared"), "%s", object->name);
 	xdp_object_borrow_map(entry, map);
 	return 0;
 }
@@ -337,7 +340,9 @@ xdp_object_create_map(struct xdp_object_map *entry)
 	struct xdpmd_map *map = entry->map;
 
 	if (xdp_holds_maps(map) && map->inner == NULL)
-		return xdp_fail(EOPNOTSUPP, "the object does not say what its inner maps are");
+		return xdp_fail(EOPNOTSUPP,
+				"map %s: the object does not say what its inner maps are",
+				map->name);
 	xdp_map_settle_size(map);
 	if (xdp_map_create(map) < 0)
 		return -errno;
@@ -365,8 +370,6 @@ xdp_object_create_maps(struct xdpmd_object *object)
 
 		if (result == 0)
 			continue;
-		if (strstr(xdpmd_last_error(), entry->name) == NULL || result == -EINVAL)
-			xdp_fail_in(result, "map %s", entry->name);
 		if (result != -EOPNOTSUPP)
 			return result;
 		entry->refusal = strdup(xdpmd_last_error());

@@ -8,6 +8,7 @@
 #ifndef XDP_PARTS_H
 #define XDP_PARTS_H
 
+#include <pthread.h>
 #include <sys/queue.h>
 
 #include "xdp/object/object.h"
@@ -51,6 +52,7 @@ struct xdp_slot {
 struct xdp_object_map {
 	struct xdpmd_map *map; /* the object is one of its users */
 	char name[XDP_NAME_SIZE];
+	uint32_t usual_size; /* what it gets unless somebody sets another */
 	bool created;
 	bool borrowed; /* it came from another object, with its contents */
 	char *refusal; /* why it cannot exist here, which matters only to code that uses it */
@@ -68,6 +70,8 @@ struct xdp_object_map {
 
 struct xdpmd_object {
 	unsigned int references;
+	pthread_mutex_t
+		load_lock; /* the tool may load a further program while the application does */
 	char *name;
 	struct xdp_elf elf;
 	struct xdp_types *types; /* NULL without BTF */
@@ -137,6 +141,7 @@ int xdp_object_check_unloaded(const struct xdpmd_object *object);
 /* Loading. */
 int xdp_object_create_maps(struct xdpmd_object *object);
 int xdp_program_compile(struct xdpmd_program *program);
+int xdp_program_load(struct xdpmd_program *program);
 
 /* Whether the map may be given that many entries. */
 int xdp_object_check_size(const struct xdp_object_map *entry, uint32_t max_entries);

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* xdpmd check: loads the programs of an object file, and reports on each. */
+
+#include <errno.h>
+
+#include "tool.h"
+#include "xdp/cpu.h"
+#include "xdp/interface.h"
+#include "xdp/text/describe.h"
+#include "xdp/text/progress.h"
+
+struct xdpmd_object *
+open_offline(const struct arguments *arguments)
+{
+	const char *maps_file = arguments->options[OPTION_MAPS];
+
+	if (xdp_interface_standalone() < 0)
+		return NULL;
+	xdp_cpu_bind(0);
+	xdp_progress_watch(progress_show, NULL);
+
+	struct xdpmd_object *object = xdpmd_object_open(arguments->operands[0]);
+
+	if (object != NULL && arguments->options[OPTION_INTERPRET] != NULL)
+		xdp_object_interpret(object);
+	if (object == NULL || maps_file == NULL ||
+	    xdpmd_object_set_maps_file(object, maps_file) == 0)
+		return object;
+	xdpmd_object_close(object);
+	return NULL;
+}
+
+static void
+print_list(const char *label, const json_t *list)
+{
+	printf("  %-13s %s", label, json_array_size(list) == 0 ? "none" : "");
+	for (size_t i = 0; i < json_array_size(list); i++)
+		printf("%s%s", i > 0 ? ", " : "",
+		       printable(json_string_value(json_array_get(list, i))));
+	putchar('\n');
+}
+
+static void
+print_program(const json_t *program)
+{
+	printf("program %s, in section %s: ", text_of(program, "name"),
+	       text_of(program, "section"));
+	if (json_object_get(program, "error") != NULL) {
+		puts("refused");
+		return;
+	}
+	puts("accepted");
+	printf("  %-13s %s%s\n", "attaches to", text_of(program, "attaches_to"),
+	       json_is_true(json_object_get(program, "frags")) ? ", with multi-buffer frames" : "");
+	printf("  %-13s %s\n", "runs as",
+	       json_is_true(json_object_get(program, "jit")) ? "JIT code" : "interpreted code");
+	printf("  %-13s %lld, lowered to %lld (fragments: %lld, loops: %lld)\n", "instructions",
+	       number_of(program, "instructions"), number_of(program, "lowered_instructions"),
+	       number_of(program, "fragments"), number_of(program, "loops"));
+	printf("  %-13s %lld, of which %lld checked at run time\n", "accesses",
+	       number_of(program, "accesses"), number_of(program, "checked_accesses"));
+	print_list("helpers", json_object_get(program, "helpers"));
+	print_list("maps", json_object_get(program, "maps"));
+}
+
+/* Returns 1 for a refusal. */
+static int
+check_program(struct xdpmd_program *program, json_t *reports)
+{
+	char refusal[XDP_ERROR_SIZE] = "";
+
+	if (xdpmd_object_load(xdpmd_program_object(program), program) < 0) {
+		snprintf(refusal, sizeof(refusal), "%s", xdpmd_last_error());
+		warn("%s", refusal);
+	}
+
+	json_t *report = xdp_describe_program(program);
+
+	if (json_array_append_new(reports, report) < 0 ||
+	    (*refusal != '\0' && json_object_set_new(report, "error", json_string(refusal)) < 0))
+		return xdp_fail_memory();
+	return *refusal != '\0';
+}
+
+static int
+check_programs(struct xdpmd_object *object, const char *name, json_t *reports)
+{
+	struct xdpmd_program *program = xdpmd_object_next_program(object, NULL);
+	int refused = 0;
+
+	if (name != NULL || program == NULL) {
+		program = xdpmd_object_find_program(object, name);
+		return program != NULL ? check_program(program, reports) : -errno;
+	}
+	for (; program != NULL; program = xdpmd_object_next_program(object, program)) {
+		int result = check_program(program, reports);
+
+		if (result < 0)
+			return result;
+		refused |= result;
+	}
+	return refused;
+}
+
+static int
+print_report(const struct arguments *arguments, const struct xdpmd_object *object, json_t *programs)
+{
+	json_t *maps = xdp_describe_maps(object);
+
+	progress_clear();
+	if (arguments->json || maps == NULL)
+		return print_json(json_pack("{s:o, s:O, s:o}", "object",
+					    xdp_json_text(arguments->operands[0]), "programs",
+					    programs, "maps", maps));
+	for (size_t i = 0; i < json_array_size(programs); i++)
+		print_program(json_array_get(programs, i));
+	if (json_array_size(maps) > 0) {
+		putchar('\n');
+		print_maps(maps);
+	}
+	json_decref(maps);
+	return 0;
+}
+
+int
+command_check(const struct arguments *arguments)
+{
+	struct xdpmd_object *object = open_offline(arguments);
+
+	if (object == NULL)
+		return -errno;
+
+	json_t *programs = json_array();
+	int result = check_programs(object, arguments->options[OPTION_PROG], programs);
+
+	if (result >= 0 && print_report(arguments, object, programs) < 0)
+		result = -errno;
+	json_decref(programs);
+	xdpmd_object_close(object);
+	return result;
+}

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "commands.h"
+
+#include <string.h>
+
+#define OFFLINE                                                                                    \
+	(OPTION_BIT(OPTION_PROG) | OPTION_BIT(OPTION_MAPS) | OPTION_BIT(OPTION_INTERPRET) |        \
+	 OPTION_BIT(OPTION_JSON))
+#define LIVE (OPTION_BIT(OPTION_FILE_PREFIX) | OPTION_BIT(OPTION_JSON))
+
+const struct option_spec option_specs[OPTIONS] = {
+	[OPTION_PCAP] = {"pcap", "IN",
+			 "the capture to read: pcap or pcapng, or - for standard input"},
+	[OPTION_PROG] = {"prog", "NAME", "the program, where the file has several"},
+	[OPTION_MAPS] = {"maps", "FILE", "a maps file: entries, sizes, variables and routes"},
+	[OPTION_OUT] = {"out", "OUT.pcap", "write the frames to a capture"},
+	[OPTION_DUMP_MAPS] = {"dump-maps", NULL, "print the maps after the last frame"},
+	[OPTION_REPEAT] = {"repeat", "N", "run each frame N times, without restoring it", true, 1},
+	[OPTION_INTERPRET] = {"interpret", NULL, "use librte_bpf's interpreter, not its JIT"},
+	[OPTION_FRESH_MAPS] = {"fresh-maps", NULL, "take no maps over from the present program"},
+	[OPTION_SKIP] = {"skip", "N", "for --out: the frame starts N bytes into a record", true, 0},
+	[OPTION_INTERVAL] = {"interval", "MS", "milliseconds between updates (1000)", true, 10},
+	[OPTION_COUNT] = {"count", "N", "stop after N, rather than at Ctrl-C", true, 1},
+	[OPTION_FILE_PREFIX] = {"file-prefix", "P",
+				"the application's --file-prefix, where several run"},
+	[OPTION_JSON] = {"json", NULL, "print JSON"},
+	[OPTION_HELP] = {"help", NULL, "print help"},
+	[OPTION_VERSION] = {"version", NULL, "print the version"},
+};
+
+const struct command commands[] = {
+	{
+		.name = "check",
+		.operands = "OBJ",
+		.operands_min = 1,
+		.operands_max = 1,
+		.options = OFFLINE,
+		.run = command_check,
+		.summary = "load an object file, and say what its programs use",
+		.details = "Verifies and compiles as a port does, with no application, root or "
+			   "hugepages.\n"
+			   "Without --prog it covers every XDP program, and fails if any is "
+			   "refused.\n",
+		.examples = "  xdpmd check filter.o\n"
+			    "  xdpmd check balancer.o --prog ingress --maps rules.json --json\n",
+	},
+	{
+		.name = "run",
+		.operands = "OBJ",
+		.operands_min = 1,
+		.operands_max = 1,
+		.options = OFFLINE | OPTION_BIT(OPTION_PCAP) | OPTION_BIT(OPTION_OUT) |
+			   OPTION_BIT(OPTION_DUMP_MAPS) | OPTION_BIT(OPTION_REPEAT),
+		.required_options = OPTION_BIT(OPTION_PCAP),
+		.run = command_run,
+		.summary = "run a program on the frames of a capture",
+		.details = "Uses the runtime of the ports, with ifindex 1, queue 0 and the "
+			   "kernel's head and\n"
+			   "tail room. --out gets the frames that were passed, sent back or "
+			   "redirected.\n"
+			   "--json prints a line for each frame, one for each map entry, and a "
+			   "summary.\n",
+		.examples =
+			"  xdpmd run filter.o --pcap in.pcap --maps rules.json --out passed.pcap\n"
+			"  xdpmd run count.o --pcap in.pcap --dump-maps --json\n",
+	},
+	{NULL},
+};
+
+void
+print_overview(FILE *out, const char *prefix)
+{
+	fputs("usage: xdpmd COMMAND [OPERAND...] [OPTION...]\n\n", out);
+	for (const struct command *command = commands; command->name != NULL; command++) {
+		char synopsis[64];
+
+		if (strncmp(command->name, prefix, strlen(prefix)) != 0)
+			continue;
+		snprintf(synopsis, sizeof(synopsis), "%s %s", command->name, command->operands);
+		fprintf(out, "  %-30s %s\n", synopsis, command->summary);
+	}
+	fputs("\ncheck and run work on files; the others on a running DPDK application.\n"
+	      "Every command takes --json. For options and examples: xdpmd COMMAND --help\n",
+	      out);
+}
+
+static void
+spell_option(char *text, size_t size, const struct option_spec *option)
+{
+	snprintf(text, size, "--%s%s%s", option->name, option->value != NULL ? " " : "",
+		 option->value != NULL ? option->value : "");
+}
+
+void
+print_usage(FILE *out, const struct command *command)
+{
+	char spelling[32];
+
+	fprintf(out, "usage: xdpmd %s%s%s", command->name, *command->operands != '\0' ? " " : "",
+		command->operands);
+	for (unsigned int id = 0; id < OPTIONS; id++) {
+		spell_option(spelling, sizeof(spelling), &option_specs[id]);
+		if (command->required_options & OPTION_BIT(id))
+			fprintf(out, " %s", spelling);
+	}
+	fputs(" [OPTION...]\n", out);
+}
+
+void
+print_help(const struct command *command)
+{
+	char spelling[32];
+
+	print_usage(stdout, command);
+	printf("\n%c%s.\n%s\noptions:\n", command->summary[0] - 'a' + 'A', command->summary + 1,
+	       command->details);
+	for (unsigned int id = 0; id < OPTIONS; id++) {
+		spell_option(spelling, sizeof(spelling), &option_specs[id]);
+		if (command->options & OPTION_BIT(id))
+			printf("  %-16s %s\n", spelling, option_specs[id].help);
+	}
+	printf("\nexamples:\n%s", command->examples);
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the commands print with. */
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tool.h"
+
+#define PRINTABLE_BUFFERS 8
+#define ERASE_LINE "\r\033[K"
+
+static bool progress_is_shown;
+
+void
+progress_show(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+	(void)context;
+	if (!isatty(STDERR_FILENO))
+		return;
+	if (total > 0)
+		fprintf(stderr, ERASE_LINE "%s: %" PRIu64 "%%", printable(stage),
+			done * 100 / total);
+	else
+		fprintf(stderr, ERASE_LINE "%s: %" PRIu64 " entries", printable(stage), done);
+	progress_is_shown = true;
+}
+
+void
+progress_clear(void)
+{
+	if (progress_is_shown)
+		fputs(ERASE_LINE, stderr);
+	progress_is_shown = false;
+}
+
+const char *
+printable(const char *text)
+{
+	static char buffers[PRINTABLE_BUFFERS][2 * XDP_ERROR_SIZE];
+	static unsigned int turn;
+	char *buffer = buffers[turn++ % PRINTABLE_BUFFERS];
+
+	xdp_printable(buffer, sizeof(buffers[0]), text);
+	return buffer;
+}
+
+void
+warn(const char *format, ...)
+{
+	char text[2 * XDP_ERROR_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	progress_clear();
+	fflush(stdout);
+	fprintf(stderr, "xdpmd: %s\n", printable(text));
+}
+
+int
+print_json(json_t *value)
+{
+	if (value == NULL)
+		return xdp_fail_memory();
+	json_dumpf(value, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
+	putchar('\n');
+	json_decref(value);
+	return 0;
+}
+
+const char *
+text_of(const json_t *object, const char *name)
+{
+	const char *text = json_string_value(json_object_get(object, name));
+
+	return printable(text != NULL ? text : "");
+}
+
+long long
+number_of(const json_t *object, const char *name)
+{
+	return json_integer_value(json_object_get(object, name));
+}
+
+static int
+widest(const json_t *rows, const char *name, int width)
+{
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		if ((int)strlen(text_of(json_array_get(rows, i), name)) > width)
+			width = strlen(text_of(json_array_get(rows, i), name));
+	return width;
+}
+
+void
+print_maps(const json_t *maps)
+{
+	int port_width = widest(maps, "port", 0);
+	int name_width = widest(maps, "name", strlen("MAP"));
+	int type_width = widest(maps, "type", strlen("TYPE"));
+
+	if (port_width > 0)
+		printf("%-*s  ", port_width, "PORT");
+	printf("%-*s  %-*s  %5s  %6s  %11s\n", name_width, "MAP", type_width, "TYPE", "KEY",
+	       "VALUE", "MAX ENTRIES");
+	for (size_t i = 0; i < json_array_size(maps); i++) {
+		const json_t *map = json_array_get(maps, i);
+
+		if (port_width > 0)
+			printf("%-*s  ", port_width, text_of(map, "port"));
+		printf("%-*s  %-*s  %5lld  %6lld  %11lld\n", name_width, text_of(map, "name"),
+		       type_width, text_of(map, "type"), number_of(map, "key_size"),
+		       number_of(map, "value_size"), number_of(map, "max_entries"));
+	}
+}

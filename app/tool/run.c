@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* xdpmd run: runs a program on the frames of a capture. */
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "capture.h"
+#include "tool.h"
+#include "xdp/test_run.h"
+#include "xdp/text/dump.h"
+#include "xdp/text/layout.h"
+#include "xdp/text/progress.h"
+
+#define FRAME_WARNINGS_MAX 10
+
+static const char *const verdict_names[] = {"XDP_ABORTED", "XDP_DROP", "XDP_PASS", "XDP_TX",
+					    "XDP_REDIRECT"};
+
+struct session {
+	const struct arguments *arguments;
+	struct xdpmd_object *object;
+	struct xdpmd_program *program;
+	struct capture in;
+	struct capture out;
+	uint64_t verdicts[RTE_DIM(verdict_names)];
+	uint64_t frames; /* those that ran */
+	uint64_t skipped;
+	uint64_t clipped;
+	uint64_t warnings;
+	uint64_t duration_ns;
+};
+
+static void
+warn_of_frame(struct session *session, const char *text)
+{
+	if (session->warnings++ < FRAME_WARNINGS_MAX)
+		warn("frame %lu: %s", session->in.frames, text);
+}
+
+static void
+print_trace(void *context, const struct xdpmd_trace *trace)
+{
+	const struct session *session = context;
+	char text[XDP_ERROR_SIZE];
+	size_t length = strlen(trace->text);
+
+	length -= length > 0 && trace->text[length - 1] == '\n';
+	snprintf(text, sizeof(text), "%.*s", (int)length, trace->text);
+	fflush(stdout);
+	fprintf(stderr, "frame %lu: trace: %s\n", session->in.frames, printable(text));
+}
+
+static void
+print_frame(const struct session *session, uint32_t verdict, const struct xdpmd_test_run *run)
+{
+	printf("{\"frame\": %lu, \"verdict\": \"%s\", ", session->in.frames,
+	       verdict_names[verdict]);
+	if (verdict != run->verdict)
+		printf("\"result\": %" PRIu32 ", ", run->verdict);
+	fputs("\"data\": \"", stdout);
+	xdp_show_hex(run->out, run->out_length, stdout);
+	fputs("\"}\n", stdout);
+}
+
+static void
+skip_frame(struct session *session)
+{
+	session->skipped++;
+	warn_of_frame(session, xdpmd_last_error());
+	if (!session->arguments->json)
+		return;
+	printf("{\"frame\": %lu, \"error\": ", session->in.frames);
+	xdp_json_print_text(stdout, xdpmd_last_error());
+	fputs("}\n", stdout);
+}
+
+static void
+run_frame(struct session *session, const struct captured_frame *frame)
+{
+	static uint8_t result[XDP_TEST_FRAME_MAX + XDP_HEADROOM];
+	struct xdpmd_test_run run = {
+		.size = sizeof(run),
+		.frame = frame->bytes,
+		.frame_length = frame->length,
+		.repeat = session->arguments->numbers[OPTION_REPEAT],
+		.out = result,
+		.out_length = sizeof(result),
+	};
+
+	session->clipped += frame->length < frame->wire_length;
+	if (xdpmd_program_test_run(session->program, &run) < 0) {
+		skip_frame(session);
+		return;
+	}
+
+	uint32_t verdict = run.verdict < RTE_DIM(verdict_names) ? run.verdict : XDP_ABORTED;
+
+	if (run.faults > 0)
+		warn_of_frame(session, xdpmd_last_error());
+	else if (verdict != run.verdict)
+		warn_of_frame(session, "the result is no verdict, and counts as XDP_ABORTED");
+	xdpmd_trace_read(print_trace, session, INT32_MAX);
+	session->frames++;
+	session->verdicts[verdict]++;
+	session->duration_ns += run.duration_ns;
+	if (session->arguments->json)
+		print_frame(session, verdict, &run);
+	if (session->out.dumper != NULL && verdict >= XDP_PASS)
+		capture_write(&session->out, &(struct captured_frame){result, run.out_length,
+								      run.out_length, frame->time});
+}
+
+/* The tool runs as CPU 0, whose value comes first. */
+static int
+print_entry(void *context, const uint8_t *key, const uint8_t *value)
+{
+	const struct xdpmd_map *map = context;
+
+	fputs("{\"map\": ", stdout);
+	xdp_json_print_text(stdout, xdpmd_map_name(map));
+	fputs(", \"key\": \"", stdout);
+	xdp_show_hex(key, xdpmd_map_key_size(map), stdout);
+	fputs("\", \"value\": \"", stdout);
+	xdp_show_hex(value, xdpmd_map_value_size(map), stdout);
+	fputs("\"}\n", stdout);
+	return 0;
+}
+
+static int
+print_entries(const struct session *session)
+{
+	struct xdpmd_map *map = NULL;
+
+	if (!session->arguments->json)
+		return xdp_dump_maps(session->object, NULL, 0, stdout);
+	while ((map = xdpmd_object_next_map(session->object, map)) != NULL)
+		if (xdp_map_has_entries(map) && xdp_map_walk(map, print_entry, map) < 0)
+			return -errno;
+	return 0;
+}
+
+/* Beside a dump it goes to standard error, so that the output is a maps file. */
+static void
+print_summary(const struct session *session)
+{
+	const struct arguments *arguments = session->arguments;
+	double runs = (double)session->frames * RTE_MAX(arguments->numbers[OPTION_REPEAT], 1u);
+	double mean = session->frames > 0 ? session->duration_ns / runs : 0;
+	FILE *out = arguments->options[OPTION_DUMP_MAPS] != NULL ? stderr : stdout;
+
+	if (arguments->json) {
+		printf("{\"frames\": %" PRIu64 ", \"ns_per_frame\": %.2f}\n", session->frames,
+		       mean);
+		return;
+	}
+	fflush(stdout);
+	for (size_t i = 0; i < RTE_DIM(verdict_names); i++)
+		fprintf(out, "%-13s %10" PRIu64 "\n", verdict_names[i], session->verdicts[i]);
+	fprintf(out, "%-13s %10" PRIu64 "\n%-13s %10.1f\n", "frames", session->frames,
+		"ns per frame", mean);
+}
+
+static int
+report(const struct session *session)
+{
+	if (session->warnings > FRAME_WARNINGS_MAX)
+		warn("%" PRIu64 " more frames had such trouble",
+		     session->warnings - FRAME_WARNINGS_MAX);
+	if (session->clipped > 0)
+		warn("%s: its snap length truncated %" PRIu64 " frames, which ran as captured",
+		     session->in.path, session->clipped);
+	if (session->arguments->options[OPTION_DUMP_MAPS] != NULL && print_entries(session) < 0)
+		return -errno;
+	print_summary(session);
+	return session->skipped > 0;
+}
+
+static int
+check_output_path(const struct arguments *arguments)
+{
+	const char *inputs[] = {arguments->operands[0], arguments->options[OPTION_PCAP],
+				arguments->options[OPTION_MAPS]};
+	const char *path = arguments->options[OPTION_OUT];
+	struct stat out, in;
+
+	if (strcmp(path, "-") == 0)
+		return xdp_fail(EINVAL, "--out needs a file: standard output has the results");
+	for (size_t i = 0; i < RTE_DIM(inputs); i++)
+		if (inputs[i] != NULL && stat(path, &out) == 0 && stat(inputs[i], &in) == 0 &&
+		    out.st_dev == in.st_dev && out.st_ino == in.st_ino)
+			return xdp_fail(EINVAL, "--out would overwrite the input %s", inputs[i]);
+	return 0;
+}
+
+/* The output is created last, so that a mistake elsewhere costs no file. */
+static int
+prepare(struct session *session)
+{
+	const char *const *options = session->arguments->options;
+
+	session->object = open_offline(session->arguments);
+	if (session->object == NULL)
+		return -errno;
+	session->program = xdpmd_object_find_program(session->object, options[OPTION_PROG]);
+	if (session->program == NULL)
+		return errno == EINVAL ? xdp_fail(EINVAL, "%s (with --prog)", xdpmd_last_error())
+				       : -errno;
+	if (capture_open(&session->in, options[OPTION_PCAP]) < 0 ||
+	    xdpmd_object_load(session->object, session->program) < 0)
+		return -errno;
+	progress_clear();
+	xdp_progress_watch(NULL, NULL);
+	if (options[OPTION_OUT] == NULL)
+		return 0;
+	if (check_output_path(session->arguments) < 0)
+		return -errno;
+	return capture_create(&session->out, options[OPTION_OUT], session->in.nanoseconds);
+}
+
+static int
+run_frames(struct session *session)
+{
+	struct captured_frame frame;
+	int more;
+
+	while ((more = capture_read(&session->in, &frame)) > 0)
+		run_frame(session, &frame);
+	if (more < 0 || (session->out.dumper != NULL && capture_flush(&session->out) < 0))
+		return -errno;
+	return report(session);
+}
+
+int
+command_run(const struct arguments *arguments)
+{
+	struct session session = {arguments};
+	int result = prepare(&session);
+
+	if (result == 0)
+		result = run_frames(&session);
+	capture_close(&session.out);
+	capture_close(&session.in);
+	xdpmd_object_close(session.object);
+	return result;
+}

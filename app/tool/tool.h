@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The command line, as the commands get it. */
+
+#ifndef TOOL_H
+#define TOOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "xdp/error.h"
+#include "xdp/text/json.h"
+#include "xdpmd.h"
+
+#define OPERANDS_MAX 4
+
+enum option_id {
+	OPTION_PCAP,
+	OPTION_PROG,
+	OPTION_MAPS,
+	OPTION_OUT,
+	OPTION_DUMP_MAPS,
+	OPTION_REPEAT,
+	OPTION_INTERPRET,
+	OPTION_FRESH_MAPS,
+	OPTION_SKIP,
+	OPTION_INTERVAL,
+	OPTION_COUNT,
+	OPTION_FILE_PREFIX,
+	OPTION_JSON,
+	OPTION_HELP,
+	OPTION_VERSION,
+	OPTIONS,
+};
+
+struct arguments {
+	const char *command;
+	const char *operands[OPERANDS_MAX];
+	unsigned int operand_count;
+	const char *options[OPTIONS]; /* NULL if absent, and "" for one that takes no value */
+	uint32_t numbers[OPTIONS];    /* of the options that take one; 0 if absent */
+	bool json;
+};
+
+/* Returns 0, 1 after failures that it has reported itself, or an error from xdp_fail(). */
+typedef int command_fn(const struct arguments *arguments);
+
+command_fn command_check, command_run;
+
+/* Opens the first operand, and applies --interpret and --maps. */
+struct xdpmd_object *open_offline(const struct arguments *arguments);
+
+/* Prints "xdpmd: text" on standard error, as one printable line. */
+void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints a value as one line and releases it. NULL stands for a failed allocation. */
+int print_json(json_t *value);
+
+/* xdp_printable(), into one of a few buffers that take turns. */
+const char *printable(const char *text);
+
+/* A member of an object: "" and 0 where it is missing. The text is printable. */
+const char *text_of(const json_t *object, const char *name);
+long long number_of(const json_t *object, const char *name);
+
+/* Prints a table of descriptions from xdp_describe_map(). */
+void print_maps(const json_t *maps);
+
+/* Shows xdp_progress() on standard error, if that is a terminal. */
+void progress_show(void *context, const char *stage, uint64_t done, uint64_t total);
+void progress_clear(void);
+
+#endif

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/text/describe.h"
+
+#include "xdp/maps/map.h"
+
+/* Takes over both. */
+static json_t *
+append(json_t *list, json_t *item)
+{
+	if (json_array_append_new(list, item) == 0)
+		return list;
+	json_decref(list);
+	return NULL;
+}
+
+static json_t *
+describe_code(const struct xdp_code *code)
+{
+	static const char *const kinds[] = {[XDP_ATTACH_PORT] = "port",
+					    [XDP_ATTACH_DEVMAP] = "devmap",
+					    [XDP_ATTACH_CPUMAP] = "cpumap"};
+	const struct xdp_code_report *report = &code->report;
+	json_t *helpers = json_array(), *maps = json_array();
+
+	for (uint32_t i = 0; i < report->helper_count; i++)
+		helpers = append(helpers, xdp_json_text(report->helpers[i]));
+	for (uint32_t i = 0; i < code->map_count; i++)
+		maps = append(maps, xdp_json_text(code->maps[i]->name));
+	/* clang-format off */
+	return json_pack("{s:s, s:b, s:b, s:i, s:i, s:i, s:i, s:i, s:i, s:o, s:o}",
+			 "attaches_to", kinds[code->kind],
+			 "frags", code->frags,
+			 "jit", report->jit,
+			 "instructions", report->source_insns,
+			 "lowered_instructions", report->lowered_insns,
+			 "fragments", report->fragments,
+			 "loops", report->loops,
+			 "accesses", report->accesses,
+			 "checked_accesses", report->checked_accesses,
+			 "helpers", helpers,
+			 "maps", maps);
+	/* clang-format on */
+}
+
+json_t *
+xdp_describe_program(const struct xdpmd_program *program)
+{
+	const struct xdp_code *code = xdp_program_code(program);
+	json_t *description =
+		json_pack("{s:o, s:o}", "name", xdp_json_text(xdpmd_program_name(program)),
+			  "section", xdp_json_text(xdp_program_section(program)));
+
+	if (code == NULL || json_object_update_new(description, describe_code(code)) == 0)
+		return description;
+	json_decref(description);
+	return NULL;
+}
+
+static json_t *
+describe_map(const struct xdpmd_map *map)
+{
+	/* clang-format off */
+	return json_pack("{s:o, s:I, s:s, s:I, s:I, s:I}",
+			 "name", xdp_json_text(map->name),
+			 "id", (json_int_t)map->id,
+			 "type", xdp_map_type_name(map->shape.type),
+			 "key_size", (json_int_t)map->shape.key_size,
+			 "value_size", (json_int_t)map->shape.value_size,
+			 "max_entries", (json_int_t)map->shape.max_entries);
+	/* clang-format on */
+}
+
+json_t *
+xdp_describe_maps(const struct xdpmd_object *object)
+{
+	json_t *list = json_array();
+
+	for (const struct xdpmd_map *map = xdpmd_object_next_map(object, NULL); map != NULL;
+	     map = xdpmd_object_next_map(object, map))
+		list = append(list, describe_map(map));
+	return list;
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/text/words.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "xdp/cpu.h"
+#include "xdp/error.h"
+#include "xdp/text/batch.h"
+#include "xdp/text/dump.h"
+
+static bool
+is_json(const char *word)
+{
+	const char *digits = word + (*word == '-');
+
+	if (*word != '\0' && strchr("{\"", *word) != NULL)
+		return true;
+	/* An IPv6 address may be in brackets. */
+	if (*word == '[')
+		return strchr(word, ':') == NULL || strpbrk(word, "\"{") != NULL;
+	return strcmp(word, "true") == 0 || strcmp(word, "false") == 0 ||
+	       (*digits >= '1' && digits[strspn(digits, "0123456789")] == '\0');
+}
+
+static void
+print_member(FILE *out, const char *name, const char *word)
+{
+	fprintf(out, "\"%s\": ", name);
+	if (is_json(word))
+		fputs(word, out);
+	else
+		xdp_json_print_text(out, word);
+}
+
+static char *
+make_entry_text(const char *key, const char *value, size_t *size)
+{
+	char *text = NULL;
+	FILE *out = open_memstream(&text, size);
+
+	if (out == NULL)
+		return NULL;
+	putc('{', out);
+	if (key != NULL)
+		print_member(out, "key", key);
+	fputs(key != NULL && value != NULL ? ", " : "", out);
+	if (value != NULL)
+		print_member(out, "value", value);
+	putc('}', out);
+	if (fclose(out) == 0)
+		return text;
+	free(text);
+	return NULL;
+}
+
+/* Returns a batch of exactly one entry, whose ports are resolved. */
+static struct xdp_batch *
+read_words(struct xdpmd_object *object, const struct xdpmd_map *map, const char *key,
+	   const char *value)
+{
+	size_t size;
+	char *text = make_entry_text(key, value, &size);
+
+	if (text == NULL) {
+		xdp_fail_memory();
+		return NULL;
+	}
+
+	struct xdp_reader reader = {{text, 1}, object, text, size};
+	struct xdp_batch *batch = xdp_batch_read_one(&reader, map, value != NULL);
+	int result = batch != NULL ? xdp_json_end(&reader.json) : -errno;
+
+	free(text);
+	if (batch != NULL && result == 0)
+		result = batch->count > 0 ? xdp_entry_resolve(TAILQ_FIRST(&batch->entries))
+					  : xdp_fail(EINVAL, "an error is not a value");
+	if (result == 0)
+		return batch;
+	xdp_batch_free(batch);
+	xdp_fail_in(result, "map %s", map->name);
+	return NULL;
+}
+
+static int
+look_up(struct xdpmd_map *map, struct xdp_entry *entry)
+{
+	if (map->shape.type != BPF_MAP_TYPE_XSKMAP)
+		return xdpmd_map_lookup(map, map->shape.key_size > 0 ? entry->key : NULL,
+					entry->value);
+
+	/* As in the kernel, the API cannot look a socket up. */
+	struct xdp_run *run = xdp_cpu_enter();
+	const struct xdp_target *target = xdp_map_target(map, *(uint32_t *)entry->key);
+
+	if (target != NULL)
+		memcpy(entry->value, &target->value, sizeof(target->value));
+	xdp_cpu_leave(run);
+	return target != NULL ? 0 : xdp_fail(ENOENT, "map %s: no such entry", map->name);
+}
+
+int
+xdp_map_lookup_words(struct xdpmd_object *object, struct xdpmd_map *map, const char *key, FILE *out)
+{
+	struct xdp_batch *batch = read_words(object, map, key, NULL);
+
+	if (batch == NULL)
+		return -errno;
+
+	struct xdp_entry *entry = TAILQ_FIRST(&batch->entries);
+	int result = look_up(map, entry);
+
+	if (result == 0)
+		result = xdp_dump_entry(object, map, entry->key, entry->value, out);
+	if (result == 0)
+		putc('\n', out);
+	xdp_batch_free(batch);
+	return result;
+}
+
+int
+xdp_map_update_words(struct xdpmd_object *object, struct xdpmd_map *map, const char *key,
+		     const char *value)
+{
+	struct xdp_batch *batch = read_words(object, map, key, value);
+	unsigned int line;
+
+	if (batch == NULL)
+		return -errno;
+
+	int result = xdp_batch_each_program(batch, xdp_program_load);
+
+	if (result == 0)
+		result = xdp_batch_store(batch, map, false, &line);
+	xdp_batch_free(batch);
+	return result;
+}
+
+int
+xdp_map_delete_words(struct xdpmd_object *object, struct xdpmd_map *map, const char *key)
+{
+	struct xdp_batch *batch = read_words(object, map, key, NULL);
+
+	if (batch == NULL)
+		return -errno;
+
+	struct xdp_entry *entry = TAILQ_FIRST(&batch->entries);
+	int result = map->shape.key_size > 0 ? xdpmd_map_delete(map, entry->key)
+					     : xdpmd_map_lookup_and_delete(map, NULL, entry->value);
+
+	xdp_batch_free(batch);
+	return result;
+}

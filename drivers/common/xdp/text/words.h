@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Single entries of a loaded object's maps, named on a command line. */
+
+#ifndef XDP_WORDS_H
+#define XDP_WORDS_H
+
+#include <stdio.h>
+
+#include "xdpmd.h"
+
+/*
+ * Keys and values are as on a command line: JSON, in which a string needs no quotes. A queue or
+ * a stack has a NULL key. The first prints the entry.
+ */
+int xdp_map_lookup_words(struct xdpmd_object *object, struct xdpmd_map *map, const char *key,
+			 FILE *out);
+int xdp_map_update_words(struct xdpmd_object *object, struct xdpmd_map *map, const char *key,
+			 const char *value);
+int xdp_map_delete_words(struct xdpmd_object *object, struct xdpmd_map *map, const char *key);
+
+#endif
