@@ -56,6 +56,7 @@ struct xdp_source {
 	enum xdp_attach_kind kind;
 	bool frags;
 	bool interpret; /* use librte_bpf's interpreter even where there is a JIT */
+	bool cut_paths; /* lower as for a librte_bpf whose validator does not prune */
 };
 
 #define XDP_PROGRAM_HELPERS_MAX 96

@@ -6,6 +6,9 @@ sources += files(
         'test_run.c',
 )
 subdir('compile')
+subdir('verify')
+subdir('lower')
+subdir('execute')
 subdir('helpers')
 subdir('maps')
 subdir('object')

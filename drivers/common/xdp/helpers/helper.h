@@ -74,6 +74,7 @@ enum xdp_helper_flag {
 	XDP_HELPER_ACQUIRES = 1 << 4,	  /* xdp_run_release() must follow the run */
 	XDP_HELPER_ENDS_RECORD = 1 << 5,  /* ends the reservation at r1, which it checks itself */
 	XDP_HELPER_FOLLOWS_POINTERS = 1 << 6, /* may use any memory that xdp_run_owns() */
+	XDP_HELPER_COUNTS_LOOP = 1 << 7,      /* a loop that it drives may run for long */
 };
 
 #define XDP_MAP_TYPE_BIT(type) (UINT64_C(1) << (type))

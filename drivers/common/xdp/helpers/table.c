@@ -114,7 +114,7 @@ static const struct xdp_helper kfuncs[] = {
 	{"bpf_dynptr_clone", xdp_dynptr_clone, {IN(DYNPTR_SIZE), OUT(DYNPTR_SIZE)}},
 
 	{"bpf_iter_num_new", xdp_iter_num_new, {OUT(ITERATOR_SIZE), NUMBER, NUMBER}},
-	{"bpf_iter_num_next", xdp_iter_num_next, {OUT(ITERATOR_SIZE)}, XDP_RESULT_UNTRUSTED},
+	{"bpf_iter_num_next", xdp_iter_num_next, {OUT(ITERATOR_SIZE)}, XDP_RESULT_UNTRUSTED, XDP_HELPER_COUNTS_LOOP},
 	{"bpf_iter_num_destroy", xdp_iter_num_destroy, {OUT(ITERATOR_SIZE)}},
 };
 

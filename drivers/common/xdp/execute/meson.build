@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'checks.c',
+        'code.c',
+        'resume.c',
+)

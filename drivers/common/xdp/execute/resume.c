@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The loop that chains fragments: backward jumps, tail calls, faults and the budget. */
+
+#include <assert.h>
+#include <string.h>
+
+#include <rte_bpf.h>
+
+#include "xdp/cpu.h"
+#include "xdp/execute/checks.h"
+#include "xdp/execute/compiled.h"
+#include "xdp/maps/map.h"
+
+/* A tail call from a function parks its callers' frame behind the one in use. */
+static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct frame) <= XDP_CPU_MEMORY, "a CPU's frames");
+
+/* Shared by all programs that run on one frame. */
+struct tally {
+	uint64_t spent;
+	uint32_t tail_calls;
+	bool faulted;
+};
+
+static uint32_t run_to_verdict(const struct compiled *compiled, struct frame *frame,
+			       uint64_t result, struct tally *tally);
+
+static __rte_cold uint32_t
+record_fault(const struct compiled *compiled, const struct stop *stop, struct frame *frame,
+	     struct tally *tally)
+{
+	struct compiled *record = compiled_of(&compiled->code);
+
+	__atomic_store_n(&record->last_fault, stop - compiled->stops, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&record->fault_count, 1, __ATOMIC_RELEASE);
+	frame->run.fault = XDP_FAULT_NONE;
+	frame->run.fault_count++;
+	tally->faulted = true;
+	return XDP_ABORTED;
+}
+
+static bool
+is_own_program_array(const struct compiled *compiled, uint64_t address)
+{
+	const struct xdpmd_map *map = xdp_pointer(address);
+
+	return xdp_code_owns_map(&compiled->code, address) &&
+	       map->shape.type == BPF_MAP_TYPE_PROG_ARRAY;
+}
+
+static const struct xdp_code *
+find_tail_callee(const struct frame *frame, struct tally *tally)
+{
+	const struct xdp_code *callee =
+		xdp_map_code(xdp_pointer(frame->carried[2]), frame->carried[3]);
+
+	if (callee == NULL || tally->tail_calls == TAIL_CALLS_MAX)
+		return NULL;
+	tally->tail_calls++;
+	return callee;
+}
+
+static __rte_noinline uint32_t
+run_nested(const struct xdp_code *callee, struct frame *frame, struct tally *tally)
+{
+	const size_t start = offsetof(struct frame, entry);
+	char *parked = (char *)(frame + tally->tail_calls);
+
+	memcpy(parked, (char *)frame + start, sizeof(*frame) - start);
+
+	uint32_t verdict = run_to_verdict(compiled_of(callee), frame,
+					  callee->entry(&frame->run, callee), tally);
+
+	memcpy((char *)frame + start, parked, sizeof(*frame) - start);
+	return verdict;
+}
+
+static inline uint64_t
+continue_after(const struct compiled *compiled, const struct stop *stop, struct frame *frame)
+{
+	const struct fragment *fragment = &compiled->fragments[stop->fragment];
+
+	frame->entry = stop->entry;
+
+	uint64_t result = likely(fragment->jit != NULL) ? fragment->jit(frame)
+							: rte_bpf_exec(fragment->bpf, frame);
+
+	frame->entry = 0;
+	return result;
+}
+
+static uint32_t
+run_to_verdict(const struct compiled *compiled, struct frame *frame, uint64_t result,
+	       struct tally *tally)
+{
+	uint64_t *reg = frame->carried;
+
+	while (result > UINT32_MAX) {
+		const struct stop *stop = &compiled->stops[STOP_INDEX(result)];
+		const struct xdp_code *callee;
+
+		if (stop->kind == STOP_JUMP) {
+			tally->spent += stop->cost;
+			if (unlikely(tally->spent > compiled->budget) && stop->cost > 0)
+				return record_fault(compiled, stop, frame, tally);
+		} else if (stop->kind == STOP_FAULT ||
+			   (stop->checks_map && !is_own_program_array(compiled, reg[2]))) {
+			return record_fault(compiled, stop, frame, tally);
+		} else if (stop->kind == STOP_CALL) {
+			reg[0] = stop->function(reg[1], reg[2], reg[3], reg[4], reg[5]);
+		} else if ((callee = find_tail_callee(frame, tally)) == NULL) {
+			reg[0] = TAIL_CALL_FAILED;
+		} else if (stop->kind == STOP_FINAL_TAIL_CALL) {
+			compiled = compiled_of(callee);
+			result = callee->entry(&frame->run, callee);
+			continue;
+		} else {
+			reg[0] = run_nested(callee, frame, tally);
+			if (tally->faulted)
+				return XDP_ABORTED;
+		}
+		result = continue_after(compiled, stop, frame);
+	}
+	return result;
+}
+
+uint32_t
+xdp_code_resume(const struct xdp_code *code, struct xdp_run *run, uint64_t result)
+{
+	struct tally tally = {0};
+	uint32_t verdict = run_to_verdict(compiled_of(code), (struct frame *)run, result, &tally);
+
+	if (unlikely(run->held_lock != NULL || run->reservation_count > 0))
+		xdp_run_release(run);
+	return verdict;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Dresses a fragment for librte_bpf's validator and JIT. From here on r10 is the real stack. */
+
+#ifndef XDP_EMIT_H
+#define XDP_EMIT_H
+
+#include "xdp/lower/shape.h"
+
+/* Jumps have 16 bits. */
+#define EMITTED_MAX INT16_MAX
+
+/* The x86 JIT gets some short jumps wrong. */
+#ifdef __x86_64__
+#define EMIT_FAR_JUMPS true
+#else
+#define EMIT_FAR_JUMPS false
+#endif
+
+/* The first comparison after paths have met, where the validator is to prune. */
+struct primed_branch {
+	uint32_t index;
+	struct shapes taken;
+	struct shapes not_taken;
+};
+
+struct emitted {
+	/* Until the layout, exits are jumps to the end of the list. */
+	struct insns insns;
+	struct addresses addresses;
+	registers_t used;
+	bool has_jumps;
+	/* A comparison that is never true at run time, and leads the validator to the primer first.
+	 */
+	bool has_side_door;
+	uint32_t side_door;
+	struct primed_branch *branches;
+	uint32_t branch_count;
+};
+
+/* `emitted` starts zeroed, and needs emitted_free() whatever happens. */
+int emit_body(const struct insns *list, bool primed, struct emitted *emitted);
+
+/* Adds what follows the body: the exit, the stubs of far jumps, and the primer. */
+int emit_layout(struct emitted *emitted);
+
+void emit_primer(struct emitted *emitted);
+
+void emitted_free(struct emitted *emitted);
+
+#endif

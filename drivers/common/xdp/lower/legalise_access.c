@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Loads, stores and atomics, with the checks that the verifier left to run time. */
+
+#include "xdp/execute/checks.h"
+#include "xdp/lower/legalise.h"
+
+/* Returns a register with the address of the first byte. */
+static uint8_t
+add_address(struct legaliser *legaliser, uint8_t base)
+{
+	uint8_t address = legal_borrow(legaliser);
+
+	legal_add(legaliser, insn_alu(MOV64, address, base));
+	if (legaliser->insn->off != 0)
+		legal_add(legaliser,
+			  insn_alu_imm(BPF_ALU64 | BPF_ADD, address, legaliser->insn->off));
+	return address;
+}
+
+static void
+check_packet(struct legaliser *legaliser, uint8_t base, int32_t size)
+{
+	uint8_t address = add_address(legaliser, base);
+	uint8_t bound = legal_borrow(legaliser);
+	uint32_t fault = legal_fault(legaliser, "reaches outside the frame");
+
+	if (!legaliser->fact->access.start_proven) {
+		legal_add(legaliser, insn_load(BPF_DW, bound, R10, FRAME_OFFSET(run.data_meta)));
+		legal_add(legaliser, insn_branch(BPF_JLT, address, bound, fault));
+	}
+	legal_add(legaliser, insn_load(BPF_DW, bound, R10, FRAME_OFFSET(run.data_end)));
+	legal_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, bound, -size));
+	legal_add(legaliser, insn_branch(BPF_JGT, address, bound, fault));
+}
+
+/* An address below the start wraps, so one comparison serves both ends. */
+static void
+check_stack_or_object(struct legaliser *legaliser, uint8_t base, int32_t size, uint8_t slot)
+{
+	const struct access *access = &legaliser->fact->access;
+	uint8_t offset = add_address(legaliser, base);
+	uint8_t start = legal_borrow(legaliser);
+	bool on_stack = access->check == CHECK_STACK;
+
+	if (on_stack) {
+		legal_add(legaliser, insn_alu(MOV64, start, R10));
+		legal_add(legaliser,
+			  insn_alu_imm(BPF_ALU64 | BPF_ADD, start, access->frame_offset));
+	} else if (slot != 0) {
+		legal_add(legaliser, insn_load(BPF_DW, start, R10, FRAME_WORD(bases, slot - 1)));
+	} else {
+		legal_add(legaliser, insn_constant(start, (uintptr_t)access->base));
+	}
+	legal_add(legaliser, insn_alu(BPF_ALU64 | BPF_SUB, offset, start));
+	legal_add(legaliser,
+		  insn_branch_imm(
+			  BPF_JGT, offset, (on_stack ? STACK_SIZE : access->limit) - size,
+			  legal_fault(legaliser, on_stack ? "reaches outside its stack"
+						 : access->regions == REGION_RECORD
+							 ? "reaches outside a ring buffer record"
+							 : "reaches outside a map value")));
+}
+
+/* Adds the inline checks, and returns the regions for xdp_checked_access() if they are not all. */
+static uint8_t
+add_checks(struct legaliser *legaliser, uint8_t base)
+{
+	const struct access *access = &legaliser->fact->access;
+	int32_t size = insn_access_size(legaliser->insn->code);
+	uint8_t slot = access->site != 0 ? legaliser->base_slots[access->site - 1] : 0;
+
+	if (access->nullable)
+		legal_add(legaliser,
+			  insn_branch_imm(BPF_JEQ, base, 0,
+					  legal_fault(legaliser, "uses a null pointer")));
+	if (access->check == CHECK_REGIONS ||
+	    (access->check == CHECK_OBJECT && slot == 0 && access->base == NULL))
+		return access->regions;
+	if (access->check == CHECK_PACKET)
+		check_packet(legaliser, base, size);
+	else if (access->check != CHECK_NONE)
+		check_stack_or_object(legaliser, base, size, slot);
+	legal_give_back(legaliser);
+	return REGIONS_TRUSTED;
+}
+
+static void
+access_in_c(struct legaliser *legaliser, uint8_t base, uint8_t regions)
+{
+	const struct insn *insn = legaliser->insn;
+	bool atomic = insn_is_atomic(insn);
+
+	legal_add(legaliser, insn_store(BPF_DW, R10, FRAME_WORD(operands, 0),
+					add_address(legaliser, legal_readable(legaliser, base))));
+	if (insn_has_class(insn, BPF_ST))
+		legal_add(legaliser,
+			  insn_store_imm(BPF_DW, R10, FRAME_WORD(operands, 1), insn->imm));
+	else if (insn_has_class(insn, BPF_STX))
+		legal_add(legaliser, insn_store(BPF_DW, R10, FRAME_WORD(operands, 1),
+						legal_readable(legaliser, insn->src)));
+	if (atomic && insn->imm == BPF_CMPXCHG)
+		legal_add(legaliser, insn_store(BPF_DW, R10, FRAME_WORD(operands, 2), R0));
+	legal_call_aside(legaliser, xdp_checked_access,
+			 ACCESS_DESCRIPTION(insn->code, atomic ? insn->imm : 0, regions),
+			 regions == REGIONS_TRUSTED ? "makes a misaligned atomic access"
+						    : "reaches memory that is not its own");
+}
+
+static void
+access_directly(struct legaliser *legaliser, uint8_t base)
+{
+	const struct insn *insn = legaliser->insn;
+	const struct access *access = &legaliser->fact->access;
+	uint8_t size = access->is_context_address ? BPF_DW : BPF_SIZE(insn->code);
+	int32_t off = access->in_frame ? access->frame_offset : insn->off;
+	struct insn direct;
+	int32_t immediate;
+
+	if (access->in_frame)
+		base = R10;
+	if (insn_has_class(insn, BPF_LDX)) {
+		direct = insn_load(size, insn->dst, base, off);
+		direct.is_pointer = access->in_frame && off == FRAME_OFFSET(run.data);
+	} else if (!insn_is_atomic(insn) &&
+		   legal_immediate(legaliser, size == BPF_DW, &immediate)) {
+		direct = insn_store_imm(size, base, off, immediate);
+	} else {
+		direct = insn_store(size, base, off, legal_readable(legaliser, insn->src));
+		direct.code = insn->code;
+	}
+	legal_add(legaliser, direct);
+}
+
+void
+legalise_access(struct legaliser *legaliser)
+{
+	const struct insn *insn = legaliser->insn;
+	bool load = insn_has_class(insn, BPF_LDX);
+	uint8_t base = load ? insn->src : insn->dst;
+	uint8_t regions = add_checks(legaliser, base);
+
+	if (regions == REGIONS_TRUSTED && legal_known_result(legaliser))
+		return;
+	/* librte_bpf has one atomic: an addition without a result. */
+	if (regions != REGIONS_TRUSTED ||
+	    (insn_is_atomic(insn) && (insn->imm != BPF_ADD || !legaliser->fact->access.aligned)))
+		access_in_c(legaliser, base, regions);
+	else
+		access_directly(legaliser, base);
+	if (load && BPF_MODE(insn->code) == BPF_MEMSX)
+		legal_sign_extend(legaliser, insn->dst, 8 * insn_access_size(insn->code));
+}

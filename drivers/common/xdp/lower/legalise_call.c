@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Helper calls, inlined array look-ups and tail calls. r1 to r5 are free to overwrite. */
+
+#include "xdp/execute/checks.h"
+#include "xdp/lower/legalise.h"
+#include "xdp/maps/map.h"
+
+static void
+add_address(struct legaliser *legaliser, const char *address)
+{
+	struct insn constant = insn_constant(R0, (uintptr_t)address);
+
+	constant.is_pointer = true;
+	legal_add(legaliser, constant);
+}
+
+/* r0 += r1 * stride */
+static void
+add_scaled(struct legaliser *legaliser, uint64_t stride)
+{
+	legal_multiply(legaliser, R1, stride);
+	legal_add(legaliser, insn_alu(BPF_ALU64 | BPF_ADD, R0, R1));
+}
+
+static void
+inline_array_lookup(struct legaliser *legaliser)
+{
+	const struct call *call = &legaliser->fact->call;
+	const struct xdpmd_map *map = call->map;
+	uint32_t done = legal_label(legaliser);
+
+	if (call->key_min == call->key_max && call->key_max < map->shape.max_entries) {
+		add_address(legaliser, map->values + (size_t)call->key_min * map->value_stride);
+	} else {
+		legal_add(legaliser, call->key_in_frame
+					     ? insn_load(BPF_W, R1, R10, call->key_offset)
+					     : insn_load(BPF_W, R1, R2, 0));
+		if (call->key_max >= map->shape.max_entries) {
+			legal_add(legaliser, insn_constant(R0, 0));
+			legal_add(legaliser, insn_constant(R2, map->shape.max_entries));
+			legal_add(legaliser, map->shape.max_entries <= INT32_MAX
+						     ? insn_branch_imm(BPF_JGE, R1,
+								       map->shape.max_entries, done)
+						     : insn_branch(BPF_JGE, R1, R2, done));
+		}
+		legal_add(legaliser, insn_constant(R0, (uintptr_t)map->values));
+		add_scaled(legaliser, map->value_stride);
+	}
+	if (map->cpu_stride != 0) {
+		legal_add(legaliser, insn_load(BPF_W, R1, R10, FRAME_OFFSET(run.cpu)));
+		add_scaled(legaliser, map->cpu_stride);
+	}
+	insns_place(legaliser->out, done);
+}
+
+/* Returns how many arguments the helper takes. */
+static unsigned int
+pass_frame(struct legaliser *legaliser, const struct xdp_helper *helper)
+{
+	unsigned int count = 0;
+
+	for (; count < XDP_HELPER_ARGS && helper->args[count].kind != XDP_ARG_NONE; count++)
+		if (helper->args[count].kind == XDP_ARG_CONTEXT ||
+		    helper->args[count].kind == XDP_ARG_RUN)
+			legal_add(legaliser, insn_alu(MOV64, R1 + count, R10));
+	return count;
+}
+
+static void
+add_operand(struct legaliser *legaliser, int index, uint64_t value)
+{
+	legal_add(legaliser, insn_constant(R0, value));
+	legal_add(legaliser, insn_store(BPF_DW, R10, FRAME_WORD(operands, index), R0));
+}
+
+static void
+call_with_checks(struct legaliser *legaliser, const struct xdp_helper *helper, unsigned int count)
+{
+	uint64_t regions = 0;
+
+	for (unsigned int i = 0; i < XDP_HELPER_ARGS; i++) {
+		regions |= (uint64_t)legaliser->fact->call.regions[i] << (8 * i);
+		if (i >= count)
+			legal_add(legaliser, insn_constant(R1 + i, 0));
+	}
+	legal_add(legaliser, insn_store(BPF_DW, R10, FRAME_WORD(operands, 0), R5));
+	add_operand(legaliser, 1, (uintptr_t)helper);
+	add_operand(legaliser, 2, regions);
+	legal_add(legaliser, insn_alu(MOV64, R5, R10));
+	legal_add(legaliser, insn_call((uintptr_t)xdp_checked_call, XDP_HELPER_ARGS));
+}
+
+static xdp_helper_fn *
+most_direct_function(const struct xdp_helper *helper, const struct xdpmd_map *map)
+{
+	if (map != NULL && helper == xdp_helper_by_id(BPF_FUNC_map_lookup_elem))
+		return map->program_lookup;
+	if (map != NULL && helper == xdp_helper_by_id(BPF_FUNC_map_update_elem))
+		return map->program_update;
+	return helper->call;
+}
+
+static void
+call_helper(struct legaliser *legaliser)
+{
+	const struct xdp_helper *helper = insn_object(legaliser->insn);
+	const struct call *call = &legaliser->fact->call;
+	unsigned int count = pass_frame(legaliser, helper);
+
+	if (call->checked || (helper->flags & XDP_HELPER_FOLLOWS_POINTERS))
+		legal_name_code(legaliser, R0);
+	if (call->checked)
+		call_with_checks(legaliser, helper, count);
+	else
+		legal_add(legaliser,
+			  insn_call((uintptr_t)most_direct_function(helper, call->map), count));
+	if (call->checked || (helper->flags & XDP_HELPER_MAY_FAULT)) {
+		legal_add(legaliser, insn_load(BPF_W, R1, R10, FRAME_OFFSET(run.fault)));
+		legal_add(legaliser,
+			  insn_branch_imm(BPF_JNE, R1, 0,
+					  legal_fault(legaliser, "passes a bad argument")));
+	}
+}
+
+/* The verifier takes an unset register for 0. Tidying drops those that nobody reads. */
+static void
+zero_argument_registers(struct legaliser *legaliser)
+{
+	for (uint8_t reg = R1; reg <= R5; reg++)
+		if (legaliser->live_after & REGISTER(reg))
+			legal_add(legaliser, insn_constant(reg, 0));
+}
+
+void
+legalise_call(struct legaliser *legaliser)
+{
+	uint8_t slot = legaliser->base_slots[legaliser->index];
+
+	if (legaliser->fact->call.inlined)
+		inline_array_lookup(legaliser);
+	else
+		call_helper(legaliser);
+	if (slot != 0)
+		legal_add(legaliser, insn_store(BPF_DW, R10, FRAME_WORD(bases, slot - 1), R0));
+	zero_argument_registers(legaliser);
+}
+
+void
+legalise_tail_call(struct legaliser *legaliser)
+{
+	bool nested = legaliser->insn->code == OP_NESTED_TAIL_CALL;
+
+	legal_add(legaliser,
+		  (struct insn){.code = OP_TAIL_CALL,
+				.imm = nested ? STOP_NESTED_TAIL_CALL : STOP_FINAL_TAIL_CALL,
+				.off = legaliser->fact->call.checked});
+	zero_argument_registers(legaliser);
+	if (nested)
+		legal_branch(legaliser, insn_branch_imm(BPF_JNE, R0, (int32_t)TAIL_CALL_FAILED, 0));
+}

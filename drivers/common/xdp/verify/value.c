@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/verify/value.h"
+
+#include "xdp/maps/map.h"
+
+struct value
+value_pointer(enum kind kind)
+{
+	static const uint8_t regions[KIND_UNKNOWN] = {
+		[KIND_CONTEXT] = REGION_CONTEXT, [KIND_STACK] = REGION_STACK,
+		[KIND_PACKET] = REGION_PACKET,	 [KIND_VALUE] = REGION_VALUE,
+		[KIND_RECORD] = REGION_RECORD,
+	};
+
+	return (struct value){.kind = kind, .regions = regions[kind]};
+}
+
+int32_t
+value_room(const struct value *value, int32_t min_length)
+{
+	if ((value->flags & VALUE_FROM_META) ||
+	    !number_within(value->number, -OFFSET_MAX, PACKET_SIZE_MAX) ||
+	    value->number.max < -PACKET_SIZE_MAX)
+		return value->room;
+	return RTE_MAX(value->room, min_length - (int32_t)value->number.max);
+}
+
+bool
+value_equal(const struct value *a, const struct value *b)
+{
+	return a->kind == b->kind && number_equal(a->number, b->number) && a->flags == b->flags &&
+	       a->link == b->link && a->delta == b->delta && a->room == b->room &&
+	       a->map == b->map && a->size == b->size && a->site == b->site &&
+	       a->depth == b->depth && a->regions == b->regions;
+}
+
+/* Whether helpers treat them alike, so that either can describe both. */
+static bool
+maps_are_alike(const struct xdpmd_map *a, const struct xdpmd_map *b)
+{
+	return a == b ||
+	       (a->shape.type == b->shape.type && a->shape.key_size == b->shape.key_size &&
+		a->shape.value_size == b->shape.value_size && a->frozen == b->frozen &&
+		!((a->shape.flags ^ b->shape.flags) & BPF_F_RDONLY_PROG) && a->inner == NULL);
+}
+
+static bool
+have_common_kind(const struct value *a, const struct value *b)
+{
+	if (a->kind != b->kind || a->depth != b->depth)
+		return false;
+	if (a->kind == KIND_MAP)
+		return maps_are_alike(a->map, b->map);
+	return a->size == b->size && !((a->flags ^ b->flags) & VALUE_READ_ONLY);
+}
+
+static struct value
+join_alike(const struct value *a, const struct value *b)
+{
+	struct value joined = *a;
+
+	joined.number = number_join(a->number, b->number);
+	joined.room = RTE_MIN(a->room, b->room);
+	joined.regions |= b->regions;
+	joined.flags = ((a->flags | b->flags) & ~VALUE_FLAGS_ON_ALL_PATHS) | (a->flags & b->flags);
+	if (a->site != b->site)
+		joined.site = 0;
+	if (a->map != b->map) {
+		joined.flags &= ~VALUE_EXACT;
+		if (a->kind != KIND_MAP)
+			joined.map = NULL;
+	}
+	return joined;
+}
+
+struct value
+value_join(struct value a, struct value b)
+{
+	bool linked = a.link == b.link && a.delta == b.delta;
+	uint32_t link = linked ? a.link : 0;
+	int32_t delta = linked ? a.delta : 0;
+	struct value joined;
+
+	a.link = b.link = 0;
+	a.delta = b.delta = 0;
+	if (value_equal(&a, &b)) {
+		joined = a;
+	} else {
+		if (have_common_kind(&a, &b)) {
+			joined = join_alike(&a, &b);
+		} else if (value_is_null(&a) || value_is_null(&b)) {
+			joined = value_is_null(&a) ? b : a;
+			joined.flags |= joined.kind == KIND_UNKNOWN ? 0 : VALUE_NULLABLE;
+		} else {
+			joined = value_unknown(a.regions | b.regions);
+		}
+		joined.flags |= VALUE_MERGED;
+	}
+	joined.link = link;
+	joined.delta = delta;
+	return joined;
+}
+
+void
+value_widen(struct value *grown, const struct value *old, const struct thresholds *thresholds)
+{
+	if (grown->kind != old->kind)
+		return;
+	if (grown->room < old->room)
+		grown->room = grown->room >= 0 && old->room > 0 && thresholds->count > 0
+				      ? 0
+				      : ROOM_UNKNOWN;
+	if (number_equal(grown->number, old->number))
+		return;
+
+	struct number wide = NUMBER_ANY;
+
+	for (unsigned int i = 0; i < thresholds->count; i++) {
+		int64_t bound = thresholds->at[i];
+
+		if (bound <= grown->number.min)
+			wide.min = RTE_MAX(wide.min, bound);
+		if (bound >= grown->number.max)
+			wide.max = RTE_MIN(wide.max, bound);
+	}
+	if (grown->number.min == old->number.min)
+		wide.min = old->number.min;
+	if (grown->number.max == old->number.max)
+		wide.max = old->number.max;
+	/* Only the low zeros are worth keeping: they hold a loop's stride. */
+	wide.bits = grown->number.bits | -grown->number.bits;
+	grown->number = NUMBER_ANY;
+	number_intersect(&grown->number, wide);
+}
