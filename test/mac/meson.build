@@ -4,6 +4,8 @@
 mac_model_tests = {}
 mac_model_tests += {'cpsw': files('cpsw_bench.c', 'cpsw_queues.c', 'cpsw_registers.c',
         'cpsw_switching.c')}
+mac_model_tests += {'dwmac': files('dwmac_bench.c', 'dwmac_frames.c', 'dwmac_registers.c',
+        'dwmac_rings.c')}
 mac_model_tests += {'tsnep': files('tsnep_bench.c', 'tsnep_registers.c', 'tsnep_rings.c',
         'tsnep_time.c')}
 
