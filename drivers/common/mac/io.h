@@ -26,16 +26,6 @@ mac_read32(struct mac_device *device, uint32_t offset)
 	return mac_bus_read(device, 0, offset, 4);
 }
 
-/* Region 0. Earlier writes to memory reach the device first, so a doorbell needs no barrier. */
-static inline void
-mac_write32(struct mac_device *device, uint32_t offset, uint32_t value)
-{
-	if (likely(device->mmio != NULL))
-		rte_write32(rte_cpu_to_le_32(value), device->mmio + offset);
-	else
-		mac_bus_write(device, 0, offset, 4, value);
-}
-
 /* Ordered only with other register accesses: for descriptors in the device's own RAM. */
 static inline void
 mac_write32_relaxed(struct mac_device *device, uint32_t offset, uint32_t value)
@@ -44,6 +34,25 @@ mac_write32_relaxed(struct mac_device *device, uint32_t offset, uint32_t value)
 		rte_write32_relaxed(rte_cpu_to_le_32(value), device->mmio + offset);
 	else
 		mac_bus_write(device, 0, offset, 4, value);
+}
+
+/* On 32-bit Arm, memory and a device are separate targets, which DPDK's dmb does not order. */
+static inline void
+mac_write_barrier(void)
+{
+#if defined(__arm__)
+	__asm__ volatile("dsb st" ::: "memory");
+#else
+	rte_io_wmb();
+#endif
+}
+
+/* Region 0. Earlier writes to memory reach the device first, so a doorbell needs no barrier. */
+static inline void
+mac_write32(struct mac_device *device, uint32_t offset, uint32_t value)
+{
+	mac_write_barrier();
+	mac_write32_relaxed(device, offset, value);
 }
 
 static inline uint16_t

@@ -32,10 +32,11 @@
 #define MAC_MULTICAST_MAX 64
 #define MAC_COUNTERS_MAX 64
 
+struct eth_dev_ops;
 struct mac_bus;
 struct model_type;
 struct rte_device;
-struct rte_vdev_device;
+struct rte_eth_dev;
 
 /* Memory that the device can reach. */
 struct mac_dma {
@@ -87,6 +88,7 @@ struct mac_rx_result {
 /* On every segment of a frame whose sender asked for them, and never on a program's frame. */
 #define MAC_TX_IP_CHECKSUM 0x4
 #define MAC_TX_L4_CHECKSUM 0x8
+#define MAC_TX_TIMESTAMP 0x10 /* for a driver with timesync_read_tx_timestamp */
 
 /* One slot of a Tx ring. It keeps its content until it has been reaped. */
 struct mac_tx_segment {
@@ -125,7 +127,7 @@ struct mac_filters {
 };
 
 #define MAC_PHY_SCAN (-1) /* the first address that answers */
-#define MAC_PHY_NONE (-2) /* a fixed link */
+#define MAC_PHY_NONE (-2) /* a fixed link, at the best of the device's speeds */
 
 struct mac_port {
 	struct mac_device *device;
@@ -185,7 +187,7 @@ struct mac_capabilities {
 	uint16_t tx_max_segments; /* of one frame, that one included */
 	uint32_t max_frame;	  /* the limit of mac_port.max_frame */
 	uint32_t speeds;	  /* RTE_ETH_LINK_SPEED_* */
-	uint64_t rx_offloads;	  /* checksums; TIMESTAMP is implied by rx_timestamp() */
+	uint64_t rx_offloads;	  /* checksums, and TIMESTAMP with rx_timestamp() */
 	uint64_t tx_offloads;	  /* checksums; MULTI_SEGS is implied by tx_max_segments */
 	bool tx_checksum_seeded;  /* tx_prepare is to fill in the IPv4 and pseudo-header sums */
 	uint16_t unicast_addresses;
@@ -221,6 +223,8 @@ struct mac_driver {
 	const char *const *compatibles; /* ended by NULL; the first that matches wins */
 	const char *const *devargs;	/* its own keys, ended by NULL; may be NULL */
 	const struct model_type *model;
+	/* Optional: ethdev operations of its own, which take port_lock() and log for themselves. */
+	const struct eth_dev_ops *eth_ops;
 	unsigned int port_count;
 	unsigned int region_count;
 	/* Each port's node below the device's, as "ethernet-ports/port@1"; NULL for that itself. */
@@ -249,7 +253,7 @@ struct mac_driver {
 
 	/*
 	 * Optional, all four or none: one ring starts, empty and at position 0, or halts, while the
-	 * others run. Without them the port has no queue start and stop.
+	 * others run. A MAC without them has one Rx ring, and is restarted to empty it.
 	 */
 	int (*rx_start)(struct mac_rx_ring *ring);
 	int (*rx_stop)(struct mac_rx_ring *ring);
@@ -322,7 +326,9 @@ struct mac_driver {
 	int (*read_clock)(struct mac_port *port, uint64_t *time);
 };
 
-/* The value of one of the driver's own devargs, or NULL. Valid in identify() at probe time. */
+struct mac_port *mac_port_of(const struct rte_eth_dev *dev);
+
+/* The value of one of the driver's own devargs, or NULL. */
 const char *mac_devarg(const struct mac_device *device, const char *key);
 
 /* Whether a node ("" or "mdio") of the device has a property; if so, its first cell or else 0. */
@@ -343,8 +349,6 @@ unsigned int mac_address_hash(const uint8_t *address, unsigned int bits);
  * from vdev.h; the string lists its own devargs. Ports of one device are probed one by one:
  * dev=NAME,mac_port=2 on a board, and wire=PORT,sibling=net_cpsw0 on a model.
  */
-
-int mac_probe_vdev(const struct mac_driver *driver, struct rte_vdev_device *vdev);
 
 /*
  * For a coherent device that another bus has mapped and given DPDK's IOVAs: a PCI BAR. `compatible`

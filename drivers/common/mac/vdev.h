@@ -5,22 +5,39 @@
 #ifndef MAC_VDEV_H
 #define MAC_VDEV_H
 
-#include <bus_vdev_driver.h>
-
 #include "mac/mac.h"
+#include "port/port.h"
 
-int mac_remove_vdev(struct rte_vdev_device *vdev);
+struct mac_bus_ops;
+
+/* The bus behind wire=. It comes from a layer above this one, so the driver hands it in. */
+extern const struct mac_bus_ops model_bus_ops;
+
+int mac_probe_vdev(const struct mac_driver *driver, const struct mac_bus_ops *model_bus,
+		   struct rte_vdev_device *vdev);
+
+/* The devargs of a device on any bus. */
+#define MAC_PARAMS                                                                                 \
+	PORT_PARAMS " mac=<address> phy_address=<int> clock_hz=<int> register_trace=<file>"
+
+#define MAC_VDEV_PARAMS                                                                            \
+	MAC_PARAMS " dev=<name> dma_memory=<name> wire=<port|loop> model=<inline|thread>"          \
+		   " model_profile=<name> model_seed=<int> model_fault=<faults>"                   \
+		   " model_dma=<coherent|noncoherent|bounce>"
 
 /* `own_devargs` describes mac_driver.devargs for dpdk-pmdinfo.py, as " key=<int>". */
 #define MAC_REGISTER_VDEV(name, driver, own_devargs)                                               \
 	static int name##_probe(struct rte_vdev_device *vdev)                                      \
 	{                                                                                          \
-		return mac_probe_vdev(&(driver), vdev);                                            \
+		return mac_probe_vdev(&(driver), &model_bus_ops, vdev);                            \
 	}                                                                                          \
-	static struct rte_vdev_driver name##_vdev = {                                              \
-		.probe = name##_probe,                                                             \
-		.remove = mac_remove_vdev,                                                         \
-	};                                                                                         \
-	RTE_PMD_REGISTER_VDEV(name, name##_vdev)
+	static int name##_remove(struct rte_vdev_device *vdev)                                     \
+	{                                                                                          \
+		return mac_remove(&vdev->device);                                                  \
+	}                                                                                          \
+	static struct rte_vdev_driver name##_vdev = {.probe = name##_probe,                        \
+						     .remove = name##_remove};                     \
+	RTE_PMD_REGISTER_VDEV(name, name##_vdev);                                                  \
+	PORT_PMD_INFO(name, MAC_VDEV_PARAMS own_devargs, "")
 
 #endif

@@ -70,6 +70,9 @@ unsigned int model_wire_room(struct model *model, unsigned int port);
 /* Returns false if there is no room. Frames of impossible length count as rx_dropped. */
 bool model_wire_push(struct model *model, unsigned int port, const void *data, uint32_t length);
 
+/* How many sent frames wait for model_wire_pull(). */
+unsigned int model_wire_waiting(struct model *model, unsigned int port);
+
 /* Copies the next sent frame to MODEL_FRAME_MAX bytes, and returns its length, or 0. */
 uint32_t model_wire_pull(struct model *model, unsigned int port, void *data);
 

@@ -8,3 +8,10 @@ model_sources += files(
         'phy.c',
         'wire.c',
 )
+
+# What joins a model to a driver and to DPDK ports.
+sources += files(
+        'bus.c',
+        'cable.c',
+        'fault_list.c',
+)

@@ -150,6 +150,15 @@ model_wire_push(struct model *model, unsigned int port, const void *data, uint32
 	return taken;
 }
 
+unsigned int
+model_wire_waiting(struct model *model, unsigned int port)
+{
+	unsigned int count = model_enter(model)->ports[port].out.count;
+
+	model_leave(model);
+	return count;
+}
+
 uint32_t
 model_wire_pull(struct model *model, unsigned int port, void *data)
 {

@@ -1,1 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'netsec_engines.c',
+        'netsec_ethdev.c',
+        'netsec_gmac.c',
+        'netsec_rxtx.c',
+)
+
+model_sources += files(
+        'netsec_model.c',
+        'netsec_model_gmac.c',
+        'netsec_model_rings.c',
+)

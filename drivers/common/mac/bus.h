@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What lies between a driver and its device: a board's buses, or a model. Not for drivers. */
+
+#ifndef MAC_BUS_H
+#define MAC_BUS_H
+
+#include <pthread.h>
+#include <stdio.h>
+
+#include "mac/io.h"
+#include "mac/settings.h"
+
+#define MAC_MAPPINGS 1024
+
+struct mac_backend;
+
+/* All but `size` and `open` are optional. */
+struct mac_bus_ops {
+	size_t size; /* of the bus's structure, which starts with its struct mac_bus */
+
+	/* Describes the device and its ports. `close` follows even if it fails. */
+	int (*open)(struct mac_device *device, struct mac_backend *first);
+	void (*close)(struct mac_bus *bus);
+	bool (*property)(struct mac_bus *bus, const char *node, const char *name, uint32_t *value);
+
+	/* Of a bus that translates. */
+	int (*map)(struct mac_bus *bus, uint64_t address, void *memory, size_t size, bool cached);
+	void (*unmap)(struct mac_bus *bus, uint64_t address, size_t size);
+
+	/* In the place of the regions' memory, and of the CPU's cache instructions. */
+	uint32_t (*read)(struct mac_bus *bus, unsigned int region, uint32_t offset,
+			 unsigned int width);
+	void (*write)(struct mac_bus *bus, unsigned int region, uint32_t offset, unsigned int width,
+		      uint32_t value);
+	void (*sync)(struct mac_bus *bus, enum mac_cache_operation operation, uint64_t address,
+		     size_t length);
+
+	/* The rest is for models. A port is attached from probe to close. */
+	int (*attach)(struct mac_bus *bus, struct mac_backend *backend);
+	void (*detach)(struct mac_bus *bus, unsigned int port);
+	int (*start)(struct mac_bus *bus, unsigned int port);
+	void (*stop)(struct mac_bus *bus, unsigned int port);
+	void (*update_counters)(struct mac_bus *bus, unsigned int port);
+
+	/* Lets the device work now. */
+	void (*step)(struct mac_bus *bus);
+	/* From the fast path: the application looks at a port's Rx ring, or at a Tx ring. */
+	void (*poll_rx)(struct mac_bus *bus, unsigned int port);
+	void (*poll_tx)(struct mac_bus *bus);
+	/* A buffer that the device never completed is being freed. */
+	void (*release)(struct mac_bus *bus, uint64_t address, size_t length);
+	/* Whether Tx waits for the other end of the cable. */
+	bool (*congested)(struct mac_bus *bus, unsigned int port);
+};
+
+/* The IOVAs from `start` up to `end` appear on the bus at IOVA + `offset`. */
+struct mac_window {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+};
+
+struct mac_mapping {
+	struct mac_window window;
+	bool holds_buffers; /* of a mempool; the others come from mac_dma_alloc() */
+	const struct rte_memzone *zone;
+};
+
+struct mac_bus {
+	const struct mac_bus_ops *ops;
+	struct mac_device_settings settings;
+	struct mac_backend *backends[MAC_PORTS];
+
+	/* Set by `open`. */
+	enum mac_coherence coherence;
+	bool translates;	 /* the device reaches only what is mapped, as behind an IOMMU */
+	uint64_t first_address;	 /* of those that may then be handed out */
+	struct mac_dma uncached; /* memory that a board sets aside */
+
+	pthread_mutex_t mappings_lock;
+	unsigned int mapping_count;
+	struct mac_mapping mappings[MAC_MAPPINGS];
+
+	FILE *trace;
+	unsigned int trace_lines;
+};
+
+/* The bus behind dev=. */
+extern const struct mac_bus_ops mac_board_ops;
+
+/* Sends register accesses to `file`, or to nowhere if that is NULL. No burst may be running. */
+void mac_trace_to(struct mac_device *device, FILE *file);
+
+/* Writes a comment into the trace. */
+void mac_trace_mark(struct mac_device *device, const char *event);
+
+#endif

@@ -1,0 +1,278 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+
+#include "mac/backend.h"
+#include "mac/phy.h"
+#include "xdp/error.h"
+
+#include <linux/mii.h>
+
+#define GIGABIT_SPEEDS (RTE_ETH_LINK_SPEED_1G | RTE_ETH_LINK_SPEED_2_5G)
+
+/* The modes, best first, with their bits in the two advertisement registers. */
+static const struct mode {
+	uint32_t ethdev;
+	struct mac_link link;
+	uint16_t base;
+	uint16_t gigabit;
+} modes[] = {
+	{RTE_ETH_LINK_SPEED_2_5G, {true, true, 2500}},
+	{RTE_ETH_LINK_SPEED_1G, {true, true, 1000}, .gigabit = ADVERTISE_1000FULL},
+	{RTE_ETH_LINK_SPEED_100M, {true, true, 100}, ADVERTISE_100FULL},
+	{RTE_ETH_LINK_SPEED_100M_HD, {true, false, 100}, ADVERTISE_100HALF},
+	{RTE_ETH_LINK_SPEED_10M, {true, true, 10}, ADVERTISE_10FULL},
+	{RTE_ETH_LINK_SPEED_10M_HD, {true, false, 10}, ADVERTISE_10HALF},
+};
+
+uint32_t
+mac_port_speeds(const struct mac_port *port)
+{
+	uint32_t speeds = port->device->capabilities.speeds;
+
+	if (strcmp(port->phy_mode, "mii") == 0 || strcmp(port->phy_mode, "rmii") == 0)
+		speeds &= ~GIGABIT_SPEEDS;
+	return speeds;
+}
+
+struct mac_link
+mac_best_link(uint32_t speeds)
+{
+	for (size_t i = 0; i < RTE_DIM(modes); i++)
+		if (speeds & modes[i].ethdev)
+			return modes[i].link;
+	return (struct mac_link){0};
+}
+
+static int
+phy_read(struct mac_port *port, unsigned int reg)
+{
+	return port->device->driver->mdio_read(port->device, port->phy_address, reg);
+}
+
+static int
+phy_write(struct mac_port *port, unsigned int reg, uint16_t value)
+{
+	return port->device->driver->mdio_write(port->device, port->phy_address, reg, value);
+}
+
+/* Returns whether the register changed. */
+static int
+phy_modify(struct mac_port *port, unsigned int reg, uint16_t mask, uint16_t bits)
+{
+	int old = phy_read(port, reg);
+
+	if (old < 0 || (old & mask) == bits)
+		return RTE_MIN(old, 0);
+
+	int result = phy_write(port, reg, (old & ~mask) | bits);
+
+	return result < 0 ? result : 1;
+}
+
+int
+mac_phy_id(struct mac_port *port, uint32_t *id)
+{
+	int high = phy_read(port, MII_PHYSID1);
+	int low = high < 0 ? high : phy_read(port, MII_PHYSID2);
+
+	*id = (uint32_t)high << 16 | (uint16_t)low;
+	return RTE_MIN(low, 0);
+}
+
+static int
+answers(struct mac_port *port)
+{
+	int status = phy_read(port, MII_BMSR);
+
+	return status < 0 ? status : status != 0 && status != UINT16_MAX;
+}
+
+static bool
+is_taken(const struct mac_port *port)
+{
+	for (unsigned int i = 0; i < port->device->driver->port_count; i++)
+		if (i != port->index && port->device->ports[i].phy_address == port->phy_address)
+			return true;
+	return false;
+}
+
+static int
+scan(struct mac_port *port)
+{
+	int found = 0;
+
+	/* Address 0 comes last, as many PHYs also answer there. */
+	for (int i = 1; i <= MAC_PHY_ADDRESSES && found == 0; i++) {
+		port->phy_address = i % MAC_PHY_ADDRESSES;
+		found = is_taken(port) ? 0 : answers(port);
+	}
+	if (found <= 0)
+		port->phy_address = MAC_PHY_SCAN;
+	return found;
+}
+
+int
+mac_phy_find(struct mac_port *port)
+{
+	if (port->phy_address == MAC_PHY_NONE)
+		return 0;
+
+	int found = port->phy_address == MAC_PHY_SCAN ? scan(port) : answers(port);
+
+	if (found != 0)
+		return RTE_MIN(found, 0);
+	if (port->phy_address == MAC_PHY_SCAN)
+		return xdp_fail(ENXIO, "no PHY answers on MDIO: is it powered and out of reset?");
+	return xdp_fail(ENXIO, "no PHY answers at MDIO address %d: give phy_address=N",
+			port->phy_address);
+}
+
+int
+mac_phy_power(struct mac_port *port, bool on)
+{
+	if (port->phy_address < 0)
+		return 0;
+
+	int result = phy_modify(port, MII_BMCR, BMCR_PDOWN | BMCR_ISOLATE, on ? 0 : BMCR_PDOWN);
+
+	return RTE_MIN(result, 0);
+}
+
+/* Registers 9 and 10 mean something else on a PHY without an extended status. */
+static int
+has_gigabit(struct mac_port *port)
+{
+	int status = phy_read(port, MII_BMSR);
+
+	return status < 0 ? status : (status & BMSR_ESTATEN) != 0;
+}
+
+static int
+force(struct mac_port *port, uint32_t speeds, uint16_t control)
+{
+	struct mac_link link = mac_best_link(speeds);
+
+	if (link.full_duplex)
+		control |= BMCR_FULLDPLX;
+	if (link.speed >= 100)
+		control |= link.speed == 100 ? BMCR_SPEED100 : BMCR_SPEED1000;
+	return phy_write(port, MII_BMCR, control);
+}
+
+/* Negotiation takes seconds, so it is restarted only for a reason. */
+static int
+negotiate(struct mac_port *port, uint32_t speeds, bool gigabit)
+{
+	struct mode all = {0};
+
+	for (size_t i = 0; i < RTE_DIM(modes); i++) {
+		if (speeds & modes[i].ethdev) {
+			all.base |= modes[i].base;
+			all.gigabit |= modes[i].gigabit;
+		}
+	}
+
+	int changed =
+		phy_modify(port, MII_ADVERTISE,
+			   ADVERTISE_ALL | ADVERTISE_PAUSE_CAP | ADVERTISE_PAUSE_ASYM, all.base);
+
+	if (changed >= 0 && gigabit) {
+		int result = phy_modify(port, MII_CTRL1000, ADVERTISE_1000FULL | ADVERTISE_1000HALF,
+					all.gigabit);
+
+		changed = result < 0 ? result : changed | result;
+	}
+
+	int control = changed < 0 ? changed : phy_read(port, MII_BMCR);
+
+	if (control < 0)
+		return control;
+	if (!changed && (control & (BMCR_ANENABLE | BMCR_LOOPBACK | BMCR_PDOWN)) == BMCR_ANENABLE)
+		return 0;
+	return phy_write(port, MII_BMCR, BMCR_ANENABLE | BMCR_ANRESTART);
+}
+
+int
+mac_phy_configure(struct mac_port *port, uint32_t speeds, bool loopback)
+{
+	if (port->phy_address < 0)
+		return 0;
+
+	int gigabit = has_gigabit(port);
+
+	if (gigabit < 0)
+		return gigabit;
+	if (!gigabit)
+		speeds &= ~GIGABIT_SPEEDS;
+	if (!mac_best_link(speeds).up)
+		return xdp_fail(EINVAL, "the PHY has none of the link speeds asked for");
+	if (loopback)
+		return force(port, speeds, BMCR_LOOPBACK);
+	/* 1000BASE-T always negotiates. */
+	if ((speeds & RTE_ETH_LINK_SPEED_FIXED) && mac_best_link(speeds).speed < 1000)
+		return force(port, speeds, 0);
+	return negotiate(port, speeds, gigabit);
+}
+
+static int
+read_both(struct mac_port *port, unsigned int ours, unsigned int theirs, unsigned int shift)
+{
+	int offered = phy_read(port, ours);
+	int partner = offered < 0 ? offered : phy_read(port, theirs);
+
+	return partner < 0 ? partner : offered & (partner >> shift);
+}
+
+static int
+read_negotiated(struct mac_port *port, int status, struct mac_link *link)
+{
+	int gigabit = status & BMSR_ESTATEN ? read_both(port, MII_CTRL1000, MII_STAT1000, 2) : 0;
+	int base = gigabit < 0 ? gigabit : read_both(port, MII_ADVERTISE, MII_LPA, 0);
+
+	if (base < 0)
+		return base;
+	for (size_t i = 0; i < RTE_DIM(modes) && !link->up; i++)
+		if ((base & modes[i].base) || (gigabit & modes[i].gigabit))
+			*link = modes[i].link;
+	return 0;
+}
+
+static int
+read_mode(struct mac_port *port, int status, int control, struct mac_link *link)
+{
+	if (control & BMCR_ANENABLE)
+		return status & BMSR_ANEGCOMPLETE ? read_negotiated(port, status, link) : 0;
+
+	uint32_t speed = control & BMCR_SPEED100 ? 100 : 10;
+
+	*link = (struct mac_link){true, control & BMCR_FULLDPLX,
+				  control & BMCR_SPEED1000 ? 1000 : speed};
+	return 0;
+}
+
+int
+mac_phy_link(struct mac_port *port, struct mac_link *link)
+{
+	int status = phy_read(port, MII_BMSR);
+
+	*link = (struct mac_link){0};
+	if (status == UINT16_MAX)
+		return xdp_fail(ENODEV, "the PHY reads as all ones");
+	if (status >= 0 && (status & BMSR_LSTATUS) && port->link.up) {
+		*link = port->link;
+		return 0;
+	}
+	/* The bit remembers a loss until it is read, which matters only if the link was up. */
+	if (status >= 0 && !port->link.up)
+		status = phy_read(port, MII_BMSR);
+
+	int control = status < 0 ? status : phy_read(port, MII_BMCR);
+
+	if (control < 0)
+		return control;
+	/* Not every PHY reports a link in loopback. */
+	if (!(status & BMSR_LSTATUS) && (control & (BMCR_LOOPBACK | BMCR_PDOWN)) != BMCR_LOOPBACK)
+		return 0;
+	return read_mode(port, status, control, link);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A port's PHY, through the registers that clause 22 gives them all. Not for drivers. */
+
+#ifndef MAC_PHY_H
+#define MAC_PHY_H
+
+#include "mac/mac.h"
+
+/* Finds the PHY, or fails if the one that the port names does not answer. */
+int mac_phy_find(struct mac_port *port);
+
+int mac_phy_id(struct mac_port *port, uint32_t *id);
+
+/* `speeds` holds RTE_ETH_LINK_SPEED_ values, FIXED among them. */
+int mac_phy_configure(struct mac_port *port, uint32_t speeds, bool loopback);
+
+/* A link that was up reads as down once if it has been down since. */
+int mac_phy_link(struct mac_port *port, struct mac_link *link);
+
+/* Those of the device's speeds that the port's interface carries. */
+uint32_t mac_port_speeds(const struct mac_port *port);
+
+/* The best mode among `speeds`. */
+struct mac_link mac_best_link(uint32_t speeds);
+
+#endif

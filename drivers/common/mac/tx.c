@@ -1,0 +1,326 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The fast path of sending: from mbufs to posted slots, and from finished slots to mempools. */
+
+#include <rte_errno.h>
+#include <rte_mbuf.h>
+#include <rte_net.h>
+
+#include "mac/queue.h"
+
+#define NOT_DIRECT (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)
+
+static __rte_always_inline void
+poll_bus(const struct mac_tx_queue *queue)
+{
+	if (queue->poll != NULL)
+		queue->poll(queue->ring->device->bus);
+}
+
+void
+mac_tx_reap(struct mac_tx_queue *queue)
+{
+	struct mac_tx_ring *ring = queue->ring;
+
+	if (ring->head == ring->tail)
+		return;
+
+	uint32_t finished = queue->driver->tx_reap(ring);
+
+	ring->head += RTE_MIN(finished, ring->tail - ring->head);
+	if (unlikely(ring->errors != 0)) {
+		__atomic_fetch_add(&queue->backend->lost.tx_errors, ring->errors, __ATOMIC_RELAXED);
+		ring->errors = 0;
+	}
+}
+
+/* Most frames can go back to their one pool as they are. */
+static __rte_always_inline void
+free_frames(struct rte_mbuf **mbufs, size_t count)
+{
+	struct rte_mempool *pool = mbufs[0] != NULL ? mbufs[0]->pool : NULL;
+	size_t plain;
+
+	for (plain = 0; plain < count; plain++) {
+		const struct rte_mbuf *mbuf = mbufs[plain];
+
+		if (unlikely(mbuf == NULL || mbuf->pool != pool ||
+			     rte_mbuf_refcnt_read(mbuf) != 1 || mbuf->nb_segs != 1 ||
+			     (mbuf->ol_flags & NOT_DIRECT) != 0))
+			break;
+	}
+	if (likely(plain > 0))
+		rte_mempool_put_bulk(pool, (void **)mbufs, plain);
+	if (unlikely(plain < count))
+		rte_pktmbuf_free_bulk(mbufs + plain, count - plain);
+}
+
+void
+mac_tx_free(struct mac_tx_queue *queue, uint32_t end)
+{
+	const struct mac_tx_ring *ring = queue->ring;
+
+	while (queue->freed != end) {
+		uint32_t slot = queue->freed & ring->mask;
+		uint32_t count = RTE_MIN(end - queue->freed, ring->size - slot);
+
+		free_frames(&queue->mbufs[slot], count);
+		queue->freed += count;
+	}
+}
+
+unsigned int
+mac_tx_reclaim(struct port_tx_ring *port_ring)
+{
+	struct mac_tx_queue *queue = port_ring->backend;
+	struct mac_tx_ring *ring = queue->ring;
+
+	if (queue->freed == ring->tail)
+		return 0;
+	poll_bus(queue);
+	mac_tx_reap(queue);
+	mac_tx_free(queue, ring->head);
+	return ring->tail - ring->head;
+}
+
+int
+mac_tx_cleanup(struct port_tx_ring *port_ring, uint32_t limit)
+{
+	struct mac_tx_queue *queue = port_ring->backend;
+	struct mac_tx_ring *ring = queue->ring;
+	uint32_t end = queue->freed;
+	uint32_t frames = 0;
+
+	poll_bus(queue);
+	mac_tx_reap(queue);
+	while (end != ring->head && (limit == 0 || frames < limit))
+		frames += queue->mbufs[end++ & ring->mask] != NULL;
+	mac_tx_free(queue, end);
+	return frames;
+}
+
+/* What one call of mac_tx_send() has put in the ring so far. */
+struct batch {
+	uint32_t position;
+	uint32_t end; /* of the room */
+	unsigned int frames;
+	uint64_t bytes;
+};
+
+/* Adds frames of one segment that need nothing done, and returns how many. */
+static __rte_always_inline size_t
+add_quickly(struct mac_tx_queue *queue, struct batch *batch, struct rte_mbuf **frames, size_t count)
+{
+	struct mac_tx_ring *ring = queue->ring;
+	uint32_t slot = batch->position & ring->mask;
+	struct mac_tx_segment *segment = &ring->segments[slot];
+	struct rte_mbuf **mbufs = &queue->mbufs[slot];
+	const struct mac_window window = queue->window;
+	uint64_t offload_flags = queue->offload_flags;
+	uint32_t min_length = queue->min_length;
+	uint32_t length_range = queue->max_length - min_length;
+	uint32_t room = RTE_MIN(batch->end - batch->position, ring->size - slot);
+	uint64_t bytes = 0;
+	size_t i;
+
+	count = RTE_MIN(count, (size_t)room);
+	for (i = 0; i < count; i++, segment++) {
+		struct rte_mbuf *mbuf = frames[i];
+		uint64_t iova = rte_mbuf_data_iova(mbuf);
+		uint32_t length = mbuf->data_len;
+
+		if (unlikely(mbuf->nb_segs != 1 || length - min_length > length_range ||
+			     (mbuf->ol_flags & offload_flags) != 0 ||
+			     !mac_window_holds(&window, iova, length)))
+			break;
+		segment->address = iova + window.offset;
+		segment->length = length;
+		segment->frame_length = length;
+		segment->flags = MAC_TX_FIRST | MAC_TX_LAST;
+		mbufs[i] = mbuf;
+		bytes += length;
+	}
+	batch->position += i;
+	batch->frames += i;
+	batch->bytes += bytes;
+	return i;
+}
+
+/* The slots that a frame needs, or 0 if it can never be sent. */
+static unsigned int
+slots_for(const struct mac_tx_queue *queue, const struct rte_mbuf *frame)
+{
+	const struct mac_tx_ring *ring = queue->ring;
+	unsigned int slots = frame->pkt_len < queue->min_length;
+	uint32_t length = 0;
+
+	for (const struct rte_mbuf *mbuf = frame; mbuf != NULL; mbuf = mbuf->next) {
+		slots += mbuf->data_len > 0;
+		length += mbuf->data_len;
+	}
+	if (length != frame->pkt_len || length < RTE_ETHER_HDR_LEN || length > queue->max_length ||
+	    slots > RTE_MAX(ring->device->capabilities.tx_max_segments, 1) || slots > ring->mask)
+		return 0;
+	return slots;
+}
+
+/* Makes a segment's bytes visible to the device, and gives their address. */
+static bool
+expose(struct mac_tx_queue *queue, struct rte_mbuf *mbuf, uint32_t slot, uint64_t *address)
+{
+	struct mac_device *device = queue->ring->device;
+	uint64_t iova = rte_mbuf_data_iova(mbuf);
+	void *data = rte_pktmbuf_mtod(mbuf, void *);
+
+	if (queue->bounce.memory != NULL) {
+		size_t offset = (size_t)slot * queue->bounce_stride;
+
+		mac_dma_copy_in((uint8_t *)queue->bounce.memory + offset, data, mbuf->data_len);
+		*address = queue->bounce.address + offset;
+		return true;
+	}
+	if (!mac_window_holds(&queue->slow_window, iova, mbuf->data_len) &&
+	    (mac_dma_window(device, mbuf, &queue->slow_window) < 0 ||
+	     !mac_window_holds(&queue->slow_window, iova, mbuf->data_len)))
+		return false;
+	*address = iova + queue->slow_window.offset;
+	if (device->coherent)
+		queue->window = queue->slow_window;
+	else
+		mac_bus_sync(device, MAC_CACHE_CLEAN_TX_DATA, data, *address, mbuf->data_len);
+	return true;
+}
+
+static uint32_t
+offloads_for(const struct mac_tx_queue *queue, const struct rte_mbuf *frame)
+{
+	uint64_t asked = frame->ol_flags & queue->offload_flags;
+
+	return (asked & RTE_MBUF_F_TX_IP_CKSUM ? MAC_TX_IP_CHECKSUM : 0) |
+	       (asked & RTE_MBUF_F_TX_L4_MASK ? MAC_TX_L4_CHECKSUM : 0) |
+	       (asked & RTE_MBUF_F_TX_IEEE1588_TMST ? MAC_TX_TIMESTAMP : 0);
+}
+
+/* The frame has room. Returns false if the device cannot reach it. */
+static bool
+add_segments(struct mac_tx_queue *queue, struct batch *batch, struct rte_mbuf *frame)
+{
+	struct mac_tx_ring *ring = queue->ring;
+	uint32_t position = batch->position;
+	struct mac_tx_segment segment = {
+		.frame_length = RTE_MAX(frame->pkt_len, queue->min_length),
+		.flags = offloads_for(queue, frame),
+	};
+
+	for (struct rte_mbuf *mbuf = frame; mbuf != NULL; mbuf = mbuf->next) {
+		if (mbuf->data_len == 0)
+			continue;
+		if (!expose(queue, mbuf, position & ring->mask, &segment.address))
+			return false;
+		segment.length = mbuf->data_len;
+		queue->mbufs[position & ring->mask] = NULL;
+		ring->segments[position++ & ring->mask] = segment;
+	}
+	if (frame->pkt_len < queue->min_length) {
+		segment.address = queue->zeros.address;
+		segment.length = queue->min_length - frame->pkt_len;
+		ring->segments[position++ & ring->mask] = segment;
+	}
+	ring->segments[batch->position & ring->mask].flags |= MAC_TX_FIRST;
+	ring->segments[(position - 1) & ring->mask].flags |= MAC_TX_LAST;
+	queue->mbufs[(position - 1) & ring->mask] = frame;
+	batch->position = position;
+	batch->frames++;
+	batch->bytes += frame->pkt_len;
+	return true;
+}
+
+/* Returns false, and leaves the frame alone, if it has no room. */
+static bool __rte_noinline
+add_slowly(struct port_tx_ring *port_ring, struct batch *batch, struct rte_mbuf *frame)
+{
+	struct mac_tx_queue *queue = port_ring->backend;
+	unsigned int slots = slots_for(queue, frame);
+
+	if (slots > batch->end - batch->position)
+		return false;
+	if (slots == 0 || !add_segments(queue, batch, frame)) {
+		port_count(&port_ring->traffic.errors, 1);
+		rte_pktmbuf_free(frame);
+	}
+	return true;
+}
+
+uint16_t
+mac_tx_send(struct port_tx_ring *port_ring, struct rte_mbuf **frames, uint16_t count)
+{
+	struct mac_tx_queue *queue = port_ring->backend;
+	struct mac_tx_ring *ring = queue->ring;
+	size_t taken = 0;
+
+	mac_tx_reclaim(port_ring);
+
+	struct batch batch = {.position = ring->tail, .end = queue->freed + ring->mask};
+
+	while (taken < count) {
+		size_t added = add_quickly(queue, &batch, frames + taken, count - taken);
+
+		if (added == 0 && !add_slowly(port_ring, &batch, frames[taken]))
+			break;
+		taken += RTE_MAX(added, (size_t)1);
+	}
+	if (batch.frames > 0) {
+		queue->driver->tx_post(ring, batch.position - ring->tail, batch.frames);
+		ring->tail = batch.position;
+		port_count_traffic(&port_ring->traffic, batch.frames, batch.bytes);
+		poll_bus(queue);
+	}
+	return taken;
+}
+
+static int
+prepare(const struct mac_tx_queue *queue, struct rte_mbuf *frame)
+{
+	uint64_t known = queue->offload_flags | RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IPV6;
+
+	if ((frame->ol_flags & RTE_MBUF_F_TX_OFFLOAD_MASK & ~known) != 0 ||
+	    (frame->ol_flags & RTE_MBUF_F_TX_L4_MASK) == RTE_MBUF_F_TX_SCTP_CKSUM)
+		return -ENOTSUP;
+	if (slots_for(queue, frame) == 0)
+		return -EINVAL;
+	if (queue->ring->device->capabilities.tx_checksum_seeded)
+		return rte_net_intel_cksum_prepare(frame);
+	return 0;
+}
+
+uint16_t
+mac_tx_prepare(struct port_tx_ring *port_ring, struct rte_mbuf **frames, uint16_t count)
+{
+	for (uint16_t i = 0; i < count; i++) {
+		int result = prepare(port_ring->backend, frames[i]);
+
+		if (result < 0) {
+			rte_errno = -result;
+			return i;
+		}
+	}
+	return count;
+}
+
+/* Offset 0 is the slot that the next frame takes, so the newest frames have the highest. */
+int
+mac_tx_descriptor_status(struct port_tx_ring *port_ring, uint16_t offset)
+{
+	struct mac_tx_queue *queue = port_ring->backend;
+	struct mac_tx_ring *ring = queue->ring;
+	uint32_t position = ring->tail + offset - ring->size;
+
+	if (offset >= ring->size)
+		return -EINVAL;
+	if (position - ring->head >= ring->tail - ring->head)
+		return RTE_ETH_TX_DESC_DONE;
+	while (!(ring->segments[position & ring->mask].flags & MAC_TX_FIRST))
+		position--;
+	poll_bus(queue);
+	return queue->driver->tx_done(ring, position) ? RTE_ETH_TX_DESC_DONE : RTE_ETH_TX_DESC_FULL;
+}
