@@ -251,6 +251,19 @@ add_slowly(struct port_tx_ring *port_ring, struct batch *batch, struct rte_mbuf 
 	return true;
 }
 
+/* A model's thread may lag for want of a CPU, as hardware does not: that must cost no frame. */
+static void __rte_noinline
+catch_up(struct port_tx_ring *port_ring)
+{
+	struct mac_tx_queue *queue = port_ring->backend;
+	struct mac_bus *bus = queue->ring->device->bus;
+
+	if (bus->ops->step == NULL)
+		return;
+	bus->ops->step(bus);
+	mac_tx_reclaim(port_ring);
+}
+
 uint16_t
 mac_tx_send(struct port_tx_ring *port_ring, struct rte_mbuf **frames, uint16_t count)
 {
@@ -258,7 +271,8 @@ mac_tx_send(struct port_tx_ring *port_ring, struct rte_mbuf **frames, uint16_t c
 	struct mac_tx_ring *ring = queue->ring;
 	size_t taken = 0;
 
-	mac_tx_reclaim(port_ring);
+	if (unlikely(mac_tx_reclaim(port_ring) + 2u * count > ring->mask))
+		catch_up(port_ring);
 
 	struct batch batch = {.position = ring->tail, .end = queue->freed + ring->mask};
 
