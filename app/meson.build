@@ -13,3 +13,8 @@ executable('xdpmd', tool_sources,
         c_args: '-DXDPMD_VERSION="' + meson.project_version() + '"',
         dependencies: [xdpmd_internal, dependency('libpcap')],
         install: true)
+
+# The benchmark runs the examples too, and only on the machine that builds it.
+if get_option('examples') and not meson.is_cross_build()
+    subdir('bench')
+endif

@@ -122,6 +122,9 @@ uint32_t xdpmd_map_key_size(const struct xdpmd_map *map);
 uint32_t xdpmd_map_value_size(const struct xdpmd_map *map);
 uint32_t xdpmd_map_max_entries(const struct xdpmd_map *map);
 
+/** The most memory that the map can come to use. It takes it page by page, as it fills. */
+size_t xdpmd_map_memory(const struct xdpmd_map *map);
+
 /**
  * The size of `value` in the calls below: the value size or, for a per-CPU map, that size rounded
  * up to 8, times xdpmd_cpu_count().

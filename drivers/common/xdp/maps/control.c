@@ -41,6 +41,12 @@ xdpmd_map_max_entries(const struct xdpmd_map *map)
 }
 
 size_t
+xdpmd_map_memory(const struct xdpmd_map *map)
+{
+	return map->storage_size;
+}
+
+size_t
 xdpmd_map_buffer_size(const struct xdpmd_map *map)
 {
 	if (map_has(map, MAP_PERCPU))

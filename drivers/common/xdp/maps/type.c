@@ -107,10 +107,11 @@ static int
 check_flags(const struct map_type *type, const struct xdp_map_shape *shape)
 {
 	uint32_t flags = shape->flags;
+	uint32_t refused =
+		flags & (~type->flags | (type->traits & MAP_PERCPU ? BPF_F_NUMA_NODE : 0));
 
-	if ((flags & ~type->flags) != 0)
-		return xdp_fail(EINVAL, "type %s does not take the flags %#x", type->name,
-				flags & ~type->flags);
+	if (refused != 0)
+		return xdp_fail(EINVAL, "type %s does not take the flags %#x", type->name, refused);
 	if ((flags & CONTROL_ACCESS) == CONTROL_ACCESS ||
 	    (flags & PROGRAM_ACCESS) == PROGRAM_ACCESS)
 		return xdp_fail(EINVAL, "its flags make it both read-only and write-only");

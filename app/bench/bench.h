@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The measuring half of the benchmark. It prints raw samples, which report/ turns into figures. */
+
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "xdpmd.h"
+
+struct bench_settings {
+	const char *build;   /* the build folder */
+	const char *pattern; /* selects cases, as in the shell */
+	bool quick;
+};
+
+extern struct bench_settings bench;
+
+/* One side of a comparison. `measure` does a short batch, and gives its nanoseconds for each. */
+struct contender {
+	const char *name;
+	double (*measure)(void *context);
+	void *context;
+};
+
+void die(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
+
+/* These die with xdpmd's message on failure. */
+int must(int result);
+void *must_have(void *pointer);
+
+bool is_selected(const char *name);
+
+/* A path in the build folder, valid until the next call. */
+const char *built(const char *folder, const char *name, const char *suffix);
+
+/* The CPU time of this thread, which other load on the machine does not add to. */
+double thread_ns(void);
+
+/* Shrinks a batch in quick mode. */
+uint32_t batch_size(uint32_t full);
+
+void emit(const char *name, const char *side, double value);
+
+/* Emits one sample of each contender in each of many rounds, in rotating order. */
+void interleave(const char *name, const struct contender *contenders, size_t count);
+
+void bench_forwarding(void);
+void bench_instructions(void);
+void bench_maps(void);
+void bench_programs(void);
+void bench_sockets(void);
+void bench_work(void);
+
+#endif

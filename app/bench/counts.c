@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What each MAC does for a full burst of each verdict: instructions, registers and mempools. */
+
+#include <stdio.h>
+
+#include <rte_malloc.h>
+#include <rte_mempool.h>
+
+#include "rig.h"
+
+#if __has_include(<valgrind/callgrind.h>)
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_START_INSTRUMENTATION die("this was built without valgrind's header")
+#define CALLGRIND_STOP_INSTRUMENTATION
+#define CALLGRIND_DUMP_STATS_AT(name)
+#endif
+
+#define BURSTS 128
+
+/* cpsw keeps its descriptors in the device, from this offset on. They are no registers. */
+#define CPSW_DESCRIPTOR_RAM 0x2000
+
+static const char *const macs[] = {"netsec", "cpsw", "dwmac", "tsnep"};
+
+static const struct {
+	const char *name;
+	struct rig_plan plan;
+} verdicts[] = {
+	{"DROP", {.program = "drop"}},
+	{"TX", {.program = "tx"}},
+	{"REDIRECT", {.program = "redirect", .second_port = true}},
+	{"PASS", {.program = "pass", .transmits = true}},
+};
+
+static struct work {
+	uint32_t registers_end;
+	uint64_t reads;
+	uint64_t writes;
+	uint64_t pool_calls;
+} work;
+
+/* The linker routes register accesses through these, and callgrind's figures leave them out. */
+struct mac_device;
+typedef uint32_t read_fn(struct mac_device *, unsigned int, uint32_t, unsigned int);
+typedef void write_fn(struct mac_device *, unsigned int, uint32_t, unsigned int, uint32_t);
+read_fn __real_mac_bus_read, __wrap_mac_bus_read;
+write_fn __real_mac_bus_write, __wrap_mac_bus_write;
+
+uint32_t
+__wrap_mac_bus_read(struct mac_device *device, unsigned int region, uint32_t offset,
+		    unsigned int width)
+{
+	work.reads += offset < work.registers_end;
+	return __real_mac_bus_read(device, region, offset, width);
+}
+
+void
+__wrap_mac_bus_write(struct mac_device *device, unsigned int region, uint32_t offset,
+		     unsigned int width, uint32_t value)
+{
+	work.writes += offset < work.registers_end;
+	__real_mac_bus_write(device, region, offset, width, value);
+}
+
+/* A mempool for one thread, which counts its calls. */
+struct stack {
+	unsigned int count;
+	void *objects[];
+};
+
+static int
+stack_alloc(struct rte_mempool *pool)
+{
+	pool->pool_data = rte_zmalloc(NULL, sizeof(struct stack) + pool->size * sizeof(void *), 0);
+	return pool->pool_data != NULL ? 0 : -ENOMEM;
+}
+
+static void
+stack_free(struct rte_mempool *pool)
+{
+	rte_free(pool->pool_data);
+}
+
+static int
+stack_push(struct rte_mempool *pool, void *const *objects, unsigned int count)
+{
+	struct stack *stack = pool->pool_data;
+
+	work.pool_calls++;
+	memcpy(&stack->objects[stack->count], objects, count * sizeof(*objects));
+	stack->count += count;
+	return 0;
+}
+
+static int
+stack_pop(struct rte_mempool *pool, void **objects, unsigned int count)
+{
+	struct stack *stack = pool->pool_data;
+
+	work.pool_calls++;
+	if (stack->count < count)
+		return -ENOBUFS;
+	stack->count -= count;
+	memcpy(objects, &stack->objects[stack->count], count * sizeof(*objects));
+	return 0;
+}
+
+static unsigned int
+stack_count(const struct rte_mempool *pool)
+{
+	return ((const struct stack *)pool->pool_data)->count;
+}
+
+static const struct rte_mempool_ops counting_ops = {
+	.name = "counting",
+	.alloc = stack_alloc,
+	.free = stack_free,
+	.enqueue = stack_push,
+	.dequeue = stack_pop,
+	.get_count = stack_count,
+};
+
+RTE_MEMPOOL_REGISTER_OPS(counting_ops);
+
+static void
+count_instructions(const struct rig *rig, const char *name)
+{
+	CALLGRIND_START_INSTRUMENTATION;
+	rig_poll(rig, BURSTS);
+	CALLGRIND_DUMP_STATS_AT(name);
+	CALLGRIND_STOP_INSTRUMENTATION;
+	emit(name, "frames", BURSTS * RIG_BURST);
+}
+
+static void
+count_work(const struct rig *rig, const char *name)
+{
+	bool is_cpsw = strcmp(rig->plan.driver, "net_cpsw") == 0;
+
+	work = (struct work){.registers_end = is_cpsw ? CPSW_DESCRIPTOR_RAM : UINT32_MAX};
+	rig_poll(rig, BURSTS);
+	emit(name, "reads", (double)work.reads / BURSTS);
+	emit(name, "writes", (double)work.writes / BURSTS);
+	emit(name, "mempool", (double)work.pool_calls / BURSTS);
+}
+
+static void
+count_case(const char *mac, size_t verdict, const char *pool_ops,
+	   void (*count)(const struct rig *rig, const char *name))
+{
+	struct rig_plan plan = verdicts[verdict].plan;
+	char driver[32];
+	char name[32];
+	struct rig rig;
+
+	snprintf(name, sizeof(name), "%s %s", mac, verdicts[verdict].name);
+	if (!is_selected(name))
+		return;
+	snprintf(driver, sizeof(driver), "net_%s", mac);
+	plan.driver = driver;
+	plan.frame_length = 64;
+	plan.pool_ops = pool_ops;
+	rig_open(&rig, &plan);
+
+	uint64_t before = rig_received(&rig);
+
+	count(&rig, name);
+	if (rig_received(&rig) - before != BURSTS * RIG_BURST)
+		die("%s: not every burst was full", name);
+	rig_close(&rig);
+}
+
+static void
+count_all(const char *pool_ops, void (*count)(const struct rig *rig, const char *name))
+{
+	rig_start_eal();
+	for (size_t mac = 0; mac < RTE_DIM(macs); mac++)
+		for (size_t verdict = 0; verdict < RTE_DIM(verdicts); verdict++)
+			count_case(macs[mac], verdict, pool_ops, count);
+}
+
+void
+bench_instructions(void)
+{
+	count_all(NULL, count_instructions);
+}
+
+void
+bench_work(void)
+{
+	count_all(counting_ops.name, count_work);
+}

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+example_sources = meson.project_source_root() / 'examples/xdp'
+program_headers = files('programs/flow.h', 'programs/tables.h', 'programs/wanted.h',
+        example_sources / 'frame.h')
+real_programs = ['balancer', 'chain', 'firewall', 'payload', 'translator']
+bench_parts = []
+
+foreach name : real_programs + ['hook', 'maps', 'trivial']
+    bench_parts += custom_target('bench_' + name,
+            input: 'programs' / name + '.bpf.c',
+            output: name + '.bpf.o',
+            depend_files: program_headers,
+            command: [bpf_cc, '-fno-strict-aliasing', '-I', example_sources, '-c', '@INPUT@',
+                    '-o', '@OUTPUT@'],
+            build_by_default: true)
+endforeach
+
+# The same sources for the host. Compiling them for BPF has already given the warnings.
+foreach name : real_programs + ['bounce', 'drop_count']
+    folder = name in real_programs ? 'programs' : example_sources
+    bench_parts += shared_module(name, folder / name + '.bpf.c',
+            name_prefix: '',
+            c_args: ['-w', '-fno-strict-aliasing'],
+            link_args: '-Wl,-Bsymbolic',
+            override_options: 'b_sanitize=none',
+            include_directories: include_directories('native', '../../examples/xdp'))
+endforeach
+
+bench_parts += executable('xdpmd-bench',
+        files('counts.c', 'forwarding.c', 'main.c', 'maps.c', 'programs.c', 'rig.c', 'subject.c'),
+        c_args: '-DLIBXDP_OBJECTS="' + dpdk_libdir / 'bpf"',
+        link_args: ['-Wl,--wrap=mac_bus_read', '-Wl,--wrap=mac_bus_write'],
+        dependencies: xdpmd_drivers)
+
+alias_target('bench', bench_parts)

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Samples, the figures made of them, and the tables that hold those."""
+
+import json
+import statistics
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Optional, Sequence
+
+# Case, then side, then one value for each round.
+Samples = dict[str, dict[str, list[float]]]
+
+
+class BenchError(Exception):
+    """A measurement could not be taken."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    build: Path
+    pattern: str
+    quick: bool
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The median of the rounds' ratios, between their quartiles."""
+
+    median: float
+    low: float
+    high: float
+
+    @staticmethod
+    def of(ours: Sequence[float], theirs: Sequence[float]) -> "Ratio":
+        ratios = [a / b for a, b in zip(ours, theirs)]
+        if len(ratios) == 1:
+            return Ratio(ratios[0], ratios[0], ratios[0])
+        low, median, high = statistics.quantiles(ratios, method="inclusive")
+        return Ratio(median, low, high)
+
+    def __str__(self) -> str:
+        if self.low == self.high:
+            return f"{self.median:.2f}"
+        return f"{self.median:.2f} ({self.low:.2f}-{self.high:.2f})"
+
+
+@dataclass
+class Row:
+    name: str
+    cells: list[str]
+    target: str = ""
+    met: Optional[bool] = None
+    bars: dict[str, float] = field(default_factory=dict)
+
+    def outcome(self) -> str:
+        return "" if self.met is None else "met" if self.met else "**missed**"
+
+
+@dataclass
+class Table:
+    title: str
+    headings: list[str]
+    rows: list[Row]
+
+    def markdown(self) -> str:
+        lines = [[*self.headings, "Target", ""]]
+        lines += [[row.name, *row.cells, row.target, row.outcome()] for row in self.rows]
+        widths = [max(3, *(len(cell) for cell in column)) for column in zip(*lines)]
+        lines.insert(1, ["-" * width for width in widths])
+        text = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines]
+        return f"### {self.title}\n\n" + "\n".join(text) + "\n"
+
+
+def measure(settings: Settings, group: str, runner: Sequence[str] = ()) -> Samples:
+    """Runs one group of the C half, perhaps under another program."""
+    command = [*runner, str(settings.build / "app/bench/xdpmd-bench"), str(settings.build), group,
+               settings.pattern, "quick" if settings.quick else "full"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode != 0:
+        raise BenchError(f"group {group} ended with status {done.returncode}:\n{done.stderr}")
+    samples: Samples = {}
+    for line in done.stdout.splitlines():
+        # Some of DPDK's drivers log to standard output.
+        if line.startswith("{"):
+            sample = json.loads(line)
+            sides = samples.setdefault(sample["case"], {})
+            sides.setdefault(sample["side"], []).append(sample["value"])
+    return samples

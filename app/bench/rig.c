@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "rig.h"
+
+#include <sched.h>
+
+#include <rte_dev.h>
+#include <rte_eal.h>
+#include <rte_errno.h>
+#include <rte_ethdev.h>
+
+#define DESCRIPTORS 256
+#define POOL_SIZE 2047
+#define POOL_CACHE 256
+#define WARM_UP_BURSTS 64
+#define NAME_SIZE 32
+
+static void
+must_dpdk(int result, const char *action)
+{
+	if (result < 0)
+		die("cannot %s: %s", action, rte_strerror(result == -1 ? rte_errno : -result));
+}
+
+void
+rig_start_eal(void)
+{
+	char lcores[32];
+	char *arguments[] = {"xdpmd-bench",   "--no-huge", "-m",   "512",	  "--no-pci",
+			     "--no-shconf",   "--lcores",  lcores, "--log-level", "*:warning",
+			     "--no-telemetry"};
+
+	snprintf(lcores, sizeof(lcores), "0@%d", sched_getcpu());
+	must_dpdk(rte_eal_init(RTE_DIM(arguments), arguments), "start EAL");
+}
+
+static const char *
+name_of(char name[NAME_SIZE], const struct rig *rig, const char *driver, unsigned int index)
+{
+	snprintf(name, NAME_SIZE, "%s%u", driver, rig->number * RIG_PORTS_MAX + index);
+	return name;
+}
+
+static void
+start_port(struct rig *rig, const char *name, const char *arguments)
+{
+	const char *ops = rig->plan.pool_ops;
+	struct rte_eth_conf conf = {0};
+	struct rte_mempool *pool;
+	uint16_t port;
+
+	pool = rte_pktmbuf_pool_create_by_ops(name, POOL_SIZE, ops != NULL ? 0 : POOL_CACHE, 0,
+					      RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY, ops);
+	must_dpdk(pool != NULL ? 0 : -1, "make a mempool");
+	must_dpdk(rte_eal_hotplug_add("vdev", name, arguments), "make a port");
+	must_dpdk(rte_eth_dev_get_port_by_name(name, &port), "find a port");
+	must_dpdk(rte_eth_dev_configure(port, 1, 1, &conf), "configure a port");
+	must_dpdk(rte_eth_rx_queue_setup(port, 0, DESCRIPTORS, SOCKET_ID_ANY, NULL, pool),
+		  "set up an Rx queue");
+	must_dpdk(rte_eth_tx_queue_setup(port, 0, DESCRIPTORS, SOCKET_ID_ANY, NULL),
+		  "set up a Tx queue");
+	must_dpdk(rte_eth_promiscuous_enable(port), "make a port promiscuous");
+	must_dpdk(rte_eth_dev_start(port), "start a port");
+	rig->pools[rig->port_count] = pool;
+	rig->ports[rig->port_count++] = port;
+}
+
+static void
+add_port(struct rig *rig)
+{
+	bool is_mac = strcmp(rig->plan.driver, "net_xdp") != 0;
+	char arguments[64];
+	char name[NAME_SIZE];
+	struct rte_eth_link link;
+
+	snprintf(arguments, sizeof(arguments), "size=%u,no-rx=%d", rig->plan.frame_length,
+		 rig->port_count > 0);
+	must_dpdk(rte_eal_hotplug_add("vdev", name_of(name, rig, "net_null", rig->port_count),
+				      arguments),
+		  "make a net_null");
+	snprintf(arguments, sizeof(arguments), "%s=%s", is_mac ? "wire" : "port", name);
+	start_port(rig, name_of(name, rig, rig->plan.driver, rig->port_count), arguments);
+	must_dpdk(rte_eth_link_get(rig->ports[rig->port_count - 1], &link), "wait for a link");
+}
+
+static void
+add_socket(struct rig *rig)
+{
+	char arguments[64];
+	char name[NAME_SIZE];
+
+	snprintf(arguments, sizeof(arguments), "port=%s,mode=%s",
+		 name_of(name, rig, rig->plan.driver, 0), rig->plan.socket_mode);
+	start_port(rig, name_of(name, rig, "net_xsk", 1), arguments);
+}
+
+static void
+point_at_second_port(struct rig *rig, const char *map)
+{
+	struct xdpmd_port_info info = {.size = sizeof(info)};
+
+	must(xdpmd_port_query(rig->ports[1], &info));
+	must(xdpmd_map_update(xdpmd_object_find_map(rig->object, map), &(uint32_t){0},
+			      &info.ifindex, 0));
+}
+
+void
+rig_attach(struct rig *rig, const char *program)
+{
+	if (program == NULL)
+		must(xdpmd_port_detach(rig->ports[0]));
+	else
+		must(xdpmd_port_attach(rig->ports[0],
+				       must_have(xdpmd_object_find_program(rig->object, program)),
+				       0));
+}
+
+void
+rig_open(struct rig *rig, const struct rig_plan *plan)
+{
+	static unsigned int opened;
+
+	*rig = (struct rig){.plan = *plan, .number = opened++};
+	rig->object = must_have(xdpmd_object_open(built("app/bench", "trivial", ".bpf.o")));
+	must(xdpmd_object_load(rig->object, NULL));
+	add_port(rig);
+	if (plan->second_port) {
+		add_port(rig);
+		point_at_second_port(rig, "ports");
+	} else if (plan->socket_mode != NULL) {
+		add_socket(rig);
+		point_at_second_port(rig, "sockets");
+	}
+	rig_attach(rig, plan->program);
+	rig_poll(rig, WARM_UP_BURSTS);
+}
+
+static uint64_t
+xstat(uint16_t port, const char *name)
+{
+	uint64_t value = 0;
+	uint64_t id;
+
+	if (rte_eth_xstats_get_id_by_name(port, name, &id) == 0)
+		must_dpdk(rte_eth_xstats_get_by_id(port, &id, &value, 1), "read a counter");
+	return value;
+}
+
+void
+rig_close(struct rig *rig)
+{
+	static const char *const failures[] = {"xdp_aborted", "xdp_tx_errors",
+					       "xdp_redirect_errors", "rx_mbuf_allocation_errors",
+					       "model_violations"};
+	char name[NAME_SIZE];
+
+	for (unsigned int i = rig->port_count; i-- > 0;) {
+		for (size_t n = 0; n < RTE_DIM(failures); n++)
+			if (xstat(rig->ports[i], failures[n]) > 0)
+				die("%s has counted %s", rig->pools[i]->name, failures[n]);
+		must_dpdk(rte_eth_dev_stop(rig->ports[i]), "stop a port");
+	}
+	for (unsigned int i = rig->port_count; i-- > 0;) {
+		must_dpdk(rte_eal_hotplug_remove("vdev", rig->pools[i]->name), "remove a port");
+		if (i == 0 || rig->plan.second_port)
+			must_dpdk(rte_eal_hotplug_remove("vdev", name_of(name, rig, "net_null", i)),
+				  "remove a net_null");
+	}
+	for (unsigned int i = 0; i < rig->port_count; i++)
+		rte_mempool_free(rig->pools[i]);
+	xdpmd_object_close(rig->object);
+}
+
+void
+rig_poll(const struct rig *rig, unsigned int bursts)
+{
+	bool has_socket = rig->plan.socket_mode != NULL;
+	uint16_t port = rig->ports[has_socket];
+	struct rte_mbuf *frames[RIG_BURST];
+
+	for (unsigned int burst = 0; burst < bursts; burst++) {
+		if (has_socket && rte_eth_rx_burst(rig->ports[0], 0, frames, RIG_BURST) != 0)
+			die("a frame has passed by the socket");
+
+		uint16_t count = rte_eth_rx_burst(port, 0, frames, RIG_BURST);
+
+		if (count == 0)
+			continue;
+		if (!rig->plan.transmits)
+			rte_pktmbuf_free_bulk(frames, count);
+		else if (rte_eth_tx_burst(port, 0, frames, count) != count)
+			die("a Tx ring is full");
+	}
+}
+
+uint64_t
+rig_received(const struct rig *rig)
+{
+	struct rte_eth_stats stats;
+
+	must_dpdk(rte_eth_stats_get(rig->ports[0], &stats), "read the counters");
+	return stats.ipackets;
+}

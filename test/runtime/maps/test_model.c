@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Hashes and tries of many key sizes against a plain list, under seeded random operations. */
+
+#include <stdlib.h>
+
+#include "fixture.h"
+
+#define KEYS 96
+#define ENTRIES 48
+#define STEPS 4000
+
+/* One byte in, so that keys are unaligned; on the heap, so that a sanitizer sees their end. */
+struct entry {
+	uint8_t *block;
+	uint8_t *key;
+	uint64_t value;
+	bool present;
+	bool seen;
+};
+
+struct model {
+	struct xdpmd_map *map;
+	bool is_trie;
+	uint32_t key_size;
+	uint32_t count;
+	uint32_t present;
+	struct entry entries[KEYS];
+	uint64_t seed;
+};
+
+static uint32_t
+length_of(const uint8_t *key)
+{
+	uint32_t length;
+
+	memcpy(&length, key, sizeof(length));
+	return length;
+}
+
+static bool
+covers(const uint8_t *prefix, const uint8_t *key)
+{
+	uint32_t length = length_of(prefix);
+
+	return length <= length_of(key) && memcmp(prefix + 4, key + 4, length / 8) == 0 &&
+	       (length % 8 == 0 ||
+		(prefix[4 + length / 8] ^ key[4 + length / 8]) >> (8 - length % 8) == 0);
+}
+
+static struct entry *
+find_equal(struct model *model, const uint8_t *key)
+{
+	for (struct entry *entry = model->entries; entry < model->entries + model->count; entry++)
+		if (model->is_trie ? covers(entry->key, key) && covers(key, entry->key)
+				   : memcmp(entry->key, key, model->key_size) == 0)
+			return entry;
+	return NULL;
+}
+
+/* Each key is an earlier one with a bit flipped, so that prefixes nest and hashes nearly match. */
+static void
+invent_keys(struct model *model)
+{
+	uint32_t skip = model->is_trie ? 4 : 0;
+	uint32_t bits = (model->key_size - skip) * 8;
+
+	while (model->count < KEYS) {
+		uint8_t *block = calloc(1, model->key_size + 1);
+		uint8_t *key = block + 1;
+		uint32_t bit = test_random(&model->seed) % bits;
+		uint32_t length = test_random(&model->seed) % (bits + 1);
+
+		if (model->count > 0)
+			memcpy(key, model->entries[test_random(&model->seed) % model->count].key,
+			       model->key_size);
+		key[skip + bit / 8] ^= 1 << bit % 8;
+		memcpy(key, &length, skip);
+		if (find_equal(model, key) == NULL)
+			model->entries[model->count++] = (struct entry){block, key};
+		else
+			free(block);
+	}
+}
+
+static const struct entry *
+expected_match(const struct model *model, const struct entry *wanted)
+{
+	const struct entry *best = NULL;
+
+	if (!model->is_trie)
+		return wanted->present ? wanted : NULL;
+	for (const struct entry *entry = model->entries; entry < model->entries + KEYS; entry++)
+		if (entry->present && covers(entry->key, wanted->key) &&
+		    (best == NULL || length_of(entry->key) > length_of(best->key)))
+			best = entry;
+	return best;
+}
+
+static void
+check_lookup(struct model *model, const struct entry *entry)
+{
+	const struct entry *match = expected_match(model, entry);
+	const uint64_t *found = program_lookup(model->map, entry->key);
+	uint64_t value;
+
+	assert_int_equal(found != NULL, match != NULL);
+	assert_int_equal(xdpmd_map_lookup(model->map, entry->key, &value), match ? 0 : -ENOENT);
+	if (match == NULL || found == NULL)
+		return;
+	assert_int_equal(*found, match->value);
+	assert_int_equal(value, match->value);
+	assert_true(xdp_map_owns(model->map, ADDRESS(found), sizeof(*found)));
+}
+
+static int
+expected_update(const struct model *model, const struct entry *entry, uint64_t flags)
+{
+	if (flags > BPF_EXIST)
+		return -EINVAL;
+	if (entry->present)
+		return flags == BPF_NOEXIST ? -EEXIST : 0;
+	if (flags == BPF_EXIST)
+		return -ENOENT;
+	if (model->present == ENTRIES)
+		return model->is_trie ? -ENOSPC : -E2BIG;
+	return 0;
+}
+
+static void
+check_change(struct model *model, struct entry *entry)
+{
+	uint64_t value = test_random(&model->seed);
+	uint64_t flags = (value >> 8) % 6 % 5;
+	bool by_program = value & 1;
+
+	if (value % 7 < 2) {
+		assert_int_equal(
+			(by_program ? program_delete : xdpmd_map_delete)(model->map, entry->key),
+			entry->present ? 0 : -ENOENT);
+		model->present -= entry->present;
+		entry->present = false;
+		return;
+	}
+
+	int result = (by_program ? program_update : xdpmd_map_update)(model->map, entry->key,
+								      &value, flags);
+
+	assert_int_equal(result, expected_update(model, entry, flags));
+	if (result == 0) {
+		model->present += !entry->present;
+		entry->present = true;
+		entry->value = value;
+	}
+}
+
+static void
+check_walks(struct model *model)
+{
+	uint8_t key[XDP_MAP_KEY_MAX];
+	uint32_t count = 0;
+	uint64_t cursor = 0;
+	uint64_t value;
+
+	for (; xdpmd_map_lookup_batch(model->map, &cursor, key, &value, 1) == 1; count++) {
+		struct entry *entry = find_equal(model, key);
+
+		assert_true(entry != NULL && entry->present && !entry->seen);
+		assert_memory_equal(key, entry->key, model->key_size);
+		assert_int_equal(value, entry->value);
+		entry->seen = true;
+	}
+	assert_int_equal(count, model->present);
+	for (const void *last = NULL; xdpmd_map_next_key(model->map, last, key) == 0; last = key) {
+		struct entry *entry = find_equal(model, key);
+
+		assert_true(entry != NULL && entry->seen);
+		entry->seen = false;
+		count--;
+	}
+	assert_int_equal(count, 0);
+}
+
+static void
+compare(const struct xdp_map_shape *shape)
+{
+	struct model model = {
+		.map = make_map(shape),
+		.is_trie = shape->type == BPF_MAP_TYPE_LPM_TRIE,
+		.key_size = shape->key_size,
+		.seed = shape->key_size,
+	};
+
+	invent_keys(&model);
+	for (int step = 0; step < STEPS; step++) {
+		check_change(&model, &model.entries[test_random(&model.seed) % KEYS]);
+		check_lookup(&model, &model.entries[test_random(&model.seed) % KEYS]);
+		if (step % 500 == 0)
+			check_walks(&model);
+	}
+	for (int i = 0; i < KEYS; i++)
+		free(model.entries[i].block);
+	xdp_map_unuse(model.map);
+}
+
+static void
+hashes_agree_with_a_list(void **state __rte_unused)
+{
+	for (uint32_t key_size = 1; key_size <= 41; key_size++)
+		compare(SHAPE(HASH, key_size, 8, ENTRIES));
+	compare(SHAPE(HASH, XDP_MAP_KEY_MAX, 8, ENTRIES));
+}
+
+static void
+tries_agree_with_a_list(void **state __rte_unused)
+{
+	const uint32_t data_sizes[] = {1, 2, 3, 4, 5, 6, 8, 12, 16, 20, 255, 256};
+
+	for (size_t i = 0; i < RTE_DIM(data_sizes); i++)
+		compare(SHAPE(LPM_TRIE, 4 + data_sizes[i], 8, ENTRIES, BPF_F_NO_PREALLOC));
+}
+
+int
+run_model_tests(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(hashes_agree_with_a_list),
+		cmocka_unit_test(tries_agree_with_a_list),
+	};
+
+	return cmocka_run_group_tests_name("model", tests, NULL, NULL);
+}
