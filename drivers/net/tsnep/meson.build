@@ -1,5 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+sources += files(
+        'tsnep_clock.c',
+        'tsnep_ethdev.c',
+        'tsnep_flow.c',
+        'tsnep_rxtx.c',
+)
+
 model_sources += files(
         'tsnep_model.c',
         'tsnep_model_frames.c',

@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The tsnep rings. There is no OWN bit: a slot is done when its status repeats the owner counter,
+ * and for Tx the user flag, of its control word. The device never writes that word, so it is also
+ * the driver's record of both.
+ */
+
+#include <rte_common.h>
+
+#include "mac/io.h"
+#include "net/tsnep/tsnep.h"
+
+#define BUFFER_SIZE_MAX (TSNEP_DESC_LENGTH / TSNEP_RX_SIZE_STEP * TSNEP_RX_SIZE_STEP)
+#define TX_FAILURES (TSNEP_DESC_NO_LINK | TSNEP_DESC_UNDERRUN)
+
+static inline struct tsnep_slot *
+slot_at(const struct mac_dma *descriptors, uint32_t index)
+{
+	return (struct tsnep_slot *)descriptors->memory + index;
+}
+
+static inline size_t
+offset_in(const struct mac_dma *descriptors, const void *part)
+{
+	return (const uint8_t *)part - (const uint8_t *)descriptors->memory;
+}
+
+/* `coherent` is a constant in the loops below, which so pay nothing for cache maintenance. */
+static __rte_always_inline uint32_t
+read_status(struct mac_device *device, const struct mac_dma *descriptors,
+	    const struct tsnep_slot *slot, bool coherent)
+{
+	if (!coherent)
+		mac_dma_invalidate(device, descriptors, offset_in(descriptors, &slot->result),
+				   sizeof(slot->result));
+	return mac_descriptor_acquire(&slot->result.status);
+}
+
+static __rte_always_inline void
+publish(struct mac_device *device, const struct mac_dma *descriptors, struct tsnep_slot *slot,
+	uint32_t control, bool coherent)
+{
+	mac_descriptor_release(&slot->request.control, control);
+	if (!coherent)
+		mac_dma_clean(device, descriptors, offset_in(descriptors, &slot->request),
+			      sizeof(slot->request));
+}
+
+static inline uint32_t
+control_of(const struct tsnep_slot *slot)
+{
+	return rte_le_to_cpu_32(slot->request.control);
+}
+
+static inline bool
+is_done(const struct tsnep_slot *slot, uint32_t status, uint32_t tag)
+{
+	return ((status ^ control_of(slot)) & tag) == 0;
+}
+
+static inline void
+advance_owner(struct tsnep_owner *owner, uint32_t slots, uint32_t ring_size)
+{
+	owner->slots_left -= slots;
+	if (owner->slots_left == 0)
+		*owner = (struct tsnep_owner){tsnep_owner_after(owner->value), ring_size - 1};
+}
+
+/* Links the zeroed slots into a circle, and restarts the device's counter at the first. */
+static struct tsnep_owner
+start_ring(struct mac_device *device, const struct mac_dma *descriptors, uint32_t size,
+	   uint32_t head_register)
+{
+	for (uint32_t i = 0; i < size; i++)
+		slot_at(descriptors, i)->request.next =
+			rte_cpu_to_le_64(descriptors->address + (i + 1) % size * TSNEP_SLOT_SIZE);
+	mac_dma_clean(device, descriptors, 0, size * TSNEP_SLOT_SIZE);
+	mac_write32(device, head_register, (uint32_t)descriptors->address | TSNEP_HEAD_RESTART);
+	mac_write32(device, head_register + TSNEP_HIGH_WORD, descriptors->address >> 32);
+	return (struct tsnep_owner){TSNEP_OWNER_FIRST, size - 1};
+}
+
+/* The first doorbell starts the engine. */
+int
+tsnep_rx_start(struct mac_rx_ring *ring)
+{
+	((struct tsnep_rx_ring *)ring)->owner =
+		start_ring(ring->device, &ring->descriptors, ring->size,
+			   TSNEP_PAIR(ring->queue) + TSNEP_RX_HEAD);
+	return 0;
+}
+
+int
+tsnep_tx_start(struct mac_tx_ring *ring)
+{
+	((struct tsnep_tx_ring *)ring)->owner =
+		start_ring(ring->device, &ring->descriptors, ring->size,
+			   TSNEP_PAIR(ring->queue) + TSNEP_TX_HEAD);
+	return 0;
+}
+
+/* The slots are adjacent. */
+static __rte_always_inline unsigned int
+harvest_run(struct mac_rx_ring *ring, uint32_t index, struct mac_rx_result *results,
+	    unsigned int count, bool coherent)
+{
+	const struct tsnep_slot *slot = slot_at(&ring->descriptors, index);
+	struct mac_rx_result *result = results;
+
+	for (; result < results + count; result++, slot++) {
+		uint32_t status = read_status(ring->device, &ring->descriptors, slot, coherent);
+
+		if (!is_done(slot, status, TSNEP_DESC_OWNER))
+			break;
+		*result = (struct mac_rx_result){(status & TSNEP_DESC_LENGTH) - TSNEP_RX_OVERHEAD};
+	}
+	return result - results;
+}
+
+static __rte_always_inline unsigned int
+harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigned int count, bool coherent)
+{
+	uint32_t index = ring->head & ring->mask;
+	uint32_t to_end = ring->size - index;
+	unsigned int done = harvest_run(ring, index, results, RTE_MIN(count, to_end), coherent);
+
+	if (done == to_end)
+		done += harvest_run(ring, 0, results + done, count - done, coherent);
+	return done;
+}
+
+unsigned int
+tsnep_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigned int count)
+{
+	return ring->device->coherent ? harvest(ring, results, count, true)
+				      : harvest(ring, results, count, false);
+}
+
+static __rte_always_inline void
+arm(struct mac_rx_ring *ring, unsigned int count, bool coherent)
+{
+	struct tsnep_owner *owner = &((struct tsnep_rx_ring *)ring)->owner;
+	uint32_t size = RTE_MIN(ring->buffer_size, BUFFER_SIZE_MAX);
+	uint32_t index = ring->tail & ring->mask;
+
+	/* In runs of adjacent slots that have one control word. */
+	while (count > 0) {
+		uint32_t run = RTE_MIN(count, ring->size - index);
+		uint32_t control = owner->value | size;
+		struct tsnep_slot *slot = slot_at(&ring->descriptors, index);
+		const uint64_t *address = &ring->addresses[index];
+
+		run = RTE_MIN(run, owner->slots_left);
+		for (const uint64_t *end = address + run; address < end; address++, slot++) {
+			slot->request.buffer = rte_cpu_to_le_64(*address);
+			publish(ring->device, &ring->descriptors, slot, control, coherent);
+		}
+		advance_owner(owner, run, ring->size);
+		index = (index + run) & ring->mask;
+		count -= run;
+	}
+}
+
+void
+tsnep_rx_arm(struct mac_rx_ring *ring, unsigned int count)
+{
+	if (ring->device->coherent)
+		arm(ring, count, true);
+	else
+		arm(ring, count, false);
+	mac_write32(ring->device, TSNEP_PAIR(ring->queue) + TSNEP_CTRL, TSNEP_CTRL_RX_RUN);
+}
+
+/*
+ * Only a first fragment gets a status, so an old status may match the owner counter by chance.
+ * The user flag tells them apart: it changes whenever the slot is a first fragment.
+ */
+static __rte_always_inline uint32_t
+fill_request(struct tsnep_slot *slot, const struct mac_tx_segment *segment, uint32_t owner)
+{
+	uint32_t control = owner | (control_of(slot) & TSNEP_DESC_USER_FLAG);
+
+	slot->request.buffer = rte_cpu_to_le_64(segment->address);
+	slot->request.fragment_length = rte_cpu_to_le_32(segment->length);
+	if (likely(segment->flags == (MAC_TX_FIRST | MAC_TX_LAST)))
+		return (control ^ TSNEP_DESC_USER_FLAG) | TSNEP_DESC_LAST | segment->length;
+	if (segment->flags & MAC_TX_FIRST)
+		control = (control ^ TSNEP_DESC_USER_FLAG) | segment->frame_length |
+			  (segment->flags & MAC_TX_TIMESTAMP ? TSNEP_DESC_TIMESTAMP : 0);
+	return segment->flags & MAC_TX_LAST ? control | TSNEP_DESC_LAST : control;
+}
+
+/* The batch's first slot comes last, so a running engine never meets half a chain. */
+static __rte_always_inline void
+post(struct mac_tx_ring *ring, unsigned int count, bool coherent)
+{
+	struct tsnep_owner owner = ((struct tsnep_tx_ring *)ring)->owner;
+	const struct mac_dma descriptors = ring->descriptors;
+	const struct mac_tx_segment *segments = ring->segments;
+	const uint32_t mask = ring->mask;
+	uint32_t index = ring->tail & mask;
+	struct tsnep_slot *first = slot_at(&descriptors, index);
+	uint32_t first_control = fill_request(first, &segments[index], owner.value);
+
+	advance_owner(&owner, 1, mask + 1);
+	while (--count > 0) {
+		struct tsnep_slot *slot;
+
+		index = (index + 1) & mask;
+		slot = slot_at(&descriptors, index);
+		publish(ring->device, &descriptors, slot,
+			fill_request(slot, &segments[index], owner.value), coherent);
+		advance_owner(&owner, 1, mask + 1);
+	}
+	publish(ring->device, &descriptors, first, first_control, coherent);
+	((struct tsnep_tx_ring *)ring)->owner = owner;
+}
+
+void
+tsnep_tx_post(struct mac_tx_ring *ring, unsigned int count, unsigned int frames __rte_unused)
+{
+	if (ring->device->coherent)
+		post(ring, count, true);
+	else
+		post(ring, count, false);
+	mac_write32(ring->device, TSNEP_PAIR(ring->queue) + TSNEP_CTRL, TSNEP_CTRL_TX_RUN);
+}
+
+static void
+note_tx_result(struct mac_tx_ring *ring, const struct tsnep_slot *slot, uint32_t status)
+{
+	if (status & TX_FAILURES)
+		ring->errors++;
+	else if (control_of(slot) & TSNEP_DESC_TIMESTAMP)
+		__atomic_store_n(&tsnep_of(ring->device)->tx_time,
+				 rte_le_to_cpu_64(slot->result.time), __ATOMIC_RELAXED);
+}
+
+static __rte_always_inline unsigned int
+reap(struct mac_tx_ring *ring, bool coherent)
+{
+	const struct mac_dma descriptors = ring->descriptors;
+	const uint32_t mask = ring->mask;
+	const uint32_t tail = ring->tail;
+	uint32_t position = ring->head;
+
+	for (; position != tail; position++) {
+		const struct tsnep_slot *slot = slot_at(&descriptors, position & mask);
+		uint32_t status = read_status(ring->device, &descriptors, slot, coherent);
+
+		if (!is_done(slot, status, TSNEP_DESC_TX_TAG))
+			break;
+		if (unlikely(status & (TX_FAILURES | TSNEP_DESC_TIMESTAMP)))
+			note_tx_result(ring, slot, status);
+		while (unlikely(!(control_of(slot) & TSNEP_DESC_LAST)))
+			slot = slot_at(&descriptors, ++position & mask);
+	}
+	return position - ring->head;
+}
+
+unsigned int
+tsnep_tx_reap(struct mac_tx_ring *ring)
+{
+	return ring->device->coherent ? reap(ring, true) : reap(ring, false);
+}
+
+bool
+tsnep_rx_done(struct mac_rx_ring *ring, uint32_t position)
+{
+	const struct tsnep_slot *slot = slot_at(&ring->descriptors, position & ring->mask);
+
+	return is_done(slot, read_status(ring->device, &ring->descriptors, slot, false),
+		       TSNEP_DESC_OWNER);
+}
+
+bool
+tsnep_tx_done(struct mac_tx_ring *ring, uint32_t position)
+{
+	const struct tsnep_slot *slot = slot_at(&ring->descriptors, position & ring->mask);
+
+	return is_done(slot, read_status(ring->device, &ring->descriptors, slot, false),
+		       TSNEP_DESC_TX_TAG);
+}
