@@ -16,8 +16,7 @@ extern void *bpf_xdp_ct_lookup(struct xdp_md *ctx, void *, __u32, void *, __u32)
 /* The only variable. The test sets the first word, and reads them all. */
 __s64 words[8];
 
-SEC("xdp") int
-grow_metadata(struct xdp_md *ctx)
+SEC("xdp") int grow_metadata(struct xdp_md *ctx)
 {
 	if (bpf_xdp_adjust_meta(ctx, -4) < 0)
 		return XDP_DROP;
@@ -32,8 +31,7 @@ grow_metadata(struct xdp_md *ctx)
 	return XDP_PASS;
 }
 
-SEC("xdp.frags") int
-invert_slice(struct xdp_md *ctx)
+SEC("xdp.frags") int invert_slice(struct xdp_md *ctx)
 {
 	struct bpf_dynptr frame;
 	__u8 buffer[4];
@@ -50,22 +48,20 @@ invert_slice(struct xdp_md *ctx)
 	return XDP_PASS;
 }
 
-SEC("xdp") int
-read_hints(struct xdp_md *ctx)
+SEC("xdp") int read_hints(struct xdp_md *ctx)
 {
 	__u32 hash = 0, type = 0;
 	__u16 protocol = 0, tci = 0;
 
 	words[1] = bpf_xdp_metadata_rx_timestamp(ctx, (__u64 *)&words[0]);
-	words[2] = bpf_xdp_metadata_rx_hash(ctx, &hash, &type) ?: hash;
+	words[2] = bpf_xdp_metadata_rx_hash(ctx, &hash, &type) ?: (__s64)hash;
 	words[3] = type;
 	words[4] = bpf_xdp_metadata_rx_vlan_tag(ctx, &protocol, &tci) ?: tci;
 	words[5] = protocol;
 	return XDP_PASS;
 }
 
-SEC("xdp") int
-print(struct xdp_md *ctx)
+SEC("xdp") int print(struct xdp_md *ctx)
 {
 	char local[] = "stack";
 
@@ -75,8 +71,7 @@ print(struct xdp_md *ctx)
 }
 
 /* The first word is an address outside the program. */
-SEC("xdp") int
-reach_out(struct xdp_md *ctx)
+SEC("xdp") int reach_out(struct xdp_md *ctx)
 {
 	__u64 forged[2] = {words[0], 8ull << 32};
 
@@ -89,8 +84,7 @@ reach_out(struct xdp_md *ctx)
 	return XDP_PASS;
 }
 
-SEC("xdp") int
-store_through_forged_dynptr(struct xdp_md *ctx)
+SEC("xdp") int store_through_forged_dynptr(struct xdp_md *ctx)
 {
 	__u64 forged[2] = {words[0], 8ull << 32};
 	char *data = bpf_dynptr_data((void *)forged, 0, 8);
@@ -100,20 +94,17 @@ store_through_forged_dynptr(struct xdp_md *ctx)
 	return XDP_PASS;
 }
 
-SEC("xdp") int
-compare_with_foreign_string(struct xdp_md *ctx)
+SEC("xdp") int compare_with_foreign_string(struct xdp_md *ctx)
 {
 	return bpf_strncmp("secret", 6, (char *)words[0]) == 0 ? XDP_PASS : XDP_DROP;
 }
 
-SEC("xdp") int
-find_socket(struct xdp_md *ctx)
+SEC("xdp") int find_socket(struct xdp_md *ctx)
 {
 	return bpf_sk_lookup_udp(ctx, (void *)words, 12, 0, 0) != NULL;
 }
 
-SEC("xdp") int
-find_connection(struct xdp_md *ctx)
+SEC("xdp") int find_connection(struct xdp_md *ctx)
 {
 	return bpf_xdp_ct_lookup(ctx, words, 12, words, 12) != NULL;
 }

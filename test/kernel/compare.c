@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <bpf/btf.h>
 #include <rte_common.h>
 
 #include "support/kernel.h"
@@ -65,6 +66,23 @@ report(struct trio *trio, enum trio_outcome outcome, const char *path, const cha
 	return good;
 }
 
+/* The kernel's selftests tag the programs that it must refuse. None of them may ever run. */
+static bool
+is_meant_to_fail(const struct btf *btf, const char *name)
+{
+	for (uint32_t id = 1; btf != NULL && id < btf__type_cnt(btf); id++) {
+		const struct btf_type *tag = btf__type_by_id(btf, id);
+
+		if (btf_is_decl_tag(tag) &&
+		    strcmp(btf__name_by_offset(btf, tag->name_off),
+			   "comment:test_expect_failure") == 0 &&
+		    strcmp(btf__name_by_offset(btf, btf__type_by_id(btf, tag->type)->name_off),
+			   name) == 0)
+			return true;
+	}
+	return false;
+}
+
 static bool
 compare_object(const struct trio_source *source, struct bpf_object *listing)
 {
@@ -78,7 +96,8 @@ compare_object(const struct trio_source *source, struct bpf_object *listing)
 		struct trio_source one = *source;
 
 		one.program = bpf_program__name(program);
-		if (type != BPF_PROG_TYPE_XDP && type != BPF_PROG_TYPE_UNSPEC)
+		if ((type != BPF_PROG_TYPE_XDP && type != BPF_PROG_TYPE_UNSPEC) ||
+		    is_meant_to_fail(bpf_object__btf(listing), one.program))
 			continue;
 		if (together) {
 			good &= report(&whole, TRIO_LOADED, one.path, one.program);

@@ -9,7 +9,7 @@
 #include "tests.h"
 #include "xdp/test_run.h"
 
-#define ROUNDS 60
+#define ROUNDS 150
 #define INPUTS 8
 
 static uint64_t
@@ -55,8 +55,10 @@ probe(struct trio *trio, const struct bpf_program *program, uint64_t seed)
 
 	for (int round = 0; round < ROUNDS; round++) {
 		uint32_t length = make_frame(&seed, words, frags);
+		/* The kernel waits for grace periods around each repeated run. */
+		uint32_t repeat = round == 0 && seed % 4 == 0 ? 3 : 1;
 
-		if (trio_run(trio, program, words, length, round % 8 == 7 ? 3 : 1) < 0 ||
+		if (trio_run(trio, program, words, length, repeat) < 0 ||
 		    trio_compare_maps(trio, NULL) < 0)
 			fail_msg("%s, %s, round %d: %s", bpf_object__name(trio->kernel),
 				 bpf_program__name(program), round, xdpmd_last_error());

@@ -79,7 +79,7 @@ add_route(FILE *ip, const struct route *from, uint32_t metric)
 			from->gateway);
 	}
 	if (from->mtu != 0)
-		fprintf(ip, " mtu %u", from->mtu);
+		fprintf(ip, " mtu lock %u", from->mtu);
 	fputc('\n', ip);
 	assert_ok(xdpmd_route_add(&route));
 }

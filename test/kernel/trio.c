@@ -8,7 +8,7 @@
 
 #include "support/kernel.h"
 #include "xdp/error.h"
-#include "xdp/object/object.h"
+#include "xdp/object/parts.h"
 #include "xdp/test_run.h"
 
 /* For maps whose size the object leaves to its loader. */
@@ -35,6 +35,9 @@ load_ours(struct xdpmd_object **object, const struct trio_source *source, enum t
 		return -errno;
 	if (engine == TRIO_INTERPRETER)
 		xdp_object_interpret(*object);
+	/* Pinned maps would be shared by the two engines. */
+	for (uint32_t i = 0; i < (*object)->map_count; i++)
+		(*object)->maps[i]->wants_pin = false;
 	if (source->maps_file != NULL && xdpmd_object_set_maps_file(*object, source->maps_file) < 0)
 		return -errno;
 	for (struct xdpmd_map *map = NULL; (map = xdpmd_object_next_map(*object, map)) != NULL;)
@@ -176,46 +179,41 @@ trio_compare_bytes(const void *ours, const void *kernels, size_t size)
 }
 
 static int
-run_ours(const struct xdpmd_program *program, const struct xdpmd_test_run *expected)
+compare_runs(const struct xdpmd_test_run *ours, const struct xdpmd_test_run *kernels)
 {
-	static uint8_t out[XDP_TEST_FRAME_MAX];
-	struct xdpmd_test_run run = *expected;
-
-	run.out = out;
-	run.out_length = sizeof(out);
-	if (program == NULL || xdpmd_program_test_run(program, &run) < 0 || run.faults > 0)
-		return -EINVAL;
-	if (run.verdict != expected->verdict)
-		return xdp_fail(EINVAL, "the verdict is %u, but %u in the kernel", run.verdict,
-				expected->verdict);
-	if (run.out_length != expected->out_length)
+	if (ours->verdict != kernels->verdict)
+		return xdp_fail(EINVAL, "the verdict is %u, but %u in the kernel", ours->verdict,
+				kernels->verdict);
+	if (ours->out_length != kernels->out_length)
 		return xdp_fail(EINVAL, "the frame has %u bytes, but %u in the kernel",
-				run.out_length, expected->out_length);
-	return trio_compare_bytes(out, expected->out, run.out_length);
+				ours->out_length, kernels->out_length);
+	return trio_compare_bytes(ours->out, kernels->out, ours->out_length);
 }
 
 int
 trio_run(struct trio *trio, const struct bpf_program *program, const void *frame, uint32_t length,
 	 uint32_t repeat)
 {
-	static uint8_t out[XDP_TEST_FRAME_MAX];
-	struct xdpmd_test_run expected = {.size = sizeof(expected),
-					  .frame = frame,
-					  .frame_length = length,
-					  .repeat = repeat,
-					  .out = out,
-					  .out_length = sizeof(out)};
-	const char *name = bpf_program__name(program);
-	int result = kernel_test_run(bpf_program__fd(program), &expected);
+	static uint8_t out[TRIO_ENGINES + 1][XDP_TEST_FRAME_MAX];
+	struct xdpmd_test_run runs[TRIO_ENGINES + 1], *kernels = &runs[TRIO_ENGINES];
 
-	if (result < 0)
-		return result;
-	trio->verdict = expected.verdict;
+	for (size_t i = 0; i < RTE_DIM(runs); i++)
+		runs[i] = (struct xdpmd_test_run){sizeof(runs[i]), frame,  length,
+						  repeat,	   out[i], sizeof(out[i])};
+	/* The kernel goes last, so that it never runs what has proved endless here. */
 	for (int engine = 0; engine < TRIO_ENGINES; engine++) {
-		result =
-			run_ours(xdpmd_object_find_program(trio->objects[engine], name), &expected);
-		if (result < 0)
-			return xdp_fail_in(result, "%s", trio_engine_names[engine]);
+		const struct xdpmd_program *ours = xdpmd_object_find_program(
+			trio->objects[engine], bpf_program__name(program));
+
+		if (ours == NULL || xdpmd_program_test_run(ours, &runs[engine]) < 0 ||
+		    runs[engine].faults > 0)
+			return xdp_fail_in(-EINVAL, "%s", trio_engine_names[engine]);
 	}
+	if (kernel_test_run(bpf_program__fd(program), kernels) < 0)
+		return -EINVAL;
+	trio->verdict = kernels->verdict;
+	for (int engine = 0; engine < TRIO_ENGINES; engine++)
+		if (compare_runs(&runs[engine], kernels) < 0)
+			return xdp_fail_in(-EINVAL, "%s", trio_engine_names[engine]);
 	return trio_events_compare(trio);
 }

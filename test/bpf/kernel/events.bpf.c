@@ -52,6 +52,24 @@ PROBE(ring_reserve)
 		bpf_ringbuf_submit(first, 0);
 }
 
+PROBE(ring_dynptr)
+{
+	struct bpf_dynptr record;
+	__u64 size = in[0] % 8 == 0 ? in[1] % (1 << 25) | 1 << 12 : 1 + in[1] % 32;
+
+	RECORD(bpf_ringbuf_reserve_dynptr(&ring, size, in[2] % 8 == 0, &record));
+	RECORD(bpf_dynptr_write(&record, 0, in, 1 + in[1] % 32, 0));
+
+	__u8 *byte = bpf_dynptr_data(&record, in[3] % 32, 1);
+
+	if (byte != NULL)
+		++*byte;
+	if (in[4] % 3 == 0)
+		bpf_ringbuf_discard_dynptr(&record, 0);
+	else
+		bpf_ringbuf_submit_dynptr(&record, 0);
+}
+
 PROBE_IN("xdp.frags", perf_output)
 {
 	__u64 slot = in[0] % 4 == 0 ? in[1] % 2 * 100000 : BPF_F_CURRENT_CPU;

@@ -52,7 +52,7 @@ PROBE(probes_of_own_memory)
 	in[7] = 0;
 	RECORD(bpf_probe_read_kernel(&word, sizeof(word), &in[in[0] % 8]));
 	RECORD(word);
-	RECORD(bpf_probe_read_kernel(&word, sizeof(word), NULL));
+	RECORD(bpf_probe_read_kernel(&word, sizeof(word), NULL) < 0);
 	RECORD(word);
 	RECORD(bpf_probe_read_kernel_str(copy, in[1] % 16, &in[2]));
 	RECORD(copy[0]);

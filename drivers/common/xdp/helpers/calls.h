@@ -17,7 +17,8 @@ xdp_helper_fn xdp_csum_diff;
 /* dynptr.c */
 xdp_helper_fn xdp_dynptr_from_mem, xdp_dynptr_from_xdp, xdp_dynptr_read, xdp_dynptr_write,
 	xdp_dynptr_data, xdp_dynptr_slice, xdp_dynptr_adjust, xdp_dynptr_size, xdp_dynptr_is_null,
-	xdp_dynptr_is_rdonly, xdp_dynptr_clone;
+	xdp_dynptr_is_rdonly, xdp_dynptr_clone, xdp_ringbuf_reserve_dynptr,
+	xdp_ringbuf_submit_dynptr, xdp_ringbuf_discard_dynptr;
 
 /* event.c */
 xdp_helper_fn xdp_perf_event_output;

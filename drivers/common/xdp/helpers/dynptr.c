@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Dynptrs to the frame and to map values. Nothing stops a program from forging one, so each use
- * checks the bytes that it touches.
+ * Dynptrs to the frame, to map values and to ring buffer records. Nothing stops a program from
+ * forging one, so each use checks the bytes that it touches.
  */
 
 #include <errno.h>
@@ -10,6 +10,7 @@
 
 #include "xdp/helpers/calls.h"
 #include "xdp/helpers/frame.h"
+#include "xdp/maps/helpers.h"
 
 #define DYNPTR_SIZE_MAX ((1u << 24) - 1)
 
@@ -79,6 +80,36 @@ XDP_HELPER(xdp_dynptr_from_xdp)
 	struct dynptr dynptr = {.base = BASE_FRAME, .size = xdp_frame_length(xdp_pointer(r1))};
 
 	return put(r3, dynptr, r2 != 0 ? -EINVAL : 0);
+}
+
+XDP_HELPER(xdp_ringbuf_reserve_dynptr)
+{
+	struct dynptr dynptr = {.size = r2};
+
+	if (r3 == 0 && dynptr.size > DYNPTR_SIZE_MAX)
+		return put(r4, dynptr, -E2BIG);
+	dynptr.base = xdp_helper_ringbuf_reserve.call(r1, dynptr.size, r3, r5, 0);
+	return put(r4, dynptr, dynptr.base == 0 ? -EINVAL : 0);
+}
+
+static int
+end_record(const struct xdp_helper *ending, uint64_t address, uint64_t flags, uint64_t run)
+{
+	uint64_t record = get(address).base;
+
+	if (record != 0)
+		ending->call(record, flags, run, 0, 0);
+	return put(address, (struct dynptr){0}, 0);
+}
+
+XDP_HELPER(xdp_ringbuf_submit_dynptr)
+{
+	return end_record(&xdp_helper_ringbuf_submit, r1, r2, r3);
+}
+
+XDP_HELPER(xdp_ringbuf_discard_dynptr)
+{
+	return end_record(&xdp_helper_ringbuf_discard, r1, r2, r3);
 }
 
 XDP_HELPER(xdp_dynptr_read)

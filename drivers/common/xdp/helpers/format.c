@@ -92,9 +92,10 @@ put_number(struct output *out, struct field field, char conversion, uint64_t val
 	put_field(out, &field, text, length);
 }
 
-/* %pI4 and %pI6, or with `packed` %pi4 and %pi6. Foreign memory reads as zeros. */
+/* %pI4 and %pI6, or with `packed` %pi4 and %pi6. They take no width. Foreign memory reads as zeros.
+ */
 static void
-put_address(struct output *out, struct field field, bool packed, bool ipv6, uint64_t address)
+put_address(struct output *out, bool packed, bool ipv6, uint64_t address)
 {
 	char text[sizeof("0000:0000:0000:0000:0000:0000:0000:0000")];
 	uint8_t bytes[16] = {0};
@@ -111,7 +112,7 @@ put_address(struct output *out, struct field field, bool packed, bool ipv6, uint
 					    : "%u",
 				   bytes[i]);
 	}
-	put_text(out, field, text, length);
+	put_text(out, (struct field){0}, text, length);
 }
 
 static void
@@ -159,7 +160,7 @@ static const char *
 convert_pointer(struct output *out, struct field field, const char *at, uint64_t value)
 {
 	if (is_one_of(at[0], "iI") && is_one_of(at[1], "46")) {
-		put_address(out, field, at[0] == 'i', at[1] == '6', value);
+		put_address(out, at[0] == 'i', at[1] == '6', value);
 		for (at += 2; !ends_conversion(*at);)
 			at++;
 		return at;

@@ -25,6 +25,7 @@
 #define SIZED_OUT OUT(0), {XDP_ARG_SIZE}
 #define SIZED_OUT_OR_NULL {XDP_ARG_OUT_OR_NULL}, {XDP_ARG_SIZE}
 
+#define ENDS (XDP_HELPER_ENDS_RECORD | XDP_HELPER_MAY_FAULT)
 #define FOLLOWS XDP_HELPER_FOLLOWS_POINTERS
 #define MOVES (XDP_HELPER_MOVES_FRAME | XDP_HELPER_WRITES_FRAME)
 
@@ -93,6 +94,13 @@ static const struct xdp_helper *const offered[] = {
 	OWN(dynptr_write, xdp_dynptr_write, {IN(DYNPTR_SIZE), NUMBER, SIZED_IN, NUMBER},
 	    .flags = FOLLOWS | XDP_HELPER_WRITES_FRAME),
 	OWN(dynptr_data, xdp_dynptr_data, {IN(DYNPTR_SIZE), NUMBER, NUMBER}, XDP_RESULT_UNTRUSTED),
+	OWN(ringbuf_reserve_dynptr, xdp_ringbuf_reserve_dynptr,
+	    {MAP, NUMBER, NUMBER, OUT(DYNPTR_SIZE), RUN}, .flags = XDP_HELPER_ACQUIRES,
+	    .map_types = XDP_MAP_TYPE_BIT(BPF_MAP_TYPE_RINGBUF)),
+	OWN(ringbuf_submit_dynptr, xdp_ringbuf_submit_dynptr, {OUT(DYNPTR_SIZE), NUMBER, RUN},
+	    .flags = ENDS),
+	OWN(ringbuf_discard_dynptr, xdp_ringbuf_discard_dynptr, {OUT(DYNPTR_SIZE), NUMBER, RUN},
+	    .flags = ENDS),
 };
 
 static const struct xdp_helper kfuncs[] = {

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+custom_target(input: 'subject.bpf.c', output: 'subject.bpf.o',
+        command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
+
+fuzz_sources = files('code.c', 'fuzz.c', 'instructions.c', 'maps_file.c', 'object.c')
+
+# test/suites/fuzz.sh builds with clang, and instruments everything.
+if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+    executable('fuzz', fuzz_sources, 'libfuzzer.c', dependencies: xdpmd_internal,
+            link_args: '-fsanitize=fuzzer')
+endif
+
+test('fuzz cases', executable('replay', fuzz_sources, 'replay.c', dependencies: xdpmd_internal),
+        args: meson.current_source_dir() / 'cases', env: test_env, suite: 'runtime', timeout: 120)
