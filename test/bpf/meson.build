@@ -4,3 +4,4 @@ subdir('kernel')
 
 custom_target(input: 'helpers.bpf.c', output: 'helpers.bpf.o',
         command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
+subdir('port')

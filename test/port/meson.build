@@ -1,1 +1,29 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+# The fixture, for any test that needs ports.
+port_rig = declare_dependency(
+        link_whole: static_library('rig', 'cable.c', 'frames.c', 'platform.c', 'rig.c',
+                c_args: '-DBUILD_ROOT="' + meson.project_build_root() + '"',
+                dependencies: [xdpmd_drivers.partial_dependency(compile_args: true, includes: true),
+                        test_support.partial_dependency(compile_args: true, includes: true)]),
+        dependencies: [xdpmd_drivers, test_support])
+
+port_suite = executable('port',
+        'devargs.c',
+        'features.c',
+        'inner_port.c',
+        'lifecycle.c',
+        'main.c',
+        'matrix.c',
+        'offloads.c',
+        'programs.c',
+        'redirects.c',
+        'sockets.c',
+        'verdicts.c',
+        c_args: '-DSOURCE_ROOT="' + meson.project_source_root() + '"',
+        dependencies: port_rig)
+
+foreach rows : ['xdp', 'netsec-*', 'cpsw-*', 'dwmac-*', 'tsnep-*']
+    test('port-' + rows.split('-')[0], port_suite, args: rows, env: test_env, suite: 'port',
+            depends: port_programs, timeout: 600)
+endforeach

@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The programs of the port suite. */
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+#include "script.h"
+
+#define META_MAX 32
+#define SCRIBBLE_GROWTH 1000
+#define CHUNK 8
+
+#define REDIRECT_MAP(name, kind, value_type)                                                       \
+	struct {                                                                                   \
+		__uint(type, kind);                                                                \
+		__uint(max_entries, SCRIPT_MAP_SIZE);                                              \
+		__uint(key_size, sizeof(__u32));                                                   \
+		__uint(value_size, sizeof(value_type));                                            \
+	} name SEC(".maps")
+
+REDIRECT_MAP(ports, BPF_MAP_TYPE_DEVMAP, struct bpf_devmap_val);
+REDIRECT_MAP(hashed_ports, BPF_MAP_TYPE_DEVMAP_HASH, struct bpf_devmap_val);
+REDIRECT_MAP(cpus, BPF_MAP_TYPE_CPUMAP, struct bpf_cpumap_val);
+REDIRECT_MAP(sockets, BPF_MAP_TYPE_XSKMAP, __u32);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} tally SEC(".maps");
+
+extern int bpf_xdp_metadata_rx_timestamp(const struct xdp_md *ctx, __u64 *time) __ksym;
+
+static __always_inline struct script *
+script_of(const struct xdp_md *ctx)
+{
+	struct script *script = (void *)(long)ctx->data + SCRIPT_OFFSET;
+
+	return (void *)(script + 1) <= (void *)(long)ctx->data_end ? script : NULL;
+}
+
+static __always_inline int
+take(struct script_step step)
+{
+	switch (step.action) {
+	case SCRIPT_IFINDEX:
+		return bpf_redirect(step.key, step.flags);
+	case SCRIPT_DEVMAP:
+		return bpf_redirect_map(&ports, step.key, step.flags);
+	case SCRIPT_DEVMAP_HASH:
+		return bpf_redirect_map(&hashed_ports, step.key, step.flags);
+	case SCRIPT_CPUMAP:
+		return bpf_redirect_map(&cpus, step.key, step.flags);
+	case SCRIPT_XSKMAP:
+		return bpf_redirect_map(&sockets, step.key, step.flags);
+	default:
+		return step.action;
+	}
+}
+
+static __always_inline void
+report(struct xdp_md *ctx, struct script *script)
+{
+	const __u8 *meta = (void *)(long)ctx->data_meta;
+	const __u8 *data = (void *)(long)ctx->data;
+
+	script->seen.length = bpf_xdp_get_buff_len(ctx);
+	script->seen.ingress = ctx->ingress_ifindex;
+	script->seen.queue = ctx->rx_queue_index;
+	script->seen.meta = 0;
+	for (int i = 0; i < META_MAX && meta + i + 1 <= data; i++)
+		script->seen.meta += meta[i] == SCRIPT_META;
+}
+
+/* Whole chunks only. */
+static __always_inline void
+fill(struct xdp_md *ctx, __u32 length, __u8 byte)
+{
+	__u64 chunk = byte * 0x0101010101010101ULL;
+
+	for (__u32 at = 0; at < 4096 && at + CHUNK <= length; at += CHUNK)
+		bpf_xdp_store_bytes(ctx, at, &chunk, CHUNK);
+}
+
+static __always_inline int
+add_meta(struct xdp_md *ctx, int length)
+{
+	if (bpf_xdp_adjust_meta(ctx, -length) != 0)
+		return -1;
+
+	__u8 *meta = (void *)(long)ctx->data_meta;
+	const __u8 *data = (void *)(long)ctx->data;
+
+	for (int i = 0; i < META_MAX && meta + i + 1 <= data; i++)
+		meta[i] = SCRIPT_META;
+	return 0;
+}
+
+static __always_inline int
+scribble(struct xdp_md *ctx)
+{
+	if (bpf_xdp_adjust_tail(ctx, SCRIBBLE_GROWTH) != 0)
+		return -1;
+	fill(ctx, bpf_xdp_get_buff_len(ctx), 0xee);
+	return bpf_xdp_adjust_tail(ctx, -SCRIBBLE_GROWTH);
+}
+
+static __always_inline int
+follow_script(struct xdp_md *ctx)
+{
+	struct script *in_frame = script_of(ctx);
+
+	if (in_frame == NULL)
+		return XDP_ABORTED;
+
+	struct script script = *in_frame;
+
+	if (script.options & SCRIPT_REPORT)
+		report(ctx, in_frame);
+	if ((script.options & SCRIPT_SCRIBBLE) && scribble(ctx) != 0)
+		return XDP_ABORTED;
+	if (script.tail != 0 && bpf_xdp_adjust_tail(ctx, script.tail) != 0)
+		return XDP_ABORTED;
+	if (script.head != 0 && bpf_xdp_adjust_head(ctx, script.head) != 0)
+		return XDP_ABORTED;
+	if (script.head < 0)
+		fill(ctx, -script.head, SCRIPT_NEW_HEAD);
+	if (script.meta > 0 && add_meta(ctx, script.meta) != 0)
+		return XDP_ABORTED;
+	return take(script.step);
+}
+
+SEC("xdp")
+int
+obey(struct xdp_md *ctx)
+{
+	return follow_script(ctx);
+}
+
+SEC("xdp.frags")
+int
+obey_in_pieces(struct xdp_md *ctx)
+{
+	return follow_script(ctx);
+}
+
+/* A port has another verdict loop for programs that change no frame. */
+SEC("xdp")
+int
+obey_read_only(struct xdp_md *ctx)
+{
+	const struct script *script = script_of(ctx);
+
+	return script == NULL ? XDP_ABORTED : take(script->step);
+}
+
+SEC("xdp/devmap")
+int
+at_port(struct xdp_md *ctx)
+{
+	struct script *script = script_of(ctx);
+
+	if (script == NULL)
+		return XDP_ABORTED;
+	report(ctx, script);
+	script->seen.egress = ctx->egress_ifindex;
+	return script->second.action;
+}
+
+SEC("xdp/cpumap")
+int
+at_cpu(struct xdp_md *ctx)
+{
+	struct script *script = script_of(ctx);
+
+	if (script == NULL)
+		return XDP_ABORTED;
+	report(ctx, script);
+	return take(script->second);
+}
+
+static __always_inline int
+stamp(struct xdp_md *ctx, __u8 letter)
+{
+	struct script *script = script_of(ctx);
+	__u32 key = 0;
+	__u64 *count = bpf_map_lookup_elem(&tally, &key);
+
+	if (script == NULL || count == NULL)
+		return XDP_ABORTED;
+	script->stamp = letter;
+	++*count;
+	return XDP_PASS;
+}
+
+SEC("xdp")
+int
+stamp_a(struct xdp_md *ctx)
+{
+	return stamp(ctx, 'a');
+}
+
+SEC("xdp")
+int
+stamp_b(struct xdp_md *ctx)
+{
+	return stamp(ctx, 'b');
+}
+
+SEC("xdp")
+int
+pass(struct xdp_md *ctx)
+{
+	return XDP_PASS;
+}
+
+SEC("xdp")
+int
+bounce(struct xdp_md *ctx)
+{
+	return XDP_TX;
+}
+
+/* Checks its pointer once, and then trusts the frame for an offset. */
+SEC("xdp")
+int
+overread(struct xdp_md *ctx)
+{
+	const struct script *script = script_of(ctx);
+
+	if (script == NULL)
+		return XDP_DROP;
+	return ((volatile const __u8 *)script)[script->step.key] == 0 ? XDP_TX : XDP_PASS;
+}
+
+SEC("xdp")
+int
+keep_timestamp(struct xdp_md *ctx)
+{
+	__u32 key = 0;
+	__u64 *kept = bpf_map_lookup_elem(&tally, &key);
+	__u64 time = 0;
+
+	if (kept == NULL || bpf_xdp_metadata_rx_timestamp(ctx, &time) != 0)
+		return XDP_DROP;
+	*kept = time;
+	return XDP_PASS;
+}
+
+char _license[] SEC("license") = "Dual BSD/GPL";

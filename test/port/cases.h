@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The cases of the port suite, and the rows that they run on. */
+
+#ifndef TEST_PORT_CASES_H
+#define TEST_PORT_CASES_H
+
+#include "port/rig.h"
+
+enum case_scope {
+	ON_EVERY_ROW,
+	ON_EVERY_MAC_ROW,
+	ON_EVERY_TYPE, /* in its first mode */
+	ON_EVERY_MAC,  /* likewise */
+	ON_NET_XDP,    /* also for what no type does differently */
+};
+
+/* A table ends with an empty entry. */
+struct port_case {
+	const char *name;
+	CMUnitTestFunction run;
+	enum case_scope scope;
+};
+
+#define CASE(function, scope)                                                                      \
+	{                                                                                          \
+#function, function, scope                                                         \
+	}
+
+/* The definition of a case, which finds its row in rig_row. */
+#define PORT_TEST(name) static void name(void **state __rte_unused)
+
+extern const struct port_case verdict_cases[];
+extern const struct port_case redirect_cases[];
+extern const struct port_case socket_cases[];
+extern const struct port_case program_cases[];
+extern const struct port_case lifecycle_cases[];
+extern const struct port_case devargs_cases[];
+extern const struct port_case feature_cases[];
+extern const struct port_case offload_cases[];
+extern const struct port_case matrix_cases[];
+extern const struct port_case inner_port_cases[];
+
+/* Each type in its first mode. NULL follows the last. */
+const struct rig_row *row_of_type(unsigned int index);
+
+#endif

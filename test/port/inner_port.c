@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What only net_xdp does: queues and settings of its inner port, and frames of any shape. */
+
+#include "port/cases.h"
+
+#define SEGMENT 500
+#define LONG_FRAME 4000
+
+static const struct rte_eth_conf scattered = {
+	.rxmode = {.mtu = LONG_FRAME, .offloads = RTE_ETH_RX_OFFLOAD_SCATTER},
+};
+
+PORT_TEST(queues_and_settings_pass_through)
+{
+	const struct rte_eth_conf conf = {
+		.rxmode = {.mq_mode = RTE_ETH_MQ_RX_RSS, .offloads = RTE_ETH_RX_OFFLOAD_IPV4_CKSUM},
+		.rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IPV4,
+	};
+	struct node *node =
+		rig_port(.program = "obey", .rx_queues = 3, .tx_queues = 3, .conf = conf);
+	const struct rte_eth_dev_data *inner = node->cable->dev->data;
+	struct rte_ether_addr address;
+	struct frame frame;
+
+	assert_int_equal(inner->nb_rx_queues, CABLE_QUEUES);
+	assert_int_equal(inner->dev_conf.rxmode.offloads, conf.rxmode.offloads);
+	assert_int_equal(inner->dev_conf.rx_adv_conf.rss_conf.rss_hf, RTE_ETH_RSS_IPV4);
+	assert_false(node->info.rx_offload_capa & RTE_ETH_RX_OFFLOAD_KEEP_CRC);
+	assert_false(node->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE);
+	assert_ok(rte_eth_macaddr_get(node->id, &address));
+	assert_memory_equal(&address, inner->mac_addrs, sizeof(address));
+
+	frame_make(&frame, (struct script){1, {XDP_TX}, .options = SCRIPT_REPORT}, 100);
+	frame.queue = 1;
+	node_inject(node, &frame);
+	frame_script(&frame)->seen = (struct script_seen){100, node->ifindex, .queue = 1};
+	assert_int_equal(expect_sent(node, &frame)->queue, 1);
+	assert_int_equal(node_xstat(node, "rx_q1_packets"), 1);
+}
+
+PORT_TEST(a_socket_is_bound_to_one_of_the_queues)
+{
+	struct node *port = rig_port(.program = "obey", .rx_queues = 2, .tx_queues = 2);
+	struct node *socket = rig_socket(port, .devargs = "queue=1");
+	struct frame frame;
+
+	node_resume(socket);
+	rig_set_target("sockets", 0, socket->ifindex, NULL);
+	frame = *node_play(port, (struct script){1, {SCRIPT_XSKMAP}}, 100);
+	expect_xstat(port, "xdp_lost_no_target", 1);
+	frame.queue = 1;
+	node_inject(port, &frame);
+	expect_passed(socket, &frame);
+	node_transmit(socket, 0, frame_to_mbuf(&frame, socket->options.pool, 0));
+	assert_int_equal(expect_sent(port, &frame)->queue, 1);
+}
+
+PORT_TEST(a_chain_is_joined_for_a_program_that_knows_none)
+{
+	struct node *node = rig_port(.program = "obey", .conf = scattered);
+	struct script script = {.step.action = XDP_PASS};
+
+	node->cable->segment_size = SEGMENT;
+	assert_int_equal(expect_passed(node, node_play(node, script, FRAME_FULL))->segments, 1);
+	node_play(node, script, LONG_FRAME);
+	expect_xstat(node, "xdp_aborted_unfit_frame", 1);
+	assert_ok(xdpmd_port_detach(node->id));
+	assert_int_equal(expect_passed(node, node_play(node, script, LONG_FRAME))->segments,
+			 LONG_FRAME / SEGMENT);
+}
+
+PORT_TEST(a_frags_program_sees_chains)
+{
+	struct node *node = rig_port(.program = "obey_in_pieces", .conf = scattered);
+	struct node *able = rig_port(.conf = scattered);
+	struct node *unable = rig_port();
+	struct script script = {.step.action = XDP_PASS, .options = SCRIPT_REPORT};
+
+	node->cable->segment_size = SEGMENT;
+
+	struct frame *frame = node_play(node, script, LONG_FRAME);
+
+	frame_script(frame)->seen = (struct script_seen){LONG_FRAME, node->ifindex};
+	assert_int_equal(expect_passed(node, frame)->segments, LONG_FRAME / SEGMENT);
+
+	script = (struct script){.step.action = XDP_TX, .head = -200, .tail = -1200};
+	expect_sent(node, node_play(node, script, LONG_FRAME));
+	script.step = (struct script_step){SCRIPT_IFINDEX, .key = able->ifindex};
+	expect_sent(able, node_play(node, script, LONG_FRAME));
+	node_play(node, (struct script){.step.action = XDP_DROP}, LONG_FRAME);
+
+	node_play(node, (struct script){.step = {SCRIPT_IFINDEX, .key = unable->ifindex}}, 1000);
+	rig_set_target("ports", 0, node->ifindex, NULL);
+	rig_set_target("ports", 1, able->ifindex, NULL);
+	node_play(node, (struct script){.step = {SCRIPT_DEVMAP, BPF_F_BROADCAST}}, 1000);
+	expect_xstat(node, "xdp_lost_chained", 2);
+}
+
+PORT_TEST(a_program_does_not_write_to_a_buffer_that_others_share)
+{
+	struct node *node = rig_port(.program = "stamp_a");
+	struct frame frame, stamped, kept;
+
+	frame_make(&frame, (struct script){1}, 100);
+	stamped = frame;
+	frame_script(&stamped)->stamp = 'a';
+
+	struct rte_mbuf *original = frame_to_mbuf(&frame, platform_pool(POOL_APPLICATION), 0);
+
+	node->cable->handout = rte_pktmbuf_clone(original, platform_pool(POOL_APPLICATION));
+	expect_passed(node, &stamped);
+	rte_mbuf_refcnt_update(original, 1);
+	node->cable->handout = original;
+	expect_passed(node, &stamped);
+	frame_from_mbuf(&kept, original);
+	rte_pktmbuf_free(original);
+	assert_memory_equal(kept.bytes, frame.bytes, frame.length);
+}
+
+PORT_TEST(a_frame_with_no_head_room_gets_that_of_the_kernel)
+{
+	struct node *node = rig_port(.program = "obey");
+	struct frame frame;
+
+	frame_make(&frame, (struct script){1, {XDP_TX}, .head = -216}, 100);
+
+	struct rte_mbuf *mbuf = frame_to_mbuf(&frame, node->options.pool, 0);
+
+	memmove(mbuf->buf_addr, frame.bytes, frame.length);
+	mbuf->data_off = 0;
+	mbuf->ol_flags = RTE_MBUF_F_TX_IP_CKSUM;
+	node->cable->handout = mbuf;
+	frame_obey(&frame);
+	assert_int_equal(expect_sent(node, &frame)->flags, 0);
+}
+
+PORT_TEST(ports_stack_with_a_program_each)
+{
+	struct node *lower = node_probe(NODE_OPTIONS(.program = "stamp_a"));
+	struct node *upper = node_reserve(NODE_OPTIONS(.row = row_of_type(0)));
+
+	assert_ok(node_try_probe(upper, rig_format("port=%s", lower->name)));
+	rig_attach(node_start(upper), "bounce");
+
+	struct frame *frame = node_play(lower, (struct script){1}, 100);
+
+	frame_script(frame)->stamp = 'a';
+	expect_sent(lower, frame);
+	node_close(upper);
+	lower->open = false;
+	assert_int_equal(rte_eth_dev_count_total(), 0);
+}
+
+const struct port_case inner_port_cases[] = {
+	CASE(queues_and_settings_pass_through, ON_NET_XDP),
+	CASE(a_socket_is_bound_to_one_of_the_queues, ON_NET_XDP),
+	CASE(a_chain_is_joined_for_a_program_that_knows_none, ON_NET_XDP),
+	CASE(a_frags_program_sees_chains, ON_NET_XDP),
+	CASE(a_program_does_not_write_to_a_buffer_that_others_share, ON_NET_XDP),
+	CASE(a_frame_with_no_head_room_gets_that_of_the_kernel, ON_NET_XDP),
+	CASE(ports_stack_with_a_program_each, ON_EVERY_TYPE),
+	{NULL},
+};

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * One suite for every port type: port [ROWS [CASES]]
+ *
+ * Both are shell patterns, and ROWS also comes from XDPMD_ROWS. The rows are "xdp" and, for each
+ * MAC, names such as "netsec-inline", "netsec-thread" and "netsec-noncoherent".
+ */
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "port/cases.h"
+
+#define CASES_MAX 128
+
+static const struct rig_type types[] = {
+	{"net_xdp", "port", NULL, false},      {"net_netsec", "wire", NULL, true},
+	{"net_cpsw", "wire", "sibling", true}, {"net_dwmac", "wire", NULL, true},
+	{"net_tsnep", "wire", NULL, true},
+};
+
+static const struct mode {
+	const char *suffix;
+	const char *devargs;
+} generic_mode = {"", ""}, mac_modes[] = {
+				   {"-inline", "model=inline"},
+				   {"-thread", "model=thread"},
+				   {"-noncoherent", "model_dma=noncoherent"},
+};
+
+static const struct port_case *const tables[] = {
+	verdict_cases, redirect_cases, socket_cases,  program_cases, lifecycle_cases,
+	devargs_cases, feature_cases,  offload_cases, matrix_cases,  inner_port_cases,
+};
+
+const struct rig_row *
+row_of_type(unsigned int index)
+{
+	static struct rig_row rows[RTE_DIM(types)];
+
+	if (index >= RTE_DIM(types))
+		return NULL;
+	rows[index] = (struct rig_row){&types[index], ""};
+	return &rows[index];
+}
+
+static bool
+applies(enum case_scope scope, const struct rig_type *type, bool first_mode)
+{
+	switch (scope) {
+	case ON_EVERY_MAC_ROW:
+		return type->is_mac;
+	case ON_EVERY_TYPE:
+		return first_mode;
+	case ON_EVERY_MAC:
+		return first_mode && type->is_mac;
+	case ON_NET_XDP:
+		return !type->is_mac;
+	default:
+		return true;
+	}
+}
+
+static size_t
+choose_cases(struct CMUnitTest *tests, struct rig_row *row, bool first_mode, const char *pattern)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < RTE_DIM(tables); i++) {
+		for (const struct port_case *entry = tables[i]; entry->name != NULL; entry++) {
+			if (!applies(entry->scope, row->type, first_mode) ||
+			    fnmatch(pattern, entry->name, 0) != 0)
+				continue;
+			RTE_VERIFY(count < CASES_MAX);
+			tests[count++] = (struct CMUnitTest){entry->name, entry->run, rig_setup,
+							     rig_teardown, row};
+		}
+	}
+	return count;
+}
+
+int
+main(int argc, char **argv)
+{
+	const char *rows = argc > 1 ? argv[1] : getenv("XDPMD_ROWS");
+	const char *cases = argc > 2 ? argv[2] : "*";
+	size_t total = 0;
+	int failed = 0;
+
+	platform_start();
+	for (const struct rig_type *type = types; type < &types[RTE_DIM(types)]; type++) {
+		const struct mode *modes = type->is_mac ? mac_modes : &generic_mode;
+
+		for (size_t i = 0; i < (type->is_mac ? RTE_DIM(mac_modes) : 1); i++) {
+			struct rig_row row = {type, modes[i].devargs};
+			struct CMUnitTest tests[CASES_MAX];
+			size_t count = choose_cases(tests, &row, i == 0, cases);
+			char name[64];
+
+			snprintf(name, sizeof(name), "%s%s", type->driver + strlen("net_"),
+				 modes[i].suffix);
+			if (count == 0 || (rows != NULL && fnmatch(rows, name, 0) != 0))
+				continue;
+			print_message("Row %s\n", name);
+			failed += _cmocka_run_group_tests(name, tests, count, NULL, NULL);
+			total += count;
+		}
+	}
+	platform_stop();
+	if (total == 0)
+		print_error("no row and case have such names\n");
+	return total == 0 || failed > 0;
+}

@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Attaching, replacing and detaching programs. */
+
+#include <rte_bpf.h>
+#include <rte_malloc.h>
+
+#include "port/cases.h"
+
+#define SWAPS 1000
+
+static void
+expect_stamp(struct node *node, uint8_t stamp)
+{
+	struct frame *frame = node_play(node, (struct script){.number = stamp}, FRAME_MIN);
+
+	frame_script(frame)->stamp = stamp;
+	expect_passed(node, frame);
+}
+
+static struct xdpmd_port_info
+query(const struct node *node)
+{
+	struct xdpmd_port_info info = {.size = sizeof(info)};
+
+	assert_ok(xdpmd_port_query(node->id, &info));
+	/* The port still holds it. */
+	xdpmd_object_close(info.object);
+	return info;
+}
+
+PORT_TEST(attaching_follows_the_rules_of_the_kernel)
+{
+	struct node *node = rig_port();
+	const struct xdpmd_program *a = rig_program("stamp_a");
+	const struct xdpmd_program *b = rig_program("stamp_b");
+
+	assert_int_equal(query(node).program_id, 0);
+	assert_int_equal(query(node).ifindex, node->id + 1);
+	assert_int_equal(xdpmd_port_replace(node->id, a, b), -EEXIST);
+	assert_ok(xdpmd_port_attach(node->id, a, XDPMD_ATTACH_IF_NONE));
+	assert_ptr_equal(query(node).program, a);
+
+	assert_int_equal(xdpmd_port_attach(node->id, b, XDPMD_ATTACH_IF_NONE), -EBUSY);
+	assert_contains(xdpmd_last_error(), "already runs stamp_a");
+	assert_int_equal(xdpmd_port_replace(node->id, b, NULL), -EEXIST);
+	assert_int_equal(xdpmd_port_replace(node->id, NULL, b), -EEXIST);
+	assert_int_equal(xdpmd_port_attach(node->id, rig_program("at_cpu"), 0), -EINVAL);
+	assert_int_equal(xdpmd_port_attach(node->id, rig_program("at_port"), 0), -EINVAL);
+	assert_int_equal(xdpmd_port_attach(node->id, b, 0x100), -EINVAL);
+	assert_int_equal(xdpmd_port_attach(node->id, NULL, 0), -EINVAL);
+	assert_int_equal(
+		xdpmd_port_attach(node->id,
+				  xdpmd_object_find_program(xdpmd_program_object(a), "pass"), 0),
+		-EINVAL);
+	assert_contains(xdpmd_last_error(), "not loaded");
+	assert_int_equal(xdpmd_port_attach(UINT16_MAX, b, 0), -ENODEV);
+	assert_int_equal(xdpmd_port_attach(rig_socket(node)->id, b, 0), -ENODEV);
+	expect_stamp(node, 'a');
+
+	assert_ok(xdpmd_port_replace(node->id, b, a));
+	rig_close_programs();
+	expect_stamp(node, 'b');
+	assert_ok(xdpmd_port_replace(node->id, NULL, b));
+	assert_ok(xdpmd_port_detach(node->id));
+	expect_stamp(node, 0);
+}
+
+static int
+load(const struct node *node, const char *program, const char *maps, uint32_t flags)
+{
+	const struct xdpmd_port_load request = {sizeof(request), platform_built(RIG_PROGRAMS),
+						program, maps != NULL ? platform_file(maps) : NULL,
+						flags};
+
+	return xdpmd_port_load(node->id, &request);
+}
+
+static uint64_t
+tally(const struct node *node)
+{
+	uint32_t key = 0;
+	uint64_t count = 0;
+
+	assert_ok(
+		xdpmd_map_lookup(xdpmd_object_find_map(query(node).object, "tally"), &key, &count));
+	return count;
+}
+
+PORT_TEST(loading_keeps_maps_unless_told_otherwise)
+{
+	struct node *node = rig_port();
+
+	assert_ok(load(node, "stamp_a", "{\"tally\": [{\"key\": 0, \"value\": 40}]}", 0));
+	expect_stamp(node, 'a');
+	assert_ok(load(node, "stamp_b", NULL, 0));
+	expect_stamp(node, 'b');
+	assert_int_equal(tally(node), 42);
+	assert_ok(load(node, "stamp_a", NULL, XDPMD_LOAD_FRESH_MAPS));
+	assert_int_equal(tally(node), 0);
+}
+
+PORT_TEST(a_failed_load_changes_nothing)
+{
+	static const char five[] = "{\"tally\": [{\"key\": 0, \"value\": 5}]}";
+	struct node *node = rig_port(.program = "stamp_a");
+	uint32_t id = query(node).program_id;
+
+	assert_int_equal(load(node, "stamp_b", five, XDPMD_ATTACH_IF_NONE), -EBUSY);
+	assert_int_equal(load(node, "at_cpu", five, 0), -EINVAL);
+	assert_true(load(node, "missing", five, 0) < 0);
+	assert_true(load(node, NULL, five, 0) < 0);
+	assert_true(load(node, "stamp_b",
+			 "{\"tally\": [{\"key\": 0, \"value\": 5}, {\"key\": 1,"
+			 " \"value\": 5}]}",
+			 0) < 0);
+	assert_true(load(node, "stamp_b",
+			 "{\"tally\": [{\"key\": 0, \"value\": 5}], \"ports\": "
+			 "[{\"key\": 0, \"value\": \"net_none\"}]}",
+			 0) < 0);
+	assert_int_equal(query(node).program_id, id);
+	assert_int_equal(tally(node), 0);
+	expect_stamp(node, 'a');
+}
+
+/* Returns the action of the frame's script. */
+static struct rte_bpf *
+load_own_program(void)
+{
+	static const struct ebpf_insn code[] = {
+		{BPF_LDX | BPF_MEM | (sizeof(void *) == 8 ? EBPF_DW : BPF_W), EBPF_REG_2,
+		 EBPF_REG_1, offsetof(struct rte_mbuf, buf_addr)},
+		{BPF_LDX | BPF_MEM | BPF_B, EBPF_REG_0, EBPF_REG_2,
+		 RTE_PKTMBUF_HEADROOM + SCRIPT_OFFSET + offsetof(struct script, step.action)},
+		{BPF_JMP | EBPF_EXIT},
+	};
+	const struct rte_bpf_prm parameters = {
+		.ins = code,
+		.nb_ins = RTE_DIM(code),
+		.prog_arg = {RTE_BPF_ARG_PTR_MBUF, sizeof(struct rte_mbuf),
+			     RTE_MBUF_DEFAULT_BUF_SIZE},
+	};
+	struct rte_bpf *bpf = rte_bpf_load(&parameters);
+
+	assert_non_null(bpf);
+	return bpf;
+}
+
+PORT_TEST(a_program_that_the_application_loaded_gives_verdicts)
+{
+	struct node *node = rig_port(.program = "stamp_a");
+	struct rte_bpf *bpf = load_own_program();
+
+	assert_int_equal(xdpmd_port_attach_bpf(node->id, bpf, XDPMD_ATTACH_IF_NONE), -EBUSY);
+	assert_ok(xdpmd_port_attach_bpf(node->id, bpf, 0));
+	assert_null(query(node).object);
+	assert_int_not_equal(query(node).program_id, 0);
+	node_play(node, (struct script){1, {XDP_DROP}}, 100);
+	expect_passed(node, node_play(node, (struct script){2, {XDP_PASS}}, 100));
+	expect_sent(node, node_play(node, (struct script){3, {XDP_TX}}, 100));
+	assert_int_equal(node_xstat(node, "xdp_drop"), 1);
+	assert_ok(xdpmd_port_detach(node->id));
+	rte_bpf_destroy(bpf);
+}
+
+static uint16_t
+count_frames(uint16_t port __rte_unused, uint16_t queue __rte_unused,
+	     struct rte_mbuf **frames __rte_unused, uint16_t count, uint16_t room __rte_unused,
+	     void *total)
+{
+	*(unsigned int *)total += count;
+	return count;
+}
+
+/* testpmd's bpf-load is such a callback. */
+PORT_TEST(rx_callbacks_see_the_frames_that_pass)
+{
+	struct node *node = rig_port(.program = "obey");
+	static unsigned int total;
+	const struct rte_eth_rxtx_callback *callback =
+		rte_eth_add_rx_callback(node->id, 0, count_frames, &total);
+
+	total = 0;
+	node_play(node, (struct script){1, {XDP_DROP}}, 100);
+	expect_passed(node, node_play(node, (struct script){2, {XDP_PASS}}, 100));
+	assert_ok(rte_eth_remove_rx_callback(node->id, 0, callback));
+	rte_free((void *)(uintptr_t)callback);
+	assert_int_equal(total, 1);
+}
+
+PORT_TEST(a_failed_check_is_counted_and_logged_once)
+{
+	struct node *node = rig_port(.program = "overread");
+
+	for (uint32_t i = 0; i < 5; i++)
+		node_play(node, (struct script){i, {.key = 100}}, FRAME_MIN);
+	expect_passed(node, node_play(node, (struct script){5, {.key = 40}}, FRAME_MIN));
+	assert_int_equal(node_xstat(node, "xdp_aborted"), 5);
+	assert_int_equal(node_xstat(node, "xdp_aborted_by_check"), 5);
+	node_stop(node);
+	assert_contains(platform_take_log(), "port.bpf.c:");
+	node_resume(node);
+	node_stop(node);
+	assert_string_equal(platform_take_log(), "");
+}
+
+static void
+forward(void *argument)
+{
+	const struct node *node = argument;
+	struct rte_mbuf *mbufs[RIG_WINDOW];
+	uint16_t count = rte_eth_rx_burst(node->id, 0, mbufs, RTE_DIM(mbufs));
+	uint16_t sent = rte_eth_tx_burst(node->id, 0, mbufs, count);
+
+	rte_pktmbuf_free_bulk(&mbufs[sent], count - sent);
+}
+
+/* Returns the stamp of the next frame, which must have this number. */
+static uint8_t
+take_stamp(struct node *node, uint32_t number)
+{
+	struct frame frame, expected;
+
+	rig_until(fifo_pop(&node->cable->out, &frame));
+
+	uint8_t stamp = frame_script(&frame)->stamp;
+
+	frame_make(&expected, (struct script){number, .stamp = stamp}, FRAME_MIN);
+	assert_int_equal(frame.length, FRAME_MIN);
+	assert_memory_equal(frame.bytes, expected.bytes, FRAME_MIN);
+	return stamp;
+}
+
+PORT_TEST(a_thousand_swaps_lose_no_frame)
+{
+	struct node *node = rig_port();
+	const struct xdpmd_program *programs[] = {rig_program("stamp_a"), rig_program("stamp_b"),
+						  rig_program("stamp_a"), NULL};
+	uint64_t stamps[UINT8_MAX + 1] = {0};
+	uint32_t played = 0, taken = 0;
+	static unsigned int link_events;
+	struct rte_eth_rxq_info before, after;
+
+	link_events = 0;
+	assert_ok(rte_eth_rx_queue_info_get(node->id, 0, &before));
+	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, rig_count_event,
+				      &link_events);
+	node->polled = false;
+	platform_launch(forward, node);
+	for (uint32_t swap = 0; swap < SWAPS; swap++) {
+		const struct xdpmd_program *old = programs[(swap + 3) % RTE_DIM(programs)];
+
+		/* An uneven load, so that a swap does not always find the same phase. */
+		for (uint32_t i = 0; i <= swap % 3; i++)
+			node_play(node, (struct script){played++}, FRAME_MIN);
+		assert_ok(xdpmd_port_replace(node->id, programs[swap % RTE_DIM(programs)], old));
+		if (played - taken > RIG_WINDOW + swap % 7)
+			while (taken < played - 2)
+				stamps[take_stamp(node, taken++)]++;
+	}
+	while (taken < played)
+		stamps[take_stamp(node, taken++)]++;
+	platform_join();
+	rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_LSC, rig_count_event,
+					&link_events);
+
+	assert_true(stamps['a'] > 0 && stamps['b'] > 0 && stamps[0] > 0);
+	assert_int_equal(stamps['a'] + stamps['b'] + stamps[0], played);
+	assert_int_equal(node_xstat(node, "xdp_pass"), stamps['a'] + stamps['b']);
+	assert_int_equal(link_events, 0);
+	assert_ok(rte_eth_rx_queue_info_get(node->id, 0, &after));
+	assert_memory_equal(&before, &after, sizeof(before));
+}
+
+const struct port_case program_cases[] = {
+	CASE(attaching_follows_the_rules_of_the_kernel, ON_NET_XDP),
+	CASE(loading_keeps_maps_unless_told_otherwise, ON_EVERY_TYPE),
+	CASE(a_failed_load_changes_nothing, ON_NET_XDP),
+	CASE(a_program_that_the_application_loaded_gives_verdicts, ON_NET_XDP),
+	CASE(rx_callbacks_see_the_frames_that_pass, ON_NET_XDP),
+	CASE(a_failed_check_is_counted_and_logged_once, ON_EVERY_TYPE),
+	CASE(a_thousand_swaps_lose_no_frame, ON_EVERY_ROW),
+	{NULL},
+};
