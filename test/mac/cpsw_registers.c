@@ -102,10 +102,12 @@ mdio_mistakes_are_refused(void **state)
 	struct bench *bench = *state;
 
 	assert_true(bench_read(bench, CPSW_MDIO_CONTROL) & CPSW_MDIO_IDLE);
-	cpsw_mdio(bench, 0, 0, PHY_ID);
+	bench_write(bench, CPSW_MDIO_ACCESS, CPSW_MDIO_GO);
 	bench_assert_refused(bench, "controller disabled");
+	for (int polls = 0; polls < 100; polls++)
+		assert_true(bench_read(bench, CPSW_MDIO_ACCESS) & CPSW_MDIO_GO);
 	bench_write(bench, CPSW_MDIO_CONTROL, CPSW_MDIO_ENABLE | 48);
-	cpsw_mdio(bench, 0, 0, PHY_ID);
+	bench_wait(bench, CPSW_MDIO_ACCESS, CPSW_MDIO_GO, 0);
 	bench_assert_refused(bench, "above 2.5 MHz");
 	bench_write(bench, CPSW_MDIO_CONTROL, CPSW_MDIO_ENABLE | 49);
 	bench_write(bench, CPSW_MDIO_ACCESS, CPSW_MDIO_GO);

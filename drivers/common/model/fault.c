@@ -127,7 +127,8 @@ model_impossible_length(struct model *model, uint32_t capacity, uint32_t field_m
 void
 model_busy_start(struct model *model, struct model_busy *busy)
 {
-	busy->reads = 2 + model_random(model, BUSY_READS_MAX);
+	/* Linux bounds a wait by time, and may sleep through all of it but for two reads. */
+	busy->reads = 2 + (model->lenient ? 0 : model_random(model, BUSY_READS_MAX));
 }
 
 bool

@@ -59,14 +59,16 @@ torn_down(struct mac_device *device, void *argument)
 	       mac_read32(device, CPSW_DMA_HDP(channel->direction, channel->number)) == 0;
 }
 
-/* After one of these, the engine does nothing more until it is reset. */
-static int
-check_host_errors(struct mac_device *device)
+/* After a host error, the engine does nothing more until it is reset. */
+int
+cpsw_dma_check(struct mac_device *device)
 {
 	uint32_t status = mac_read32(device, CPSW_DMA_STATUS);
 
 	if (status == UINT32_MAX)
 		return xdp_fail(ENODEV, "the device reads as all ones");
+	if (mac_read32(device, CPSW_DMA_ENABLE(CPSW_RX)) == 0)
+		return xdp_fail(EIO, "the DMA engine has been switched off");
 	for (unsigned int direction = 0; direction < CPSW_DIRECTIONS; direction++) {
 		unsigned int code = status >> CPSW_DMA_STATUS_ERROR_SHIFT(direction) & 0xf;
 
@@ -82,7 +84,7 @@ int
 cpsw_dma_teardown(struct mac_device *device, enum cpsw_direction direction, unsigned int number)
 {
 	struct channel channel = {direction, number};
-	int result = check_host_errors(device);
+	int result = cpsw_dma_check(device);
 
 	if (result < 0)
 		return result;
@@ -93,10 +95,4 @@ cpsw_dma_teardown(struct mac_device *device, enum cpsw_direction direction, unsi
 		return result;
 	mac_write32(device, CPSW_DMA_CP(direction, number), CPSW_DMA_TORN_DOWN);
 	return 0;
-}
-
-int
-cpsw_dma_check(struct mac_port *port)
-{
-	return check_host_errors(port->device);
 }

@@ -56,6 +56,12 @@ cpsw_identify(struct mac_device *device)
 	return 0;
 }
 
+static int
+cpsw_check(struct mac_port *port)
+{
+	return cpsw_dma_check(port->device);
+}
+
 static const char *const compatibles[] = {
 	"ti,am335x-cpsw-switch",
 	"ti,am4372-cpsw-switch",
@@ -89,7 +95,7 @@ static const struct mac_driver cpsw_driver = {
 	.set_link = cpsw_set_link,
 	.set_filters = cpsw_set_filters,
 	.read_counters = cpsw_read_counters,
-	.check = cpsw_dma_check,
+	.check = cpsw_check,
 
 	.rx_harvest = cpsw_rx_harvest,
 	.rx_arm = cpsw_rx_arm,

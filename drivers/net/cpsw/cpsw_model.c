@@ -196,33 +196,45 @@ phy_mask(struct cpsw_state *state, bool linked)
 	return mask;
 }
 
+/* A command waits in USERACCESS, with GO set, until the controller runs. */
 static void
-mdio_transfer(struct cpsw_state *state, uint32_t command)
+mdio_run(struct cpsw_state *state)
 {
 	uint32_t divider = (*cpsw_register(state, CPSW_MDIO_CONTROL) & CPSW_MDIO_CLKDIV) + 1;
-	unsigned int phy = command >> CPSW_MDIO_PHY_SHIFT & 31;
-	unsigned int reg = command >> CPSW_MDIO_REGISTER_SHIFT & 31;
+	uint32_t *command = cpsw_register(state, CPSW_MDIO_ACCESS);
+	unsigned int phy = *command >> CPSW_MDIO_PHY_SHIFT & 31;
+	unsigned int reg = *command >> CPSW_MDIO_REGISTER_SHIFT & 31;
 	struct model *model = &state->model;
 	uint32_t answer = MDIO_JUNK;
 
-	if (state->mdio_busy.reads > 0) {
-		model_violation(model, "USERACCESS written while GO is set");
+	if (!(*command & CPSW_MDIO_GO) || !mdio_is_on(state))
 		return;
-	}
-	if (!(command & CPSW_MDIO_GO))
-		return;
-	if (!mdio_is_on(state))
-		model_violation(model, "an MDIO access with the controller disabled");
-	else if (CLOCK_HZ / divider > MDC_MAX_HZ)
+	if (CLOCK_HZ / divider > MDC_MAX_HZ)
 		model_violation(model, "MDC runs at %" PRIu32 " Hz, above 2.5 MHz",
 				CLOCK_HZ / divider);
-	else if (command & CPSW_MDIO_WRITE)
-		model_phy_write(model, phy, reg, command & CPSW_MDIO_DATA);
+	else if (*command & CPSW_MDIO_WRITE)
+		model_phy_write(model, phy, reg, *command & CPSW_MDIO_DATA);
 	else if (model_phy_present(model, phy))
 		answer = CPSW_MDIO_ACK | model_phy_read(model, phy, reg);
-	*cpsw_register(state, CPSW_MDIO_ACCESS) =
-		(command & ~(CPSW_MDIO_GO | CPSW_MDIO_ACK | CPSW_MDIO_DATA)) | answer;
+	*command = (*command & ~(CPSW_MDIO_GO | CPSW_MDIO_ACK | CPSW_MDIO_DATA)) | answer;
 	model_busy_start(model, &state->mdio_busy);
+}
+
+static void
+write_mdio_access(struct cpsw_state *state, uint32_t command)
+{
+	uint32_t *stored = cpsw_register(state, CPSW_MDIO_ACCESS);
+
+	if (state->mdio_busy.reads > 0 || (*stored & CPSW_MDIO_GO)) {
+		model_violation(&state->model, "USERACCESS written while GO is set");
+		return;
+	}
+	/* Without power management, Linux enables it only when its first access hangs. */
+	if ((command & CPSW_MDIO_GO) && !mdio_is_on(state))
+		model_strict_violation(&state->model,
+				       "an MDIO access with the controller disabled");
+	*stored = command;
+	mdio_run(state);
 }
 
 /*
@@ -447,7 +459,11 @@ write_register(struct cpsw_state *state, uint32_t offset, uint32_t value)
 				   value & CPSW_MAC_LOOPBACK);
 		break;
 	case CPSW_MDIO_ACCESS:
-		mdio_transfer(state, value);
+		write_mdio_access(state, value);
+		break;
+	case CPSW_MDIO_CONTROL:
+		*stored = value;
+		mdio_run(state);
 		break;
 	default:
 		*stored = value;

@@ -7,6 +7,8 @@
  * whoever sees EOQ first restarts it: append(), which then clears the bit, or the completion path.
  */
 
+#include <errno.h>
+
 #include "cpsw.h"
 #include "mac/io.h"
 
@@ -132,7 +134,7 @@ stop_list(struct cpsw_list *list, struct mac_port *port, enum cpsw_direction dir
 	int result = cpsw_dma_teardown(port->device, direction, port->index);
 
 	list->head_pointer = 0;
-	if (result < 0)
+	if (result < 0 && result != -ENODEV)
 		cpsw_of(port->device)->unhalted |= CPSW_BIT(port->index);
 	return result;
 }

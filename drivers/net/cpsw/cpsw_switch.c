@@ -90,10 +90,10 @@ cpsw_port_start(struct mac_port *port)
 {
 	struct mac_device *device = port->device;
 	unsigned int number = cpsw_port_number(port);
-	int result;
+	int result = cpsw_dma_check(device);
 
-	if (cpsw_of(device)->unhalted & CPSW_BIT(port->index))
-		return xdp_fail(EBUSY, "a DMA channel never halted; stop the other port too");
+	if (result < 0)
+		return xdp_fail_in(result, "stop the switch's other port too");
 	result = cpsw_collect_counters(device, port);
 	if (result == 0)
 		result = cpsw_reset(device, CPSW_MAC_SOFT_RESET(number), "the reset of the MAC");
@@ -111,10 +111,12 @@ int
 cpsw_port_stop(struct mac_port *port)
 {
 	struct mac_device *device = port->device;
+	unsigned int unhalted = cpsw_of(device)->unhalted;
+	unsigned int other = 1 - port->index;
 
-	if (!(cpsw_of(device)->unhalted & CPSW_BIT(port->index)))
+	if (!(unhalted & CPSW_BIT(port->index)))
 		return 0;
-	if (device->ports[1 - port->index].started)
+	if (device->ports[other].started && !(unhalted & CPSW_BIT(other)))
 		return xdp_fail(EBUSY,
 				"a DMA channel does not halt, and the other port is running");
 	return cpsw_dma_reset(device);

@@ -273,6 +273,25 @@ insert_tag(const struct dwmac_model *mac, uint8_t *frame, uint32_t length)
 	return length + DWMAC_TAG;
 }
 
+static uint32_t
+stamp_source(const struct dwmac_model *mac, uint8_t *frame, uint32_t length)
+{
+	uint32_t by_frame = dwmac_get(DWMAC_TX3_SOURCE, mac->core.tx.first.word[3]);
+	uint32_t for_all = dwmac_get(DWMAC_CONFIG_SOURCE, DWMAC_REG(mac, DWMAC_CONFIG));
+	uint32_t mode = for_all & 2 ? for_all - 1 : by_frame;
+	uint32_t address[] = {DWMAC_REG(mac, DWMAC_ADDRESS_LOW(mode / 4)),
+			      DWMAC_REG(mac, DWMAC_ADDRESS_HIGH(mode / 4))};
+	uint8_t *source = frame + ETH_ALEN;
+
+	if (mode % 4 == 1 && length + ETH_ALEN + DWMAC_TAG <= MODEL_FRAME_MAX) {
+		memmove(source + ETH_ALEN, source, length - ETH_ALEN);
+		length += ETH_ALEN;
+	}
+	if (mode % 4 != 0)
+		memcpy(source, address, ETH_ALEN);
+	return length;
+}
+
 static void
 send_next(struct dwmac_model *mac)
 {
@@ -281,6 +300,7 @@ send_next(struct dwmac_model *mac)
 	uint8_t frame[MODEL_FRAME_MAX];
 	uint32_t length = segments ? cut_segment(mac, frame) : copy_frame(mac, frame);
 
+	length = stamp_source(mac, frame, length);
 	if (inserts_tag(job))
 		length = insert_tag(mac, frame, length);
 	if (segments || !(job->first.word[3] & DWMAC_TX3_PADDING))

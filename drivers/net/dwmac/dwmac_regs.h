@@ -42,6 +42,8 @@ dwmac_put(uint32_t field, uint32_t value)
 #define DWMAC_CONFIG_STRIP_FCS DWMAC_BIT(21)
 #define DWMAC_CONFIG_2K DWMAC_BIT(22)
 #define DWMAC_CONFIG_RX_CHECKSUM DWMAC_BIT(27)
+#define DWMAC_CONFIG_SOURCE DWMAC_BITS(30, 28) /* 2 inserts address 0, 3 replaces; +4: address 1   \
+						*/
 #define DWMAC_CONFIG_LINK (DWMAC_CONFIG_FULL_DUPLEX | DWMAC_CONFIG_FES | DWMAC_CONFIG_PS)
 
 #define DWMAC_EXT_CONFIG 0x004
@@ -287,6 +289,7 @@ union dwmac_descriptor {
 #define DWMAC_TX2_LENGTH2 DWMAC_BITS(29, 16)
 #define DWMAC_TX2_INTERRUPT DWMAC_BIT(31)
 #define DWMAC_TX3_PADDING DWMAC_BITS(27, 26) /* 0 pads and adds the FCS */
+#define DWMAC_TX3_SOURCE DWMAC_BITS(25, 23)  /* 1 inserts address 0, 2 replaces; +4: address 1 */
 #define DWMAC_TX3_TCP_WORDS DWMAC_BITS(22, 19)
 #define DWMAC_TX3_TSO DWMAC_BIT(18)
 #define DWMAC_TX3_TSO_LENGTH DWMAC_BITS(17, 0)

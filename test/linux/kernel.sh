@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Builds User Mode Linux from Debian's source in the cache, and prints the kernel's path.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/../../scripts/common.sh"
+
+archive=/usr/src/linux-source-6.12.tar.xz
+source=$cache/linux/linux-source-6.12
+build=$cache/linux/build
+transport=arch/um/drivers/virt-pci.c
+
+unpack() {
+	local work
+	echo "Unpacking $archive" >&2
+	work=$(mktemp -d "$cache/linux/unpack.XXXXXX")
+	tar -xf "$archive" -C "$work"
+	mv -T "$work/${source##*/}" "$source"
+	rmdir "$work"
+}
+
+# The stock transport mixes up a register read with that of an interrupt handler, and drops
+# writes once 256 are unreaped. Kbuild prefers a file in the build folder, so the source tree
+# stays as Debian made it.
+mend_transport() {
+	local accessors
+	accessors=$(
+		cat <<-'END'
+			static unsigned long whole_read(void *bar, unsigned int at, int size)
+			{
+				guard(irqsave)();
+				return um_pci_bar_read(bar, at, size);
+			}
+
+			static void reaped_write(void *bar, unsigned int at, int size, unsigned long value)
+			{
+				guard(irqsave)();
+				um_pci_bar_write(bar, at, size, value);
+				if (um_pci_platform_device)
+					um_pci_cmd_vq_cb(um_pci_platform_device->cmd_vq);
+			}
+		END
+	)
+	mkdir -p "$build/${transport%/*}"
+	{
+		echo 'static unsigned long whole_read(void *, unsigned int, int);'
+		echo 'static void reaped_write(void *, unsigned int, int, unsigned long);'
+		sed -e 's/= um_pci_bar_read,/= whole_read,/' \
+			-e 's/= um_pci_bar_write,/= reaped_write,/' "$source/$transport"
+		echo "$accessors"
+	} >"$build/$transport"
+	[ "$(grep -c '= whole_read,\|= reaped_write,' "$build/$transport")" = 2 ] ||
+		die "$transport has changed; the fix no longer applies"
+}
+
+kbuild() {
+	make -s -C "$source" O="$build" ARCH=um "$@" >&2
+}
+
+mkdir -p "$build"
+exec 9>"$cache/linux/lock"
+flock 9
+[ -d "$source" ] || unpack
+recipe=$(cat "$0" "$root/test/linux/kernel.config" | sha256sum)
+if [ "$(cat "$build/recipe" 2>/dev/null)" != "$recipe" ]; then
+	echo "Building User Mode Linux; the first time takes a quarter of an hour on two cores" >&2
+	mend_transport
+	kbuild KCONFIG_ALLCONFIG="$root/test/linux/kernel.config" allnoconfig
+	! grep '^CONFIG_' "$root/test/linux/kernel.config" | grep -vxFf "$build/.config" >&2 ||
+		die "the kernel's configuration lacks the options above"
+	kbuild -j"$(nproc)" linux
+	echo "$recipe" >"$build/recipe"
+fi
+echo "$build/linux"
