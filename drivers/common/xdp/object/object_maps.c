@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <rte_bitops.h>
+
 #include "xdp/error.h"
 #include "xdp/object/names.h"
 #include "xdp/object/parts.h"
