@@ -18,3 +18,10 @@ executable('xdpmd', tool_sources,
 if get_option('examples') and not meson.is_cross_build()
     subdir('bench')
 endif
+
+executable('xdpmd-selftest', 'selftest/main.c',
+        c_args: '-DXDPMD_VERSION="' + meson.project_version() + '"',
+        include_directories: driver_includes,
+        link_with: xdpmd_plugin,
+        dependencies: dpdk,
+        install: true)

@@ -10,7 +10,6 @@
 #include "mac/bus.h"
 #include "port/port.h"
 
-#define MAC_PHY_ADDRESSES 32
 /* What a frame has beyond the MTU: its header and one tag. */
 #define MAC_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
 
@@ -80,6 +79,9 @@ void mac_add_eth_ops(struct eth_dev_ops *ops, const struct mac_driver *driver);
 
 /* The ring that stands for a number of descriptors. */
 uint16_t mac_ring_size(const struct mac_device *device, uint16_t descriptors);
+
+/* dump.c */
+int mac_dump(struct rte_eth_dev *dev, FILE *file);
 
 /* filters.c */
 int mac_set_address(struct port *port, struct rte_ether_addr *address);

@@ -28,7 +28,8 @@ struct mac_bus_ops {
 	int (*map)(struct mac_bus *bus, uint64_t address, void *memory, size_t size, bool cached);
 	void (*unmap)(struct mac_bus *bus, uint64_t address, size_t size);
 
-	/* In the place of the regions' memory, and of the CPU's cache instructions. */
+	/* In the place of a region's memory where it has none, and of the CPU's cache instructions.
+	 */
 	uint32_t (*read)(struct mac_bus *bus, unsigned int region, uint32_t offset,
 			 unsigned int width);
 	void (*write)(struct mac_bus *bus, unsigned int region, uint32_t offset, unsigned int width,

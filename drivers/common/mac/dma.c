@@ -11,6 +11,7 @@
 #include "xdp/error.h"
 
 #define PAGE UINT64_C(4096)
+#define LARGEST_PAGE (UINT64_C(64) * 1024) /* that an IOMMU may round to */
 /* Translated ranges start at multiples of this, so that no ring lies across 4 GiB. */
 #define MAPPING_ALIGNMENT (UINT64_C(256) * 1024)
 /* RTE_BAD_IOVA plus an offset into a buffer wraps to less than this. */
@@ -33,12 +34,12 @@ check_reach(const struct mac_device *device, const char *what, uint64_t iova, ui
 	if (device->bus->translates ||
 	    (iova >= LOWEST_IOVA && iova < limit && size <= limit - iova))
 		return 0;
-	return xdp_fail(
-		ERANGE, "%s is at 0x%" PRIx64 ", beyond the device's %u address bits: %s", what,
-		iova, device->capabilities.dma_bits,
-		rte_eal_iova_mode() == RTE_IOVA_VA
-			? "add --base-virtaddr=0x40000000 --legacy-mem to the EAL options"
-			: "keep hugepages low by booting with mem=, or give dma_memory=NAME");
+	return xdp_fail(ERANGE, "%s is at 0x%" PRIx64 ", beyond the device's %u address bits: %s",
+			what, iova, device->capabilities.dma_bits,
+			rte_eal_iova_mode() == RTE_IOVA_VA
+				? "add --base-virtaddr=0x40000000 --legacy-mem to the EAL options"
+				: "keep hugepages low by booting with mem=, or give "
+				  "bounce=1,dma_memory=NAME");
 }
 
 /* The lowest free range, with a gap after each so that a device that overruns one is caught. */
@@ -67,10 +68,10 @@ translate(struct mac_device *device, struct mac_window *window, void *memory, bo
 {
 	struct mac_bus *bus = device->bus;
 	uint64_t size = window->end - window->start;
-	uint64_t lead = (uintptr_t)memory % PAGE;
+	uint64_t lead = (uintptr_t)memory % LARGEST_PAGE;
 	uint64_t address;
 
-	if (place(bus, bus->first_address, address_limit(device), lead + size + PAGE,
+	if (place(bus, bus->first_address, address_limit(device), lead + size + LARGEST_PAGE,
 		  MAPPING_ALIGNMENT, &address) < 0)
 		return xdp_fail(
 			ENOSPC,

@@ -111,6 +111,7 @@ mac_add_eth_ops(struct eth_dev_ops *ops, const struct mac_driver *driver)
 		*ops = *driver->eth_ops;
 	if (driver->read_clock != NULL)
 		ops->read_clock = read_clock;
+	ops->eth_dev_priv_dump = mac_dump;
 	mac_add_link_ops(ops);
 	mac_add_filter_ops(ops);
 }

@@ -69,7 +69,7 @@ write_memory(void *address, unsigned int width, uint32_t value)
 static bool
 in_region(const struct mac_region *region, uint32_t offset, unsigned int width)
 {
-	return region->memory != NULL && (uint64_t)offset + width <= region->size;
+	return (uint64_t)offset + width <= region->size;
 }
 
 uint32_t
@@ -78,7 +78,7 @@ mac_bus_read(struct mac_device *device, unsigned int region, uint32_t offset, un
 	struct mac_bus *bus = device->bus;
 	uint32_t value = UINT32_MAX;
 
-	if (bus->ops->read != NULL)
+	if (device->regions[region].memory == NULL)
 		value = bus->ops->read(bus, region, offset, width);
 	else if (in_region(&device->regions[region], offset, width))
 		value = read_memory((uint8_t *)device->regions[region].memory + offset, width);
@@ -95,7 +95,7 @@ mac_bus_write(struct mac_device *device, unsigned int region, uint32_t offset, u
 
 	if (bus->trace != NULL)
 		trace(bus, 'W', region, offset, width, value);
-	if (bus->ops->write != NULL)
+	if (device->regions[region].memory == NULL)
 		bus->ops->write(bus, region, offset, width, value);
 	else if (in_region(&device->regions[region], offset, width))
 		write_memory((uint8_t *)device->regions[region].memory + offset, width, value);

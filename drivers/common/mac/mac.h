@@ -126,6 +126,7 @@ struct mac_filters {
 	uint8_t multicast[MAC_MULTICAST_MAX][MAC_ADDRESS_SIZE];
 };
 
+#define MAC_PHY_ADDRESSES 32
 #define MAC_PHY_SCAN (-1) /* the first address that answers */
 #define MAC_PHY_NONE (-2) /* a fixed link, at the best of the device's speeds */
 
@@ -136,6 +137,8 @@ struct mac_port {
 	/* From the device tree or the model. identify() may fill in what they leave open. */
 	uint8_t address[MAC_ADDRESS_SIZE]; /* all zeros if unknown; then a random one is used */
 	int phy_address;
+	uint32_t max_speed; /* Mbit/s; 0 for no limit */
+	bool disabled;
 	char phy_mode[16]; /* as in a device tree */
 
 	/* The settings, fixed from port_start to port_stop. */

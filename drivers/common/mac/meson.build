@@ -1,8 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
+        'board/board.c',
+        'board/files.c',
+        'board/memory.c',
+        'board/tree.c',
+        'board/uio.c',
+        'board/vfio.c',
         'counters.c',
         'dma.c',
+        'dump.c',
         'ethdev.c',
         'filters.c',
         'io.c',

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <errno.h>
+#include <string.h>
 
-#include "mac/backend.h"
+#include <rte_ethdev.h>
+
 #include "mac/phy.h"
 #include "xdp/error.h"
 
@@ -32,6 +34,9 @@ mac_port_speeds(const struct mac_port *port)
 
 	if (strcmp(port->phy_mode, "mii") == 0 || strcmp(port->phy_mode, "rmii") == 0)
 		speeds &= ~GIGABIT_SPEEDS;
+	for (size_t i = 0; i < RTE_DIM(modes) && port->max_speed != 0; i++)
+		if (modes[i].link.speed > port->max_speed)
+			speeds &= ~modes[i].ethdev;
 	return speeds;
 }
 
@@ -68,16 +73,6 @@ phy_modify(struct mac_port *port, unsigned int reg, uint16_t mask, uint16_t bits
 	int result = phy_write(port, reg, (old & ~mask) | bits);
 
 	return result < 0 ? result : 1;
-}
-
-int
-mac_phy_id(struct mac_port *port, uint32_t *id)
-{
-	int high = phy_read(port, MII_PHYSID1);
-	int low = high < 0 ? high : phy_read(port, MII_PHYSID2);
-
-	*id = (uint32_t)high << 16 | (uint16_t)low;
-	return RTE_MIN(low, 0);
 }
 
 static int

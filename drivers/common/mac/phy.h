@@ -10,8 +10,6 @@
 /* Finds the PHY, or fails if the one that the port names does not answer. */
 int mac_phy_find(struct mac_port *port);
 
-int mac_phy_id(struct mac_port *port, uint32_t *id);
-
 /* `speeds` holds RTE_ETH_LINK_SPEED_ values, FIXED among them. */
 int mac_phy_configure(struct mac_port *port, uint32_t speeds, bool loopback);
 

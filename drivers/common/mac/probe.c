@@ -81,17 +81,13 @@ choose_bus(const struct mac_settings *settings)
 {
 	if (probing->registers != NULL)
 		return &mapped_ops;
-	return settings->wire[0] != '\0' ? probing->model_bus : NULL;
+	return settings->wire[0] != '\0' ? probing->model_bus : &mac_board_ops;
 }
 
 static int
 create_device(struct mac_backend *backend)
 {
 	const struct mac_bus_ops *ops = choose_bus(&backend->settings);
-
-	if (ops == NULL)
-		return xdp_fail(ENOTSUP, "dev= is not built");
-
 	struct mac_device *device = calloc(1, probing->driver->device_size);
 	struct mac_bus *bus = calloc(1, ops->size);
 
@@ -159,10 +155,14 @@ take_port(struct mac_backend *backend)
 	unsigned int index = backend->settings.mac_port - 1;
 
 	if (backend->settings.mac_port == 0)
-		for (index = 0; index + 1 < count && bus->backends[index] != NULL;)
+		for (index = 0; index + 1 < count &&
+				(bus->backends[index] != NULL || device->ports[index].disabled);)
 			index++;
 	if (index >= count)
 		return xdp_fail(EINVAL, "mac_port=%u: the device has no such port", index + 1);
+	if (device->ports[index].disabled)
+		return xdp_fail(ENODEV, "port %u of the device is disabled in the device tree",
+				index + 1);
 	if (bus->backends[index] != NULL)
 		return xdp_fail(EBUSY, "port %u of the device is in use as %s", index + 1,
 				bus->backends[index]->port.dev->data->name);

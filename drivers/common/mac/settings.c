@@ -48,6 +48,7 @@ static const char *const coherences[] = {"coherent", "noncoherent", "bounce", NU
 const struct port_arg mac_device_args[] = {
 	{"dev", port_arg_text, FIELD(device.dev)},
 	{"dma_memory", port_arg_text, FIELD(device.dma_memory)},
+	{"bounce", port_arg_number, FIELD(device.bounce), .max = 1},
 	{"register_trace", port_arg_text, FIELD(device.register_trace)},
 	{"clock_hz", port_arg_number, FIELD(device.clock_hz), .min = 1000000, .max = 2000000000},
 	{"model", port_arg_choice, FIELD(device.model), .choices = model_modes},
@@ -104,8 +105,8 @@ mac_settings_check(const struct mac_settings *settings, bool mapped)
 			dev ? ", not both" : "");
 	if (!wire && describes_model(settings))
 		return xdp_fail(EINVAL, "sibling= and the model devargs need wire=");
-	if (!dev && settings->device.dma_memory[0] != '\0')
-		return xdp_fail(EINVAL, "dma_memory= needs dev=");
+	if (!dev && (settings->device.dma_memory[0] != '\0' || settings->device.bounce))
+		return xdp_fail(EINVAL, "dma_memory= and bounce= need dev=");
 	return 0;
 }
 

@@ -30,6 +30,7 @@ struct mac_device_settings {
 	char dev[MAC_NAME_SIZE];
 	char dma_memory[MAC_NAME_SIZE];
 	char register_trace[PATH_MAX];
+	uint32_t bounce;
 	uint32_t clock_hz;
 	uint32_t model;	    /* enum mac_model_mode */
 	uint32_t model_dma; /* enum mac_coherence */

@@ -21,7 +21,8 @@ int mac_probe_vdev(const struct mac_driver *driver, const struct mac_bus_ops *mo
 	PORT_PARAMS " mac=<address> phy_address=<int> clock_hz=<int> register_trace=<file>"
 
 #define MAC_VDEV_PARAMS                                                                            \
-	MAC_PARAMS " dev=<name> dma_memory=<name> wire=<port|loop> model=<inline|thread>"          \
+	MAC_PARAMS " dev=<name> dma_memory=<name> bounce=<0|1> wire=<port|loop> "                  \
+		   "model=<inline|thread>"                                                         \
 		   " model_profile=<name> model_seed=<int> model_fault=<faults>"                   \
 		   " model_dma=<coherent|noncoherent|bounce>"
 

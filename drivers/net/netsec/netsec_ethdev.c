@@ -29,6 +29,9 @@ read_factory_address(struct mac_port *port)
 static int
 identify(struct mac_device *device)
 {
+	if (device->regions[0].size <= NETSEC_MAC_DESC_RST)
+		return xdp_fail(EINVAL, "region 0 has only 0x%zx bytes", device->regions[0].size);
+
 	int result = netsec_settle(device);
 
 	if (result < 0)
@@ -80,7 +83,7 @@ rx_buffer_size(const struct mac_port *port)
 
 static const struct mac_driver netsec_driver = {
 	.name = "net_netsec",
-	.compatibles = (const char *const[]){NETSEC_COMPATIBLE, NULL},
+	.compatibles = (const char *const[]){NETSEC_COMPATIBLE, NETSEC_ACPI_ID, NULL},
 	.model = &netsec_model,
 	.port_count = 1,
 	.region_count = 2,

@@ -11,6 +11,7 @@
 #define NETSEC_BIT(n) (UINT32_C(1) << (n))
 
 #define NETSEC_COMPATIBLE "socionext,synquacer-netsec"
+#define NETSEC_ACPI_ID "SCX0001"
 #define NETSEC_DMA_BITS 40
 #define NETSEC_CLOCK_HZ 250000000
 

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A platform device of a real board, which a kernel driver lends to this process. */
+
+#ifndef MAC_BOARD_BOARD_H
+#define MAC_BOARD_BOARD_H
+
+#include "mac/board/files.h"
+#include "mac/bus.h"
+
+#define BOARD_FILES 4
+
+struct board {
+	struct mac_bus bus;
+	struct board_path folder; /* in sysfs */
+	struct board_path node;	  /* empty under ACPI */
+
+	/* What closing gives back. */
+	unsigned int file_count;
+	int files[BOARD_FILES];
+	unsigned int map_count;
+	struct {
+		void *memory;
+		size_t size;
+	} maps[MAC_REGIONS + 1];
+
+	int container; /* these three are VFIO's */
+	int device;
+	uint64_t region_offsets[MAC_REGIONS];
+};
+
+static inline struct board *
+board_of(struct mac_bus *bus)
+{
+	return container_of(bus, struct board, bus);
+}
+
+/* Keeps a file until the board is closed. It returns `file`, which may be an error. */
+int board_keep(struct board *board, int file);
+
+/* Maps a part of a file until then. `offset` need not be a multiple of the page size. */
+int board_map(struct board *board, int file, uint64_t offset, uint64_t size, void **memory);
+
+/* They fill in the device's regions. */
+int board_attach_uio(struct board *board, struct mac_device *device);
+int board_attach_vfio(struct board *board, struct mac_device *device);
+
+/* Members of struct mac_bus_ops, for VFIO. */
+int board_vfio_map(struct mac_bus *bus, uint64_t address, void *memory, size_t size, bool cached);
+void board_vfio_unmap(struct mac_bus *bus, uint64_t address, size_t size);
+uint32_t board_vfio_read(struct mac_bus *bus, unsigned int region, uint32_t offset,
+			 unsigned int width);
+void board_vfio_write(struct mac_bus *bus, unsigned int region, uint32_t offset, unsigned int width,
+		      uint32_t value);
+
+/* Decides how DMA is kept coherent, and maps dma_memory=. */
+int board_set_up_dma(struct board *board);
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "mac/board/files.h"
+#include "xdp/error.h"
+
+const char *board_root = "";
+
+struct board_path
+board_path(const char *format, ...)
+{
+	struct board_path path;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vsnprintf(path.text, sizeof(path.text), format, arguments) >= (int)sizeof(path.text))
+		path.text[0] = '\0';
+	va_end(arguments);
+	return path;
+}
+
+static struct board_path
+rooted(const char *folder, const char *name)
+{
+	if (folder[0] == '\0')
+		return (struct board_path){""};
+	return board_path("%s%s%s%s", board_root, folder, name[0] != '\0' ? "/" : "", name);
+}
+
+bool
+board_exists(const char *folder, const char *name)
+{
+	struct board_path path = rooted(folder, name);
+
+	return access(path.text, F_OK) == 0;
+}
+
+ssize_t
+board_read(const char *folder, const char *name, void *data, size_t size)
+{
+	struct board_path path = rooted(folder, name);
+	int file = open(path.text, O_RDONLY | O_CLOEXEC);
+
+	if (file < 0)
+		return -1;
+
+	ssize_t length = read(file, data, size);
+
+	close(file);
+	return length;
+}
+
+void
+board_read_text(const char *folder, const char *name, char *text, size_t size)
+{
+	ssize_t length = board_read(folder, name, text, size - 1);
+
+	text[length > 0 ? length : 0] = '\0';
+	text[strcspn(text, "\n")] = '\0';
+}
+
+bool
+board_read_number(const char *folder, const char *name, uint64_t *number)
+{
+	char text[32];
+	char *end;
+
+	board_read_text(folder, name, text, sizeof(text));
+	*number = strtoull(text, &end, 0);
+	return end != text && *end == '\0';
+}
+
+struct board_path
+board_follow(const char *folder, const char *name)
+{
+	struct board_path link = rooted(folder, name);
+	char target[PATH_MAX];
+	size_t root_length = strlen(board_root);
+
+	if (realpath(link.text, target) == NULL || strncmp(target, board_root, root_length) != 0)
+		return (struct board_path){""};
+	return board_path("%s", target + root_length);
+}
+
+DIR *
+board_list(const char *folder)
+{
+	struct board_path path = rooted(folder, "");
+
+	return opendir(path.text);
+}
+
+int
+board_open(const char *path, int flags)
+{
+	struct board_path full = rooted(path, "");
+	int file = open(full.text, O_RDWR | O_CLOEXEC | flags);
+
+	if (file >= 0)
+		return file;
+	if (errno == EACCES)
+		return xdp_fail(EACCES, "no permission for %s: run as root, or: sudo chown %u %s",
+				path, (unsigned int)geteuid(), path);
+	if (errno == EPERM)
+		return xdp_fail(EPERM, "%s needs CAP_SYS_RAWIO: run as root", path);
+	if (errno == EBUSY)
+		return xdp_fail(EBUSY, "%s is in use: find by what with: sudo fuser -v %s", path,
+				path);
+	return xdp_fail(errno, "%s: %s", path, strerror(errno));
+}
