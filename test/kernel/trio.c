@@ -25,6 +25,12 @@ trio_counterpart(const struct xdpmd_object *object, const struct bpf_map *map)
 	return xdpmd_object_find_map(object, bpf_map__is_internal(map) ? strchr(name, '.') : name);
 }
 
+static bool
+needs_size(uint32_t type)
+{
+	return type != BPF_MAP_TYPE_PERF_EVENT_ARRAY && type != BPF_MAP_TYPE_SK_STORAGE;
+}
+
 static int
 load_ours(struct xdpmd_object **object, const struct trio_source *source, enum trio_engine engine)
 {
@@ -41,8 +47,7 @@ load_ours(struct xdpmd_object **object, const struct trio_source *source, enum t
 	if (source->maps_file != NULL && xdpmd_object_set_maps_file(*object, source->maps_file) < 0)
 		return -errno;
 	for (struct xdpmd_map *map = NULL; (map = xdpmd_object_next_map(*object, map)) != NULL;)
-		if (xdpmd_map_max_entries(map) == 0 &&
-		    xdpmd_map_type(map) != BPF_MAP_TYPE_PERF_EVENT_ARRAY)
+		if (xdpmd_map_max_entries(map) == 0 && needs_size(xdpmd_map_type(map)))
 			xdpmd_object_set_map_size(*object, xdpmd_map_name(map), OPEN_MAP_SIZE);
 	if (source->program != NULL) {
 		program = xdpmd_object_find_program(*object, source->program);
@@ -65,7 +70,7 @@ prepare_kernel_map(struct bpf_map *map, const struct xdpmd_object *loaded)
 		/* The kernel folds constants, so they must be set before it loads. */
 		if (ours != NULL && variables != NULL && xdpmd_map_value_size(ours) == size)
 			xdpmd_map_lookup(ours, &(uint32_t){0}, variables);
-	} else if (bpf_map__type(map) != BPF_MAP_TYPE_PERF_EVENT_ARRAY) {
+	} else if (needs_size(bpf_map__type(map))) {
 		if (ours != NULL)
 			bpf_map__set_max_entries(map, xdpmd_map_max_entries(ours));
 		else if (bpf_map__max_entries(map) == 0)
@@ -136,8 +141,10 @@ trio_load(struct trio *trio, const struct trio_source *source)
 	/* Without a maps file the kernel's copy owes nothing to xdpmd's reading of the object. */
 	bool configured = result == 0 && source->maps_file != NULL;
 
-	if (load_kernel(trio, source, configured ? trio->objects[TRIO_JIT] : NULL) < 0)
+	if (load_kernel(trio, source, configured ? trio->objects[TRIO_JIT] : NULL) < 0) {
+		xdp_fail_in(-errno, result == 0 ? "xdpmd loads it" : "xdpmd refuses it too");
 		return TRIO_KERNEL_REFUSES;
+	}
 	if (result < 0) {
 		xdp_fail(-result, "%s", refusal);
 		return TRIO_XDPMD_REFUSES;
