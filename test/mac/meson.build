@@ -20,3 +20,6 @@ foreach name, test_sources : mac_model_tests
             link_with: bench,
             dependencies: [cmocka, threads]), env: test_env, suite: 'mac')
 endforeach
+
+test('dwmac_port', executable('test_dwmac_port', 'dwmac_port.c', dependencies: port_rig),
+        env: test_env, suite: 'mac', depends: port_programs, timeout: 300)

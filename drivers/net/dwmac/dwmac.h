@@ -47,6 +47,9 @@ dwmac_fifo_bytes(const struct dwmac *dwmac, uint32_t field)
 /* dwmac_ethdev.c */
 extern const struct mac_driver dwmac_driver;
 
+/* dwmac_pci.c */
+extern struct rte_pci_driver dwmac_pci_driver;
+
 /* dwmac_mac.c */
 int dwmac_port_start(struct mac_port *port);
 int dwmac_port_stop(struct mac_port *port);

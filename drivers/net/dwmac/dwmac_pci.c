@@ -5,7 +5,7 @@
 #include <bus_pci_driver.h>
 
 #include "dwmac_boards.h"
-#include "port/port.h"
+#include "mac/vdev.h"
 
 #define INTEL 0x8086
 
@@ -35,19 +35,19 @@ remove_device(struct rte_pci_device *pci)
 }
 
 /* Mapping a device also makes it a bus master. */
-static struct rte_pci_driver pci_driver = {
+struct rte_pci_driver dwmac_pci_driver = {
 	.id_table = ids,
 	.drv_flags = RTE_PCI_DRV_NEED_MAPPING,
 	.probe = probe,
 	.remove = remove_device,
 };
 
-RTE_PMD_REGISTER_PCI(net_dwmac_pci, pci_driver);
+RTE_PMD_REGISTER_PCI(net_dwmac_pci, dwmac_pci_driver);
 
 /* JSON has no hexadecimal numbers. */
 #define PART(decimal) "[32902, " #decimal ", 65535, 65535]"
 /* clang-format off */
-PORT_PMD_INFO(net_dwmac_pci, PORT_PARAMS " ptp_clock_hz=<int>",
+PORT_PMD_INFO(net_dwmac_pci, MAC_PARAMS " ptp_clock_hz=<int>",
 	      PART(19248) "," PART(19249) "," PART(19250) "," PART(19360) ","
 	      PART(19361) "," PART(19362) "," PART(19376) "," PART(19377) ","
 	      PART(19378) "," PART(41132) "," PART(17324) "," PART(17314) ","
