@@ -137,7 +137,7 @@ PORT_TEST(the_feature_matrix_is_true)
 		{"Descriptor status", yes_if(rte_eth_rx_descriptor_status(node->id, 0, 0) >= 0)},
 		{"Tx cleanup", yes_if(rte_eth_tx_done_cleanup(node->id, 0, 0) >= 0)},
 		{"Queue start and stop", yes_if(rte_eth_dev_tx_queue_stop(node->id, 0) == 0)},
-		{"Hardware counters", rig_format("%u", count_hardware_counters(node))},
+		{"Hardware counters", yes_if(count_hardware_counters(node) > 0)},
 	};
 
 	check_table(features, RTE_DIM(features));

@@ -34,6 +34,7 @@ struct tsnep_engine {
 	/* The device needs no list of slots. The model walks one at the first doorbell, to judge.
 	 */
 	struct tsnep_model_slot *slots;
+	uint32_t capacity;
 	uint32_t size;
 	uint32_t head_slot;
 	uint32_t fetched; /* slots from head_slot on that it has accepted */

@@ -70,8 +70,11 @@ tsnep_engine_set_head(struct tsnep_model *mac, struct tsnep_engine *engine, bool
 		model_violation(&mac->model, "%s head written while it runs", direction(engine));
 		return;
 	}
-	if (engine->slots != NULL || engine->failed)
-		tsnep_engine_forget(engine);
+	/* The list stays: as on silicon, restarting a ring cannot run out of memory. */
+	if (engine->size != 0 || engine->failed)
+		*engine = (struct tsnep_engine){.transmits = engine->transmits,
+						.slots = engine->slots,
+						.capacity = engine->capacity};
 	if (high) {
 		engine->head = (uint32_t)engine->head | (uint64_t)value << 32;
 		engine->head_high_written = true;
@@ -115,7 +118,11 @@ walk_ring(struct tsnep_model *mac, struct tsnep_engine *engine)
 			return refuse(mac, engine, engine->head, "the links do not form a circle");
 	} while (address != engine->head);
 
-	engine->slots = calloc(size, sizeof(*engine->slots));
+	if (size > engine->capacity) {
+		free(engine->slots);
+		engine->slots = calloc(size, sizeof(*engine->slots));
+		engine->capacity = engine->slots != NULL ? size : 0;
+	}
 	if (engine->slots == NULL) {
 		engine->failed = true;
 		return false;
@@ -123,7 +130,7 @@ walk_ring(struct tsnep_model *mac, struct tsnep_engine *engine)
 	engine->size = size;
 	engine->owner = TSNEP_OWNER_FIRST;
 	for (uint32_t i = 0; i < size; i++) {
-		engine->slots[i].address = address;
+		engine->slots[i] = (struct tsnep_model_slot){.address = address};
 		follow_link(mac, engine, &address);
 	}
 	return true;
@@ -244,7 +251,7 @@ check_unarmed_slots(struct tsnep_model *mac, struct tsnep_engine *engine)
 void
 tsnep_engine_doorbell(struct tsnep_model *mac, struct tsnep_engine *engine)
 {
-	bool first = engine->slots == NULL;
+	bool first = engine->size == 0;
 	uint64_t next;
 
 	if (!engine->head_low_written || !engine->head_high_written) {
