@@ -27,3 +27,6 @@ foreach rows : ['xdp', 'netsec-*', 'cpsw-*', 'dwmac-*', 'tsnep-*']
     test('port-' + rows.split('-')[0], port_suite, args: rows, env: test_env, suite: 'port',
             depends: port_programs, timeout: 600)
 endforeach
+
+test('port-dual-emac', executable('cpsw', 'cpsw.c', dependencies: port_rig), env: test_env,
+        suite: 'port', depends: port_programs, timeout: 600)

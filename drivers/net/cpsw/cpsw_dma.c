@@ -84,8 +84,12 @@ int
 cpsw_dma_teardown(struct mac_device *device, enum cpsw_direction direction, unsigned int number)
 {
 	struct channel channel = {direction, number};
-	int result = cpsw_dma_check(device);
+	int result;
 
+	/* Nothing runs then, and it is switched on only after a reset. */
+	if (mac_read32(device, CPSW_DMA_ENABLE(direction)) == 0)
+		return 0;
+	result = cpsw_dma_check(device);
 	if (result < 0)
 		return result;
 	mac_write32(device, CPSW_DMA_TEARDOWN(direction), number);

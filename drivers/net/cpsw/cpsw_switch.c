@@ -38,14 +38,11 @@ silence(struct mac_device *device)
 {
 	for (unsigned int number = 0; number < CPSW_PORTS; number++)
 		set_port_state(device, number, CPSW_ALE_PORT_DISABLED);
-	for (unsigned int direction = 0; direction < CPSW_DIRECTIONS; direction++) {
-		if (mac_read32(device, CPSW_DMA_ENABLE(direction)) != 1)
-			continue;
+	for (unsigned int direction = 0; direction < CPSW_DIRECTIONS; direction++)
 		for (unsigned int channel = 0; channel < CPSW_CHANNELS; channel++)
 			if (mac_read32(device, CPSW_DMA_HDP(direction, channel)) != 0 &&
 			    cpsw_dma_teardown(device, direction, channel) < 0)
 				return;
-	}
 }
 
 /* The wrapper is not reset: it holds idle settings that belong to the kernel's bus driver. */
