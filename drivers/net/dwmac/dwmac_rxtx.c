@@ -5,6 +5,8 @@
  * barrier: its first slot gets OWN last, and the tail follows.
  */
 
+#include <string.h>
+
 #include <rte_ethdev.h>
 #include <rte_mbuf_core.h>
 
@@ -47,21 +49,30 @@ length_of_unusual(uint32_t status)
 	return (status & (DWMAC_CONTEXT | DWMAC_LAST)) == DWMAC_LAST ? MAC_RX_ERROR : MAC_RX_SKIP;
 }
 
-/* The slots do not wrap. */
+/* The slots do not wrap. Any but a whole, good frame gives a length beyond the field. */
 static inline unsigned int
 harvest_run(const union dwmac_descriptor *descriptors, struct mac_rx_result *results, size_t count)
 {
+	RTE_BUILD_BUG_ON(RTE_BYTE_ORDER != RTE_LITTLE_ENDIAN ||
+			 sizeof(*results) != sizeof(uint64_t) ||
+			 offsetof(struct mac_rx_result, length) != 0);
 #pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++) {
-		uint32_t status = peek(&descriptors[i]);
-		uint32_t length = (status & DWMAC_FRAME_LENGTH) - DWMAC_FCS;
+		uint32_t length = (peek(&descriptors[i]) & (RX_KIND | DWMAC_FRAME_LENGTH)) -
+				  RX_GOOD_FRAME - DWMAC_FCS;
 
-		if (unlikely((status & RX_KIND) != RX_GOOD_FRAME)) {
+		if (unlikely(length > DWMAC_FRAME_LENGTH - DWMAC_FCS)) {
+			uint32_t status = length + RX_GOOD_FRAME + DWMAC_FCS;
+
 			if (status & DWMAC_OWN)
 				return i;
 			length = length_of_unusual(status);
 		}
-		results[i] = (struct mac_rx_result){.length = length};
+
+		/* One store also clears the flags. */
+		const uint64_t result = length;
+
+		memcpy(&results[i], &result, sizeof(result));
 	}
 	return count;
 }
@@ -237,22 +248,35 @@ count_errors(struct mac_tx_ring *ring, uint32_t end)
 			ring->errors++;
 }
 
+/* The slots do not wrap. `seen` gathers the bits of their status. */
+static inline uint32_t
+count_finished(const union dwmac_descriptor *descriptors, size_t count, uint32_t *seen)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		uint32_t status = peek(&descriptors[i]);
+
+		if (status & DWMAC_OWN)
+			return i;
+		*seen |= status;
+	}
+	return count;
+}
+
 unsigned int
 dwmac_tx_reap(struct mac_tx_ring *ring)
 {
-	const union dwmac_descriptor *descriptors = ring->descriptors.memory;
-	const uint32_t mask = ring->mask;
-	const uint32_t tail = ring->tail;
 	uint32_t end = ring->head;
 	uint32_t seen = 0;
+	uint32_t found;
 
-	for (; end != tail; end++) {
-		uint32_t status = peek(&descriptors[end & mask]);
+	do {
+		uint32_t slot = end & ring->mask;
 
-		if (status & DWMAC_OWN)
-			break;
-		seen |= status;
-	}
+		found = count_finished(slot_of(&ring->descriptors, slot),
+				       RTE_MIN(ring->tail - end, ring->size - slot), &seen);
+		end += found;
+	} while (found > 0 && (end & ring->mask) == 0);
 	while (end != ring->head && !ends_frame(ring, end - 1))
 		end--;
 	if (unlikely(seen & DWMAC_ERROR))
