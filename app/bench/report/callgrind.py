@@ -10,7 +10,8 @@ import figures
 from figures import BenchError, Settings
 
 # Every way from a driver into its model. None of them calls another.
-MODEL_ENTRIES = re.compile(r"__wrap_mac_bus_(read|write)|model_bus_poll_[rt]x")
+MODEL_ENTRIES = re.compile(
+    r"__wrap_mac_bus_(read|write)|mac_bus_(load|store)_rows|model_bus_poll_[rt]x")
 # What must then be out of reach. It shows whether the list above is complete.
 MODEL_CORE = "model_step"
 

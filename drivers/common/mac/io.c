@@ -102,6 +102,28 @@ mac_bus_write(struct mac_device *device, unsigned int region, uint32_t offset, u
 }
 
 void
+mac_bus_load_rows(struct mac_device *device, uint32_t offset, struct mac_row *rows,
+		  unsigned int count, unsigned int word, uint32_t stop)
+{
+	uint32_t value = 0;
+
+	for (unsigned int i = 0; i < count && !(value & stop); i++, offset += sizeof(*rows)) {
+		value = mac_bus_read(device, 0, offset + 4 * word, 4);
+		rows[i].words[word] = rte_cpu_to_le_32(value);
+	}
+}
+
+void
+mac_bus_store_rows(struct mac_device *device, uint32_t offset, const struct mac_row *rows,
+		   unsigned int count, unsigned int first_word)
+{
+	for (unsigned int i = 0; i < count; i++, offset += sizeof(*rows))
+		for (unsigned int word = first_word; word < MAC_ROW_WORDS; word++)
+			mac_bus_write(device, 0, offset + 4 * word, 4,
+				      rte_le_to_cpu_32(rows[i].words[word]));
+}
+
+void
 mac_bus_sync(struct mac_device *device, enum mac_cache_operation operation, void *memory,
 	     uint64_t address, size_t length)
 {

@@ -74,6 +74,23 @@ mac_write8(struct mac_device *device, uint32_t offset, uint8_t value)
 }
 
 /*
+ * Descriptors in the device's own RAM. Where `mmio` is NULL, a driver runs its usual loop on a
+ * copy, and these move `count` of them, from `offset` on, word by word.
+ */
+
+#define MAC_ROW_WORDS 4
+
+struct mac_row {
+	rte_le32_t words[MAC_ROW_WORDS];
+};
+
+/* Reads one word of each, and ends after the first that has a bit of `stop` in it. */
+void mac_bus_load_rows(struct mac_device *device, uint32_t offset, struct mac_row *rows,
+		       unsigned int count, unsigned int word, uint32_t stop);
+void mac_bus_store_rows(struct mac_device *device, uint32_t offset, const struct mac_row *rows,
+			unsigned int count, unsigned int first_word);
+
+/*
  * Waiting, on the control path only. An inline model runs meanwhile.
  */
 

@@ -25,13 +25,17 @@ struct cpsw {
 
 /* A channel's slots, linked in a circle that is cut after the newest. */
 struct cpsw_list {
-	uint32_t first;	       /* offset of slot 0 */
+	struct mac_device *device;
+	uint32_t first; /* offset of slot 0 */
+	uint32_t mask;
 	uint32_t head_pointer; /* offset of the channel's HDP; 0 once it must not restart */
 };
 
 struct cpsw_rx_ring {
 	struct mac_rx_ring ring;
 	struct cpsw_list list;
+	/* The flags of a good frame that does not halt the engine, less its length. */
+	uint32_t usual;
 	/* How many more slots the frame at hand can span. Only its first shows that it is done. */
 	unsigned int spanning;
 };

@@ -20,74 +20,74 @@
 /* All that tells the usual received frame from any other. */
 #define RX_STATUS (UNFINISHED | WHOLE | RX_BAD | CPSW_DESC_PORT)
 
-/* A ring's descriptors. Made afresh in each operation, so that it lives in registers. */
-struct slots {
-	struct mac_device *device;
-	uint8_t *mmio;
-	uint32_t first;
-	uint32_t mask;
+#define FLAGS_WORD (CPSW_DESC_FLAGS / 4)
+
+static inline uint32_t
+offset_of(const struct cpsw_list *list, uint32_t position)
+{
+	return list->first + (position & list->mask) * CPSW_DESC_BYTES;
+}
+
+static inline uint32_t
+address_of(const struct cpsw_list *list, uint32_t position)
+{
+	return list->device->regions[0].address + offset_of(list, position);
+}
+
+static inline uint32_t
+read_flags(const struct cpsw_list *list, uint32_t position)
+{
+	return mac_read32(list->device, offset_of(list, position) + CPSW_DESC_FLAGS);
+}
+
+/* Slots that lie in a row, so that a loop needs no more than a pointer. */
+struct run {
+	struct mac_row *rows; /* the device's RAM, or a copy if accesses go the slow way */
+	uint32_t offset;
+	uint32_t slot;
+	uint32_t count;
 };
 
-static inline struct slots
-slots_of(struct mac_device *device, const struct cpsw_list *list, uint32_t mask)
+/* Ends where the ring wraps, if that is sooner. */
+static inline struct run
+run_at(const struct cpsw_list *list, uint32_t position, uint32_t count, struct mac_row *copy)
 {
-	return (struct slots){device, device->mmio, list->first, mask};
-}
+	uint8_t *mmio = list->device->mmio;
+	uint32_t offset = offset_of(list, position);
+	uint32_t slot = position & list->mask;
 
-static inline uint32_t
-offset_of(struct slots slots, uint32_t position)
-{
-	return slots.first + (position & slots.mask) * CPSW_DESC_BYTES;
-}
-
-static inline uint32_t
-address_of(struct slots slots, uint32_t position)
-{
-	return slots.device->regions[0].address + offset_of(slots, position);
-}
-
-/* The caller puts one barrier between these and the buffers. */
-static inline uint32_t
-read_flags(struct slots slots, uint32_t position)
-{
-	uint32_t offset = offset_of(slots, position) + CPSW_DESC_FLAGS;
-
-	if (likely(slots.mmio != NULL))
-		return rte_le_to_cpu_32(rte_read32_relaxed(slots.mmio + offset));
-	return mac_bus_read(slots.device, 0, offset, 4);
+	return (struct run){likely(mmio != NULL) ? (void *)(mmio + offset) : copy, offset, slot,
+			    RTE_MIN(count, list->mask + 1 - slot)};
 }
 
 /* The link stays as it is. */
 static inline void
-write_slot(struct slots slots, uint32_t position, uint32_t buffer, uint32_t size, uint32_t flags)
+fill(struct mac_row *row, uint32_t buffer, uint32_t size, uint32_t flags)
 {
-	uint32_t offset = offset_of(slots, position);
+	rte_write32_relaxed(rte_cpu_to_le_32(buffer), &row->words[CPSW_DESC_BUFFER / 4]);
+	rte_write32_relaxed(rte_cpu_to_le_32(size), &row->words[CPSW_DESC_SIZE / 4]);
+	rte_write32_relaxed(rte_cpu_to_le_32(flags), &row->words[FLAGS_WORD]);
+}
 
-	if (likely(slots.mmio != NULL)) {
-		uint8_t *descriptor = slots.mmio + offset;
+static inline void
+store(const struct cpsw_list *list, struct run run, const struct mac_row *copy)
+{
+	if (unlikely(run.rows == copy))
+		mac_bus_store_rows(list->device, run.offset, copy, run.count, CPSW_DESC_BUFFER / 4);
+}
 
-		rte_write32_relaxed(rte_cpu_to_le_32(buffer), descriptor + CPSW_DESC_BUFFER);
-		rte_write32_relaxed(rte_cpu_to_le_32(size), descriptor + CPSW_DESC_SIZE);
-		rte_write32_relaxed(rte_cpu_to_le_32(flags), descriptor + CPSW_DESC_FLAGS);
-	} else {
-		mac_bus_write(slots.device, 0, offset + CPSW_DESC_BUFFER, 4, buffer);
-		mac_bus_write(slots.device, 0, offset + CPSW_DESC_SIZE, 4, size);
-		mac_bus_write(slots.device, 0, offset + CPSW_DESC_FLAGS, 4, flags);
-	}
+static inline void
+link_to(const struct cpsw_list *list, uint32_t position)
+{
+	mac_write32(list->device, offset_of(list, position - 1) + CPSW_DESC_NEXT,
+		    address_of(list, position));
 }
 
 static void
-link_to(struct slots slots, uint32_t position)
-{
-	mac_write32(slots.device, offset_of(slots, position - 1) + CPSW_DESC_NEXT,
-		    address_of(slots, position));
-}
-
-static void
-run_from(struct slots slots, const struct cpsw_list *list, uint32_t position)
+restart_at(const struct cpsw_list *list, uint32_t position)
 {
 	if (list->head_pointer != 0)
-		mac_write32(slots.device, list->head_pointer, address_of(slots, position));
+		mac_write32(list->device, list->head_pointer, address_of(list, position));
 }
 
 /*
@@ -95,24 +95,23 @@ run_from(struct slots slots, const struct cpsw_list *list, uint32_t position)
  * or `tail` if the ring is empty.
  */
 static void
-append(struct slots slots, const struct cpsw_list *list, uint32_t newest, uint32_t tail,
-       unsigned int count)
+append(const struct cpsw_list *list, uint32_t newest, uint32_t tail, unsigned int count)
 {
-	mac_write32_relaxed(slots.device, offset_of(slots, tail + count - 1) + CPSW_DESC_NEXT, 0);
-	link_to(slots, tail);
+	mac_write32_relaxed(list->device, offset_of(list, tail + count - 1) + CPSW_DESC_NEXT, 0);
+	link_to(list, tail);
 	if (newest != tail) {
-		uint32_t flags = read_flags(slots, newest);
+		uint32_t flags = read_flags(list, newest);
 
 		if (flags & CPSW_DESC_OWNER)
 			return;
 		if (newest != tail - 1)
-			flags = read_flags(slots, tail - 1);
+			flags = read_flags(list, tail - 1);
 		if (!(flags & CPSW_DESC_EOQ))
 			return;
-		mac_write32_relaxed(slots.device, offset_of(slots, tail - 1) + CPSW_DESC_FLAGS,
+		mac_write32_relaxed(list->device, offset_of(list, tail - 1) + CPSW_DESC_FLAGS,
 				    flags & ~CPSW_DESC_EOQ);
 	}
-	run_from(slots, list, tail);
+	restart_at(list, tail);
 }
 
 static int
@@ -121,10 +120,14 @@ start_list(struct cpsw_list *list, struct mac_port *port, enum cpsw_direction di
 {
 	unsigned int quarter = port->index * CPSW_DIRECTIONS + direction;
 
-	list->first = CPSW_RAM + quarter * CPSW_RING_MAX * CPSW_DESC_BYTES;
-	list->head_pointer = CPSW_DMA_HDP(direction, port->index);
+	*list = (struct cpsw_list){
+		.device = port->device,
+		.first = CPSW_RAM + quarter * CPSW_RING_MAX * CPSW_DESC_BYTES,
+		.mask = mask,
+		.head_pointer = CPSW_DMA_HDP(direction, port->index),
+	};
 	for (uint32_t position = 0; position <= mask; position++)
-		link_to(slots_of(port->device, list, mask), position);
+		link_to(list, position);
 	return 0;
 }
 
@@ -145,15 +148,16 @@ rx_of(struct mac_rx_ring *ring)
 	return (struct cpsw_rx_ring *)ring;
 }
 
-static inline struct slots
-rx_slots(struct mac_rx_ring *ring)
+static inline uint32_t
+good_rx_status(const struct mac_rx_ring *ring)
 {
-	return slots_of(ring->device, &rx_of(ring)->list, ring->mask);
+	return WHOLE | cpsw_port_number(ring->port) << CPSW_DESC_PORT_SHIFT;
 }
 
 int
 cpsw_rx_start(struct mac_rx_ring *ring)
 {
+	rx_of(ring)->usual = good_rx_status(ring);
 	return start_list(&rx_of(ring)->list, ring->port, CPSW_RX, ring->mask);
 }
 
@@ -163,67 +167,78 @@ cpsw_rx_stop(struct mac_rx_ring *ring)
 	return stop_list(&rx_of(ring)->list, ring->port, CPSW_RX);
 }
 
-static inline uint32_t
-good_rx_status(const struct mac_rx_ring *ring)
+/* Bad frames, frames that span slots, and halts. Returns false if the slot is not done. */
+static __rte_noinline bool
+harvest_one(struct cpsw_rx_ring *rx, uint32_t position, struct mac_rx_result *result)
 {
-	return WHOLE | cpsw_port_number(ring->port) << CPSW_DESC_PORT_SHIFT;
-}
+	uint32_t flags = read_flags(&rx->list, position);
+	uint32_t good = good_rx_status(&rx->ring);
 
-static inline uint32_t
-rx_length(uint32_t flags)
-{
-	return (flags & CPSW_DESC_LENGTH) - (flags & CPSW_DESC_PASS_CRC ? CPSW_FCS : 0);
-}
+	*result = (struct mac_rx_result){.length = MAC_RX_ERROR};
+	if (rx->spanning > 0) {
+		rx->spanning = flags & CPSW_DESC_EOP ? 0 : rx->spanning - 1;
+		result->length = MAC_RX_SKIP;
+	} else if (flags & UNFINISHED) {
+		return false;
+	} else if ((flags & RX_STATUS) == good) {
+		uint32_t fcs = flags & CPSW_DESC_PASS_CRC ? CPSW_FCS : 0;
 
-/* The general case, from results[done] on: bad frames, frames that span slots, and halts. */
-static __rte_noinline unsigned int
-harvest_carefully(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigned int done,
-		  unsigned int count)
-{
-	struct cpsw_rx_ring *rx = rx_of(ring);
-	struct slots slots = rx_slots(ring);
-
-	for (; done < count; done++) {
-		uint32_t position = ring->head + done;
-		uint32_t flags = read_flags(slots, position);
-		uint32_t length = MAC_RX_ERROR;
-
-		if (rx->spanning > 0) {
-			rx->spanning = flags & CPSW_DESC_EOP ? 0 : rx->spanning - 1;
-			length = MAC_RX_SKIP;
-		} else if (flags & UNFINISHED) {
-			break;
-		} else if ((flags & RX_STATUS) == good_rx_status(ring)) {
-			length = rx_length(flags);
-		} else if (!(flags & CPSW_DESC_EOP)) {
-			rx->spanning = CPSW_FRAME_MAX / ring->buffer_size;
-		}
-		results[done] = (struct mac_rx_result){.length = length};
-		if ((flags & CPSW_DESC_EOQ) && position + 1 != ring->tail)
-			run_from(slots, &rx->list, position + 1);
+		rx->usual = good + (flags & CPSW_DESC_PASS_CRC) + fcs;
+		result->length = (flags & CPSW_DESC_LENGTH) - fcs;
+	} else if (!(flags & CPSW_DESC_EOP)) {
+		rx->spanning = CPSW_FRAME_MAX / rx->ring.buffer_size;
 	}
-	return done;
+	if ((flags & CPSW_DESC_EOQ) && position + 1 != rx->ring.tail)
+		restart_at(&rx->list, position + 1);
+	return true;
+}
+
+/* Returns how many usual frames lie in a row, and the flags that it read last. */
+static inline unsigned int
+harvest_usual(const struct cpsw_rx_ring *rx, uint32_t position, struct mac_rx_result *results,
+	      unsigned int count, uint32_t *flags)
+{
+	struct mac_row copy[CPSW_RING_MAX];
+	struct run run = run_at(&rx->list, position, count, copy);
+	uint32_t usual = rx->usual;
+	uint32_t length = 0;
+	size_t i;
+
+	if (unlikely(run.rows == copy))
+		mac_bus_load_rows(rx->list.device, run.offset, copy, run.count, FLAGS_WORD,
+				  UNFINISHED);
+#pragma GCC unroll 4
+	for (i = 0; i < run.count; i++) {
+		length = rte_le_to_cpu_32(rte_read32_relaxed(&run.rows[i].words[FLAGS_WORD])) -
+			 usual;
+		if (unlikely(length > CPSW_FRAME_MAX - CPSW_FCS))
+			break;
+		results[i] = (struct mac_rx_result){.length = length};
+	}
+	*flags = length + usual;
+	return i;
 }
 
 unsigned int
 cpsw_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigned int count)
 {
-	struct slots slots = rx_slots(ring);
-	uint32_t good = good_rx_status(ring);
-	uint32_t head = ring->head;
-	uint32_t flags = 0;
+	struct cpsw_rx_ring *rx = rx_of(ring);
 	unsigned int done = 0;
 
-	if (likely(rx_of(ring)->spanning == 0)) {
-		for (; done < count; done++) {
-			flags = read_flags(slots, head + done);
-			if ((flags & (RX_STATUS | CPSW_DESC_EOQ)) != good)
-				break;
-			results[done] = (struct mac_rx_result){.length = rx_length(flags)};
-		}
+	while (done < count) {
+		unsigned int found = 0;
+		uint32_t flags = 0;
+
+		if (likely(rx->spanning == 0))
+			found = harvest_usual(rx, ring->head + done, results + done, count - done,
+					      &flags);
+		done += found;
+		if (flags & UNFINISHED)
+			break;
+		if (found == 0 && !harvest_one(rx, ring->head + done, &results[done]))
+			break;
+		done += found == 0;
 	}
-	if (unlikely(done < count && !(flags & UNFINISHED)))
-		done = harvest_carefully(ring, results, done, count);
 	rte_io_rmb();
 	return done;
 }
@@ -231,22 +246,29 @@ cpsw_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigne
 void
 cpsw_rx_arm(struct mac_rx_ring *ring, unsigned int count)
 {
-	const uint64_t *addresses = ring->addresses;
-	struct slots slots = rx_slots(ring);
+	const struct cpsw_list *list = &rx_of(ring)->list;
+	struct mac_row copy[CPSW_RING_MAX];
 	uint32_t size = ring->buffer_size;
 	uint32_t tail = ring->tail;
 
-	for (uint32_t position = tail; position != tail + count; position++)
-		write_slot(slots, position, addresses[position & slots.mask], size,
-			   CPSW_DESC_OWNER);
-	append(slots, &rx_of(ring)->list, ring->head == tail ? tail : tail - 1, tail, count);
+	for (unsigned int done = 0; done < count;) {
+		struct run run = run_at(list, tail + done, count - done, copy);
+		const uint64_t *addresses = &ring->addresses[run.slot];
+
+#pragma GCC unroll 4
+		for (size_t i = 0; i < run.count; i++)
+			fill(&run.rows[i], addresses[i], size, CPSW_DESC_OWNER);
+		store(list, run, copy);
+		done += run.count;
+	}
+	append(list, ring->head == tail ? tail : tail - 1, tail, count);
 }
 
 /* The later slots of a frame keep OWNER, so EOP has to speak for them. */
 bool
 cpsw_rx_done(struct mac_rx_ring *ring, uint32_t position)
 {
-	uint32_t flags = read_flags(rx_slots(ring), position);
+	uint32_t flags = read_flags(&rx_of(ring)->list, position);
 
 	return !(flags & CPSW_DESC_TORN_DOWN) && flags != CPSW_DESC_OWNER;
 }
@@ -255,12 +277,6 @@ static inline struct cpsw_list *
 tx_list(struct mac_tx_ring *ring)
 {
 	return &((struct cpsw_tx_ring *)ring)->list;
-}
-
-static inline struct slots
-tx_slots(struct mac_tx_ring *ring)
-{
-	return slots_of(ring->device, tx_list(ring), ring->mask);
 }
 
 int
@@ -287,46 +303,58 @@ newest_frame(const struct mac_tx_ring *ring)
 	return position;
 }
 
+static inline uint32_t
+tx_flags(const struct mac_tx_segment *segment, uint32_t whole)
+{
+	uint32_t flags = whole | segment->frame_length;
+
+	if (likely(segment->flags == (MAC_TX_FIRST | MAC_TX_LAST)))
+		return flags;
+	if (!(segment->flags & MAC_TX_FIRST))
+		flags = CPSW_DESC_OWNER | CPSW_DESC_EOP;
+	return segment->flags & MAC_TX_LAST ? flags : flags & ~CPSW_DESC_EOP;
+}
+
 void
 cpsw_tx_post(struct mac_tx_ring *ring, unsigned int count, unsigned int frames __rte_unused)
 {
-	const struct mac_tx_segment *segments = ring->segments;
-	struct slots slots = tx_slots(ring);
-	uint32_t tail = ring->tail;
-	uint32_t start = CPSW_DESC_OWNER | CPSW_DESC_SOP | CPSW_DESC_TX_DIRECTED |
+	const struct cpsw_list *list = tx_list(ring);
+	struct mac_row copy[CPSW_RING_MAX];
+	uint32_t whole = WHOLE | CPSW_DESC_OWNER | CPSW_DESC_TX_DIRECTED |
 			 cpsw_port_number(ring->port) << CPSW_DESC_PORT_SHIFT;
 
-	for (uint32_t position = tail; position != tail + count; position++) {
-		const struct mac_tx_segment *segment = &segments[position & slots.mask];
-		uint32_t flags = segment->flags & MAC_TX_FIRST ? start | segment->frame_length
-							       : CPSW_DESC_OWNER;
+	for (unsigned int done = 0; done < count;) {
+		struct run run = run_at(list, ring->tail + done, count - done, copy);
+		const struct mac_tx_segment *segments = &ring->segments[run.slot];
 
-		if (segment->flags & MAC_TX_LAST)
-			flags |= CPSW_DESC_EOP;
-		write_slot(slots, position, segment->address, segment->length, flags);
+		for (size_t i = 0; i < run.count; i++)
+			fill(&run.rows[i], segments[i].address, segments[i].length,
+			     tx_flags(&segments[i], whole));
+		store(list, run, copy);
+		done += run.count;
 	}
-	append(slots, tx_list(ring), newest_frame(ring), tail, count);
+	append(list, newest_frame(ring), ring->tail, count);
 }
 
 bool
 cpsw_tx_done(struct mac_tx_ring *ring, uint32_t position)
 {
-	return !(read_flags(tx_slots(ring), position) & UNFINISHED);
+	return !(read_flags(tx_list(ring), position) & UNFINISHED);
 }
 
 /* Returns the position of the first unfinished frame, and restarts an engine that halted there. */
 static uint32_t
 find_unfinished(struct mac_tx_ring *ring)
 {
-	struct slots slots = tx_slots(ring);
+	const struct cpsw_list *list = tx_list(ring);
 	uint32_t position = ring->head;
 
-	while (position != ring->tail && !(read_flags(slots, position) & UNFINISHED))
-		while (!(ring->segments[position++ & slots.mask].flags & MAC_TX_LAST))
+	while (position != ring->tail && !(read_flags(list, position) & UNFINISHED))
+		while (!(ring->segments[position++ & ring->mask].flags & MAC_TX_LAST))
 			;
 	if (position != ring->head && position != ring->tail &&
-	    (read_flags(slots, position - 1) & CPSW_DESC_EOQ))
-		run_from(slots, tx_list(ring), position);
+	    (read_flags(list, position - 1) & CPSW_DESC_EOQ))
+		restart_at(list, position);
 	return position;
 }
 
@@ -336,6 +364,5 @@ cpsw_tx_reap(struct mac_tx_ring *ring)
 {
 	uint32_t end = cpsw_tx_done(ring, newest_frame(ring)) ? ring->tail : find_unfinished(ring);
 
-	rte_io_rmb();
 	return end - ring->head;
 }
