@@ -56,7 +56,9 @@ struct xdp_source {
 	enum xdp_attach_kind kind;
 	bool frags;
 	bool interpret; /* use librte_bpf's interpreter even where there is a JIT */
-	bool cut_paths; /* lower as for a librte_bpf whose validator does not prune */
+	/* For tests: the fallbacks for a validator that does not prune, and for an unknown JIT. */
+	bool cut_paths;
+	bool far_jumps;
 };
 
 #define XDP_PROGRAM_HELPERS_MAX 96

@@ -15,6 +15,7 @@
 struct fragment {
 	struct rte_bpf *bpf;
 	uint64_t (*jit)(void *frame); /* NULL where the interpreter runs it */
+	bool far_jumps;
 };
 
 enum stop_kind {

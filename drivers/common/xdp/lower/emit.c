@@ -34,7 +34,6 @@ struct emitter {
 	const registers_t *live;
 	struct emitted *emitted;
 	struct arrival *arrivals;
-	bool primed;
 	struct needs needs;
 	struct arrival now;
 	uint32_t index;
@@ -265,7 +264,7 @@ static void
 emit_comparison(struct emitter *emitter, struct insn comparison)
 {
 	struct emitted *emitted = emitter->emitted;
-	bool prime = emitter->primed && emitter->now.merged;
+	bool prime = emitted->primed && emitter->now.merged;
 
 	if (prime)
 		settle_shapes(emitter);
@@ -318,10 +317,10 @@ emit_prologue(struct emitter *emitter)
 	if (emitter->needs.spill_slot)
 		emit(emitter, insn_store(BPF_DW, R10, SPILL_SLOT, R10));
 	/* Pruning also compares a descriptor's size, which only a move can set. */
-	for (uint8_t reg = 0; reg < REGISTER_COUNT && emitter->primed; reg++)
+	for (uint8_t reg = 0; reg < REGISTER_COUNT && emitted->primed; reg++)
 		if (reg != R1 && (emitter->needs.used & REGISTER(reg)))
 			emit(emitter, insn_alu(MOV64, reg, R1));
-	if (emitted->has_side_door) {
+	if (emitted_has_side_door(emitted)) {
 		emit(emitter, insn_load(BPF_DW, R0, R1, FRAME_OFFSET(entry)));
 		emitted->side_door = emitted->insns.count;
 		insns_add(&emitted->insns, insn_branch_imm(BPF_JSLT, R0, 0, emitter->list->count));
@@ -361,19 +360,17 @@ survey(struct emitter *emitter)
 		const struct insn *insn = &emitter->list->at[i];
 
 		comparisons += insn_is_comparison(insn);
-		emitted->has_jumps |= insn_has_target(insn);
 		emitter->needs.used |= insn_uses(insn);
 		if (insn->code == OP_CONSTANT && insn->is_pointer &&
 		    addresses->count < RTE_DIM(addresses->at) &&
 		    !addresses_contain(addresses, insn->imm))
 			addresses->at[addresses->count++] = insn->imm;
 	}
-	emitted->has_side_door = emitter->primed || (EMIT_FAR_JUMPS && emitted->has_jumps);
 	return comparisons;
 }
 
 int
-emit_body(const struct insns *list, bool primed, struct emitted *emitted)
+emit_body(const struct insns *list, struct emitted *emitted)
 {
 	if (list->count > EMITTED_MAX)
 		return xdp_fail(EMSGSIZE, "a fragment is too long");
@@ -383,7 +380,7 @@ emit_body(const struct insns *list, bool primed, struct emitted *emitted)
 		.list = list,
 		.live = live,
 		.emitted = emitted,
-		.primed = primed,
+
 		.spilled = NO_REGISTER,
 		.arrivals = calloc(list->count, sizeof(*emitter.arrivals)),
 	};

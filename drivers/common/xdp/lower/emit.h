@@ -10,13 +10,6 @@
 /* Jumps have 16 bits. */
 #define EMITTED_MAX INT16_MAX
 
-/* The x86 JIT gets some short jumps wrong. */
-#ifdef __x86_64__
-#define EMIT_FAR_JUMPS true
-#else
-#define EMIT_FAR_JUMPS false
-#endif
-
 /* The first comparison after paths have met, where the validator is to prune. */
 struct primed_branch {
 	uint32_t index;
@@ -25,21 +18,30 @@ struct primed_branch {
 };
 
 struct emitted {
+	/* Set by the caller; all else starts zeroed. */
+	bool primed;
+	bool far_jumps;
+
 	/* Until the layout, exits are jumps to the end of the list. */
 	struct insns insns;
 	struct addresses addresses;
 	registers_t used;
-	bool has_jumps;
+	uint32_t executed; /* the instructions from here on never run */
 	/* A comparison that is never true at run time, and leads the validator to the primer first.
 	 */
-	bool has_side_door;
 	uint32_t side_door;
 	struct primed_branch *branches;
 	uint32_t branch_count;
 };
 
-/* `emitted` starts zeroed, and needs emitted_free() whatever happens. */
-int emit_body(const struct insns *list, bool primed, struct emitted *emitted);
+static inline bool
+emitted_has_side_door(const struct emitted *emitted)
+{
+	return emitted->primed || emitted->far_jumps;
+}
+
+/* `emitted` needs emitted_free() whatever happens. */
+int emit_body(const struct insns *list, struct emitted *emitted);
 
 /* Adds what follows the body: the exit, the stubs of far jumps, and the primer. */
 int emit_layout(struct emitted *emitted);

@@ -273,8 +273,8 @@ load_range(struct cutter *cutter)
 	if (result == 0)
 		result = flow_order(&cutter->out);
 	if (result == 0)
-		result = load_fragment(&cutter->out, cutter->may_prime,
-				       cutter->unit->source->interpret, fragment);
+		result = load_fragment(&cutter->out, cutter->may_prime, cutter->unit->source,
+				       fragment);
 	insns_free(&cutter->out);
 	if (result < 0)
 		return result;

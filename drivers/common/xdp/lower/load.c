@@ -14,8 +14,15 @@
 #include "xdp/error.h"
 #include "xdp/lower/emit.h"
 #include "xdp/lower/paths.h"
+#include "xdp/lower/x86_sizes.h"
 
 #define SYMBOLS_MAX 256
+
+#ifdef __x86_64__
+#define JIT_IS_X86 true
+#else
+#define JIT_IS_X86 false
+#endif
 
 struct encoder {
 	struct rte_bpf_prm prm;
@@ -124,28 +131,50 @@ load_emitted(const struct emitted *emitted, struct fragment *fragment)
 	return result;
 }
 
+/* Returns 0, with nothing loaded, if the x86 JIT would miscompile a short jump. */
 static int
-load_list(const struct insns *list, bool primed, struct fragment *fragment)
+load_foreseen(const struct emitted *emitted, struct fragment *fragment)
 {
-	struct emitted emitted = {0};
-	int result = emit_body(list, primed, &emitted);
+	int size = x86_foresee(&emitted->insns, emitted->executed);
+	int result = size > 0 ? load_emitted(emitted, fragment) : size;
+	struct rte_bpf_jit jit;
+
+	if (result > 0 && rte_bpf_get_jit(fragment->bpf, &jit) == 0 && jit.func != NULL &&
+	    jit.sz != (size_t)size) {
+		rte_bpf_destroy(fragment->bpf);
+		return 0;
+	}
+	return result;
+}
+
+static int
+load_laid_out(const struct insns *list, bool primed, bool far_jumps, struct fragment *fragment)
+{
+	struct emitted emitted = {.primed = primed, .far_jumps = far_jumps};
+	int result = emit_body(list, &emitted);
 
 	if (result == 0)
 		result = emit_layout(&emitted);
 	if (result == 0)
-		result = load_emitted(&emitted, fragment);
+		result = JIT_IS_X86 && !far_jumps ? load_foreseen(&emitted, fragment)
+						  : load_emitted(&emitted, fragment);
+	fragment->far_jumps = far_jumps;
 	emitted_free(&emitted);
 	return result;
 }
 
 int
-load_fragment(const struct insns *list, bool may_prime, bool interpret, struct fragment *fragment)
+load_fragment(const struct insns *list, bool may_prime, const struct xdp_source *source,
+	      struct fragment *fragment)
 {
-	int result = may_prime ? paths_are_many(list) : 0;
+	int primed = may_prime ? paths_are_many(list) : 0;
+	int result = RTE_MIN(primed, 0);
 
-	if (result >= 0)
-		result = load_list(list, result > 0, fragment);
-	if (interpret)
+	if (result == 0 && !source->far_jumps)
+		result = load_laid_out(list, primed, false, fragment);
+	if (result == 0)
+		result = load_laid_out(list, primed, true, fragment);
+	if (source->interpret)
 		fragment->jit = NULL;
 	return result;
 }
@@ -168,7 +197,7 @@ time_load(const struct insns *list, bool primed, int tries)
 		struct timespec end;
 
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-		if (load_list(list, primed, &fragment) < 0)
+		if (load_laid_out(list, primed, true, &fragment) < 0)
 			return -1;
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
 		rte_bpf_destroy(fragment.bpf);

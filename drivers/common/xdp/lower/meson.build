@@ -13,4 +13,5 @@ sources += files(
         'primer.c',
         'shape.c',
         'tidy.c',
+        'x86_sizes.c',
 )

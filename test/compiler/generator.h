@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Seeded random programs that are safe, end, and leave all their registers in the frame. */
+
+#ifndef TEST_GENERATOR_H
+#define TEST_GENERATOR_H
+
+#include "compiler/program.h"
+
+/* With `for_kernel` it uses no maps, and keeps to what the kernel's verifier can follow. */
+void generate_program(struct program *program, uint64_t seed, int statements, bool for_kernel);
+
+/* Any valid arithmetic instruction, or comparison, on these registers. */
+struct bpf_insn generate_arithmetic(uint64_t *seed, uint8_t dst, uint8_t src);
+struct bpf_insn generate_comparison(uint64_t *seed, uint8_t dst, uint8_t src);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A plain interpreter that checks every access, at the addresses that compiled code uses. */
+
+#ifndef TEST_REFERENCE_H
+#define TEST_REFERENCE_H
+
+#include "compiler/program.h"
+
+uint64_t reference_arithmetic(const struct bpf_insn *insn, uint64_t dst, uint64_t src);
+bool reference_comparison(uint8_t code, uint64_t dst, uint64_t src);
+
+/* For a program that compiles. Returns false if it does not end soon. */
+bool reference_run(const struct program *program, uint64_t seed, struct outcome *outcome);
+
+#endif

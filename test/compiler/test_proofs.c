@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Safe programs load and run, and keep no more checks than they need. */
+
+#include "compiler/program.h"
+#include "compiler/tests.h"
+
+struct safe {
+	const char *name;
+	uint32_t checked_accesses;
+	const struct bpf_insn *insns;
+	size_t count;
+};
+
+#define BOUNDS CONTEXT(R7, R6, data), CONTEXT(R8, R6, data_end)
+#define HAS_ROOM(pointer, bytes)                                                                   \
+	MOVE(R5, pointer), ADD(R5, bytes), IF(BPF_JLE, R5, R8, 2), RETURN(XDP_DROP)
+
+/* clang-format off */
+static const struct safe programs[] = {
+	{"a header", 0, PROGRAM(BOUNDS, HAS_ROOM(R7, 14), LOAD(BPF_H, R0, R7, 12))},
+	{"data, loaded again", 0,
+	 PROGRAM(BOUNDS, HAS_ROOM(R7, 14), CONTEXT(R2, R6, data), LOAD(BPF_H, R0, R2, 12))},
+	{"a header behind options", 0,
+	 PROGRAM(BOUNDS, OPAQUE(R2, 5), ALU_IMM(BPF_AND, R2, 60), ALU(BPF_ADD, R7, R2),
+		 HAS_ROOM(R7, 8), LOAD(BPF_DW, R0, R7, 0))},
+	{"a spilled pointer, compared afterwards", 0,
+	 PROGRAM(BOUNDS, OPAQUE(R2, 5), ALU_IMM(BPF_AND, R2, 60), ALU(BPF_ADD, R7, R2),
+		 STORE(BPF_DW, R10, -8, R7), HAS_ROOM(R7, 8), LOAD(BPF_DW, R2, R10, -8),
+		 LOAD(BPF_DW, R0, R2, 0))},
+	{"metadata", 0,
+	 PROGRAM(SET(R2, -4), HELPER(xdp_adjust_meta), CONTEXT(R7, R6, data_meta),
+		 CONTEXT(R8, R6, data), HAS_ROOM(R7, 4), PUT(BPF_W, R7, 0, 1))},
+	{"a loop over the frame", 0,
+	 PROGRAM(BOUNDS, MOVE(R5, R7), ADD(R5, 2), IF(BPF_JGT, R5, R8, 3), LOAD(BPF_H, R0, R7, 0),
+		 ADD(R7, 2), GOTO(-6))},
+	{"a masked index", 0,
+	 PROGRAM(FOUND(MAP_HASH), OPAQUE(R2, 5), ALU_IMM(BPF_AND, R2, 56), ALU(BPF_ADD, R0, R2),
+		 PUT(BPF_DW, R0, 0, 1))},
+	{"an index whose copy was compared", 0,
+	 PROGRAM(FOUND(MAP_HASH), OPAQUE(R2, 5), MOVE(R3, R2), OR_RETURN(BPF_JLT, R3, VALUE_SIZE),
+		 ALU(BPF_ADD, R0, R2), PUT(BPF_B, R0, 0, 1))},
+	{"a loop with a stride", 0,
+	 PROGRAM(FOUND(MAP_HASH), SET(R2, 0), MOVE(R3, R0), ALU(BPF_ADD, R3, R2),
+		 PUT(BPF_W, R3, 0, 1), ADD(R2, 4), IF_IMM(BPF_JNE, R2, VALUE_SIZE, -5))},
+	{"a null test of a copy", 0,
+	 PROGRAM(LOOK_UP(MAP_HASH, 1), MOVE(R2, R0), OR_RETURN(BPF_JNE, R2, 0), PUT(BPF_B, R0, 0, 1))},
+	{"an array's constant key", 0, PROGRAM(LOOK_UP(MAP_ARRAY, 3), PUT(BPF_B, R0, 0, 1))},
+	{"either of two maps", 0,
+	 PROGRAM(MAP(R1, MAP_ARRAY), OPAQUE(R2, 1), IF_IMM(BPF_JEQ, R2, 1, 2), MAP(R1, MAP_GLOBALS),
+		 PUT(BPF_W, R10, -4, 0), STACK(R2, -4), HELPER(map_lookup_elem),
+		 OR_RETURN(BPF_JNE, R0, 0), PUT(BPF_B, R0, 0, 1))},
+	{"code that a constant makes dead", 0,
+	 PROGRAM(VARIABLE(R2, MAP_CONSTANTS, 0), LOAD(BPF_B, R2, R2, 7), IF_IMM(BPF_JEQ, R2, 7, 1),
+		 HELPER(sk_lookup_tcp))},
+	/* The kernel proves these by following each path. */
+	{"a pointer that a flag vouches for", 1,
+	 PROGRAM(OPAQUE(R2, 1), SET(R3, 77), IF_IMM(BPF_JNE, R2, 1, 2), STACK(R3, -8),
+		 IF_IMM(BPF_JNE, R2, 1, 1), PUT(BPF_B, R3, 0, 1))},
+	{"a bad access that two tests rule out", 1,
+	 PROGRAM(OPAQUE(R2, 1), SET(R3, 0), IF_IMM(BPF_JNE, R2, 1, 1), SET(R3, 1),
+		 IF_IMM(BPF_JNE, R2, 1, 2), IF_IMM(BPF_JEQ, R3, 1, 1), PUT(BPF_B, R10, 0, 1))},
+	{"a pointer that moves with a counter", 1,
+	 PROGRAM(FOUND(MAP_HASH), SET(R2, 8), PUT(BPF_DW, R0, 0, 1), ADD(R0, 8), ADD(R2, -1),
+		 IF_IMM(BPF_JNE, R2, 0, -4))},
+	{"a pointer kept in an array", 1,
+	 PROGRAM(VARIABLE(R3, MAP_GLOBALS, 0), STACK(R2, -16), OPAQUE(R4, 8), ALU_IMM(BPF_AND, R4, 8),
+		 ALU(BPF_ADD, R2, R4), STORE(BPF_DW, R2, 0, R3), LOAD(BPF_DW, R3, R2, 0),
+		 PUT(BPF_B, R3, 0, 1))},
+	{"a loop that may_goto ends", 0, PROGRAM(RAW(BPF_JMP | BPF_JCOND, 0, 0, 1, 0), GOTO(-2))},
+};
+/* clang-format on */
+
+static void
+safe_programs_pass_with_few_checks(void **state __rte_unused)
+{
+	for (size_t i = 0; i < RTE_DIM(programs); i++) {
+		const struct safe *program = &programs[i];
+		struct xdp_code *code = compile_insns(program->insns, program->count, ENGINE_JIT);
+		struct outcome outcome;
+
+		if (code == NULL) {
+			fail_msg("%s: %s", program->name, xdpmd_last_error());
+			return;
+		}
+		run_code(code, 1, &outcome);
+		if (outcome.verdict != XDP_PASS ||
+		    code->report.checked_accesses != program->checked_accesses)
+			fail_msg("%s: verdict %u, %u checks", program->name, outcome.verdict,
+				 code->report.checked_accesses);
+		xdp_code_put(code);
+	}
+}
+
+static bool
+writes_frame(const struct bpf_insn *insns, size_t count)
+{
+	struct xdp_code *code = compile_insns(insns, count, ENGINE_JIT);
+	bool writes = code != NULL && code->report.writes_frame;
+
+	assert_non_null(code);
+	xdp_code_put(code);
+	return writes;
+}
+
+static void
+the_report_knows_what_may_change_the_frame(void **state __rte_unused)
+{
+	assert_false(
+		writes_frame(PROGRAM(BOUNDS, LOAD(BPF_B, R0, R7, 0), STORE(BPF_B, R10, -1, R0))));
+	assert_true(writes_frame(PROGRAM(BOUNDS, PUT(BPF_B, R7, 0, 1))));
+	assert_true(writes_frame(
+		PROGRAM(BOUNDS, SET(R2, 8), MOVE(R3, R7), SET(R4, 4), HELPER(xdp_load_bytes))));
+	assert_true(writes_frame(PROGRAM(MAP(R2, MAP_PROGRAMS), SET(R3, 0), HELPER(tail_call))));
+}
+
+int
+test_proofs(void)
+{
+	static const struct CMUnitTest tests[] = {
+		cmocka_unit_test(safe_programs_pass_with_few_checks),
+		cmocka_unit_test(the_report_knows_what_may_change_the_frame),
+	};
+
+	return cmocka_run_group_tests_name("proofs", tests, world_set_up, world_tear_down);
+}

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Random programs against a reference and the kernel. XDPMD_ROUNDS=N runs N times as many. */
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "compiler/generator.h"
+#include "compiler/reference.h"
+#include "compiler/tests.h"
+#include "support/kernel.h"
+
+#include <unistd.h>
+
+#define FRAMES 6
+
+static struct program program;
+
+static uint64_t
+scaled(uint64_t count)
+{
+	const char *rounds = getenv("XDPMD_ROUNDS");
+
+	return rounds != NULL ? count * strtoull(rounds, NULL, 10) : count;
+}
+
+static void
+fail_with_program(uint64_t seed, int engine, const char *what)
+{
+	char message[XDP_ERROR_SIZE];
+
+	xdp_printable(message, sizeof(message), what);
+	program_print(&program);
+	fail_msg("seed %" PRIu64 ", engine %d: %s", seed, engine, message);
+}
+
+static struct xdp_code *
+compile_or_fail(uint64_t seed, int engine)
+{
+	struct xdp_code *code = compile_insns(program.insns, program.count, engine);
+
+	if (code == NULL)
+		fail_with_program(seed, engine, xdpmd_last_error());
+	return code;
+}
+
+static void
+compare_with_reference(uint64_t seed, int statements, int engine)
+{
+	generate_program(&program, seed, statements, false);
+
+	struct xdp_code *code = compile_or_fail(seed, engine);
+
+	for (int frame = 0; frame < FRAMES; frame++) {
+		struct outcome expected;
+		struct outcome got;
+		char fault[XDP_ERROR_SIZE];
+
+		assert_true(reference_run(&program, seed + frame, &expected));
+		assert_false(expected.faulted);
+		run_code(code, seed + frame, &got);
+		if (xdp_code_take_faults(code, fault, sizeof(fault)) > 0)
+			fail_with_program(seed, engine, fault);
+		if (memcmp(&expected, &got, sizeof(got)) != 0)
+			fail_with_program(seed, engine, "the outcome differs from the reference's");
+	}
+	xdp_code_put(code);
+}
+
+static void
+random_programs_agree_with_the_reference(void **state __rte_unused)
+{
+	for (uint64_t seed = 1; seed <= scaled(450); seed++)
+		compare_with_reference(seed, 5 + seed % 100, seed % ENGINE_COUNT);
+}
+
+static void
+programs_of_several_fragments_agree_with_the_reference(void **state __rte_unused)
+{
+	for (uint64_t seed = 1; seed <= scaled(ENGINE_COUNT); seed++)
+		compare_with_reference(seed, 3000, seed % ENGINE_COUNT);
+}
+
+static void
+compare_with_kernel(uint64_t seed, int program_fd, int engine)
+{
+	struct xdp_code *code = compile_or_fail(seed, engine);
+
+	for (int frame = 0; frame < FRAMES; frame++) {
+		uint8_t out[FRAME_LENGTH];
+		struct xdpmd_test_run run = {sizeof(run), world.buffer + XDP_HEADROOM, FRAME_LENGTH,
+					     .out = out, .out_length = sizeof(out)};
+		struct outcome got;
+
+		world_reset(seed + frame);
+		assert_ok(kernel_test_run(program_fd, &run));
+		run_code(code, seed + frame, &got);
+		if (got.verdict != run.verdict || got.end - got.start != run.out_length ||
+		    memcmp(got.buffer + got.start, out, run.out_length) != 0)
+			fail_with_program(seed, engine, "the outcome differs from the kernel's");
+	}
+	xdp_code_put(code);
+}
+
+static void
+random_programs_agree_with_the_kernel(void **state __rte_unused)
+{
+	uint64_t accepted = 0;
+
+	kernel_require();
+	/* That may have moved this thread to another of xdpmd's CPUs. */
+	world_tear_down(NULL);
+	world_set_up(NULL);
+	for (uint64_t seed = 1; seed <= scaled(200); seed++) {
+		generate_program(&program, seed, 5 + seed % 25, true);
+
+		int program_fd = kernel_load_insns(program.insns, program.count);
+
+		if (program_fd < 0)
+			continue;
+		accepted++;
+		compare_with_kernel(seed, program_fd, ENGINE_JIT);
+		compare_with_kernel(seed, program_fd, ENGINE_INTERPRETER);
+		close(program_fd);
+	}
+	print_message("the kernel took %" PRIu64 " of %" PRIu64 "\n", accepted, scaled(200));
+	assert_true(accepted > scaled(200) / 2);
+}
+
+/* Calls keep their targets, since the reference knows few helpers. */
+static void
+mutate(uint64_t *seed)
+{
+	struct bpf_insn *insn = &program.insns[(test_random(seed) >> 32) % program.count];
+	uint32_t choice = test_random(seed) >> 32;
+	int32_t nudge = (int32_t)(choice / 8 % 17) - 8;
+
+	if (insn->code == OP_CALL || (insn->code == OP_CONSTANT && choice % 8 != 0))
+		return;
+	if (choice % 8 == 0)
+		insn->dst_reg = choice / 8 % (R10 + 1);
+	else if (choice % 8 == 1)
+		insn->src_reg = choice / 8 % (R10 + 1);
+	else if (choice % 8 <= 3 && BPF_CLASS(insn->code) != BPF_ALU64)
+		insn->off += choice % 8 == 2 ? nudge : nudge * VALUE_SIZE / 2;
+	else if (choice % 8 <= 4)
+		insn->imm = choice % 8 == 2 ? (int32_t)edgy_value(seed)
+					    : (int32_t)((uint32_t)insn->imm +
+							nudge * (choice % 8 == 3 ? 8 : 1));
+	else if (choice % 8 == 5 && (insn->code ^ 1 << choice / 8 % 8) != OP_CALL)
+		insn->code ^= 1 << choice / 8 % 8;
+	else if (choice % 8 == 6)
+		*insn = (struct bpf_insn)GOTO(0);
+	else
+		*insn = generate_arithmetic(seed, insn->dst_reg, insn->src_reg);
+}
+
+/*
+ * The reference faults at the first byte that is not the program's, read or written. Wherever it
+ * does, the compiled code must fault too; and wherever that does not, both must do the same.
+ */
+static void
+no_mutant_touches_foreign_memory(void **state __rte_unused)
+{
+	uint64_t refused = 0;
+	uint64_t aborted = 0;
+	uint64_t finished = 0;
+
+	for (uint64_t seed = 1; seed <= scaled(2000); seed++) {
+		uint64_t mutations = seed * 2 + 1;
+		int engine = seed % 4 == 0 ? ENGINE_INTERPRETER : ENGINE_JIT;
+
+		generate_program(&program, seed, 12, false);
+		for (uint64_t count = 1 + seed % 3; count > 0; count--)
+			mutate(&mutations);
+
+		struct xdp_code *code = compile_insns(program.insns, program.count, engine);
+
+		if (code == NULL && strstr(xdpmd_last_error(), "the program ") == NULL)
+			fail_with_program(seed, engine, xdpmd_last_error());
+		refused += code == NULL;
+		for (int frame = 0; frame < FRAMES && code != NULL; frame++) {
+			struct outcome expected;
+			struct outcome got;
+
+			if (!reference_run(&program, seed + frame, &expected))
+				break;
+			run_code(code, seed + frame, &got);
+			if (!got.faulted && memcmp(&expected, &got, sizeof(got)) != 0)
+				fail_with_program(seed, engine,
+						  expected.faulted ? "a stray access went unnoticed"
+								   : "the outcome differs");
+			aborted += got.faulted;
+			finished += !got.faulted;
+		}
+		xdp_code_put(code);
+	}
+	print_message("%" PRIu64 " refused; %" PRIu64 " runs aborted, %" PRIu64 " finished\n",
+		      refused, aborted, finished);
+	assert_true(refused > 0 && aborted > 0 && finished > aborted);
+}
+
+int
+test_random_programs(void)
+{
+	static const struct CMUnitTest tests[] = {
+		cmocka_unit_test(random_programs_agree_with_the_reference),
+		cmocka_unit_test(programs_of_several_fragments_agree_with_the_reference),
+		cmocka_unit_test(no_mutant_touches_foreign_memory),
+		cmocka_unit_test(random_programs_agree_with_the_kernel),
+	};
+
+	return cmocka_run_group_tests_name("random programs", tests, world_set_up, world_tear_down);
+}
