@@ -7,6 +7,7 @@
 #include <rte_malloc.h>
 #include <rte_mempool.h>
 
+#include "boundary.h"
 #include "rig.h"
 
 #if __has_include(<valgrind/callgrind.h>)
@@ -18,9 +19,6 @@
 #endif
 
 #define BURSTS 128
-
-/* cpsw keeps its descriptors in the device, from this offset on. They are no registers. */
-#define CPSW_DESCRIPTOR_RAM 0x2000
 
 static const char *const macs[] = {"netsec", "cpsw", "dwmac", "tsnep"};
 
@@ -34,35 +32,7 @@ static const struct {
 	{"PASS", {.program = "pass", .transmits = true}},
 };
 
-static struct work {
-	uint32_t registers_end;
-	uint64_t reads;
-	uint64_t writes;
-	uint64_t pool_calls;
-} work;
-
-/* The linker routes register accesses through these, and callgrind's figures leave them out. */
-struct mac_device;
-typedef uint32_t read_fn(struct mac_device *, unsigned int, uint32_t, unsigned int);
-typedef void write_fn(struct mac_device *, unsigned int, uint32_t, unsigned int, uint32_t);
-read_fn __real_mac_bus_read, __wrap_mac_bus_read;
-write_fn __real_mac_bus_write, __wrap_mac_bus_write;
-
-uint32_t
-__wrap_mac_bus_read(struct mac_device *device, unsigned int region, uint32_t offset,
-		    unsigned int width)
-{
-	work.reads += offset < work.registers_end;
-	return __real_mac_bus_read(device, region, offset, width);
-}
-
-void
-__wrap_mac_bus_write(struct mac_device *device, unsigned int region, uint32_t offset,
-		     unsigned int width, uint32_t value)
-{
-	work.writes += offset < work.registers_end;
-	__real_mac_bus_write(device, region, offset, width, value);
-}
+static uint64_t pool_calls;
 
 /* A mempool for one thread, which counts its calls. */
 struct stack {
@@ -88,7 +58,7 @@ stack_push(struct rte_mempool *pool, void *const *objects, unsigned int count)
 {
 	struct stack *stack = pool->pool_data;
 
-	work.pool_calls++;
+	pool_calls++;
 	memcpy(&stack->objects[stack->count], objects, count * sizeof(*objects));
 	stack->count += count;
 	return 0;
@@ -99,7 +69,7 @@ stack_pop(struct rte_mempool *pool, void **objects, unsigned int count)
 {
 	struct stack *stack = pool->pool_data;
 
-	work.pool_calls++;
+	pool_calls++;
 	if (stack->count < count)
 		return -ENOBUFS;
 	stack->count -= count;
@@ -137,13 +107,12 @@ count_instructions(const struct rig *rig, const char *name)
 static void
 count_work(const struct rig *rig, const char *name)
 {
-	bool is_cpsw = strcmp(rig->plan.driver, "net_cpsw") == 0;
-
-	work = (struct work){.registers_end = is_cpsw ? CPSW_DESCRIPTOR_RAM : UINT32_MAX};
+	boundary = (struct boundary_totals){0};
+	pool_calls = 0;
 	rig_poll(rig, BURSTS);
-	emit(name, "reads", (double)work.reads / BURSTS);
-	emit(name, "writes", (double)work.writes / BURSTS);
-	emit(name, "mempool", (double)work.pool_calls / BURSTS);
+	emit(name, "reads", (double)boundary.register_reads / BURSTS);
+	emit(name, "writes", (double)boundary.register_writes / BURSTS);
+	emit(name, "mempool", (double)pool_calls / BURSTS);
 }
 
 static void

@@ -3,12 +3,15 @@
 /* Time per frame through whole ports: with and without a program, and through sockets. */
 
 #include <stdio.h>
+#include <stdlib.h>
 
-#include <rte_common.h>
+#include <rte_cycles.h>
 
+#include "boundary.h"
 #include "rig.h"
 
-#define BURSTS_PER_BATCH 256
+#define BURSTS_PER_SPAN 16
+#define SPANS_PER_BATCH 32
 
 static const uint32_t frame_lengths[] = {64, 256, 1514};
 
@@ -18,25 +21,41 @@ struct runner {
 };
 
 static double
+time_span(const struct rig *rig)
+{
+	uint64_t before = rig_received(rig);
+	uint64_t start = rte_rdtsc() - boundary.model_ticks;
+
+	rig_poll(rig, BURSTS_PER_SPAN);
+
+	int64_t ticks = rte_rdtsc() - boundary.model_ticks - start;
+	uint64_t frames = rig_received(rig) - before;
+
+	if (frames == 0)
+		die("%s receives nothing", rig->plan.driver);
+	return ticks * 1e9 / rte_get_tsc_hz() / frames;
+}
+
+static int
+compare_times(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+/* The cycle counter runs on while the thread does not, so this takes the median of short spans. */
+static double
 measure(void *context)
 {
 	const struct runner *runner = context;
-	uint32_t bursts = batch_size(BURSTS_PER_BATCH);
+	uint32_t count = batch_size(SPANS_PER_BATCH) | 1;
+	double times[SPANS_PER_BATCH + 1];
 
 	rig_attach(runner->rig, runner->program);
-	rig_poll(runner->rig, bursts / 4);
-
-	uint64_t before = rig_received(runner->rig);
-	double start = thread_ns();
-
-	rig_poll(runner->rig, bursts);
-
-	double time = thread_ns() - start;
-	uint64_t frames = rig_received(runner->rig) - before;
-
-	if (frames == 0)
-		die("%s receives nothing", runner->rig->plan.driver);
-	return time / frames;
+	for (uint32_t i = 0; i < count; i++)
+		times[i] = time_span(runner->rig);
+	qsort(times, count, sizeof(times[0]), compare_times);
+	return times[count / 2];
 }
 
 static void

@@ -7,44 +7,48 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <bpf/bpf.h>
+
 #include <rte_common.h>
 
 #include "programs/tables.h"
 #include "subject.h"
 
-#define RUNS_PER_BATCH 1024
+#define BATCH_NS 10000000
+#define NAME_SIZE 64
 /* The kernel's LRU maps evict before they are full, by up to two batches of 128. */
 #define LRU_SLACK 512
+/* Enough entries for the growth of the kernel's slabs to stand out. */
+#define WEIGHED_ENTRIES 100000
 
-static const struct frame any_frame = {.length = 64};
+static const struct kind {
+	const char *name;
+	const char *map;
+	uint32_t slack;
+	size_t operation_count;
+} kinds[] = {
+	{"hash", "hash", 0, 2},
+	{"LRU", "lru", LRU_SLACK, 3},
+	{"LPM", "lpm", 0, 2},
+	{"LPM clustered", "clustered", 0, 2},
+};
 
 static const struct {
 	const char *name;
-	const char *map;
-	const char *fill;
-	struct operation {
-		const char *name;
-		const char *program;
-	} operations[3];
-} kinds[] = {
-	{"LPM", "lpm", "lpm_update", {{"look-up", "lpm_lookup"}, {"update", "lpm_update"}}},
-	{"hash", "hash", "hash_update", {{"look-up", "hash_lookup"}, {"update", "hash_update"}}},
-	{"LRU",
-	 "lru",
-	 "lru_update",
-	 {{"look-up", "lru_lookup"}, {"update", "lru_update"}, {"insert and evict", "lru_evict"}}},
-};
+	const char *program;
+} operations[] = {{"look-up", "lookup"}, {"update", "update"}, {"insert and evict", "evict"}};
 
 struct runner {
 	struct subject *subject;
 	enum side side;
-	const char *program;
 	uint32_t runs;
+	char program[NAME_SIZE];
 };
 
 static double
 measure(void *context)
 {
+	static const struct frame any_frame = {.length = 64};
 	const struct runner *runner = context;
 	struct key_source source;
 	struct outcome outcome;
@@ -75,84 +79,108 @@ read_figure(const char *path, const char *label)
 	die("%s lacks %s", path, label);
 }
 
+/*
+ * What the kernel reports for a trie leaves out the branch nodes, half of all, so this watches its
+ * slabs grow. The copies stay open, since their late freeing would spoil the next figure.
+ */
 static double
-slab_bytes(void)
+weigh_kernel_trie(struct xdpmd_map *map)
 {
-	return read_figure("/proc/meminfo", "SUnreclaim:") * 1024;
-}
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_NO_PREALLOC);
+	uint32_t entries = xdpmd_map_max_entries(map);
+	uint32_t copies = RTE_MAX(WEIGHED_ENTRIES / entries, 1U);
+	void *keys = calloc(entries, xdpmd_map_key_size(map));
+	void *values = calloc(entries, xdpmd_map_value_size(map));
 
-static double
-reported_bytes(const struct subject *subject, const char *map)
-{
-	char path[64];
+	must(xdpmd_map_lookup_batch(map, &(uint64_t){0}, keys, values, entries));
 
-	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", subject_kernel_map(subject, map));
-	return read_figure(path, "memlock:");
+	double before = read_figure("/proc/meminfo", "SUnreclaim:");
+
+	for (uint32_t i = 0; i < copies; i++) {
+		int fd = bpf_map_create(BPF_MAP_TYPE_LPM_TRIE, NULL, xdpmd_map_key_size(map),
+					xdpmd_map_value_size(map), entries, &options);
+
+		if (fd < 0 || bpf_map_update_batch(fd, keys, values, &entries, NULL) < 0)
+			die("cannot copy a trie into the kernel: %s", strerror(errno));
+	}
+	free(keys);
+	free(values);
+	return (read_figure("/proc/meminfo", "SUnreclaim:") - before) * 1024 / copies;
 }
 
 static void
-fill(struct subject *subject, const char *map, const char *program, uint32_t entries,
-     const char *name)
+compare_memory(const struct subject *subject, const struct kind *kind, const char *name)
 {
-	struct runner runner = {subject, SIDE_XDPMD, program, entries / OPERATIONS_PER_RUN + 1};
+	struct xdpmd_map *map = xdpmd_object_find_map(subject->object, kind->map);
+	char path[NAME_SIZE];
 
+	emit(name, side_names[SIDE_XDPMD], xdpmd_map_memory(map));
+	if (!subject_has(subject, SIDE_KERNEL))
+		return;
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d",
+		 subject_kernel_map(subject, kind->map));
+
+	double bytes = read_figure(path, "memlock:");
+
+	if (xdpmd_map_type(map) == BPF_MAP_TYPE_LPM_TRIE)
+		bytes = RTE_MAX(bytes, weigh_kernel_trie(map));
+	emit(name, side_names[SIDE_KERNEL], bytes);
+}
+
+static void
+fill(struct subject *subject, const struct kind *kind, uint32_t entries)
+{
+	struct runner runner = {subject, .runs = entries / OPERATIONS_PER_RUN + 1};
+
+	snprintf(runner.program, sizeof(runner.program), "%s_update", kind->map);
 	subject_put(subject, "key_source", &(uint32_t){0}, &(struct key_source){0, entries, true});
-	measure(&runner);
-	if (is_selected(name))
-		emit(name, side_names[SIDE_XDPMD],
-		     xdpmd_map_memory(xdpmd_object_find_map(subject->object, map)));
-	if (subject_has(subject, SIDE_KERNEL)) {
-		double before = slab_bytes();
-
-		runner.side = SIDE_KERNEL;
-		measure(&runner);
-
-		/* What the kernel reports for a trie leaves out the branch nodes, half of all. */
-		double grown = slab_bytes() - before;
-
-		if (is_selected(name))
-			emit(name, side_names[SIDE_KERNEL],
-			     RTE_MAX(reported_bytes(subject, map), grown));
-	}
+	for (; runner.side < SIDES; runner.side++)
+		if (subject_has(subject, runner.side))
+			measure(&runner);
 	subject_put(subject, "key_source", &(uint32_t){0}, &(struct key_source){0, entries, false});
 }
 
+/* Both sides make the same operations, as many as the slower one does in a batch's time. */
 static void
-compare(struct subject *subject, const char *program, const char *name)
+compare_time(struct subject *subject, const struct kind *kind, size_t operation, const char *name)
 {
-	struct runner ours = {subject, SIDE_XDPMD, program, batch_size(RUNS_PER_BATCH)};
-	struct runner theirs = {subject, SIDE_KERNEL, program, ours.runs};
-	const struct contender contenders[] = {{side_names[SIDE_XDPMD], measure, &ours},
-					       {side_names[SIDE_KERNEL], measure, &theirs}};
+	size_t count = subject_has(subject, SIDE_KERNEL) ? 2 : 1;
+	struct contender contenders[2];
+	struct runner runners[2];
+	double slowest = 0;
 
-	interleave(name, contenders, subject_has(subject, SIDE_KERNEL) ? 2 : 1);
+	for (enum side side = 0; side < count; side++) {
+		runners[side] = (struct runner){subject, side, .runs = 64};
+		snprintf(runners[side].program, NAME_SIZE, "%s_%s", kind->map,
+			 operations[operation].program);
+		slowest = RTE_MAX(slowest, measure(&runners[side]));
+		contenders[side] = (struct contender){side_names[side], measure, &runners[side]};
+	}
+	for (size_t side = 0; side < count; side++)
+		runners[side].runs = batch_size(BATCH_NS) / slowest / OPERATIONS_PER_RUN + 2;
+	interleave(name, contenders, count);
 }
 
+/* Memory comes first and eviction last, since that empties the map of the known keys. */
 static void
-compare_kind(struct subject *subject, size_t kind, uint32_t entries)
+compare_kind(struct subject *subject, const struct kind *kind, uint32_t entries)
 {
-	char memory_name[64];
 	bool filled = false;
 
-	snprintf(memory_name, sizeof(memory_name), "%s memory, %u", kinds[kind].name, entries);
-	if (is_selected(memory_name)) {
-		fill(subject, kinds[kind].map, kinds[kind].fill, entries, memory_name);
-		filled = true;
-	}
-	for (size_t i = 0; i < RTE_DIM(kinds[kind].operations); i++) {
-		const struct operation *operation = &kinds[kind].operations[i];
-		char name[64];
+	for (size_t row = 0; row <= kind->operation_count; row++) {
+		char name[NAME_SIZE];
 
-		if (operation->name == NULL)
-			break;
-		snprintf(name, sizeof(name), "%s %s, %u", kinds[kind].name, operation->name,
-			 entries);
+		snprintf(name, sizeof(name), "%s %s, %u", kind->name,
+			 row == 0 ? "memory" : operations[row - 1].name, entries);
 		if (!is_selected(name))
 			continue;
 		if (!filled)
-			fill(subject, kinds[kind].map, kinds[kind].fill, entries, memory_name);
+			fill(subject, kind, entries);
 		filled = true;
-		compare(subject, operation->program, name);
+		if (row == 0)
+			compare_memory(subject, kind, name);
+		else
+			compare_time(subject, kind, row - 1, name);
 	}
 }
 
@@ -165,14 +193,13 @@ bench_maps(void)
 
 	for (size_t i = 0; i < count; i++) {
 		subject_open(&subjects[i], built("app/bench", "maps", ".bpf.o"));
-		subject_resize(&subjects[i], "hash", sizes[i]);
-		subject_resize(&subjects[i], "lru", sizes[i] + LRU_SLACK);
-		subject_resize(&subjects[i], "lpm", sizes[i]);
+		for (size_t kind = 0; kind < RTE_DIM(kinds); kind++)
+			subject_resize(&subjects[i], kinds[kind].map, sizes[i] + kinds[kind].slack);
 		subject_load(&subjects[i], NULL);
 		for (size_t kind = 0; kind < RTE_DIM(kinds); kind++)
-			compare_kind(&subjects[i], kind, sizes[i]);
+			compare_kind(&subjects[i], &kinds[kind], sizes[i]);
 	}
-	/* Only now, since the kernel frees late, which would hide the growth of its slabs. */
+	/* Only now, for the sake of weigh_kernel_trie(). */
 	for (size_t i = 0; i < count; i++)
 		subject_close(&subjects[i]);
 }

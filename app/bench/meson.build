@@ -28,9 +28,9 @@ foreach name : real_programs + ['bounce', 'drop_count']
 endforeach
 
 bench_parts += executable('xdpmd-bench',
-        files('counts.c', 'forwarding.c', 'main.c', 'maps.c', 'programs.c', 'rig.c', 'subject.c'),
+        files('boundary.c', 'counts.c', 'forwarding.c', 'main.c', 'maps.c', 'programs.c', 'rig.c',
+                'subject.c'),
         c_args: '-DLIBXDP_OBJECTS="' + dpdk_libdir / 'bpf"',
-        link_args: ['-Wl,--wrap=mac_bus_read', '-Wl,--wrap=mac_bus_write'],
         dependencies: xdpmd_drivers)
 
 alias_target('bench', bench_parts)

@@ -9,7 +9,9 @@
 #include <rte_errno.h>
 #include <rte_ethdev.h>
 
-#define DESCRIPTORS 256
+#include "boundary.h"
+
+#define DESCRIPTORS 128
 #define POOL_SIZE 2047
 #define POOL_CACHE 256
 #define WARM_UP_BURSTS 64
@@ -54,6 +56,8 @@ start_port(struct rig *rig, const char *name, const char *arguments)
 	must_dpdk(pool != NULL ? 0 : -1, "make a mempool");
 	must_dpdk(rte_eal_hotplug_add("vdev", name, arguments), "make a port");
 	must_dpdk(rte_eth_dev_get_port_by_name(name, &port), "find a port");
+	if (strstr(arguments, "wire=") != NULL)
+		boundary_watch(port);
 	must_dpdk(rte_eth_dev_configure(port, 1, 1, &conf), "configure a port");
 	must_dpdk(rte_eth_rx_queue_setup(port, 0, DESCRIPTORS, SOCKET_ID_ANY, NULL, pool),
 		  "set up an Rx queue");

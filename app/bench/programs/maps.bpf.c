@@ -4,10 +4,18 @@
 
 #include "flow.h"
 
+/* Every prefix has the same first 32 bits, as those of one routing table or IPv6 site have. */
+struct clustered_prefix {
+	__u32 length;
+	__be32 table;
+	__be32 address;
+};
+
 MAP(key_source, ARRAY, __u32, struct key_source, 1, 0);
 MAP(hash, HASH, struct flow, __u64, 1, 0);
 MAP(lru, LRU_HASH, struct flow, __u64, 1, 0);
 MAP(lpm, LPM_TRIE, struct prefix, __u64, 1, BPF_F_NO_PREALLOC);
+MAP(clustered, LPM_TRIE, struct clustered_prefix, __u64, 1, BPF_F_NO_PREALLOC);
 
 static __always_inline struct flow
 flow_of(__u32 number)
@@ -25,6 +33,14 @@ prefix_of(__u32 number, int whole_address)
 
 	bits = (bits ^ (bits >> 20 << 8)) * 0x85ebca6b;
 	return (struct prefix){whole_address ? 32 : 24 + number % 8, bpf_htonl(bits)};
+}
+
+static __always_inline struct clustered_prefix
+clustered_of(__u32 number, int whole_address)
+{
+	struct prefix prefix = prefix_of(number, whole_address);
+
+	return (struct clustered_prefix){32 + prefix.length, bpf_htonl(7), prefix.address};
 }
 
 static __always_inline int
@@ -51,9 +67,9 @@ next_number(struct key_source *source)
 	return (__u64)mix(counter) * source->entries >> 32;
 }
 
-#define PROGRAM(name, choice, key_type, make_key, fails, map)                                      \
+#define PROGRAM(map, operation, fails, choice, make_key)                                           \
 	SEC("xdp")                                                                                 \
-	int name(struct xdp_md *ctx)                                                               \
+	int map##_##operation(struct xdp_md *ctx)                                                  \
 	{                                                                                          \
 		__u32 first = 0;                                                                   \
 		struct key_source *source = bpf_map_lookup_elem(&key_source, &first);              \
@@ -63,17 +79,19 @@ next_number(struct key_source *source)
 		_Pragma("unroll") for (int i = 0; i < OPERATIONS_PER_RUN; i++)                     \
 		{                                                                                  \
 			__u32 number = choice;                                                     \
-			key_type key = make_key;                                                   \
+			typeof(make_key) key = make_key;                                           \
                                                                                                    \
 			source->failures += fails(&map, &key, number);                             \
 		}                                                                                  \
 		return XDP_DROP;                                                                   \
 	}
 
-PROGRAM(hash_lookup, next_number(source), struct flow, flow_of(number), lookup_fails, hash)
-PROGRAM(hash_update, next_number(source), struct flow, flow_of(number), update_fails, hash)
-PROGRAM(lru_lookup, next_number(source), struct flow, flow_of(number), lookup_fails, lru)
-PROGRAM(lru_update, next_number(source), struct flow, flow_of(number), update_fails, lru)
-PROGRAM(lru_evict, ~source->counter++, struct flow, flow_of(number), update_fails, lru)
-PROGRAM(lpm_lookup, next_number(source), struct prefix, prefix_of(number, 1), lookup_fails, lpm)
-PROGRAM(lpm_update, next_number(source), struct prefix, prefix_of(number, 0), update_fails, lpm)
+PROGRAM(hash, lookup, lookup_fails, next_number(source), flow_of(number))
+PROGRAM(hash, update, update_fails, next_number(source), flow_of(number))
+PROGRAM(lru, lookup, lookup_fails, next_number(source), flow_of(number))
+PROGRAM(lru, update, update_fails, next_number(source), flow_of(number))
+PROGRAM(lru, evict, update_fails, ~source->counter++, flow_of(number))
+PROGRAM(lpm, lookup, lookup_fails, next_number(source), prefix_of(number, 1))
+PROGRAM(lpm, update, update_fails, next_number(source), prefix_of(number, 0))
+PROGRAM(clustered, lookup, lookup_fails, next_number(source), clustered_of(number, 1))
+PROGRAM(clustered, update, update_fails, next_number(source), clustered_of(number, 0))

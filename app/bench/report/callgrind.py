@@ -4,16 +4,17 @@
 import re
 import tempfile
 from collections import Counter
+from itertools import filterfalse
 from pathlib import Path
 
 import figures
 from figures import BenchError, Settings
 
 # Every way from a driver into its model. None of them calls another.
-MODEL_ENTRIES = re.compile(
-    r"__wrap_mac_bus_(read|write)|mac_bus_(load|store)_rows|model_bus_poll_[rt]x")
+MODEL_ENTRIES = re.compile(r"mac_bus_(read|write)|watched_poll_[rt]x")
 # What must then be out of reach. It shows whether the list above is complete.
 MODEL_CORE = "model_step"
+PROFILE_LENGTH = 5
 
 
 def read_profile(text: str) -> tuple[Counter[str], dict[str, Counter[str]]]:
@@ -40,20 +41,29 @@ def read_profile(text: str) -> tuple[Counter[str], dict[str, Counter[str]]]:
     return own, calls
 
 
-def outside_model(text: str) -> tuple[int, Counter[str]]:
-    """The instructions outside the model, in all and by function."""
-    own, calls = read_profile(text)
-    reached, waiting = set(), ["rig_poll"]
+def reachable(calls: dict[str, Counter[str]], start: list[str]) -> set[str]:
+    """The functions that those of `start` lead to, without going into the model."""
+    reached, waiting = set(), list(start)
     while waiting:
-        function = waiting.pop()
-        if function not in reached and not MODEL_ENTRIES.match(function):
+        if (function := waiting.pop()) not in reached:
             reached.add(function)
-            waiting += calls.get(function, {})
-    if MODEL_CORE in reached or MODEL_CORE not in own:
+            waiting += filterfalse(MODEL_ENTRIES.match, calls.get(function, ()))
+    return reached
+
+
+def outside_model(text: str) -> tuple[int, Counter[str]]:
+    """The instructions outside the model: all, and those of each function that it never calls."""
+    own, calls = read_profile(text)
+    driver = reachable(calls, ["rig_poll"])
+    model = reachable(calls, list(filter(MODEL_ENTRIES.match, own)))
+    if MODEL_CORE not in model - driver:
         raise BenchError("the profile does not show where the model starts")
-    model = sum(cost for function in reached for callee, cost in calls.get(function, {}).items()
-                if MODEL_ENTRIES.match(callee))
-    return own.total() - model, Counter({function: own[function] for function in reached})
+    excluded = sum(cost for function in driver for callee, cost in calls.get(function, {}).items()
+                   if MODEL_ENTRIES.match(callee))
+    named: Counter[str] = Counter()
+    for function in sorted(driver - model):
+        named["unnamed code" if function.startswith("0x") else function] += own[function]
+    return own.total() - excluded, named
 
 
 def measure(settings: Settings) -> dict[str, tuple[float, list[tuple[str, float]]]]:
@@ -61,11 +71,12 @@ def measure(settings: Settings) -> dict[str, tuple[float, list[tuple[str, float]
     results = {}
     with tempfile.TemporaryDirectory() as folder:
         samples = figures.measure(settings, "instructions", [
-            "valgrind", "--tool=callgrind", "--instr-atstart=no", "--compress-strings=no",
-            "--compress-pos=no", "--vgdb=no", f"--callgrind-out-file={folder}/profile"])
+            "valgrind", "-q", "--tool=callgrind", "--instr-atstart=no", "--compress-strings=no",
+            "--compress-pos=no", "--separate-threads=yes", "--vgdb=no",
+            f"--callgrind-out-file={folder}/profile"])
         for number, (name, sides) in enumerate(samples.items(), 1):
             frames = sides["frames"][0]
-            total, functions = outside_model(Path(f"{folder}/profile.{number}").read_text())
-            largest = [(function, cost / frames) for function, cost in functions.most_common(4)]
-            results[name] = total / frames, largest
+            total, functions = outside_model(Path(f"{folder}/profile.{number}-01").read_text())
+            largest = functions.most_common(PROFILE_LENGTH)
+            results[name] = total / frames, [(where, cost / frames) for where, cost in largest]
     return results

@@ -91,14 +91,14 @@ def under_testpmd(settings: Settings) -> Table:
 
 
 def forwarding(settings: Settings) -> Table:
-    return rates("Forwarding: nanoseconds per frame, a model's own time included",
+    return rates("Forwarding: nanoseconds per frame, a model's own time excluded",
                  measure(settings, "forwarding"),
                  {"pass-all program": "Pass-all program", "no program": "No program"},
                  lambda name: 0.85)
 
 
 def sockets(settings: Settings) -> Table:
-    return rates("Sockets on the netsec model: nanoseconds per frame, the model's time included",
+    return rates("Sockets on the netsec model: nanoseconds per frame, the model excluded",
                  measure(settings, "sockets"), {"zero-copy": "Zero-copy", "copy": "Copy"},
                  lambda name: 1.0)
 

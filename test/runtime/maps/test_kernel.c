@@ -97,10 +97,10 @@ struct pair {
 	} while (0)
 
 static bool
-is_hashed(uint32_t type)
+has_its_own_order(uint32_t type)
 {
 	return type == BPF_MAP_TYPE_HASH || type == BPF_MAP_TYPE_LRU_HASH ||
-	       type == BPF_MAP_TYPE_DEVMAP_HASH;
+	       type == BPF_MAP_TYPE_DEVMAP_HASH || type == BPF_MAP_TYPE_LPM_TRIE;
 }
 
 /* Keys and values are small numbers: indexes in and out of range, and ifindexes 0, 1 and 2. */
@@ -132,7 +132,7 @@ compare_step(struct pair *pair)
 			    bpf_map_lookup_elem(pair->fd, key, &theirs));
 		break;
 	case 4:
-		if (!is_hashed(type))
+		if (!has_its_own_order(type))
 			assert_same("next key", xdpmd_map_next_key(pair->map, key, &ours),
 				    bpf_map_get_next_key(pair->fd, key, &theirs));
 		break;

@@ -177,6 +177,9 @@ check_walks(struct model *model)
 		assert_true(entry != NULL && entry->seen);
 		entry->seen = false;
 		count--;
+		/* Longer prefixes come first. */
+		for (int i = 0; model->is_trie && i < KEYS; i++)
+			assert_false(model->entries[i].seen && covers(key, model->entries[i].key));
 	}
 	assert_int_equal(count, 0);
 }

@@ -6,8 +6,6 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include <rte_bitops.h>
-
 #include "xdp/cpu.h"
 #include "xdp/maps/hash_table.h"
 
@@ -52,7 +50,7 @@ hash_create(struct xdpmd_map *map)
 {
 	bool percpu = map_has(map, MAP_PERCPU);
 	unsigned int cpus = xdpmd_cpu_count();
-	uint64_t buckets = rte_align64pow2(UINT64_C(3) * map->shape.max_entries / 2);
+	uint64_t buckets = UINT64_C(2) * map->shape.max_entries;
 	uint64_t elements = UINT64_C(1) + cpus + map->shape.max_entries;
 	uint32_t value_at = sizeof(struct hash_element) + RTE_ALIGN_CEIL(map->shape.key_size, 8);
 	uint32_t element_size = value_at + (percpu ? 0 : map_padded_value_size(map));
@@ -77,7 +75,7 @@ hash_create(struct xdpmd_map *map)
 	table->cpus = map_at(map, cpus_at);
 	table->buckets = map_at(map, buckets_at);
 	table->elements = map_at(map, elements_at);
-	table->bucket_mask = buckets - 1;
+	table->bucket_count = buckets;
 	table->element_size = element_size;
 	table->key_words = KEY_WORDS(map->shape.key_size);
 	deal_elements(table, map->shape.max_entries, cpus);
@@ -187,7 +185,7 @@ hash_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *values
 	const struct hash_table *table = map->storage;
 	uint32_t rank = *cursor % (1 << RANK_BITS);
 
-	for (uint64_t at = *cursor >> RANK_BITS; at <= table->bucket_mask; at++, rank = 0) {
+	for (uint64_t at = *cursor >> RANK_BITS; at < table->bucket_count; at++, rank = 0) {
 		const struct hash_bucket *bucket = &table->buckets[at];
 
 		if (LOAD(&bucket->head, RELAXED) != HASH_NONE &&

@@ -44,7 +44,7 @@ struct hash_table {
 	struct hash_bucket *buckets;
 	char *elements;
 	struct hash_cpu *cpus;
-	uint32_t bucket_mask;
+	uint32_t bucket_count;
 	uint32_t element_size;
 	uint32_t element_end;
 	uint32_t key_words;
@@ -67,7 +67,9 @@ hash_element(const struct hash_table *table, uint32_t index)
 static __rte_always_inline struct hash_bucket *
 hash_bucket(const struct hash_table *table, const uint32_t *words, uint32_t count)
 {
-	return &table->buckets[key_hash(words, count, hash_secret) & table->bucket_mask];
+	uint64_t hash = key_hash(words, count, hash_secret);
+
+	return &table->buckets[hash * table->bucket_count >> 32];
 }
 
 /* The result was right while the bucket had `*version`. */

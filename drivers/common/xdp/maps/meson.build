@@ -9,6 +9,7 @@ sources += files(
         'helpers.c',
         'lock.c',
         'lpm.c',
+        'lpm_access.c',
         'map.c',
         'queue.c',
         'slot_rules.c',

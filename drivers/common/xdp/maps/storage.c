@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <rte_bitops.h>
 
@@ -63,29 +64,44 @@ refund(size_t size)
 	__atomic_fetch_sub(&memory_in_use, size, __ATOMIC_RELAXED);
 }
 
+/* Huge pages need an aligned start, so this maps more than it keeps. */
+static void *
+mapped_block(size_t size)
+{
+	size_t slack = size >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : 0;
+	char *start = mmap(NULL, size + slack, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (start == MAP_FAILED)
+		return NULL;
+	if (slack == 0)
+		return start;
+
+	size_t lead = -(uintptr_t)start % HUGE_PAGE_SIZE;
+
+	if (lead > 0)
+		munmap(start, lead);
+	munmap(start + lead + size, slack - lead);
+	/* Only advice: a kernel without transparent huge pages refuses it. */
+	madvise(start + lead, size, MADV_HUGEPAGE);
+	return start + lead;
+}
+
 static void *
 zeroed_block(size_t size)
 {
-	void *block;
+	if (size >= MAPPED_SIZE_MIN)
+		return mapped_block(size);
 
-	if (size < MAPPED_SIZE_MIN) {
-		block = aligned_alloc(RTE_CACHE_LINE_SIZE, size);
-		return block != NULL ? memset(block, 0, size) : NULL;
-	}
-	block = mmap(NULL, size, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (block == MAP_FAILED)
-		return NULL;
-	/* Only advice: a kernel without transparent huge pages refuses it. */
-	if (size >= HUGE_PAGE_SIZE)
-		madvise(block, size, MADV_HUGEPAGE);
-	return block;
+	void *block = aligned_alloc(RTE_CACHE_LINE_SIZE, size);
+
+	return block != NULL ? memset(block, 0, size) : NULL;
 }
 
 int
 map_allocate(struct xdpmd_map *map, uint64_t size)
 {
-	size = RTE_ALIGN_CEIL(size, size >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : RTE_CACHE_LINE_SIZE);
+	size = RTE_ALIGN_CEIL(size, size >= MAPPED_SIZE_MIN ? getpagesize() : RTE_CACHE_LINE_SIZE);
 	if (size > XDP_MAP_MEMORY_MAX)
 		return xdp_fail(E2BIG,
 				"it needs %" PRIu64 " MiB, and the limit for a map is %" PRIu64

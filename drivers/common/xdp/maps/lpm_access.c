@@ -1,0 +1,279 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Look-up, update and deletion in tries: all that programs reach. */
+
+#include "xdp/maps/lpm_trie.h"
+
+/* Lengths rise along a path; insisting on that bounds a walk through reused nodes. */
+static __rte_always_inline uint32_t
+longest_match(const struct lpm_trie *trie, const uint32_t *root, const struct lpm_prefix *prefix)
+{
+	/* The key's word that the walk has come to, and the next. */
+	uint64_t window = (uint64_t)prefix->words[0] << LPM_WORD_BITS | prefix->words[1];
+	uint32_t word = 0;
+	uint32_t shortest = 0;
+	uint32_t best = LPM_NONE;
+
+	for (uint32_t link = LOAD(root, ACQUIRE); link != LPM_NONE;) {
+		const struct lpm_node *node = lpm_node(trie, link);
+		uint32_t length = LOAD(&node->length, RELAXED);
+		/* Both, so that the next node is only a selection away from this one's length. */
+		uint32_t left = LOAD(&node->children[0], ACQUIRE);
+		uint32_t right = LOAD(&node->children[1], ACQUIRE);
+		uint32_t value = LOAD(&node->value, ACQUIRE);
+
+		if (unlikely(length > prefix->length || length < shortest))
+			break;
+		for (; unlikely(length > (word + 1) * LPM_WORD_BITS); word++) {
+			if (LOAD(&node->words[word], RELAXED) != prefix->words[word])
+				return best;
+			window = window << LPM_WORD_BITS | prefix->words[word + 2];
+		}
+
+		uint32_t bits = length - word * LPM_WORD_BITS;
+		uint64_t difference = LOAD(&node->words[word], RELAXED) ^ window >> LPM_WORD_BITS;
+
+		if (difference >> (LPM_WORD_BITS - bits) != 0)
+			break;
+		best = value != LPM_NONE ? value : best;
+		/* No branch: it would be mispredicted half the time. */
+		link = left ^ ((left ^ right) & -(uint32_t)(window << bits >> 63));
+		shortest = length + 1;
+	}
+	return best;
+}
+
+XDP_HELPER(lpm_program_lookup)
+{
+	const struct xdpmd_map *map = xdp_pointer(r1);
+	const struct lpm_trie *trie = map->storage;
+	struct lpm_prefix prefix;
+	uint32_t nodes_freed;
+	uint32_t values_freed;
+	uint32_t value;
+
+	if (!lpm_read_prefix(trie, xdp_pointer(r2), &prefix))
+		return 0;
+	do {
+		nodes_freed = lpm_freed(&trie->node_pool);
+		values_freed = lpm_freed(&trie->value_pool);
+		value = longest_match(trie, lpm_root(trie, &prefix), &prefix);
+		if (value == LPM_NONE)
+			value = longest_match(trie, lpm_short_root(trie), &prefix);
+	} while (lpm_overtaken(&trie->node_pool, nodes_freed) ||
+		 lpm_overtaken(&trie->value_pool, values_freed));
+	return value != LPM_NONE ? (uintptr_t)map_value(map, value, 0) : 0;
+}
+
+static uint32_t
+pool_take(struct lpm_pool *pool, uint32_t quarantine)
+{
+	if (pool->freed - pool->reused <= quarantine)
+		return ++pool->fresh;
+
+	uint32_t number = pool->queue[pool->oldest];
+
+	if (++pool->oldest == pool->capacity)
+		pool->oldest = 0;
+	STORE(&pool->reused, pool->reused + 1, RELAXED);
+	/* Pairs with lpm_overtaken(): who sees the new contents sees the new count. */
+	rte_atomic_thread_fence(__ATOMIC_RELEASE);
+	return number;
+}
+
+static void
+pool_give(struct lpm_pool *pool, uint32_t number)
+{
+	uint32_t end = pool->oldest + (pool->freed - pool->reused);
+
+	pool->queue[end < pool->capacity ? end : end - pool->capacity] = number;
+	STORE(&pool->freed, pool->freed + 1, RELEASE);
+}
+
+/* How many leading bits agree, up to `limit`. Those before `known` are known to. */
+static inline uint32_t
+common_bits(const struct lpm_node *node, const uint32_t *words, uint32_t known, uint32_t limit)
+{
+	for (uint32_t i = known / LPM_WORD_BITS; i * LPM_WORD_BITS < limit; i++) {
+		uint32_t difference = LOAD(&node->words[i], RELAXED) ^ words[i];
+
+		if (difference != 0)
+			return RTE_MIN(i * LPM_WORD_BITS + __builtin_clz(difference), limit);
+	}
+	return limit;
+}
+
+/* Where a prefix is or belongs. Only for the holder of the writers' lock. */
+struct place {
+	uint32_t *link;
+	uint32_t *parent_link; /* NULL at the root */
+	struct lpm_node *node; /* at `link`, or NULL */
+	uint32_t common;       /* bits that the node and the prefix share */
+	bool exact;
+};
+
+static struct place
+locate(const struct lpm_trie *trie, const struct lpm_prefix *prefix)
+{
+	struct place place = {.link = lpm_root(trie, prefix)};
+
+	for (; *place.link != LPM_NONE; place.node = NULL) {
+		struct lpm_node *node = lpm_node(trie, *place.link);
+
+		place.node = node;
+		place.common = common_bits(node, prefix->words, place.common,
+					   RTE_MIN(node->length, prefix->length));
+		if (place.common < node->length)
+			break;
+		place.exact = node->length == prefix->length;
+		if (place.exact)
+			break;
+		place.parent_link = place.link;
+		place.link = &node->children[lpm_bit(prefix->words, node->length)];
+	}
+	return place;
+}
+
+const struct lpm_node *
+lpm_find_exactly(const struct lpm_trie *trie, const struct lpm_prefix *prefix)
+{
+	struct place place = locate(trie, prefix);
+
+	return place.exact && place.node->value != LPM_NONE ? place.node : NULL;
+}
+
+static void
+set_words(const struct lpm_trie *trie, struct lpm_node *node, const uint32_t *words)
+{
+	for (uint32_t i = 0; i < trie->key_words; i++)
+		STORE(&node->words[i], words[i], RELAXED);
+}
+
+static uint32_t
+new_node(struct lpm_trie *trie, const uint32_t *words, uint32_t length, uint32_t value)
+{
+	uint32_t link = pool_take(&trie->node_pool, trie->quarantine) * trie->node_words;
+	struct lpm_node *node = lpm_node(trie, link);
+
+	STORE(&node->children[0], LPM_NONE, RELAXED);
+	STORE(&node->children[1], LPM_NONE, RELAXED);
+	STORE(&node->value, value, RELAXED);
+	STORE(&node->length, length, RELAXED);
+	set_words(trie, node, words);
+	return link;
+}
+
+static void
+adopt(const struct lpm_trie *trie, uint32_t parent_link, uint32_t child_link)
+{
+	struct lpm_node *parent = lpm_node(trie, parent_link);
+	unsigned int side = lpm_bit(lpm_node(trie, child_link)->words, parent->length);
+
+	STORE(&parent->children[side], child_link, RELAXED);
+}
+
+static void
+add_node(struct lpm_trie *trie, const struct place *place, const struct lpm_prefix *prefix,
+	 uint32_t value)
+{
+	uint32_t leaf = new_node(trie, prefix->words, prefix->length, value);
+	uint32_t top = leaf;
+
+	if (place->node != NULL) {
+		if (place->common < prefix->length) {
+			top = new_node(trie, prefix->words, place->common, LPM_NONE);
+			adopt(trie, top, leaf);
+		}
+		adopt(trie, top, *place->link);
+	}
+	STORE(place->link, top, RELEASE);
+}
+
+static int
+store_locked(struct xdpmd_map *map, const struct lpm_prefix *prefix, const void *data,
+	     uint64_t flags)
+{
+	struct lpm_trie *trie = map->storage;
+	struct place place = locate(trie, prefix);
+	uint32_t old = place.exact ? place.node->value : LPM_NONE;
+
+	if (flags == (old != LPM_NONE ? BPF_NOEXIST : BPF_EXIST))
+		return old != LPM_NONE ? -EEXIST : -ENOENT;
+	if (old == LPM_NONE && trie->entries == map->shape.max_entries)
+		return -ENOSPC;
+
+	uint32_t value = pool_take(&trie->value_pool, trie->quarantine);
+
+	map_store_value(map, map_value(map, value, 0), data);
+	if (place.exact) {
+		set_words(trie, place.node, prefix->words);
+		STORE(&place.node->value, value, RELEASE);
+	} else {
+		add_node(trie, &place, prefix, value);
+	}
+	if (old != LPM_NONE)
+		pool_give(&trie->value_pool, old);
+	else
+		trie->entries++;
+	return 0;
+}
+
+int
+lpm_store(struct xdpmd_map *map, const void *key, const void *data, uint64_t flags)
+{
+	struct lpm_trie *trie = map->storage;
+	struct lpm_prefix prefix;
+
+	if (flags > BPF_EXIST || !lpm_read_prefix(trie, key, &prefix))
+		return -EINVAL;
+	map_mutex_lock(&trie->writers);
+
+	int result = store_locked(map, &prefix, data, flags);
+
+	map_mutex_unlock(&trie->writers);
+	return result;
+}
+
+XDP_HELPER(lpm_program_update)
+{
+	return lpm_store(xdp_pointer(r1), xdp_pointer(r2), xdp_pointer(r3), r4);
+}
+
+/* A node without a value stays only while it has two children. */
+static void
+prune(struct lpm_trie *trie, uint32_t *link)
+{
+	uint32_t old = *link;
+	const struct lpm_node *node = lpm_node(trie, old);
+
+	if (node->value != LPM_NONE ||
+	    (node->children[0] != LPM_NONE && node->children[1] != LPM_NONE))
+		return;
+	STORE(link, node->children[0] | node->children[1], RELEASE);
+	pool_give(&trie->node_pool, old / trie->node_words);
+}
+
+int
+lpm_remove(struct xdpmd_map *map, const void *key)
+{
+	struct lpm_trie *trie = map->storage;
+	struct lpm_prefix prefix;
+
+	if (!lpm_read_prefix(trie, key, &prefix))
+		return -EINVAL;
+	map_mutex_lock(&trie->writers);
+
+	struct place place = locate(trie, &prefix);
+	uint32_t value = place.exact ? place.node->value : LPM_NONE;
+
+	if (value != LPM_NONE) {
+		STORE(&place.node->value, LPM_NONE, RELAXED);
+		pool_give(&trie->value_pool, value);
+		trie->entries--;
+		prune(trie, place.link);
+		if (place.parent_link != NULL)
+			prune(trie, place.parent_link);
+	}
+	map_mutex_unlock(&trie->writers);
+	return value != LPM_NONE ? 0 : -ENOENT;
+}
