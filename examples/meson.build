@@ -1,11 +1,21 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-foreach name : ['bounce', 'broadcast', 'drop_count', 'redirect', 'redirect_cpu', 'redirect_map',
-        'socket']
-    custom_target(name + '.bpf.o',
-            input: 'xdp' / name + '.bpf.c',
-            output: name + '.bpf.o',
-            depend_files: 'xdp/frame.h',
+foreach program : ['apps/firewall', 'xdp/bounce', 'xdp/broadcast', 'xdp/drop_count',
+        'xdp/redirect', 'xdp/redirect_cpu', 'xdp/redirect_map', 'xdp/socket']
+    custom_target(input: program + '.bpf.c',
+            output: fs.name(program) + '.bpf.o',
+            depend_files: ['apps/firewall.h', 'xdp/frame.h'],
             command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'],
             build_by_default: true)
+endforeach
+
+# apps/Makefile builds the same outside this project.
+forward = static_library('forward', 'apps/forward.c', dependencies: dpdk)
+foreach name : ['firewall', 'linked']
+    executable(name, 'apps' / name + '.c',
+            include_directories: driver_includes,
+            link_with: [forward, xdpmd_plugin],
+            link_args: ['-Wl,--push-state,--no-as-needed', xdpmd_plugin.full_path(),
+                    '-Wl,--pop-state'],
+            dependencies: dpdk)
 endforeach

@@ -22,7 +22,7 @@ PLUGIN = BUILD / "drivers" / "librte_net_xdpmd.so"
 MACS = ["netsec", "cpsw", "dwmac", "tsnep"]
 
 # Seconds. Only a test that is about to fail waits this long.
-PATIENCE = 120
+PATIENCE = int(os.environ.get("XDPMD_PATIENCE", 120))
 
 
 def example(name):
@@ -53,10 +53,9 @@ def wait_for(read, expected=True):
     assert value == expected
 
 
-def eal_options(vdevs=(), lcores=2, prefix="test", plugin=True):
+def eal_options(vdevs=(), lcores=2, prefix="test", plugin=True, memory=("--no-huge", "-m", "256")):
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))))
-    options = ["--no-huge", "-m", "256", "--no-pci", "--file-prefix", prefix,
-               "--lcores", f"(0-{lcores - 1})@({cpus})"]
+    options = [*memory, "--no-pci", "--file-prefix", prefix, "--lcores", f"(0-{lcores - 1})@({cpus})"]
     if plugin:
         options += ["-d", PLUGIN.name]
     return options + [f"--vdev={vdev}" for vdev in vdevs]
@@ -215,7 +214,7 @@ class Lab:
         assert testpmd.ports() == ports, testpmd.log
         return testpmd
 
-    def testpmd(self, *vdevs, ports=None, options=(), **eal):
+    def testpmd(self, *vdevs, ports=None, options=(), launcher=(), **eal):
         """
         Starts testpmd with its ports started, but not yet forwarding: command("start") does that.
         By default, `ports` is every vdev that no other names as its wire or inner port.
@@ -224,11 +223,11 @@ class Lab:
             owners = " ".join(vdev for vdev in vdevs if not vdev.startswith("net_xsk"))
             hidden = re.findall(r",(?:wire\d?|port)=(\w+)", owners)
             ports = [name for vdev in vdevs if (name := vdev.split(",")[0]) not in hidden]
-        return self.start_testpmd("dpdk-testpmd", *eal_options(vdevs, **eal), "--", "-i",
+        return self.start_testpmd(*launcher, "dpdk-testpmd", *eal_options(vdevs, **eal), "--", "-i",
                                   "--no-flush-rx", "--no-mlockall", "--disable-link-check",
                                   "--no-lsc-interrupt", "--total-num-mbufs=8192", *options,
                                   ports=ports)
 
     def close(self):
-        for process in self._processes:
-            process.close()
+        while self._processes:
+            self._processes.pop().close()

@@ -131,7 +131,9 @@ schedule_opens_and_closes_gates(void **state)
 	start_list_a(rig);
 	assert_true(bench_read(rig->bench, TSNEP_GATE) & TSNEP_GATE_LIST_A);
 	assert_int_equal(open_gates_at(rig, 0), 0xff);
+	assert_int_equal(bench_read(rig->bench, TSNEP_GATE) >> TSNEP_GATE_NEXT_SHIFT, 0x02);
 	assert_int_equal(open_gates_at(rig, 3 * SECOND), 0x02);
+	assert_int_equal(bench_read(rig->bench, TSNEP_GATE) >> TSNEP_GATE_NEXT_SHIFT, 0x01);
 	rig_arm_tx(rig, 60, 0);
 	rig_command(rig, TSNEP_CTRL_TX_RUN);
 	bench_assert_silent(rig->bench, 0);

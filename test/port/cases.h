@@ -13,6 +13,7 @@ enum case_scope {
 	ON_EVERY_TYPE, /* in its first mode */
 	ON_EVERY_MAC,  /* likewise */
 	ON_NET_XDP,    /* also for what no type does differently */
+	ON_EVERY_TSNEP_ROW,
 };
 
 /* A table ends with an empty entry. */
@@ -40,6 +41,7 @@ extern const struct port_case feature_cases[];
 extern const struct port_case offload_cases[];
 extern const struct port_case matrix_cases[];
 extern const struct port_case inner_port_cases[];
+extern const struct port_case tsnep_cases[];
 
 /* Each type in its first mode. NULL follows the last. */
 const struct rig_row *row_of_type(unsigned int index);

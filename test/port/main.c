@@ -14,12 +14,6 @@
 
 #define CASES_MAX 128
 
-static const struct rig_type types[] = {
-	{"net_xdp", "port", NULL, false},      {"net_netsec", "wire", NULL, true},
-	{"net_cpsw", "wire", "sibling", true}, {"net_dwmac", "wire", NULL, true},
-	{"net_tsnep", "wire", NULL, true},
-};
-
 static const struct mode {
 	const char *suffix;
 	const char *devargs;
@@ -30,18 +24,19 @@ static const struct mode {
 };
 
 static const struct port_case *const tables[] = {
-	verdict_cases, redirect_cases, socket_cases,  program_cases, lifecycle_cases,
-	devargs_cases, feature_cases,  offload_cases, matrix_cases,  inner_port_cases,
+	verdict_cases,	 redirect_cases,   socket_cases,  program_cases,
+	lifecycle_cases, devargs_cases,	   feature_cases, offload_cases,
+	matrix_cases,	 inner_port_cases, tsnep_cases,
 };
 
 const struct rig_row *
 row_of_type(unsigned int index)
 {
-	static struct rig_row rows[RTE_DIM(types)];
+	static struct rig_row rows[RIG_TYPES];
 
-	if (index >= RTE_DIM(types))
+	if (index >= RIG_TYPES)
 		return NULL;
-	rows[index] = (struct rig_row){&types[index], ""};
+	rows[index] = (struct rig_row){&rig_types[index], ""};
 	return &rows[index];
 }
 
@@ -57,6 +52,8 @@ applies(enum case_scope scope, const struct rig_type *type, bool first_mode)
 		return first_mode && type->is_mac;
 	case ON_NET_XDP:
 		return !type->is_mac;
+	case ON_EVERY_TSNEP_ROW:
+		return strcmp(type->driver, "net_tsnep") == 0;
 	default:
 		return true;
 	}
@@ -89,7 +86,7 @@ main(int argc, char **argv)
 	int failed = 0;
 
 	platform_start();
-	for (const struct rig_type *type = types; type < &types[RTE_DIM(types)]; type++) {
+	for (const struct rig_type *type = rig_types; type < &rig_types[RIG_TYPES]; type++) {
 		const struct mode *modes = type->is_mac ? mac_modes : &generic_mode;
 
 		for (size_t i = 0; i < (type->is_mac ? RTE_DIM(mac_modes) : 1); i++) {

@@ -19,6 +19,7 @@ port_suite = executable('port',
         'programs.c',
         'redirects.c',
         'sockets.c',
+        'tsnep.c',
         'verdicts.c',
         c_args: '-DSOURCE_ROOT="' + meson.project_source_root() + '"',
         dependencies: port_rig)

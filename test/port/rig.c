@@ -14,6 +14,12 @@
 #define BURST 32
 #define PATIENCE_S 20
 
+const struct rig_type rig_types[RIG_TYPES] = {
+	{"net_xdp", "port", NULL, false},      {"net_netsec", "wire", NULL, true},
+	{"net_cpsw", "wire", "sibling", true}, {"net_dwmac", "wire", NULL, true},
+	{"net_tsnep", "wire", NULL, true},
+};
+
 const struct rig_row *rig_row;
 
 static struct node nodes[CABLE_COUNT + SOCKETS];
@@ -71,9 +77,9 @@ node_try_probe(struct node *node, const char *devargs)
 }
 
 struct node *
-node_probe(const struct node_options *options)
+node_plug(struct node *node)
 {
-	struct node *node = node_reserve(options);
+	const struct node_options *options = &node->options;
 	const struct rig_row *row = node->options.row;
 	char devargs[2 * PATH_MAX];
 	int used = snprintf(devargs, sizeof(devargs), "%s=%s,%s,%s", row->type->cable_key,
@@ -89,6 +95,12 @@ node_probe(const struct node_options *options)
 	if (options->program != NULL)
 		rig_attach(node, options->program);
 	return node;
+}
+
+struct node *
+node_probe(const struct node_options *options)
+{
+	return node_plug(node_reserve(options));
 }
 
 struct node *

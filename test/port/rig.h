@@ -24,6 +24,9 @@ struct rig_type {
 	bool is_mac;
 };
 
+#define RIG_TYPES 5
+extern const struct rig_type rig_types[RIG_TYPES];
+
 /* A type in one of its modes. */
 struct rig_row {
 	const struct rig_type *type;
@@ -73,6 +76,7 @@ struct node {
 /* The steps of those. A reserved node has a name and a cable, but neither is a port yet. */
 struct node *node_reserve(const struct node_options *options);
 int node_try_probe(struct node *node, const char *devargs);
+struct node *node_plug(struct node *node); /* probes a reserved or closed port, and its cable */
 struct node *node_probe(const struct node_options *options);
 struct node *node_probe_socket(const struct node *port, const struct node_options *options);
 struct node *node_configure(struct node *node);

@@ -13,7 +13,8 @@
 #define IPV4_CHECKSUM 10
 #define IPV6_HEADER 40
 
-static uint32_t crc_table[256];
+/* Table n is for a byte that n more follow, so that eight are taken at once. */
+static uint32_t crc_tables[8][256];
 
 static void
 fill_crc_table(void)
@@ -21,9 +22,11 @@ fill_crc_table(void)
 	for (uint32_t byte = 0; byte < 256; byte++) {
 		uint32_t crc = byte;
 
-		for (int bit = 0; bit < 8; bit++)
-			crc = (crc >> 1) ^ (crc & 1 ? CRC_POLYNOMIAL : 0);
-		crc_table[byte] = crc;
+		for (int table = 0; table < 8; table++) {
+			for (int bit = 0; bit < 8; bit++)
+				crc = (crc >> 1) ^ (crc & 1 ? CRC_POLYNOMIAL : 0);
+			crc_tables[table][byte] = crc;
+		}
 	}
 }
 
@@ -35,8 +38,18 @@ model_crc32(const void *data, size_t length)
 	uint32_t crc = UINT32_MAX;
 
 	pthread_once(&once, fill_crc_table);
+	for (; length >= sizeof(uint64_t); length -= sizeof(uint64_t), bytes += sizeof(uint64_t)) {
+		uint64_t word;
+
+		memcpy(&word, bytes, sizeof(word));
+		word ^= crc;
+		crc = 0;
+#pragma GCC unroll 8
+		for (int i = 0; i < 8; i++)
+			crc ^= crc_tables[7 - i][(uint8_t)(word >> 8 * i)];
+	}
 	for (size_t i = 0; i < length; i++)
-		crc = (crc >> 8) ^ crc_table[(crc ^ bytes[i]) & 0xff];
+		crc = (crc >> 8) ^ crc_tables[0][(crc ^ bytes[i]) & 0xff];
 	return ~crc;
 }
 

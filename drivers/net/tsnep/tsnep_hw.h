@@ -78,6 +78,7 @@ enum tsnep_port_error {
 #define TSNEP_GATE_GUARD_ARMED (1u << 4)
 #define TSNEP_GATE_GUARD_FIRED (1u << 5)
 #define TSNEP_GATE_OPEN_SHIFT 16
+#define TSNEP_GATE_NEXT_SHIFT 24
 #define TSNEP_GATE_ALL_OPEN 0xffff0000u
 #define TSNEP_GATE_GUARD_NS 131072
 #define TSNEP_GATE_TIME 0x080c

@@ -66,18 +66,21 @@ struct tsnep_gate_entry {
 	uint32_t duration;
 };
 
+struct tsnep_schedule {
+	const struct tsnep_gate_entry *list;	  /* that runs, or NULL */
+	const struct tsnep_gate_entry *next_list; /* enabled and not yet running, or NULL */
+	unsigned int entry;
+	uint64_t entry_end; /* or, before a first start, the time of that */
+	uint64_t change_time;
+};
+
 struct tsnep_gates {
 	struct tsnep_gate_entry lists[2][TSNEP_GATE_ENTRIES];
 	uint32_t state; /* as GATE reads */
 	uint32_t start_register;
 	uint32_t change_register;
 	uint64_t guard_end;
-
-	const struct tsnep_gate_entry *list;	  /* that runs, or NULL */
-	const struct tsnep_gate_entry *next_list; /* enabled and not yet running, or NULL */
-	unsigned int entry;
-	uint64_t entry_end; /* or, before a first start, the time of that */
-	uint64_t change_time;
+	struct tsnep_schedule now;
 };
 
 struct tsnep_model {

@@ -62,50 +62,58 @@ cycle_time(const struct tsnep_gate_entry *list)
 	return 0;
 }
 
-static void
-choose_next_entry(struct tsnep_gates *gates)
+/* Moves on to the next entry, and returns it. Leaves entry_end as it was. */
+static const struct tsnep_gate_entry *
+step_schedule(struct tsnep_schedule *at)
 {
-	const struct tsnep_gate_entry *ended = gates->list ? &gates->list[gates->entry] : NULL;
-	bool change = ended == NULL || (gates->next_list != NULL &&
-					gates->entry_end - ended->duration >= gates->change_time);
+	const struct tsnep_gate_entry *ended = at->list != NULL ? &at->list[at->entry] : NULL;
+	bool change = ended == NULL ||
+		      (at->next_list != NULL && at->entry_end - ended->duration >= at->change_time);
 
 	if (!change) {
-		gates->entry = ended->flags & TSNEP_GATE_ENTRY_LAST ? 0 : gates->entry + 1;
+		at->entry = ended->flags & TSNEP_GATE_ENTRY_LAST ? 0 : at->entry + 1;
 	} else if (ended != NULL && (ended->flags & TSNEP_GATE_ENTRY_SPARE_NEXT) &&
-		   gates->entry != TSNEP_GATE_SPARE_ENTRY) {
-		gates->entry = TSNEP_GATE_SPARE_ENTRY;
-		gates->change_time = 0; /* right after it, wherever the clock goes */
+		   at->entry != TSNEP_GATE_SPARE_ENTRY) {
+		at->entry = TSNEP_GATE_SPARE_ENTRY;
+		at->change_time = 0; /* right after it, wherever the clock goes */
 	} else {
-		gates->list = gates->next_list;
-		gates->next_list = NULL;
-		gates->entry = 0;
+		at->list = at->next_list;
+		at->next_list = NULL;
+		at->entry = 0;
 	}
+	return &at->list[at->entry];
+}
+
+static void
+show_gates(struct tsnep_gates *gates, unsigned int shift, const struct tsnep_gate_entry *entry)
+{
+	gates->state = (gates->state & ~(GATE_BITS << shift)) | (entry->flags & GATE_BITS) << shift;
 }
 
 /* Runs the schedule up to the present, which it returns. */
 static uint64_t
 advance(struct tsnep_model *mac)
 {
-	struct tsnep_gates *gates = &mac->gates;
+	struct tsnep_schedule *at = &mac->gates.now;
 	uint64_t now = tsnep_model_times(mac).time;
+	struct tsnep_schedule ahead;
 
-	while ((gates->state & LIST_ACTIVE) && gates->entry_end <= now) {
-		uint64_t limit = now;
+	if (!(mac->gates.state & LIST_ACTIVE))
+		return now;
+	while (at->entry_end <= now) {
+		const struct tsnep_gate_entry *entry = step_schedule(at);
+		uint64_t limit =
+			at->next_list != NULL && at->change_time < now ? at->change_time : now;
+		uint64_t cycle = at->entry == 0 ? cycle_time(at->list) : 0;
 
-		choose_next_entry(gates);
-		if (gates->next_list != NULL && gates->change_time < now)
-			limit = gates->change_time;
-		if (gates->entry == 0 && limit > gates->entry_end) {
-			uint64_t cycle = cycle_time(gates->list);
-
-			if (cycle != 0)
-				gates->entry_end = limit - (limit - gates->entry_end) % cycle;
-		}
-		gates->entry_end += gates->list[gates->entry].duration;
-		gates->state &= ~(GATE_BITS << TSNEP_GATE_OPEN_SHIFT);
-		gates->state |= (gates->list[gates->entry].flags & GATE_BITS)
-				<< TSNEP_GATE_OPEN_SHIFT;
+		/* Whole cycles are skipped. */
+		if (cycle != 0 && limit > at->entry_end)
+			at->entry_end = limit - (limit - at->entry_end) % cycle;
+		at->entry_end += entry->duration;
+		show_gates(&mac->gates, TSNEP_GATE_OPEN_SHIFT, entry);
 	}
+	ahead = *at;
+	show_gates(&mac->gates, TSNEP_GATE_NEXT_SHIFT, step_schedule(&ahead));
 	return now;
 }
 
@@ -132,7 +140,7 @@ enable_list(struct tsnep_model *mac, uint32_t which, uint64_t now)
 {
 	struct tsnep_gates *gates = &mac->gates;
 	const struct tsnep_gate_entry *list = gates->lists[which == TSNEP_GATE_LIST_B];
-	uint32_t wanted = gates->list != NULL ? gates->change_register : gates->start_register;
+	uint32_t wanted = gates->now.list != NULL ? gates->change_register : gates->start_register;
 	/* Only the low word is given. The second before now is taken to be past, not far ahead. */
 	uint32_t ahead = wanted - (uint32_t)now;
 
@@ -142,8 +150,9 @@ enable_list(struct tsnep_model *mac, uint32_t which, uint64_t now)
 	} else if (ahead > UINT32_MAX - 1000000000) {
 		model_violation(&mac->model, "gate list enabled with a start that is already past");
 	} else {
-		*(gates->list != NULL ? &gates->change_time : &gates->entry_end) = now + ahead;
-		gates->next_list = list;
+		*(gates->now.list != NULL ? &gates->now.change_time : &gates->now.entry_end) =
+			now + ahead;
+		gates->now.next_list = list;
 		gates->state = (gates->state & ~(LIST_ACTIVE | GUARD)) | which;
 	}
 }
@@ -154,7 +163,7 @@ run_command(struct tsnep_model *mac, uint32_t command, uint64_t now)
 	struct tsnep_gates *gates = &mac->gates;
 
 	if (command == TSNEP_GATE_DISABLE) {
-		gates->list = gates->next_list = NULL;
+		gates->now.list = gates->now.next_list = NULL;
 		gates->state &= ~LIST_ACTIVE;
 	} else if (command != TSNEP_GATE_LIST_A && command != TSNEP_GATE_LIST_B &&
 		   command != TSNEP_GATE_GUARD_ARMED) {
@@ -190,7 +199,7 @@ write_list(struct tsnep_model *mac, uint32_t offset, uint32_t value)
 	uint32_t changeable = offset % sizeof(*list) == 0 ? TSNEP_GATE_ENTRY_SPARE_NEXT : 0;
 	uint32_t *word = list_word(gates, offset);
 
-	if ((list == gates->list || list == gates->next_list) &&
+	if ((list == gates->now.list || list == gates->now.next_list) &&
 	    index % TSNEP_GATE_ENTRIES != TSNEP_GATE_SPARE_ENTRY && ((*word ^ value) & ~changeable))
 		model_violation(&mac->model, "write to the active gate list at 0x%x", offset);
 	else
@@ -203,7 +212,7 @@ tsnep_gates_read(struct tsnep_model *mac, uint32_t offset)
 	advance(mac);
 	if (offset >= TSNEP_GATE_LISTS)
 		return *list_word(&mac->gates, offset);
-	return offset == TSNEP_GATE ? mac->gates.state : (uint32_t)mac->gates.entry_end;
+	return offset == TSNEP_GATE ? mac->gates.state : (uint32_t)mac->gates.now.entry_end;
 }
 
 void

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What only net_tsnep has: EtherType rules, a PTP clock that can be set, and 8-bit counters. */
+
+#include <rte_flow.h>
+#include <rte_time.h>
+
+#include "model/bus.h"
+#include "port/cases.h"
+
+#define PTP 0x88f7
+#define ETHERCAT 0x88a4
+#define SECOND UINT64_C(1000000000)
+#define MINUTE (60 * SECOND)
+
+static struct rte_flow *
+steer(const struct node *node, uint16_t ether_type, uint16_t mask, uint16_t queue)
+{
+	const struct rte_flow_attr attr = {.ingress = 1};
+	const struct rte_flow_item_eth spec = {.hdr.ether_type = rte_cpu_to_be_16(ether_type)};
+	const struct rte_flow_item_eth bits = {.hdr.ether_type = mask};
+	const struct rte_flow_item pattern[] = {
+		{.type = RTE_FLOW_ITEM_TYPE_ETH, .spec = &spec, .mask = &bits},
+		{.type = RTE_FLOW_ITEM_TYPE_END}};
+	const struct rte_flow_action_queue target = {.index = queue};
+	const struct rte_flow_action actions[] = {{RTE_FLOW_ACTION_TYPE_VOID},
+						  {RTE_FLOW_ACTION_TYPE_QUEUE, &target},
+						  {RTE_FLOW_ACTION_TYPE_END}};
+	struct rte_flow_error error;
+	int valid = rte_flow_validate(node->id, &attr, pattern, actions, &error);
+	struct rte_flow *flow = rte_flow_create(node->id, &attr, pattern, actions, &error);
+
+	assert_int_equal(valid, flow != NULL ? 0 : -rte_errno);
+	return flow;
+}
+
+/* The program and the application must agree on it. */
+static uint16_t
+queue_of(struct node *node, uint16_t ether_type)
+{
+	static uint32_t number;
+	struct frame frame;
+
+	number++;
+	frame_make(&frame, (struct script){number, {XDP_PASS}, .options = SCRIPT_REPORT},
+		   frame_length_for(number));
+	((struct rte_ether_hdr *)frame.bytes)->ether_type = rte_cpu_to_be_16(ether_type);
+	node_inject(node, &frame);
+	rig_until(fifo_pop(&node->passed, &frame));
+	assert_int_equal(frame_script(&frame)->number, number);
+	assert_int_equal(frame.length, frame_length_for(number));
+	assert_int_equal(frame_script(&frame)->seen.queue, frame.queue);
+	return frame.queue;
+}
+
+PORT_TEST(rules_steer_ether_types_to_queues)
+{
+	struct node *node = rig_port(.program = "obey", .rx_queues = 4);
+	struct rte_flow *ptp = steer(node, PTP, 0xffff, 1);
+	struct rte_flow_error error;
+
+	assert_non_null(ptp);
+	assert_non_null(steer(node, ETHERCAT, 0xffff, 3));
+	for (int i = 0; i < 4 * RIG_RING; i++) {
+		assert_int_equal(queue_of(node, PTP), 1);
+		assert_int_equal(queue_of(node, ETHERCAT), 3);
+		assert_int_equal(queue_of(node, RTE_ETHER_TYPE_IPV4), 0);
+	}
+	assert_ok(rte_flow_destroy(node->id, ptp, &error));
+	assert_int_equal(queue_of(node, PTP), 0);
+	assert_non_null(steer(node, PTP, 0xffff, 2));
+	node_stop(node);
+	node_resume(node);
+	assert_int_equal(queue_of(node, PTP), 2);
+
+	/* The rule for queue 3 rests while there is no such queue. */
+	node_stop(node);
+	node->options.rx_queues = 3;
+	node_start(node);
+	assert_int_equal(queue_of(node, ETHERCAT), 0);
+	assert_ok(rte_flow_flush(node->id, &error));
+	assert_int_equal(queue_of(node, PTP), 0);
+}
+
+#define assert_refused(flow, error)                                                                \
+	do {                                                                                       \
+		assert_null(flow);                                                                 \
+		assert_int_equal(rte_errno, error);                                                \
+	} while (0)
+
+PORT_TEST(rules_that_the_mac_lacks_are_refused)
+{
+	struct node *node = rig_port(.devargs = "model_profile=large", .rx_queues = 7);
+	struct rte_flow_error error;
+
+	assert_refused(steer(node, PTP, 0x00ff, 1), ENOTSUP);
+	assert_refused(steer(node, PTP, 0xffff, 4), EINVAL);
+	assert_non_null(steer(node, PTP, 0xffff, 1));
+	assert_refused(steer(node, PTP, 0xffff, 2), EEXIST);
+	assert_non_null(steer(node, ETHERCAT, 0xffff, 1));
+	assert_refused(steer(node, RTE_ETHER_TYPE_ARP, 0xffff, 1), ENOSPC);
+	assert_int_equal(rte_flow_destroy(node->id, (struct rte_flow *)node, &error), -EINVAL);
+
+	/* Its second queue is for a CPUMAP, and has no ring. */
+	node = rig_port(.devargs = "model_profile=small", .rx_queues = 2);
+	assert_refused(steer(node, PTP, 0xffff, 1), EINVAL);
+}
+
+/* Chains of varying length are what shows a wrong user flag. */
+PORT_TEST(seven_tx_rings_send_chains_for_many_laps)
+{
+	struct node *node =
+		rig_port(.devargs = "model_profile=large", .tx_queues = 7, .tx_ring = 32,
+			 .conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS);
+	uint64_t random = 1;
+	struct frame frame;
+
+	assert_int_equal(mac_port_of(&rte_eth_devices[node->id])->tx_count, 7);
+	for (uint32_t number = 0; number < 7 * 150; number++) {
+		frame_make(&frame, (struct script){number}, 360);
+		node_transmit(node, number % 7,
+			      frame_to_mbuf(&frame, platform_pool(POOL_APPLICATION),
+					    360 / (1 + (test_random(&random) >> 32) % 6)));
+		expect_sent(node, &frame);
+	}
+}
+
+PORT_TEST(one_pair_restarts_while_another_receives)
+{
+	struct node *node = rig_port(.program = "obey", .rx_queues = 2);
+
+	assert_non_null(steer(node, PTP, 0xffff, 1));
+	for (int i = 0; i < 3; i++) {
+		assert_ok(rte_eth_dev_rx_queue_stop(node->id, 0));
+		for (int frames = 0; frames < RIG_RING; frames++)
+			assert_int_equal(queue_of(node, PTP), 1);
+		assert_ok(rte_eth_dev_rx_queue_start(node->id, 0));
+		assert_int_equal(queue_of(node, ETHERCAT), 0);
+	}
+}
+
+static uint64_t
+clock_of(const struct node *node)
+{
+	struct timespec time;
+
+	assert_ok(rte_eth_timesync_read_time(node->id, &time));
+	return rte_timespec_to_ns(&time);
+}
+
+PORT_TEST(timestamps_follow_the_clock_that_was_set)
+{
+	struct node *node = rig_port(.conf.rxmode.offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP);
+	const uint64_t start = 1700000000 * SECOND;
+	struct timespec time = rte_ns_to_timespec(start + 60 * MINUTE);
+	struct frame *frame;
+	uint64_t received;
+
+	assert_ok(rte_eth_timesync_enable(node->id));
+	assert_ok(rte_eth_timesync_write_time(node->id, &time));
+	assert_ok(rte_eth_timesync_adjust_time(node->id, -(int64_t)(60 * MINUTE)));
+	frame = node_play(node, (struct script){1}, FRAME_MIN);
+	received = expect_passed(node, frame)->timestamp;
+	assert_in_range(received, start, clock_of(node));
+	assert_in_range(clock_of(node), received, start + 10 * MINUTE);
+
+	for (int asks = 0; asks <= 1; asks++) {
+		struct rte_mbuf *mbuf = frame_to_mbuf(frame, platform_pool(POOL_APPLICATION), 0);
+
+		assert_int_equal(rte_eth_timesync_read_tx_timestamp(node->id, &time), -EINVAL);
+		mbuf->ol_flags |= asks ? RTE_MBUF_F_TX_IEEE1588_TMST : 0;
+		node_transmit(node, 0, mbuf);
+		expect_sent(node, frame);
+	}
+	rig_until(rte_eth_timesync_read_tx_timestamp(node->id, &time) == 0);
+	assert_in_range(rte_timespec_to_ns(&time), received, clock_of(node));
+	assert_int_equal(rte_eth_timesync_read_tx_timestamp(node->id, &time), -EINVAL);
+}
+
+PORT_TEST(narrow_counters_add_up_across_their_wrap)
+{
+	struct node *node = rig_port();
+
+	model_fault_inject(model_of_port(node->id), MODEL_FAULT_RX_OVERRUN, 0, 1);
+	for (uint32_t lost = 100; lost <= 600; lost += 100) {
+		for (uint32_t i = 0; i < 100; i++)
+			node_play(node, (struct script){i}, FRAME_MIN);
+		expect_xstat(node, "mac_rx_fifo_overflow", lost);
+	}
+	assert_int_equal(node_stats(node).imissed, 600);
+}
+
+const struct port_case tsnep_cases[] = {
+	CASE(rules_steer_ether_types_to_queues, ON_EVERY_TSNEP_ROW),
+	CASE(rules_that_the_mac_lacks_are_refused, ON_EVERY_TSNEP_ROW),
+	CASE(seven_tx_rings_send_chains_for_many_laps, ON_EVERY_TSNEP_ROW),
+	CASE(one_pair_restarts_while_another_receives, ON_EVERY_TSNEP_ROW),
+	CASE(timestamps_follow_the_clock_that_was_set, ON_EVERY_TSNEP_ROW),
+	CASE(narrow_counters_add_up_across_their_wrap, ON_EVERY_TSNEP_ROW),
+	{0},
+};
