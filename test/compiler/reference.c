@@ -117,6 +117,9 @@ reach(struct machine *machine, uint64_t address, uint64_t size, bool write)
 
 	for (int i = 0; i < WRITABLE_VALUES; i++)
 		owned |= is_inside(address, size, (uintptr_t)world.values[i], VALUE_SIZE);
+	/* The hash has spare values, which a check by region allows and no outcome shows. */
+	if (!owned && size <= VALUE_SIZE && xdp_map_owns(world.maps[MAP_HASH], address, size))
+		machine->steps = STEPS_MAX;
 	machine->faulted |= !owned;
 	return owned ? xdp_pointer(address) : NULL;
 }

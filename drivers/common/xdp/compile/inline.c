@@ -394,8 +394,16 @@ add_extension(struct inliner *inliner, const struct bpf_insn *raw, uint32_t end)
 	    inliner->marks[inliner->pc + 1].is_jump_target || raw[1].dst_reg != raw->dst_reg ||
 	    raw[1].imm != 32)
 		return false;
+
+	/* Reading past a copy leaves that copy dead. */
+	bool follows_copy = inliner->pc > inliner->chain[inliner->depth] &&
+			    !inliner->marks[inliner->pc].is_jump_target &&
+			    raw[-1].code == (MOV64 | BPF_X) && raw[-1].off == 0 &&
+			    raw[-1].dst_reg == raw->dst_reg;
+
 	if (raw[1].code == (BPF_ALU64 | BPF_RSH))
-		add(inliner, insn_alu(MOV32, raw->dst_reg, raw->dst_reg));
+		add(inliner,
+		    insn_alu(MOV32, raw->dst_reg, follows_copy ? raw[-1].src_reg : raw->dst_reg));
 	else if (raw[1].code == (BPF_ALU64 | BPF_ARSH))
 		add(inliner, (struct insn){.code = MOV64 | BPF_X,
 					   .dst = raw->dst_reg,

@@ -5,33 +5,39 @@
 #include "xdp/execute/checks.h"
 #include "xdp/lower/legalise.h"
 
-/* Returns a register with the address of the first byte. */
+/* Returns a register with the address of the first byte, plus `beyond`. */
 static uint8_t
-add_address(struct legaliser *legaliser, uint8_t base)
+add_address(struct legaliser *legaliser, uint8_t base, int32_t beyond)
 {
 	uint8_t address = legal_borrow(legaliser);
 
 	legal_add(legaliser, insn_alu(MOV64, address, base));
-	if (legaliser->insn->off != 0)
-		legal_add(legaliser,
-			  insn_alu_imm(BPF_ALU64 | BPF_ADD, address, legaliser->insn->off));
+	if (legaliser->insn->off + beyond != 0)
+		legal_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, address,
+						  legaliser->insn->off + beyond));
 	return address;
 }
 
 static void
 check_packet(struct legaliser *legaliser, uint8_t base, int32_t size)
 {
-	uint8_t address = add_address(legaliser, base);
-	uint8_t bound = legal_borrow(legaliser);
+	const struct access *access = &legaliser->fact->access;
+	uint8_t last = add_address(legaliser, base, size);
+	registers_t ends = access->ends & ~legaliser->borrowed;
+	uint8_t bound = ends != 0 ? __builtin_ctz(ends) : legal_borrow(legaliser);
 	uint32_t fault = legal_fault(legaliser, "reaches outside the frame");
 
-	if (!legaliser->fact->access.start_proven) {
-		legal_add(legaliser, insn_load(BPF_DW, bound, R10, FRAME_OFFSET(run.data_meta)));
-		legal_add(legaliser, insn_branch(BPF_JLT, address, bound, fault));
-	}
-	legal_add(legaliser, insn_load(BPF_DW, bound, R10, FRAME_OFFSET(run.data_end)));
-	legal_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, bound, -size));
-	legal_add(legaliser, insn_branch(BPF_JGT, address, bound, fault));
+	if (ends == 0)
+		legal_add(legaliser, insn_load(BPF_DW, bound, R10, FRAME_OFFSET(run.data_end)));
+	legal_add(legaliser, insn_branch(BPF_JGT, last, bound, fault));
+	if (access->start_proven)
+		return;
+	/* An address so high that its end wrapped fails here. */
+	if (ends != 0)
+		bound = legal_borrow(legaliser);
+	legal_add(legaliser, insn_load(BPF_DW, bound, R10, FRAME_OFFSET(run.data_meta)));
+	legal_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, bound, size));
+	legal_add(legaliser, insn_branch(BPF_JLT, last, bound, fault));
 }
 
 /* An address below the start wraps, so one comparison serves both ends. */
@@ -39,7 +45,7 @@ static void
 check_stack_or_object(struct legaliser *legaliser, uint8_t base, int32_t size, uint8_t slot)
 {
 	const struct access *access = &legaliser->fact->access;
-	uint8_t offset = add_address(legaliser, base);
+	uint8_t offset = add_address(legaliser, base, 0);
 	uint8_t start = legal_borrow(legaliser);
 	bool on_stack = access->check == CHECK_STACK;
 
@@ -91,8 +97,9 @@ access_in_c(struct legaliser *legaliser, uint8_t base, uint8_t regions)
 	const struct insn *insn = legaliser->insn;
 	bool atomic = insn_is_atomic(insn);
 
-	legal_add(legaliser, insn_store(BPF_DW, R10, FRAME_WORD(operands, 0),
-					add_address(legaliser, legal_readable(legaliser, base))));
+	legal_add(legaliser,
+		  insn_store(BPF_DW, R10, FRAME_WORD(operands, 0),
+			     add_address(legaliser, legal_readable(legaliser, base), 0)));
 	if (insn_has_class(insn, BPF_ST))
 		legal_add(legaliser,
 			  insn_store_imm(BPF_DW, R10, FRAME_WORD(operands, 1), insn->imm));

@@ -28,69 +28,98 @@ drop_dead(struct insns *list)
 	return insns_replace(list, &out);
 }
 
-/* Copy 0 keeps the list's labels. Each copy's backward jumps go on to the next copy. */
-static void
-add_copies(const struct insns *list, struct insns *out, uint32_t head, uint32_t end,
-	   uint32_t copies)
+struct place {
+	uint32_t loop_end; /* for a loop's head: just past its last backward jump */
+	bool repeats;	   /* it leads to such a jump, unlike a way out that lies in between */
+};
+
+/* Returns the size of the loop, or 0 if it is tangled with another. */
+static uint32_t
+mark_loop(const struct insns *list, struct place *places, uint32_t head)
 {
-	uint32_t size = end - head;
-	uint32_t labels = head;
+	uint32_t end = places[head].loop_end;
+	uint32_t size = 0;
 
-	for (uint32_t copy = 0; copy < copies; copy++) {
-		uint32_t next_labels = copy + 1 < copies ? insns_new_labels(out, size) : head;
+	for (uint32_t i = head; i < end; i++)
+		if ((i > head && places[i].loop_end != 0) ||
+		    (insn_has_target(&list->at[i]) && list->at[i].target < head))
+			return 0;
+	for (uint32_t i = end; i-- > head;) {
+		const struct insn *insn = &list->at[i];
 
-		for (uint32_t i = head; i < end; i++) {
-			struct insn insn = list->at[i];
+		places[i].repeats = (insn_falls_through(insn) && places[i + 1].repeats) ||
+				    (insn_has_target(insn) &&
+				     (insn->target == head || places[insn->target].repeats));
+		size += places[i].repeats;
+	}
+	return size;
+}
 
-			if (insn.target == head)
-				insn.target = next_labels;
-			else if (insn.target > head && insn.target < end)
-				insn.target += labels - head;
-			insns_place(out, labels + i - head);
-			insns_add(out, insn);
-		}
-		if (insn_falls_through(&list->at[end - 1]))
-			insns_add(out, insn_jump(end));
-		labels = next_labels;
+/*
+ * Adds the instructions of the loop's range that repeat, or those that do not. Its own labels
+ * start at `labels`, and the next turn is at `next_turn`.
+ */
+static void
+add_part(const struct insns *list, const struct place *places, struct insns *out, uint32_t head,
+	 bool repeating, uint32_t labels, uint32_t next_turn)
+{
+	for (uint32_t i = head; i < places[head].loop_end; i++) {
+		struct insn insn = list->at[i];
+
+		if (places[i].repeats != repeating)
+			continue;
+		if (insn.target == head)
+			insn.target = next_turn;
+		else if (insn_has_target(&insn) && places[insn.target].repeats)
+			insn.target += labels - head;
+		insns_place(out, labels + i - head);
+		insns_add(out, insn);
+		if (insn_falls_through(&insn) && !places[i + 1].repeats)
+			insns_add(out, insn_jump(i + 1));
 	}
 }
 
-static bool
-is_innermost(const struct insns *list, const uint32_t *loop_ends, uint32_t head)
+/* The first copy keeps the list's labels, and the last one jumps back to it. */
+static void
+add_copies(const struct insns *list, const struct place *places, struct insns *out, uint32_t head,
+	   uint32_t copies)
 {
-	for (uint32_t i = head; i < loop_ends[head]; i++)
-		if ((i > head && loop_ends[i] != 0) ||
-		    (insn_has_target(&list->at[i]) && list->at[i].target < head))
-			return false;
-	return true;
+	for (uint32_t labels = head, next; copies > 0; copies--, labels = next) {
+		next = copies > 1 ? insns_new_labels(out, places[head].loop_end - head) : head;
+		add_part(list, places, out, head, true, labels, next);
+	}
+	add_part(list, places, out, head, false, head, head);
 }
 
 static int
 unroll(struct insns *list)
 {
-	uint32_t *loop_ends = calloc(list->count, sizeof(*loop_ends));
+	struct place *places = calloc(list->count + 1, sizeof(*places));
 	struct insns out = {0};
+	uint32_t growth = 0;
 
-	if (loop_ends == NULL)
+	if (places == NULL)
 		return xdp_fail_memory();
 	for (uint32_t i = 0; i < list->count; i++)
 		if (insn_has_target(&list->at[i]) && list->at[i].target <= i)
-			loop_ends[list->at[i].target] = i + 1;
+			places[list->at[i].target].loop_end = i + 1;
 	insns_new_labels(&out, list->count);
 	for (uint32_t i = 0; i < list->count;) {
-		uint32_t copies = loop_ends[i] != 0 ? UNROLLED_SIZE_MAX / (loop_ends[i] - i) : 0;
+		uint32_t size = growth < UNROLLING_GROWTH_MAX ? mark_loop(list, places, i) : 0;
+		uint32_t copies =
+			size > 0 ? RTE_MIN(UNROLLED_SIZE_MAX / size, (uint32_t)UNROLLED_COPIES_MAX)
+				 : 0;
 
-		if (copies > 1 && out.count - i < UNROLLING_GROWTH_MAX &&
-		    is_innermost(list, loop_ends, i)) {
-			add_copies(list, &out, i, loop_ends[i],
-				   RTE_MIN(copies, (uint32_t)UNROLLED_COPIES_MAX));
-			i = loop_ends[i];
+		if (copies > 1) {
+			add_copies(list, places, &out, i, copies);
+			growth += copies * size;
+			i = places[i].loop_end;
 		} else {
 			insns_place(&out, i);
 			insns_add(&out, list->at[i++]);
 		}
 	}
-	free(loop_ends);
+	free(places);
 	return insns_replace(list, &out);
 }
 

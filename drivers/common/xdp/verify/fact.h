@@ -23,6 +23,7 @@ struct access {
 	uint8_t regions;
 	bool nullable;
 	bool start_proven;
+	registers_t ends; /* the live registers that hold data_end */
 	bool aligned;
 	bool in_frame;		 /* its address is the frame's plus `frame_offset` */
 	bool is_context_address; /* it loads data, data_end or data_meta */

@@ -128,6 +128,9 @@ access_packet(const struct step *step, const struct reach *reach, struct access 
 {
 	int64_t room = value_room(&reach->pointer, step->state->min_length);
 
+	for (int r = 0; r < REGISTER_COUNT; r++)
+		if (value_is_sure(&step->state->regs[r], KIND_PACKET_END))
+			access->ends |= REGISTER(r) & step->unit->live[step->id - 1];
 	access->start_proven = number_within(start_of(reach), 0, OFFSET_MAX);
 	access->check = access->start_proven && room >= (int64_t)reach->offset + reach->size
 				? CHECK_NONE

@@ -29,7 +29,7 @@ part_of(const struct cell *cell, uint32_t offset, uint32_t size)
 					     number_constant(8 * (offset - cell->offset)));
 	struct value part = value_number(number_truncate(moved, size));
 
-	part.flags = cell->value.flags & VALUE_MERGED;
+	part.flags = VALUE_MERGED;
 	return part;
 }
 

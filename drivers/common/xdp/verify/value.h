@@ -24,7 +24,7 @@ enum value_flag {
 	VALUE_NULLABLE = 1 << 0,
 	VALUE_FROM_META = 1 << 1, /* a packet pointer that may count from data_meta, not data */
 	VALUE_READ_ONLY = 1 << 2,
-	/* It differs between paths, which the kernel's verifier may be able to tell apart. */
+	/* The kernel's verifier, which follows each path, may know more of it. */
 	VALUE_MERGED = 1 << 3,
 	/* These hold on all paths, where those above hold on some. */
 	VALUE_EXACT = 1 << 4, /* `map` is the very map, not only one of its shape */

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: BSD-3-Clause
+# clang-format, clang-tidy, cppcheck, shellcheck, flake8 and mypy.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/../../scripts/common.sh"
+
+configure "$root/build" -Dwerror=true
+cd "$root"
+folders=(.ci app drivers examples scripts test)
+failed=()
+
+check() {
+	echo "$1"
+	"${@:2}" || failed+=("$1")
+}
+
+files() {
+	find "${folders[@]}" -type f "$@" | sort
+}
+
+# The files on standard input, spread over the CPUs.
+each() {
+	xargs -P "$(nproc)" -n 8 "$@" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+tidy() {
+	files -name '*.c' ! -name '*.bpf.c' |
+		each clang-tidy --quiet -p build --extra-arg=-Wno-unknown-warning-option
+}
+
+tidy_bpf() {
+	files -name '*.bpf.c' | each sh -c 'clang-tidy --quiet "$@" -- -target bpf -O2 \
+		-I examples/xdp -idirafter "/usr/include/$(cc -dumpmachine)"' -
+}
+
+mapfile -t c_files < <(files -name '*.[ch]')
+mapfile -t scripts < <(files -name '*.sh' -o -type f -name '*.bash' -o -path .ci/run)
+mapfile -t python < <(files -name '*.py')
+
+check clang-format clang-format --dry-run --Werror "${c_files[@]}"
+check clang-tidy tidy
+check "clang-tidy, BPF programs" tidy_bpf
+check cppcheck cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability \
+	--inline-suppr --std=c11 -j "$(nproc)" -D__x86_64__ -D__SIZEOF_POINTER__=8 \
+	-I drivers -I drivers/common -I app app drivers examples
+check shellcheck shellcheck -x "${scripts[@]}"
+check flake8 /usr/bin/python3 -m flake8 --max-line-length 100 "${python[@]}"
+check mypy /usr/bin/python3 -m mypy --strict --cache-dir build/mypy app/bench/report
+
+[ ${#failed[@]} -eq 0 ] || die "failed: ${failed[*]}"
