@@ -59,9 +59,14 @@ start_port(struct rig *rig, const char *name, const char *arguments)
 	if (strstr(arguments, "wire=") != NULL)
 		boundary_watch(port);
 	must_dpdk(rte_eth_dev_configure(port, 1, 1, &conf), "configure a port");
-	must_dpdk(rte_eth_rx_queue_setup(port, 0, DESCRIPTORS, SOCKET_ID_ANY, NULL, pool),
+
+	uint16_t rx_slots = DESCRIPTORS;
+	uint16_t tx_slots = DESCRIPTORS;
+
+	must_dpdk(rte_eth_dev_adjust_nb_rx_tx_desc(port, &rx_slots, &tx_slots), "size the rings");
+	must_dpdk(rte_eth_rx_queue_setup(port, 0, rx_slots, SOCKET_ID_ANY, NULL, pool),
 		  "set up an Rx queue");
-	must_dpdk(rte_eth_tx_queue_setup(port, 0, DESCRIPTORS, SOCKET_ID_ANY, NULL),
+	must_dpdk(rte_eth_tx_queue_setup(port, 0, tx_slots, SOCKET_ID_ANY, NULL),
 		  "set up a Tx queue");
 	must_dpdk(rte_eth_promiscuous_enable(port), "make a port promiscuous");
 	must_dpdk(rte_eth_dev_start(port), "start a port");

@@ -61,7 +61,8 @@ def run_kernel(folder):
     command = ["setarch", "-R", os.environ["XDPMD_UML"], "mem=256M", "dtb=board.dtb", "uml_dir=.",
                "root=/dev/root", "rootfstype=hostfs", f'rootflags="{folder}/root"', "rw",
                "init=/guest/init", "con=null", "con0=null,fd:1",
-               "vfio.enable_unsafe_noiommu_mode=1", "vfio_platform.reset_required=0"]
+               "vfio.enable_unsafe_noiommu_mode=1", "vfio_platform.reset_required=0",
+               "uio_pdrv_genirq.of_id=generic-uio"]
     with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, start_new_session=True) as kernel:
         try:
@@ -72,7 +73,7 @@ def run_kernel(folder):
     return console.decode(errors="replace").replace("\r", "")
 
 
-def boot(folder, board, script, tree=None, **variables):
+def boot(folder, board, script, tree=None, harmless=(), **variables):
     """Runs guest/SCRIPT.sh and returns the console. Warnings and violations fail the test."""
     variables["PORTS"] = " ".join(str(port + 1) for port in range(board.ports))
     make_root(folder / "root", "".join(f"{name}='{value}'\n" for name, value in variables.items())
@@ -93,5 +94,6 @@ def boot(folder, board, script, tree=None, **variables):
             server.kill()
     assert violations == "" and server.returncode == 0, violations
     assert "scenario passed" in console
-    assert not re.findall(r".*(?:WARNING:|BUG:|nobody cared|NETDEV WATCHDOG).*", console)
+    warnings = re.findall(r".*(?:WARNING:|BUG:|nobody cared|NETDEV WATCHDOG).*", console)
+    assert not [line for line in warnings if not any(words in line for words in harmless)]
     return console

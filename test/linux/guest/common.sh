@@ -48,3 +48,9 @@ bind_to() {
 	echo "$1" >"$device/driver_override"
 	echo "$2" >/sys/bus/platform/drivers_probe
 }
+
+# self_test VDEV: our driver, on uncached memory that the device tree sets aside.
+self_test() {
+	/build/app/xdpmd-selftest --no-huge -m 48 --no-pci --no-shconf --no-telemetry \
+		--vdev "$1,bounce=1,dma_memory=dma@c000000"
+}
