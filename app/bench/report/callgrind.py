@@ -11,7 +11,7 @@ import figures
 from figures import BenchError, Settings
 
 # Every way from a driver into its model. None of them calls another.
-MODEL_ENTRIES = re.compile(r"mac_bus_(read|write)|watched_poll_[rt]x")
+MODEL_ENTRIES = re.compile(r"mac_bus_(read|write|load_rows|store_rows)|watched_poll_[rt]x")
 # What must then be out of reach. It shows whether the list above is complete.
 MODEL_CORE = "model_step"
 PROFILE_LENGTH = 5

@@ -121,7 +121,8 @@ const struct xdp_helper xdp_helper_map_peek_elem = {
 	.map_types = QUEUE_TYPES,
 };
 
-static XDP_HELPER(redirect_map)
+static __rte_noinline
+XDP_HELPER(redirect_in_general)
 {
 	struct xdpmd_map *map = xdp_pointer(r1);
 	struct xdp_redirect *redirect = &((struct xdp_run *)xdp_pointer(r4))->redirect;
@@ -131,11 +132,10 @@ static XDP_HELPER(redirect_map)
 	    ((options & ~(uint64_t)(BPF_F_BROADCAST | BPF_F_EXCLUDE_INGRESS)) != 0 ||
 	     !(XDP_MAP_TYPE_BIT(map->shape.type) & DEVICE_TYPES)))
 		return XDP_ABORTED;
-	redirect->key = r2;
-	redirect->flags = r3;
 	redirect->map = map;
 	redirect->kind = XDP_REDIRECT_MAP;
 	if (options & BPF_F_BROADCAST) {
+		redirect->flags = r3;
 		redirect->entry = NULL;
 		return XDP_REDIRECT;
 	}
@@ -144,6 +144,22 @@ static XDP_HELPER(redirect_map)
 		return XDP_REDIRECT;
 	redirect->kind = XDP_REDIRECT_NONE;
 	return r3 & REDIRECT_FALLBACK_MASK;
+}
+
+/* A hit in an array, without options. */
+static XDP_HELPER(redirect_map)
+{
+	struct xdpmd_map *map = xdp_pointer(r1);
+	struct xdp_redirect *redirect = &((struct xdp_run *)xdp_pointer(r4))->redirect;
+	const struct xdp_target *entry;
+
+	if (unlikely(r3 > REDIRECT_FALLBACK_MASK || (uint32_t)r2 >= map->slot_count ||
+		     (entry = LOAD(&map->slots[(uint32_t)r2], ACQUIRE)) == NULL))
+		return redirect_in_general(r1, r2, r3, r4, r5);
+	redirect->kind = XDP_REDIRECT_MAP;
+	redirect->map = map;
+	redirect->entry = entry;
+	return XDP_REDIRECT;
 }
 
 const struct xdp_helper xdp_helper_redirect_map = {

@@ -59,6 +59,13 @@ struct xdpmd_map {
 	uint32_t value_stride;
 	size_t cpu_stride; /* 0 unless per-CPU */
 
+	/*
+	 * Program arrays, arrays of maps, DEVMAP, CPUMAP and XSKMAP: for each key below slot_count,
+	 * NULL or its struct xdp_code, xdpmd_map or xdp_target, to be loaded with acquire order.
+	 */
+	void *const *slots;
+	uint32_t slot_count; /* 0 in other maps */
+
 	bool frozen;		     /* its contents never change again */
 	struct xdpmd_map *inner;     /* a map of maps: the template, never created; freed with it */
 	struct xdp_map_types *types; /* NULL without BTF */
@@ -142,7 +149,12 @@ struct xdpmd_map *xdp_map_inner(const struct xdpmd_map *map, const void *key);
 struct xdpmd_map *xdp_map_next_inner(const struct xdpmd_map *map, uint32_t *cursor);
 
 /* A program array's entry, or NULL. */
-const struct xdp_code *xdp_map_code(const struct xdpmd_map *map, uint32_t index);
+static inline const struct xdp_code *
+xdp_map_code(const struct xdpmd_map *map, uint32_t index)
+{
+	return index < map->slot_count ? __atomic_load_n(&map->slots[index], __ATOMIC_ACQUIRE)
+				       : NULL;
+}
 
 /* A redirect map's entry, or NULL. */
 const struct xdp_target *xdp_map_target(const struct xdpmd_map *map, uint32_t key);

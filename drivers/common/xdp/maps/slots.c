@@ -81,12 +81,6 @@ next_entry(const struct xdpmd_map *map, uint32_t *cursor)
 	return entry;
 }
 
-const struct xdp_code *
-xdp_map_code(const struct xdpmd_map *map, uint32_t index)
-{
-	return entry_in(map, index);
-}
-
 struct xdpmd_map *
 xdp_map_inner(const struct xdpmd_map *map, const void *key)
 {
@@ -374,6 +368,8 @@ slots_create(struct xdpmd_map *map)
 	map->area.base = map_at(map, targets_at + visible_offset(map));
 	map->area.stride = sizeof(struct xdp_target);
 	map->area.count = targets;
+	map->slots = slots->entries;
+	map->slot_count = slots->index == NULL ? count : 0;
 	map->program_lookup = program_lookup;
 	map_slots_lock();
 	LIST_INSERT_HEAD(&all_slots, slots, link);

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The benchmark runs, and its sides agree. It ends with an error where they do not."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD
+
+REPORT = Path(__file__).resolve().parents[2] / "app/bench/report"
+
+
+def bench(*arguments):
+    return subprocess.run([sys.executable, "-B", REPORT, "--build", BUILD, "--quick", *arguments],
+                          capture_output=True, text=True, timeout=600)
+
+
+def rows(*arguments):
+    done = bench("--json", *arguments)
+    assert done.returncode == 0, done.stderr
+    return {row["name"]: row for row in json.loads(done.stdout)["rows"]}
+
+
+def require_kernel(row):
+    if "kernel" not in row["bars"]:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("the kernel's side needs the privilege to load XDP programs")
+
+
+def test_programs_give_equal_verdicts_and_frames():
+    found = rows("programs")
+    assert {"xdpmd", "native"} <= set(found["encapsulating balancer"]["bars"])
+    require_kernel(found["empty"])
+    assert sum("kernel" in row["bars"] for row in found.values()) == 10
+
+
+def test_map_operations_succeed_on_both_sides():
+    found = rows("maps", "--only", "* look-up, *")
+    assert len(found) == 4
+    require_kernel(found["LPM look-up, 1,000 entries"])
+
+
+def test_each_mac_does_its_work_by_the_burst():
+    found = rows("work")
+    assert len(found) == 16
+    assert [name for name, row in found.items() if not row["met"]] == []
+
+
+@pytest.mark.parametrize("group, pattern", [("sockets", "l2fwd, 64*"), ("testpmd", "drop*"),
+                                            ("forwarding", "netsec*, 64*")])
+def test_ports_are_timed(group, pattern):
+    (row,) = rows(group, "--only", pattern).values()
+    assert float(row["cells"][0]) > 0 and float(row["cells"][1]) > 0
+
+
+def test_a_pattern_that_selects_nothing_is_an_error():
+    done = bench("testpmd", "--only", "misspelt")
+    assert (done.returncode, done.stderr) == (1, "run.sh: no row matches 'misspelt'\n")
