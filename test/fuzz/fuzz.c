@@ -9,8 +9,10 @@
 
 #include "xdp/error.h"
 
+/* "control" starts EAL, so it comes before "maps_file", whose routes would start one too. */
 const struct fuzz_target fuzz_targets[] = {
 	{"code", fuzz_code},
+	{"devargs", fuzz_devargs},
 	{"maps_file", fuzz_maps_file},
 	{"object", fuzz_object},
 	{NULL},
@@ -36,16 +38,12 @@ fuzz_outcome(bool succeeded)
 	return false;
 }
 
-struct xdpmd_object *
-fuzz_open_subject(void)
+const char *
+fuzz_subject_path(void)
 {
-	char path[PATH_MAX];
+	static char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/test/fuzz/subject.bpf.o",
 		 getenv("XDPMD_BUILD") ?: "build");
-
-	struct xdpmd_object *object = xdpmd_object_open(path);
-
-	REQUIRE(object != NULL);
-	return object;
+	return path;
 }

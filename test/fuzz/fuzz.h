@@ -13,7 +13,7 @@
 
 typedef void fuzz_fn(const uint8_t *data, size_t size);
 
-fuzz_fn fuzz_code, fuzz_maps_file, fuzz_object;
+fuzz_fn fuzz_code, fuzz_control, fuzz_devargs, fuzz_maps_file, fuzz_object;
 
 struct fuzz_target {
 	const char *name;
@@ -30,7 +30,7 @@ void fuzz_fail(const char *condition, const char *file, int line) __attribute__(
 /* Returns `succeeded`. A failure must have left one printable line. */
 bool fuzz_outcome(bool succeeded);
 
-/* The object that maps files and control messages refer to, not yet loaded. */
-struct xdpmd_object *fuzz_open_subject(void);
+/* The object that maps files and control messages refer to. */
+const char *fuzz_subject_path(void);
 
 #endif

@@ -13,6 +13,15 @@
 /* Larger maps only make the fuzzer slow. */
 #define ENTRIES_MAX 4096
 
+static struct xdpmd_object *
+open_subject(void)
+{
+	struct xdpmd_object *object = xdpmd_object_open(fuzz_subject_path());
+
+	REQUIRE(object != NULL);
+	return object;
+}
+
 /* Takes over `text`. */
 static bool
 load(struct xdpmd_object *object, char *text, size_t size)
@@ -28,7 +37,7 @@ load(struct xdpmd_object *object, char *text, size_t size)
 static void
 reload(const struct xdpmd_object *object)
 {
-	struct xdpmd_object *copy = fuzz_open_subject();
+	struct xdpmd_object *copy = open_subject();
 	char *text;
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
@@ -44,7 +53,7 @@ reload(const struct xdpmd_object *object)
 void
 fuzz_maps_file(const uint8_t *data, size_t size)
 {
-	struct xdpmd_object *object = fuzz_open_subject();
+	struct xdpmd_object *object = open_subject();
 	char *text = calloc(1, size + 1);
 
 	REQUIRE(text != NULL);

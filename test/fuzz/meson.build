@@ -3,13 +3,14 @@
 custom_target(input: 'subject.bpf.c', output: 'subject.bpf.o',
         command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
 
-fuzz_sources = files('code.c', 'fuzz.c', 'instructions.c', 'maps_file.c', 'object.c')
+fuzz_sources = files('code.c', 'devargs.c', 'fuzz.c', 'instructions.c',
+        'maps_file.c', 'object.c')
 
 # test/suites/fuzz.sh builds with clang, and instruments everything.
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-    executable('fuzz', fuzz_sources, 'libfuzzer.c', dependencies: xdpmd_internal,
+    executable('fuzz', fuzz_sources, 'libfuzzer.c', dependencies: xdpmd_drivers,
             link_args: '-fsanitize=fuzzer')
 endif
 
-test('fuzz cases', executable('replay', fuzz_sources, 'replay.c', dependencies: xdpmd_internal),
+test('fuzz cases', executable('replay', fuzz_sources, 'replay.c', dependencies: xdpmd_drivers),
         args: meson.current_source_dir() / 'cases', env: test_env, suite: 'runtime', timeout: 120)

@@ -67,6 +67,11 @@ struct {
 	__uint(max_entries, 2);
 } queue SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+} events SEC(".maps");
+
 const volatile __u32 verdict = XDP_PASS;
 struct rule fallback;
 

@@ -51,5 +51,5 @@ main(void)
 
 	pool = rte_pktmbuf_pool_create("frames", POOL_SIZE, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE,
 				       SOCKET_ID_ANY);
-	return pool == NULL || failed + test_buffers() + test_programs() > 0;
+	return pool == NULL || failed + test_buffers() + test_programs() + test_table() > 0;
 }

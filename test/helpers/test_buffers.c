@@ -137,18 +137,6 @@ shared_buffers_stay_as_they_are(void **state __rte_unused)
 	finish(0, 60, 0, 2);
 }
 
-static void
-every_helper_of_linux_has_its_name(void **state __rte_unused)
-{
-	assert_null(xdp_helper_by_id(0));
-	for (uint32_t id = 1; id <= 211; id++)
-		assert_memory_equal(xdp_helper_by_id(id)->name, "bpf_", 4);
-	assert_string_equal(xdp_helper_by_id(211)->name, "bpf_cgrp_storage_delete");
-	assert_null(xdp_helper_by_id(212));
-	assert_null(xdp_helper_by_id(UINT32_MAX));
-	assert_null(xdp_kfunc_by_name("bpf_xdp_ct_lookup"));
-}
-
 int
 test_buffers(void)
 {
@@ -159,7 +147,6 @@ test_buffers(void)
 		cmocka_unit_test(the_tail_ends_with_the_buffer),
 		cmocka_unit_test_teardown(a_chain_shrinks_to_every_length, pool_is_full),
 		cmocka_unit_test_teardown(shared_buffers_stay_as_they_are, pool_is_full),
-		cmocka_unit_test(every_helper_of_linux_has_its_name),
 	};
 
 	return cmocka_run_group_tests(buffers, NULL, NULL);

@@ -15,6 +15,7 @@
 int test_routing(void);
 int test_buffers(void);
 int test_programs(void);
+int test_table(void);
 
 /* Full between tests. Buffers have 2048 bytes after the usual head room. */
 extern struct rte_mempool *pool;

@@ -19,11 +19,11 @@
 #include "xdp/error.h"
 #include "xdp/interface.h"
 
-#define FRAMES 2000
 #define EXIT_USAGE 2
 #define EXIT_SKIPPED 77
 
 static const char *ignored_map;
+static unsigned long frames = 2000;
 
 static int
 compare_runs(struct trio *trio, const struct bpf_program *program, char *summary, size_t size)
@@ -32,11 +32,11 @@ compare_runs(struct trio *trio, const struct bpf_program *program, char *summary
 	uint8_t frame[TRAFFIC_FRAME_MAX];
 	uint64_t seed = 1;
 
-	for (int i = 0; i < FRAMES; i++) {
+	for (unsigned long i = 0; i < frames; i++) {
 		uint32_t length = traffic_next(&seed, frame);
 
 		if (trio_run(trio, program, frame, length, 1) < 0)
-			return xdp_fail_in(-1, "frame %d of %u bytes", i, length);
+			return xdp_fail_in(-1, "frame %lu of %u bytes", i, length);
 		verdicts[RTE_MIN(trio->verdict, XDP_REDIRECT + 1u)]++;
 	}
 	snprintf(summary, size, "aborted %u, drop %u, pass %u, tx %u, redirect %u, other %u",
@@ -116,12 +116,19 @@ main(int argc, char **argv)
 	struct trio_source source = {0};
 	int option;
 
-	while ((option = getopt(argc, argv, "m:k:i:")) != -1 && option != '?')
-		*(option == 'm'	  ? &source.maps_file
-		  : option == 'k' ? &source.kernel_path
-				  : &ignored_map) = optarg;
+	while ((option = getopt(argc, argv, "m:k:i:n:")) != -1 && option != '?') {
+		if (option == 'm')
+			source.maps_file = optarg;
+		else if (option == 'k')
+			source.kernel_path = optarg;
+		else if (option == 'i')
+			ignored_map = optarg;
+		else
+			frames = strtoul(optarg, NULL, 10);
+	}
 	if (option == '?' || optind != argc - 1) {
-		fputs("usage: compare [-m MAPS_FILE] [-k TWIN_FOR_KERNEL] [-i IGNORED_MAP] "
+		fputs("usage: compare [-m MAPS_FILE] [-k TWIN_FOR_KERNEL] [-i IGNORED_MAP] [-n "
+		      "FRAMES] "
 		      "OBJECT\n",
 		      stderr);
 		return EXIT_USAGE;

@@ -161,6 +161,16 @@ PROBE(callbacks)
 	RECORD(walk.state);
 }
 
+PROBE(may_goto)
+{
+	for (__u64 i = results[247]; i < in[0] % 100; i++) {
+		asm volatile goto("may_goto %l[out]" :: ::out);
+		results[248] = results[248] * 3 + i;
+	}
+out:
+	RECORD(in[1]);
+}
+
 struct bpf_iter_num {
 	__u64 opaque;
 };

@@ -288,6 +288,11 @@ visit(struct walk *walk, uint32_t index, uint32_t *next)
 		walk->alive = execute(&step);
 		jumps = walk->alive && insn_has_target(insn);
 		walk->alive = walk->alive && insn_falls_through(insn);
+		/* Arriving at the target forgets the registers that are dead there. */
+		if (jumps && walk->alive) {
+			copy_state(walk, &walk->taken, &walk->current);
+			step.state = &walk->taken;
+		}
 	}
 	step.fact->falls_through = walk->alive;
 	return jumps ? jump(walk, index, step.state, next) : 0;
