@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: BSD-3-Clause
+# 100 million frames through each port type, under random faults and control operations.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/../../scripts/common.sh"
+
+configure "$root/build" -Dwerror=true
+ninja -C "$root/build" test/soak/soak test/bpf/port/port.bpf.o
+"$root/build/test/soak/soak" "${SOAK_FRAMES:-100000000}" "${SOAK_SEED:-1}"
