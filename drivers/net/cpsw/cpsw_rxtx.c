@@ -8,6 +8,7 @@
  */
 
 #include <errno.h>
+#include <string.h>
 
 #include "cpsw.h"
 #include "mac/io.h"
@@ -213,7 +214,9 @@ harvest_usual(const struct cpsw_rx_ring *rx, uint32_t position, struct mac_rx_re
 			 usual;
 		if (unlikely(length > CPSW_FRAME_MAX - CPSW_FCS))
 			break;
-		results[i] = (struct mac_rx_result){.length = length};
+		RTE_BUILD_BUG_ON(RTE_BYTE_ORDER != RTE_LITTLE_ENDIAN);
+		/* One store sets the length and clears the flags. */
+		memcpy(&results[i], &(uint64_t){length}, sizeof(results[i]));
 	}
 	*flags = length + usual;
 	return i;
@@ -327,6 +330,7 @@ cpsw_tx_post(struct mac_tx_ring *ring, unsigned int count, unsigned int frames _
 		struct run run = run_at(list, ring->tail + done, count - done, copy);
 		const struct mac_tx_segment *segments = &ring->segments[run.slot];
 
+#pragma GCC unroll 4
 		for (size_t i = 0; i < run.count; i++)
 			fill(&run.rows[i], segments[i].address, segments[i].length,
 			     tx_flags(&segments[i], whole));
