@@ -61,7 +61,7 @@ bad_descriptors_are_refused(void **state)
 		{CPSW_RX, CPSW_DESC_FLAGS, CPSW_DESC_OWNER | WHOLE, "on a fresh descriptor"},
 		{CPSW_TX, CPSW_DESC_FLAGS, GOOD_TX - 41, "59 bytes, under 60"},
 		{CPSW_TX, CPSW_DESC_FLAGS, GOOD_TX & ~CPSW_DESC_TX_DIRECTED, "not directed"},
-		{CPSW_TX, CPSW_DESC_FLAGS, GOOD_TX | TO_PORT(3), "not directed"},
+		{CPSW_TX, CPSW_DESC_FLAGS, GOOD_TX | 3 << CPSW_DESC_PORT_SHIFT, "not directed"},
 		{CPSW_TX, CPSW_DESC_FLAGS, GOOD_TX | CPSW_DESC_PASS_CRC, "wrong FCS"},
 	};
 

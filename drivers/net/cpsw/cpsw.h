@@ -71,7 +71,7 @@ int cpsw_set_filters(struct mac_port *port);
 int cpsw_dma_reset(struct mac_device *device);
 void cpsw_dma_enable(struct mac_device *device, bool on);
 int cpsw_dma_teardown(struct mac_device *device, enum cpsw_direction direction,
-		      unsigned int channel);
+		      unsigned int number);
 int cpsw_dma_check(struct mac_device *device);
 
 /* cpsw_rxtx.c */

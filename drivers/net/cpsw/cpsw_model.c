@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The cpsw model's boards, registers, resets, MDIO and interrupts. */
+/* The cpsw model's boards, registers, resets and interrupts. */
 
 #include "cpsw_model.h"
 
@@ -10,13 +10,9 @@
 #include "cpsw_model_state.h"
 
 #define CLOCK_HZ 125000000
-#define MDC_MAX_HZ 2500000
 #define DRAM 0x80000000
 #define ALE_VERSION 0x00290104
-#define MDIO_VERSION 0x40070106
 #define RESET_MAXLEN 1518
-/* What the data field holds when it means nothing. */
-#define MDIO_JUNK 0x5a5a
 
 struct cpsw_board {
 	const char *compatible;
@@ -176,68 +172,6 @@ update_lines(struct cpsw_state *state)
 }
 
 /*
- * MDIO
- */
-
-static bool
-mdio_is_on(struct cpsw_state *state)
-{
-	return *cpsw_register(state, CPSW_MDIO_CONTROL) & CPSW_MDIO_ENABLE;
-}
-
-static uint32_t
-phy_mask(struct cpsw_state *state, bool linked)
-{
-	uint32_t mask = 0;
-
-	for (unsigned int port = 0; port < state->model.port_count; port++)
-		if (mdio_is_on(state) && (!linked || model_link(&state->model, port).up))
-			mask |= CPSW_BIT(state->model.phy_addresses[port]);
-	return mask;
-}
-
-/* A command waits in USERACCESS, with GO set, until the controller runs. */
-static void
-mdio_run(struct cpsw_state *state)
-{
-	uint32_t divider = (*cpsw_register(state, CPSW_MDIO_CONTROL) & CPSW_MDIO_CLKDIV) + 1;
-	uint32_t *command = cpsw_register(state, CPSW_MDIO_ACCESS);
-	unsigned int phy = *command >> CPSW_MDIO_PHY_SHIFT & 31;
-	unsigned int reg = *command >> CPSW_MDIO_REGISTER_SHIFT & 31;
-	struct model *model = &state->model;
-	uint32_t answer = MDIO_JUNK;
-
-	if (!(*command & CPSW_MDIO_GO) || !mdio_is_on(state))
-		return;
-	if (CLOCK_HZ / divider > MDC_MAX_HZ)
-		model_violation(model, "MDC runs at %" PRIu32 " Hz, above 2.5 MHz",
-				CLOCK_HZ / divider);
-	else if (*command & CPSW_MDIO_WRITE)
-		model_phy_write(model, phy, reg, *command & CPSW_MDIO_DATA);
-	else if (model_phy_present(model, phy))
-		answer = CPSW_MDIO_ACK | model_phy_read(model, phy, reg);
-	*command = (*command & ~(CPSW_MDIO_GO | CPSW_MDIO_ACK | CPSW_MDIO_DATA)) | answer;
-	model_busy_start(model, &state->mdio_busy);
-}
-
-static void
-write_mdio_access(struct cpsw_state *state, uint32_t command)
-{
-	uint32_t *stored = cpsw_register(state, CPSW_MDIO_ACCESS);
-
-	if (state->mdio_busy.reads > 0 || (*stored & CPSW_MDIO_GO)) {
-		model_violation(&state->model, "USERACCESS written while GO is set");
-		return;
-	}
-	/* Without power management, Linux enables it only when its first access hangs. */
-	if ((command & CPSW_MDIO_GO) && !mdio_is_on(state))
-		model_strict_violation(&state->model,
-				       "an MDIO access with the controller disabled");
-	*stored = command;
-	mdio_run(state);
-}
-
-/*
  * Registers
  */
 
@@ -306,8 +240,6 @@ read_register(struct cpsw_state *state, uint32_t offset)
 		return state->board->version;
 	case CPSW_ALE_IDVER:
 		return ALE_VERSION;
-	case CPSW_MDIO_VERSION:
-		return MDIO_VERSION;
 	case CPSW_DMA_TEARDOWN(CPSW_TX):
 	case CPSW_DMA_TEARDOWN(CPSW_RX):
 		return CPSW_DMA_TEARDOWN_READY;
@@ -327,14 +259,8 @@ read_register(struct cpsw_state *state, uint32_t offset)
 	case CPSW_MAC_STATUS(1):
 	case CPSW_MAC_STATUS(2):
 		return CPSW_MAC_IDLE;
-	case CPSW_MDIO_CONTROL:
-		return (stored & ~CPSW_MDIO_IDLE) | (mdio_is_on(state) ? 0 : CPSW_MDIO_IDLE);
-	case CPSW_MDIO_ALIVE:
-	case CPSW_MDIO_LINK:
-		return phy_mask(state, offset == CPSW_MDIO_LINK);
-	case CPSW_MDIO_ACCESS:
-		return model_busy_poll(&state->model, &state->mdio_busy) ? CPSW_MDIO_GO | MDIO_JUNK
-									 : stored;
+	case CPSW_MDIO_VERSION ... CPSW_MDIO_PHYSEL:
+		return cpsw_phy_bus_read(state, offset);
 	case CPSW_WR_STATUS(0)... CPSW_WR_STATUS(CPSW_LINE_MISC):
 		return line_status(state, (offset - CPSW_WR_STATUS(0)) / 4);
 	default:
@@ -458,12 +384,8 @@ write_register(struct cpsw_state *state, uint32_t offset, uint32_t value)
 		model_set_loopback(&state->model, offset == CPSW_MAC_CONTROL(2),
 				   value & CPSW_MAC_LOOPBACK);
 		break;
-	case CPSW_MDIO_ACCESS:
-		write_mdio_access(state, value);
-		break;
-	case CPSW_MDIO_CONTROL:
-		*stored = value;
-		mdio_run(state);
+	case CPSW_MDIO_VERSION ... CPSW_MDIO_PHYSEL:
+		cpsw_phy_bus_write(state, offset, value);
 		break;
 	default:
 		*stored = value;

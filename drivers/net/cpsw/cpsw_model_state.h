@@ -146,6 +146,11 @@ void cpsw_ram_write(struct cpsw_state *state, uint32_t offset, uint32_t value);
 
 bool cpsw_frames_step(struct cpsw_state *state);
 
+/* cpsw_model_mdio.c */
+
+uint32_t cpsw_phy_bus_read(struct cpsw_state *state, uint32_t offset);
+void cpsw_phy_bus_write(struct cpsw_state *state, uint32_t offset, uint32_t value);
+
 /* cpsw_model_ale.c */
 
 /* `directed` is the port that the host asks for, or 0. */

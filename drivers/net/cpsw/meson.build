@@ -14,4 +14,5 @@ model_sources += files(
         'cpsw_model_ale.c',
         'cpsw_model_channels.c',
         'cpsw_model_frames.c',
+        'cpsw_model_mdio.c',
 )

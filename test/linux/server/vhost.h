@@ -49,8 +49,8 @@ void vhost_listen(struct vhost_device *device, const char *path);
 /* Call when `fd` is readable. */
 void vhost_serve(struct vhost_device *device);
 
-bool vhost_take(struct vhost_device *device, unsigned int ring, struct vhost_request *request);
-void vhost_finish(struct vhost_device *device, unsigned int ring,
+bool vhost_take(struct vhost_device *device, unsigned int index, struct vhost_request *request);
+void vhost_finish(struct vhost_device *device, unsigned int index,
 		  const struct vhost_request *request);
 void vhost_notify(const struct vhost_device *device, unsigned int ring);
 
