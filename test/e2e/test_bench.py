@@ -2,16 +2,14 @@
 """The benchmark runs, and its sides agree. It ends with an error where they do not."""
 
 import json
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from harness import BUILD
+from harness import BUILD, ROOT, skip_unless
 
-REPORT = Path(__file__).resolve().parents[2] / "app/bench/report"
+REPORT = ROOT / "app/bench/report"
 
 
 def bench(*arguments):
@@ -26,9 +24,7 @@ def rows(*arguments):
 
 
 def require_kernel(row):
-    if "kernel" not in row["bars"]:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("the kernel's side needs the privilege to load XDP programs")
+    skip_unless("kernel" in row["bars"], "the kernel's side needs root")
 
 
 def test_programs_give_equal_verdicts_and_frames():
