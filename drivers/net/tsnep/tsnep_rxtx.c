@@ -59,12 +59,25 @@ is_done(const struct tsnep_slot *slot, uint32_t status, uint32_t tag)
 	return ((status ^ control_of(slot)) & tag) == 0;
 }
 
-static inline void
-advance_owner(struct tsnep_owner *owner, uint32_t slots, uint32_t ring_size)
+/* Adjacent slots that get one owner counter, so that a loop needs no more than a pointer. */
+struct run {
+	uint32_t index;
+	uint32_t count;
+	uint32_t owner;
+};
+
+/* Takes up to `count` slots from `position` on. */
+static __rte_always_inline struct run
+take_run(struct tsnep_owner *owner, uint32_t ring_size, uint32_t position, uint32_t count)
 {
-	owner->slots_left -= slots;
+	struct run run = {.index = position & (ring_size - 1), .owner = owner->value};
+
+	count = RTE_MIN(count, owner->slots_left);
+	run.count = RTE_MIN(count, ring_size - run.index);
+	owner->slots_left -= run.count;
 	if (owner->slots_left == 0)
 		*owner = (struct tsnep_owner){tsnep_owner_after(owner->value), ring_size - 1};
+	return run;
 }
 
 /* Links the zeroed slots into a circle, and restarts the device's counter at the first. */
@@ -102,20 +115,23 @@ tsnep_tx_start(struct mac_tx_ring *ring)
 
 /* The slots are adjacent. */
 static __rte_always_inline unsigned int
-harvest_run(struct mac_rx_ring *ring, uint32_t index, struct mac_rx_result *results,
-	    unsigned int count, bool coherent)
+harvest_run(struct mac_rx_ring *ring, uint32_t index, struct mac_rx_result *results, size_t count,
+	    bool coherent)
 {
-	const struct tsnep_slot *slot = slot_at(&ring->descriptors, index);
-	struct mac_rx_result *result = results;
+	const struct tsnep_slot *slots = slot_at(&ring->descriptors, index);
+	size_t i;
 
-	for (; result < results + count; result++, slot++) {
-		uint32_t status = read_status(ring->device, &ring->descriptors, slot, coherent);
+#pragma GCC unroll 4
+	for (i = 0; i < count; i++) {
+		uint32_t status =
+			read_status(ring->device, &ring->descriptors, &slots[i], coherent);
 
-		if (!is_done(slot, status, TSNEP_DESC_OWNER))
+		if (unlikely(!is_done(&slots[i], status, TSNEP_DESC_OWNER)))
 			break;
-		*result = (struct mac_rx_result){(status & TSNEP_DESC_LENGTH) - TSNEP_RX_OVERHEAD};
+		results[i] =
+			(struct mac_rx_result){(status & TSNEP_DESC_LENGTH) - TSNEP_RX_OVERHEAD};
 	}
-	return result - results;
+	return i;
 }
 
 static __rte_always_inline unsigned int
@@ -142,23 +158,19 @@ arm(struct mac_rx_ring *ring, unsigned int count, bool coherent)
 {
 	struct tsnep_owner *owner = &((struct tsnep_rx_ring *)ring)->owner;
 	uint32_t size = RTE_MIN(ring->buffer_size, BUFFER_SIZE_MAX);
-	uint32_t index = ring->tail & ring->mask;
 
-	/* In runs of adjacent slots that have one control word. */
-	while (count > 0) {
-		uint32_t run = RTE_MIN(count, ring->size - index);
-		uint32_t control = owner->value | size;
-		struct tsnep_slot *slot = slot_at(&ring->descriptors, index);
-		const uint64_t *address = &ring->addresses[index];
+	for (unsigned int done = 0; done < count;) {
+		struct run run = take_run(owner, ring->size, ring->tail + done, count - done);
+		struct tsnep_slot *slots = slot_at(&ring->descriptors, run.index);
+		const uint64_t *addresses = &ring->addresses[run.index];
 
-		run = RTE_MIN(run, owner->slots_left);
-		for (const uint64_t *end = address + run; address < end; address++, slot++) {
-			slot->request.buffer = rte_cpu_to_le_64(*address);
-			publish(ring->device, &ring->descriptors, slot, control, coherent);
+#pragma GCC unroll 4
+		for (size_t i = 0; i < run.count; i++) {
+			slots[i].request.buffer = rte_cpu_to_le_64(addresses[i]);
+			publish(ring->device, &ring->descriptors, &slots[i], run.owner | size,
+				coherent);
 		}
-		advance_owner(owner, run, ring->size);
-		index = (index + run) & ring->mask;
-		count -= run;
+		done += run.count;
 	}
 }
 
@@ -179,42 +191,40 @@ tsnep_rx_arm(struct mac_rx_ring *ring, unsigned int count)
 static __rte_always_inline uint32_t
 fill_request(struct tsnep_slot *slot, const struct mac_tx_segment *segment, uint32_t owner)
 {
-	uint32_t control = owner | (control_of(slot) & TSNEP_DESC_USER_FLAG);
+	uint32_t as_first = (~control_of(slot) & TSNEP_DESC_USER_FLAG) | owner;
+	uint32_t length = segment->length;
+	uint32_t last = segment->flags & MAC_TX_LAST ? TSNEP_DESC_LAST : 0;
 
 	slot->request.buffer = rte_cpu_to_le_64(segment->address);
-	slot->request.fragment_length = rte_cpu_to_le_32(segment->length);
+	slot->request.fragment_length = rte_cpu_to_le_32(length);
 	if (likely(segment->flags == (MAC_TX_FIRST | MAC_TX_LAST)))
-		return (control ^ TSNEP_DESC_USER_FLAG) | TSNEP_DESC_LAST | segment->length;
-	if (segment->flags & MAC_TX_FIRST)
-		control = (control ^ TSNEP_DESC_USER_FLAG) | segment->frame_length |
-			  (segment->flags & MAC_TX_TIMESTAMP ? TSNEP_DESC_TIMESTAMP : 0);
-	return segment->flags & MAC_TX_LAST ? control | TSNEP_DESC_LAST : control;
+		return as_first | TSNEP_DESC_LAST | length;
+	if (!(segment->flags & MAC_TX_FIRST))
+		return (as_first ^ TSNEP_DESC_USER_FLAG) | last;
+	return as_first | last | segment->frame_length |
+	       (segment->flags & MAC_TX_TIMESTAMP ? TSNEP_DESC_TIMESTAMP : 0);
 }
 
 /* The batch's first slot comes last, so a running engine never meets half a chain. */
 static __rte_always_inline void
 post(struct mac_tx_ring *ring, unsigned int count, bool coherent)
 {
-	struct tsnep_owner owner = ((struct tsnep_tx_ring *)ring)->owner;
-	const struct mac_dma descriptors = ring->descriptors;
-	const struct mac_tx_segment *segments = ring->segments;
-	const uint32_t mask = ring->mask;
-	uint32_t index = ring->tail & mask;
-	struct tsnep_slot *first = slot_at(&descriptors, index);
-	uint32_t first_control = fill_request(first, &segments[index], owner.value);
+	struct tsnep_owner *owner = &((struct tsnep_tx_ring *)ring)->owner;
+	struct run run = take_run(owner, ring->size, ring->tail, 1);
+	struct tsnep_slot *first = slot_at(&ring->descriptors, run.index);
+	uint32_t first_control = fill_request(first, &ring->segments[run.index], run.owner);
 
-	advance_owner(&owner, 1, mask + 1);
-	while (--count > 0) {
-		struct tsnep_slot *slot;
+	for (unsigned int done = 1; done < count; done += run.count) {
+		run = take_run(owner, ring->size, ring->tail + done, count - done);
 
-		index = (index + 1) & mask;
-		slot = slot_at(&descriptors, index);
-		publish(ring->device, &descriptors, slot,
-			fill_request(slot, &segments[index], owner.value), coherent);
-		advance_owner(&owner, 1, mask + 1);
+		struct tsnep_slot *slot = slot_at(&ring->descriptors, run.index);
+		const struct mac_tx_segment *segment = &ring->segments[run.index];
+
+		for (const struct tsnep_slot *end = slot + run.count; slot < end; slot++, segment++)
+			publish(ring->device, &ring->descriptors, slot,
+				fill_request(slot, segment, run.owner), coherent);
 	}
-	publish(ring->device, &descriptors, first, first_control, coherent);
-	((struct tsnep_tx_ring *)ring)->owner = owner;
+	publish(ring->device, &ring->descriptors, first, first_control, coherent);
 }
 
 void
@@ -227,34 +237,53 @@ tsnep_tx_post(struct mac_tx_ring *ring, unsigned int count, unsigned int frames 
 	mac_write32(ring->device, TSNEP_PAIR(ring->queue) + TSNEP_CTRL, TSNEP_CTRL_TX_RUN);
 }
 
-static void
-note_tx_result(struct mac_tx_ring *ring, const struct tsnep_slot *slot, uint32_t status)
+/* A frame of one slot, whose status has nothing more to say. */
+static inline bool
+is_plainly_done(const struct tsnep_slot *slot, uint32_t status)
 {
+	return (status & (TSNEP_DESC_TX_TAG | TX_FAILURES | TSNEP_DESC_TIMESTAMP)) +
+		       TSNEP_DESC_LAST ==
+	       (control_of(slot) & (TSNEP_DESC_TX_TAG | TSNEP_DESC_LAST));
+}
+
+/* Takes note of a finished frame, and returns how many slots it has. */
+static __rte_noinline uint32_t
+reap_unusual(struct mac_tx_ring *ring, const struct tsnep_slot *slot, uint32_t status)
+{
+	uint32_t index = slot - slot_at(&ring->descriptors, 0);
+	uint32_t count = 1;
+
 	if (status & TX_FAILURES)
 		ring->errors++;
-	else if (control_of(slot) & TSNEP_DESC_TIMESTAMP)
+	else if (status & control_of(slot) & TSNEP_DESC_TIMESTAMP)
 		__atomic_store_n(&tsnep_of(ring->device)->tx_time,
 				 rte_le_to_cpu_64(slot->result.time), __ATOMIC_RELAXED);
+	while (!(ring->segments[index++ & ring->mask].flags & MAC_TX_LAST))
+		count++;
+	return count;
 }
 
 static __rte_always_inline unsigned int
 reap(struct mac_tx_ring *ring, bool coherent)
 {
-	const struct mac_dma descriptors = ring->descriptors;
-	const uint32_t mask = ring->mask;
-	const uint32_t tail = ring->tail;
 	uint32_t position = ring->head;
 
-	for (; position != tail; position++) {
-		const struct tsnep_slot *slot = slot_at(&descriptors, position & mask);
-		uint32_t status = read_status(ring->device, &descriptors, slot, coherent);
+	while (position != ring->tail) {
+		uint32_t index = position & ring->mask;
+		uint32_t count = RTE_MIN(ring->tail - position, ring->size - index);
+		const struct tsnep_slot *start = slot_at(&ring->descriptors, index);
+		const struct tsnep_slot *slot = start;
+		uint32_t status;
 
+		do
+			status = read_status(ring->device, &ring->descriptors, slot, coherent);
+		while (likely(is_plainly_done(slot, status)) && ++slot < start + count);
+		position += slot - start;
+		if (slot == start + count)
+			continue;
 		if (!is_done(slot, status, TSNEP_DESC_TX_TAG))
 			break;
-		if (unlikely(status & (TX_FAILURES | TSNEP_DESC_TIMESTAMP)))
-			note_tx_result(ring, slot, status);
-		while (unlikely(!(control_of(slot) & TSNEP_DESC_LAST)))
-			slot = slot_at(&descriptors, ++position & mask);
+		position += reap_unusual(ring, slot, status);
 	}
 	return position - ring->head;
 }
