@@ -3,10 +3,17 @@
 tool_sources = files(
         'tool/capture.c',
         'tool/check.c',
+        'tool/client.c',
         'tool/commands.c',
+        'tool/discover.c',
         'tool/main.c',
+        'tool/map.c',
         'tool/output.c',
         'tool/run.c',
+        'tool/screen.c',
+        'tool/status.c',
+        'tool/stream.c',
+        'tool/top.c',
 )
 
 executable('xdpmd', tool_sources,
@@ -25,3 +32,6 @@ executable('xdpmd-selftest', 'selftest/main.c',
         link_with: xdpmd_plugin,
         dependencies: dpdk,
         install: true)
+install_man('xdpmd.1')
+install_data('xdpmd.bash', rename: 'xdpmd',
+        install_dir: get_option('datadir') / 'bash-completion' / 'completions')

@@ -100,6 +100,8 @@ capture_create(struct capture *capture, const char *path, bool nanoseconds)
 		nanoseconds ? PCAP_TSTAMP_PRECISION_NANO : PCAP_TSTAMP_PRECISION_MICRO);
 	if (capture->handle == NULL)
 		return xdp_fail_memory();
+	if (strcmp(path, "-") == 0)
+		return xdp_fail(EINVAL, "--out needs a file: standard output has the results");
 	capture->dumper = pcap_dump_open(capture->handle, path);
 	return capture->dumper != NULL ? 0 : xdp_fail(EIO, "%s", pcap_geterr(capture->handle));
 }

@@ -52,9 +52,8 @@ print_program(const json_t *program)
 	}
 	puts("accepted");
 	printf("  %-13s %s%s\n", "attaches to", text_of(program, "attaches_to"),
-	       json_is_true(json_object_get(program, "frags")) ? ", with multi-buffer frames" : "");
-	printf("  %-13s %s\n", "runs as",
-	       json_is_true(json_object_get(program, "jit")) ? "JIT code" : "interpreted code");
+	       is_set(program, "frags") ? ", with multi-buffer frames" : "");
+	printf("  %-13s %s\n", "runs as", is_set(program, "jit") ? "JIT code" : "interpreted code");
 	printf("  %-13s %lld, lowered to %lld (fragments: %lld, loops: %lld)\n", "instructions",
 	       number_of(program, "instructions"), number_of(program, "lowered_instructions"),
 	       number_of(program, "fragments"), number_of(program, "loops"));

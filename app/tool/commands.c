@@ -65,6 +65,159 @@ const struct command commands[] = {
 			"  xdpmd run filter.o --pcap in.pcap --maps rules.json --out passed.pcap\n"
 			"  xdpmd run count.o --pcap in.pcap --dump-maps --json\n",
 	},
+	{
+		.name = "status",
+		.operands = "[PORT]",
+		.operands_min = 0,
+		.operands_max = 1,
+		.options = LIVE,
+		.run = command_status,
+		.summary = "show the ports, their programs and counters",
+		.details = "A port goes by its name or its id. --json has every counter.\n",
+		.examples = "  xdpmd status\n"
+			    "  xdpmd status net_netsec0 --json --file-prefix edge\n",
+	},
+	{
+		.name = "top",
+		.operands = "[PORT]",
+		.operands_min = 0,
+		.operands_max = 1,
+		.options = LIVE | OPTION_BIT(OPTION_INTERVAL) | OPTION_BIT(OPTION_COUNT),
+		.run = command_top,
+		.summary = "watch rates by port, verdict and target",
+		.details = "Errors are listed by cause once there has been one. q quits.\n",
+		.examples = "  xdpmd top\n"
+			    "  xdpmd top --count 1 --json\n",
+	},
+	{
+		.name = "load",
+		.operands = "PORT OBJ",
+		.operands_min = 2,
+		.operands_max = 2,
+		.options = LIVE | OPTION_BIT(OPTION_PROG) | OPTION_BIT(OPTION_MAPS) |
+			   OPTION_BIT(OPTION_FRESH_MAPS),
+		.run = command_load,
+		.summary = "attach a program, or replace the port's",
+		.details =
+			"No frame is lost: each sees the old program or the new. Maps of the same\n"
+			"name and shape keep their contents. A failed load changes nothing.\n",
+		.examples = "  xdpmd load net_netsec0 filter.o --maps rules.json\n"
+			    "  xdpmd load 0 count.o --fresh-maps\n",
+	},
+	{
+		.name = "unload",
+		.operands = "PORT",
+		.operands_min = 1,
+		.operands_max = 1,
+		.options = LIVE,
+		.run = command_unload,
+		.summary = "detach the port's program",
+		.details = "The port then passes every frame.\n",
+		.examples = "  xdpmd unload net_netsec0\n",
+	},
+	{
+		.name = "map list",
+		.operands = "[PORT]",
+		.operands_min = 0,
+		.operands_max = 1,
+		.options = LIVE,
+		.run = command_map_list,
+		.summary = "list the maps of the attached programs",
+		.details = "In --json, a map that several ports share has the same id on each.\n",
+		.examples = "  xdpmd map list\n",
+	},
+	{
+		.name = "map dump",
+		.operands = "PORT [MAP]",
+		.operands_min = 1,
+		.operands_max = 2,
+		.options = LIVE,
+		.run = command_map_show,
+		.summary = "print one map, or all, as a maps file",
+		.details =
+			"Keys and values are shown through BTF, and load back as the same bytes.\n",
+		.examples = "  xdpmd map dump net_netsec0 flows\n"
+			    "  xdpmd map dump net_netsec0 > saved.json\n",
+	},
+	{
+		.name = "map load",
+		.operands = "PORT FILE",
+		.operands_min = 2,
+		.operands_max = 2,
+		.options = LIVE,
+		.run = command_map_load,
+		.summary = "store the entries of a maps file",
+		.details = "Entries that the file lacks stay. If one fails, the others are taken "
+			   "back.\n",
+		.examples = "  xdpmd map load net_netsec0 saved.json\n",
+	},
+	{
+		.name = "map lookup",
+		.operands = "PORT MAP KEY",
+		.operands_min = 2,
+		.operands_max = 3,
+		.options = LIVE,
+		.run = command_map_show,
+		.summary = "print one entry",
+		.details = "KEY is as in a maps file, but a string needs no quotes. A queue or a "
+			   "stack\n"
+			   "has no KEY, and shows its next value.\n",
+		.examples = "  xdpmd map lookup net_netsec0 blocked 10.0.0.1\n"
+			    "  xdpmd map lookup net_netsec0 filter_ports 'htons(53)'\n",
+	},
+	{
+		.name = "map update",
+		.operands = "PORT MAP KEY VALUE",
+		.operands_min = 3,
+		.operands_max = 4,
+		.options = LIVE,
+		.run = command_map_change,
+		.summary = "add or replace one entry",
+		.details =
+			"KEY and VALUE are as in a maps file, but a string needs no quotes. One\n"
+			"value sets every CPU of a per-CPU map. A queue or a stack has no KEY.\n",
+		.examples =
+			"  xdpmd map update net_netsec0 prefixes 10.1.0.0/16 '{\"action\": 1}'\n"
+			"  xdpmd map update net_netsec0 tx_port 0 net_netsec1\n",
+	},
+	{
+		.name = "map delete",
+		.operands = "PORT MAP KEY",
+		.operands_min = 2,
+		.operands_max = 3,
+		.options = LIVE,
+		.run = command_map_change,
+		.summary = "delete one entry",
+		.details = "A queue or a stack has no KEY, and loses its next value.\n",
+		.examples = "  xdpmd map delete net_netsec0 blocked 10.0.0.1\n",
+	},
+	{
+		.name = "events",
+		.operands = "PORT MAP",
+		.operands_min = 2,
+		.operands_max = 2,
+		.options = LIVE | OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_SKIP) |
+			   OPTION_BIT(OPTION_COUNT),
+		.run = command_events,
+		.summary = "follow a ring buffer or perf event array",
+		.details =
+			"Each record goes to one reader, so the application will not see these.\n"
+			"With --out, each becomes a frame of a capture.\n",
+		.examples = "  xdpmd events net_netsec0 samples --json\n"
+			    "  xdpmd events net_netsec0 samples --out samples.pcap --skip 8 "
+			    "--count 100\n",
+	},
+	{
+		.name = "trace",
+		.operands = "",
+		.operands_min = 0,
+		.operands_max = 0,
+		.options = LIVE | OPTION_BIT(OPTION_COUNT),
+		.run = command_trace,
+		.summary = "follow the output of bpf_printk()",
+		.details = "It starts with the messages that have not been read yet.\n",
+		.examples = "  xdpmd trace\n",
+	},
 	{NULL},
 };
 

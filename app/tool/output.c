@@ -86,7 +86,41 @@ number_of(const json_t *object, const char *name)
 	return json_integer_value(json_object_get(object, name));
 }
 
-static int
+bool
+is_set(const json_t *object, const char *name)
+{
+	return json_is_true(json_object_get(object, name));
+}
+
+const char *
+error_cause(const char *counter)
+{
+	static const char *const causes[][2] = {
+		{"xdp_lost_no_mbuf", "no mbuf"},
+		{"xdp_lost_no_target", "no such target"},
+		{"xdp_lost_target_down", "target down"},
+		{"xdp_lost_target_full", "target full"},
+		{"xdp_lost_too_long", "too long for target"},
+		{"xdp_lost_chained", "chained frame"},
+		{"xdp_lost_refused", "refused by target"},
+		{"xdp_lost_second_program", "second program"},
+		{"xdp_aborted_by_check", "failed check"},
+		{"xdp_aborted_bad_verdict", "unknown verdict"},
+		{"xdp_aborted_unfit_frame", "unfit frame"},
+		{"imissed", "missed"},
+		{"ierrors", "receive error"},
+		{"oerrors", "transmit error"},
+		{"rx_nombuf", "mempool empty"},
+		{"model_violations", "model violation"},
+	};
+
+	for (size_t i = 0; i < sizeof(causes) / sizeof(causes[0]); i++)
+		if (strcmp(causes[i][0], counter) == 0)
+			return causes[i][1];
+	return NULL;
+}
+
+int
 widest(const json_t *rows, const char *name, int width)
 {
 	for (size_t i = 0; i < json_array_size(rows); i++)

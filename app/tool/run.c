@@ -186,8 +186,6 @@ check_output_path(const struct arguments *arguments)
 	const char *path = arguments->options[OPTION_OUT];
 	struct stat out, in;
 
-	if (strcmp(path, "-") == 0)
-		return xdp_fail(EINVAL, "--out needs a file: standard output has the results");
 	for (size_t i = 0; i < RTE_DIM(inputs); i++)
 		if (inputs[i] != NULL && stat(path, &out) == 0 && stat(inputs[i], &in) == 0 &&
 		    out.st_dev == in.st_dev && out.st_ino == in.st_ino)

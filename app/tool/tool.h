@@ -46,6 +46,8 @@ struct arguments {
 typedef int command_fn(const struct arguments *arguments);
 
 command_fn command_check, command_run;
+command_fn command_status, command_top, command_load, command_unload, command_events, command_trace;
+command_fn command_map_list, command_map_show, command_map_change, command_map_load;
 
 /* Opens the first operand, and applies --interpret and --maps. */
 struct xdpmd_object *open_offline(const struct arguments *arguments);
@@ -62,8 +64,15 @@ const char *printable(const char *text);
 /* A member of an object: "" and 0 where it is missing. The text is printable. */
 const char *text_of(const json_t *object, const char *name);
 long long number_of(const json_t *object, const char *name);
+bool is_set(const json_t *object, const char *name);
 
-/* Prints a table of descriptions from xdp_describe_map(). */
+/* The length of the longest such member in a list of objects, but at least `width`. */
+int widest(const json_t *rows, const char *name, int width);
+
+/* Words for a counter of frames that were lost by one cause. NULL for any other counter. */
+const char *error_cause(const char *counter);
+
+/* Prints a table of descriptions from xdp_describe_maps(). */
 void print_maps(const json_t *maps);
 
 /* Shows xdp_progress() on standard error, if that is a terminal. */

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 subdir('kernel')
+subdir('objects')
 
 custom_target(input: 'helpers.bpf.c', output: 'helpers.bpf.o',
         command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)

@@ -6,6 +6,8 @@
 
 #include <rte_alarm.h>
 
+#include "port/control/server.h"
+#include "port/control/telemetry.h"
 #include "port/program.h"
 #include "port/queue.h"
 #include "port/tx.h"
@@ -148,6 +150,8 @@ port_list(struct port *port)
 		return xdp_fail_memory();
 	port_publish(ticking, true);
 	port_publish(ports[port->state->port_id], port);
+	control_register_telemetry();
+	control_start();
 	return 0;
 }
 
@@ -155,4 +159,8 @@ void
 port_unlist(struct port *port)
 {
 	port_publish(ports[port->state->port_id], NULL);
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		if (ports[id] != NULL)
+			return;
+	control_stop();
 }

@@ -22,3 +22,4 @@ sources += files(
         'tx.c',
         'verdict.c',
 )
+subdir('control')

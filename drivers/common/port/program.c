@@ -92,17 +92,25 @@ apply(uint16_t port_id, const struct change *change)
 }
 
 static int
+check_kind(const struct xdpmd_program *program)
+{
+	enum xdp_attach_kind kind = xdp_program_kind(program);
+
+	if (kind != XDP_ATTACH_PORT)
+		return xdp_fail(EINVAL, "program %s is for an entry of a %s, and not for a port",
+				xdpmd_program_name(program),
+				kind == XDP_ATTACH_DEVMAP ? "DEVMAP" : "CPUMAP");
+	return 0;
+}
+
+static int
 choose_program(struct change *change, const struct xdpmd_program *program)
 {
 	change->program = program;
 	change->code = xdp_program_code(program);
 	if (change->code == NULL)
 		return xdp_fail(EINVAL, "program %s is not loaded", xdpmd_program_name(program));
-	if (change->code->kind != XDP_ATTACH_PORT)
-		return xdp_fail(EINVAL, "program %s is for an entry of a %s, and not for a port",
-				xdpmd_program_name(program),
-				change->code->kind == XDP_ATTACH_DEVMAP ? "DEVMAP" : "CPUMAP");
-	return 0;
+	return check_kind(program);
 }
 
 static int
@@ -190,35 +198,45 @@ xdpmd_port_query(uint16_t port_id, struct xdpmd_port_info *info)
 	return result;
 }
 
+static struct xdpmd_object *
+open_files(const struct xdpmd_port_load *load)
+{
+	struct xdpmd_object *object = xdpmd_object_open(load->path);
+
+	if (object == NULL || load->maps_file == NULL ||
+	    xdpmd_object_set_maps_file(object, load->maps_file) == 0)
+		return object;
+	xdpmd_object_close(object);
+	return NULL;
+}
+
 /* Takes the maps of `old` over, unless that is NULL. */
 static int
-prepare(struct change *change, struct xdpmd_object *object, const struct xdpmd_port_load *load,
+prepare(struct change *change, struct xdpmd_object *object, const char *name,
 	struct xdpmd_object *old)
 {
-	struct xdpmd_program *program = xdpmd_object_find_program(object, load->program);
-	int result = program == NULL ? -errno : 0;
+	struct xdpmd_program *program = xdpmd_object_find_program(object, name);
+	int result = program == NULL ? -errno : check_kind(program);
 
-	if (result == 0 && load->maps_file != NULL)
-		result = xdpmd_object_set_maps_file(object, load->maps_file);
 	if (result == 0 && old != NULL)
 		xdp_object_inherit_maps(object, old);
 	if (result == 0)
 		result = xdpmd_object_load(object, program);
-	change->lists_sockets = load->maps_file == NULL;
+	change->lists_sockets = !xdp_object_has_maps_file(object);
 	return result < 0 ? result : choose_program(change, program);
 }
 
 int
 port_load_at_probe(struct port *port, const struct xdpmd_port_load *load)
 {
-	struct xdpmd_object *object = xdpmd_object_open(load->path);
+	struct xdpmd_object *object = open_files(load);
 	struct change change = {0};
 
 	if (object == NULL)
 		return -errno;
 	xdp_object_defer_interfaces(object);
 
-	int result = prepare(&change, object, load, NULL);
+	int result = prepare(&change, object, load->program, NULL);
 
 	if (result == 0) {
 		install(port, &change);
@@ -253,31 +271,39 @@ hold_present_object(uint16_t port_id, const struct change *change, struct xdpmd_
 }
 
 int
+port_load_object(uint16_t port_id, struct xdpmd_object *object, const char *program, uint32_t flags)
+{
+	struct change change = {.if_none = flags & XDPMD_ATTACH_IF_NONE};
+	struct xdpmd_object *old = NULL;
+	int result = hold_present_object(port_id, &change, &old);
+
+	/* Loading can take a second, and runs without the lock. */
+	if (result == 0)
+		result = prepare(&change, object, program,
+				 flags & XDPMD_LOAD_FRESH_MAPS ? NULL : old);
+	if (result == 0)
+		result = apply(port_id, &change);
+	xdpmd_object_close(old);
+	return result;
+}
+
+int
 xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *load)
 {
 	if (load == NULL || load->size < sizeof(*load))
 		return xdp_fail(EINVAL, "struct xdpmd_port_load or its size is missing");
 
-	struct change change = {.if_none = load->flags & XDPMD_ATTACH_IF_NONE};
-	struct xdpmd_object *old = NULL;
 	int result = check_request(load->path, load->flags,
 				   XDPMD_ATTACH_IF_NONE | XDPMD_LOAD_FRESH_MAPS);
 
-	if (result == 0)
-		result = hold_present_object(port_id, &change, &old);
 	if (result < 0)
 		return result;
 
-	/* Loading can take a second, and runs without the lock. */
-	struct xdpmd_object *object = xdpmd_object_open(load->path);
+	struct xdpmd_object *object = open_files(load);
 
 	result = object == NULL ? -errno
-				: prepare(&change, object, load,
-					  load->flags & XDPMD_LOAD_FRESH_MAPS ? NULL : old);
-	if (result == 0)
-		result = apply(port_id, &change);
+				: port_load_object(port_id, object, load->program, load->flags);
 	xdpmd_object_close(object);
-	xdpmd_object_close(old);
 	if (result < 0)
 		errno = -result;
 	return result;

@@ -8,6 +8,10 @@
 #include "port/state.h"
 #include "xdpmd.h"
 
+/* xdpmd_port_load() for an object that is open. This one is called without the lock. */
+int port_load_object(uint16_t port_id, struct xdpmd_object *object, const char *program,
+		     uint32_t flags);
+
 /* For the devargs. The map entries that name ports wait for port_resolve_interfaces(). */
 int port_load_at_probe(struct port *port, const struct xdpmd_port_load *load);
 

@@ -216,7 +216,8 @@ resize_access(struct bpf_insn *insn, const struct query *query)
 	    size == query->field.size)
 		return true;
 	if (!btf_is_int(local) || (btf_int_encoding(local) & BTF_INT_SIGNED) ||
-	    query->field.is_signed || query->field.size >= RTE_DIM(codes))
+	    query->field.is_signed || query->field.size >= RTE_DIM(codes) ||
+	    size >= RTE_DIM(codes) || BPF_SIZE(insn->code) != codes[size])
 		return false;
 	insn->code = BPF_MODE(insn->code) | BPF_CLASS(insn->code) | codes[query->field.size];
 	return true;

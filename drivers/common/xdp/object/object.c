@@ -126,6 +126,12 @@ xdp_object_name(const struct xdpmd_object *object)
 	return object->name;
 }
 
+bool
+xdp_object_has_maps_file(const struct xdpmd_object *object)
+{
+	return object->maps_file != NULL;
+}
+
 void
 xdp_object_interpret(struct xdpmd_object *object)
 {

@@ -85,8 +85,10 @@ xdp_object_add_slot(struct xdpmd_object *object, struct xdp_object_map *entry, u
 		return xdp_fail_memory();
 	*slot = (struct xdp_slot){.key = key, .program = program, .inner = inner};
 	SLIST_INSERT_HEAD(&entry->slots, slot, next);
-	if (program != NULL)
+	if (program != NULL) {
 		program->in_map = true;
+		entry->gets_programs = true;
+	}
 	return 0;
 }
 
@@ -327,7 +329,7 @@ xdp_object_inherit_maps(struct xdpmd_object *object, const struct xdpmd_object *
 		const struct xdp_object_map *former = find_counterpart(old, entry);
 
 		if (former == NULL || entry->created || (entry->wants_pin && former->pin != NULL) ||
-		    !SLIST_EMPTY(&entry->slots) || is_constant(entry) || entry->image_changed ||
+		    entry->gets_programs || is_constant(entry) || entry->image_changed ||
 		    !xdp_object_can_borrow(entry, former->map))
 			continue;
 		if (entry->section == NULL ||

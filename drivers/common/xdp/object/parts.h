@@ -57,6 +57,7 @@ struct xdp_object_map {
 	bool borrowed; /* it came from another object, with its contents */
 	char *refusal; /* why it cannot exist here, which matters only to code that uses it */
 	bool wants_pin;
+	bool gets_programs; /* the object or its maps file fills this program array */
 	struct xdp_pin *pin;
 	SLIST_HEAD(, xdp_slot) slots;
 	const struct xdp_symbol *definition;

@@ -441,6 +441,12 @@ xdp_program_section(const struct xdpmd_program *program)
 	return program->section;
 }
 
+enum xdp_attach_kind
+xdp_program_kind(const struct xdpmd_program *program)
+{
+	return program->kind;
+}
+
 struct xdp_code *
 xdp_program_code(const struct xdpmd_program *program)
 {

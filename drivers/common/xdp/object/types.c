@@ -166,16 +166,49 @@ describe_symbols(struct xdp_elf *elf, const struct btf *btf)
 	return 0;
 }
 
+static size_t
+record_size(const struct btf_type *type)
+{
+	static const uint8_t fixed[NR_BTF_KINDS] = {
+		[BTF_KIND_INT] = sizeof(uint32_t),
+		[BTF_KIND_ARRAY] = sizeof(struct btf_array),
+		[BTF_KIND_VAR] = sizeof(struct btf_var),
+		[BTF_KIND_DECL_TAG] = sizeof(struct btf_decl_tag),
+	};
+	static const uint8_t each[NR_BTF_KINDS] = {
+		[BTF_KIND_STRUCT] = sizeof(struct btf_member),
+		[BTF_KIND_UNION] = sizeof(struct btf_member),
+		[BTF_KIND_ENUM] = sizeof(struct btf_enum),
+		[BTF_KIND_ENUM64] = sizeof(struct btf_enum64),
+		[BTF_KIND_FUNC_PROTO] = sizeof(struct btf_param),
+		[BTF_KIND_DATASEC] = sizeof(struct btf_var_secinfo),
+	};
+
+	return sizeof(*type) + fixed[btf_kind(type)] + each[btf_kind(type)] * btf_vlen(type);
+}
+
+/* libbpf would complain of these faults on the application's standard error, or miss them. */
 static bool
-header_is_sound(const struct xdp_section *section)
+is_well_framed(const struct xdp_section *section)
 {
 	struct btf_header header;
+	struct btf_type type;
 
 	if (section->bytes == NULL || section->size < sizeof(header))
 		return false;
 	memcpy(&header, section->bytes, sizeof(header));
-	return header.magic == BTF_MAGIC && header.hdr_len >= sizeof(header) &&
-	       header.hdr_len % sizeof(uint32_t) == 0;
+
+	uint64_t next = (uint64_t)header.hdr_len + header.type_off, end = next + header.type_len;
+
+	if (header.magic != BTF_MAGIC || header.hdr_len < sizeof(header) ||
+	    header.hdr_len % sizeof(uint32_t) != 0 || end > section->size)
+		return false;
+	for (; next + sizeof(type) <= end; next += record_size(&type)) {
+		memcpy(&type, section->bytes + next, sizeof(type));
+		if (btf_kind(&type) >= NR_BTF_KINDS)
+			return false;
+	}
+	return next == end;
 }
 
 int
@@ -185,8 +218,8 @@ xdp_types_read(struct xdp_elf *elf, struct xdp_types **types)
 
 	if (section->size == 0)
 		return 0;
-	if (!header_is_sound(section))
-		return xdp_fail_damaged("its BTF has no valid header");
+	if (!is_well_framed(section))
+		return xdp_fail_damaged("its BTF is unreadable");
 	*types = calloc(1, sizeof(**types));
 	if (*types == NULL)
 		return xdp_fail_memory();

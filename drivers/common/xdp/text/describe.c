@@ -4,16 +4,6 @@
 
 #include "xdp/maps/map.h"
 
-/* Takes over both. */
-static json_t *
-append(json_t *list, json_t *item)
-{
-	if (json_array_append_new(list, item) == 0)
-		return list;
-	json_decref(list);
-	return NULL;
-}
-
 static json_t *
 describe_code(const struct xdp_code *code)
 {
@@ -24,9 +14,9 @@ describe_code(const struct xdp_code *code)
 	json_t *helpers = json_array(), *maps = json_array();
 
 	for (uint32_t i = 0; i < report->helper_count; i++)
-		helpers = append(helpers, xdp_json_text(report->helpers[i]));
+		helpers = xdp_json_append(helpers, xdp_json_text(report->helpers[i]));
 	for (uint32_t i = 0; i < code->map_count; i++)
-		maps = append(maps, xdp_json_text(code->maps[i]->name));
+		maps = xdp_json_append(maps, xdp_json_text(code->maps[i]->name));
 	/* clang-format off */
 	return json_pack("{s:s, s:b, s:b, s:i, s:i, s:i, s:i, s:i, s:i, s:o, s:o}",
 			 "attaches_to", kinds[code->kind],
@@ -51,10 +41,7 @@ xdp_describe_program(const struct xdpmd_program *program)
 		json_pack("{s:o, s:o}", "name", xdp_json_text(xdpmd_program_name(program)),
 			  "section", xdp_json_text(xdp_program_section(program)));
 
-	if (code == NULL || json_object_update_new(description, describe_code(code)) == 0)
-		return description;
-	json_decref(description);
-	return NULL;
+	return code != NULL ? xdp_json_merge(description, describe_code(code)) : description;
 }
 
 static json_t *
@@ -78,6 +65,6 @@ xdp_describe_maps(const struct xdpmd_object *object)
 
 	for (const struct xdpmd_map *map = xdpmd_object_next_map(object, NULL); map != NULL;
 	     map = xdpmd_object_next_map(object, map))
-		list = append(list, describe_map(map));
+		list = xdp_json_append(list, describe_map(map));
 	return list;
 }

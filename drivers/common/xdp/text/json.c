@@ -26,7 +26,9 @@ struct extent {
 char
 xdp_json_peek(struct xdp_json *json)
 {
-	for (; *json->next != '\0' && strchr(SPACE, *json->next) != NULL; json->next++)
+	for (; *json->next == ' ' || *json->next == '\n' || *json->next == '\r' ||
+	       *json->next == '\t';
+	     json->next++)
 		json->line += *json->next == '\n';
 	return *json->next;
 }
@@ -76,6 +78,56 @@ xdp_json_element(struct xdp_json *json, size_t index)
 	return step(json, index, "[]");
 }
 
+/* The length of a string that is plain ASCII, without escapes; or 0. */
+static size_t
+plain_string_length(const char *text)
+{
+	const unsigned char *next = (const unsigned char *)text + 1;
+
+	if (*text != '"')
+		return 0;
+	while (*next >= ' ' && *next <= '~' && *next != '"' && *next != '\\')
+		next++;
+	return *next == '"' ? (const char *)next - text - 1 : 0;
+}
+
+/* Most values are such strings or short numbers, for which setting jansson up takes too long. */
+static json_t *
+take_plain_value(struct xdp_json *json)
+{
+	const char *text = json->next;
+	size_t length = plain_string_length(text);
+	json_int_t number = 0;
+
+	if (length > 0) {
+		json->next += length + 2;
+		return json_stringn_nocheck(text + 1, length);
+	}
+	for (; text[length] >= '0' && text[length] <= '9' && length < SAFE_DIGITS; length++)
+		number = number * 10 + (text[length] - '0');
+	if (length == 0 || (*text == '0' && length > 1) ||
+	    strchr(SPACE ",]}", text[length]) == NULL)
+		return NULL;
+	json->next += length;
+	return json_integer(number);
+}
+
+static int
+read_name(struct xdp_json *json, char name[XDP_JSON_NAME_SIZE])
+{
+	json_t *value = xdp_json_value(json);
+
+	if (value == NULL)
+		return -errno;
+
+	size_t length = strnlen(json_string_value(value), XDP_JSON_NAME_SIZE - 1);
+
+	memcpy(name, json_string_value(value), length);
+	name[length] = '\0';
+	json_decref(value);
+	return 0;
+}
+
 int
 xdp_json_member(struct xdp_json *json, size_t index, char name[XDP_JSON_NAME_SIZE])
 {
@@ -85,13 +137,8 @@ xdp_json_member(struct xdp_json *json, size_t index, char name[XDP_JSON_NAME_SIZ
 		return more;
 	if (xdp_json_peek(json) != '"')
 		return fail_expected(json, "a name in double quotes");
-
-	json_t *value = xdp_json_value(json);
-
-	if (value == NULL)
+	if (read_name(json, name) < 0)
 		return -errno;
-	snprintf(name, XDP_JSON_NAME_SIZE, "%s", json_string_value(value));
-	json_decref(value);
 	return accept_character(json, ':') ? 1 : fail_expected(json, "a colon");
 }
 
@@ -182,8 +229,8 @@ mend(char *copy, const char *token, const char *end)
 	return next - copy;
 }
 
-json_t *
-xdp_json_value(struct xdp_json *json)
+static json_t *
+take_any_value(struct xdp_json *json)
 {
 	struct extent extent;
 	json_error_t error = {0};
@@ -221,6 +268,21 @@ xdp_json_value(struct xdp_json *json)
 	return value;
 }
 
+json_t *
+xdp_json_value(struct xdp_json *json)
+{
+	xdp_json_peek(json);
+
+	const char *start = json->next;
+	json_t *value = take_plain_value(json);
+
+	if (json->next == start)
+		return take_any_value(json);
+	if (value == NULL)
+		xdp_fail_memory();
+	return value;
+}
+
 int
 xdp_json_skip(struct xdp_json *json)
 {
@@ -250,6 +312,24 @@ xdp_json_kind(const json_t *value)
 	if (json_is_number(value))
 		return "a number";
 	return json_is_boolean(value) ? "true or false" : "null";
+}
+
+json_t *
+xdp_json_append(json_t *list, json_t *item)
+{
+	if (json_array_append_new(list, item) == 0)
+		return list;
+	json_decref(list);
+	return NULL;
+}
+
+json_t *
+xdp_json_merge(json_t *object, json_t *members)
+{
+	if (json_object_update_new(object, members) == 0)
+		return object;
+	json_decref(object);
+	return NULL;
 }
 
 json_t *

@@ -48,6 +48,10 @@ int xdp_json_end(struct xdp_json *json);
 /* "a list", for messages. */
 const char *xdp_json_kind(const json_t *value);
 
+/* These take over both arguments, and give NULL if either is NULL or memory runs out. */
+json_t *xdp_json_append(json_t *list, json_t *item);
+json_t *xdp_json_merge(json_t *object, json_t *members);
+
 /* Any bytes as a JSON string, in the way of xdp_printable(). */
 json_t *xdp_json_text(const char *text);
 void xdp_json_print_text(FILE *out, const char *text);

@@ -157,6 +157,24 @@ xdp_layout_free(struct xdp_layout *layout)
 	layout->covered = NULL;
 }
 
+static bool
+has_index_keys(const struct xdpmd_map *map)
+{
+	switch (map->shape.type) {
+	case BPF_MAP_TYPE_ARRAY:
+	case BPF_MAP_TYPE_PERCPU_ARRAY:
+	case BPF_MAP_TYPE_PROG_ARRAY:
+	case BPF_MAP_TYPE_ARRAY_OF_MAPS:
+	case BPF_MAP_TYPE_DEVMAP:
+	case BPF_MAP_TYPE_DEVMAP_HASH:
+	case BPF_MAP_TYPE_CPUMAP:
+	case BPF_MAP_TYPE_XSKMAP:
+		return map->shape.key_size == sizeof(uint32_t);
+	default:
+		return false;
+	}
+}
+
 int
 xdp_entry_layout_init(struct xdp_entry_layout *layout, const struct xdpmd_map *map)
 {
@@ -167,6 +185,7 @@ xdp_entry_layout_init(struct xdp_entry_layout *layout, const struct xdpmd_map *m
 	if (xdp_layout_init(&layout->key, btf, types->key_id, map->shape.key_size) < 0)
 		return -errno;
 	layout->key.is_prefix = map->shape.type == BPF_MAP_TYPE_LPM_TRIE;
+	layout->key.is_index = has_index_keys(map);
 	return xdp_layout_init(&layout->value, btf, types->value_id, map->shape.value_size);
 }
 

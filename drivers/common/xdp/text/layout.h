@@ -25,6 +25,7 @@ struct xdp_field {
 struct xdp_layout {
 	struct xdp_field whole;
 	bool is_prefix;	  /* the key of an LPM trie */
+	bool is_index;	  /* a key that is a number even without BTF */
 	uint8_t *covered; /* the bits that are no padding; NULL for plain bytes */
 };
 

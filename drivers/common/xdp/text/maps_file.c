@@ -356,6 +356,9 @@ xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t size, c
 		if (contents->batch->max_entries != 0 && !contents->owner->created)
 			contents->owner->map->shape.max_entries = contents->batch->max_entries;
 		xdp_batch_each_program(contents->batch, mark_program);
+		contents->owner->gets_programs |=
+			contents->batch->count > 0 &&
+			xdp_map_holding(contents->owner->map) == XDP_HOLDS_PROGRAMS;
 	}
 	object->maps_file = file;
 	return 0;

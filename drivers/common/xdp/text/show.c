@@ -250,6 +250,8 @@ xdp_layout_show(const struct xdp_layout *layout, const uint8_t *bytes, FILE *out
 		return;
 	if (layout->covered != NULL && padding_is_clear(layout, bytes))
 		show_field(&layout->whole, bytes, out);
+	else if (layout->is_index)
+		fprintf(out, "%" PRIu64, read_number(&layout->whole, bytes));
 	else
 		show_bytes(bytes, layout->whole.bits / 8, out);
 }

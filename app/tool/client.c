@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "client.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "discover.h"
+#include "port/control/protocol.h"
+#include "xdp/object/input.h"
+
+/* The first sign of life. A load may then take as long as it needs. */
+#define ACCEPT_TIMEOUT_MS 10000
+
+static int
+fail_gone(void)
+{
+	return xdp_fail(ECONNRESET, "the application has ended, or has closed its last xdpmd port");
+}
+
+static json_t *
+optional_text(const char *text)
+{
+	return text != NULL ? xdp_json_text(text) : NULL;
+}
+
+static char *
+make_request(const struct arguments *arguments, const char *command)
+{
+	json_t *operands = json_array();
+
+	for (unsigned int i = 0; i < arguments->operand_count; i++)
+		operands = xdp_json_append(operands, xdp_json_text(arguments->operands[i]));
+
+	/* clang-format off */
+	json_t *request = json_pack("{s:i, s:s, s:o, s:o*, s:o*, s:b, s:I}",
+				    "version", CONTROL_VERSION,
+				    "command", command,
+				    "operands", operands,
+				    "program", optional_text(arguments->options[OPTION_PROG]),
+				    "maps", optional_text(arguments->options[OPTION_MAPS]),
+				    "fresh_maps", arguments->options[OPTION_FRESH_MAPS] != NULL,
+				    "count", (json_int_t)arguments->numbers[OPTION_COUNT]);
+	/* clang-format on */
+	char *text = json_dumps(request, JSON_COMPACT);
+
+	json_decref(request);
+	return text;
+}
+
+static int
+send_request(int connection, char *text, const int *fds, unsigned int fd_count)
+{
+	union control_files files = {
+		.header = {CMSG_LEN(fd_count * sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+	struct iovec part = {text, strlen(text)};
+	const struct msghdr message = {
+		.msg_iov = &part,
+		.msg_iovlen = 1,
+		.msg_control = &files,
+		.msg_controllen = fd_count > 0 ? files.header.cmsg_len : 0,
+	};
+
+	if (part.iov_len > CONTROL_MESSAGE_MAX)
+		return xdp_fail(EMSGSIZE,
+				"the command is over the limit of %u bytes: use a maps file",
+				CONTROL_MESSAGE_MAX);
+	memcpy(CMSG_DATA(&files.header), fds, fd_count * sizeof(int));
+	return sendmsg(connection, &message, MSG_NOSIGNAL) >= 0 ? 0 : fail_gone();
+}
+
+static void
+show_progress(const char *text)
+{
+	json_t *progress = json_loads(text, 0, NULL);
+	const char *stage;
+	json_int_t done, total;
+
+	if (json_unpack(progress, "[sII]", &stage, &done, &total) == 0)
+		progress_show(NULL, stage, done, total);
+	json_decref(progress);
+}
+
+static void
+receive(struct answer *answer)
+{
+	ssize_t size = recv(answer->connection, answer->message, CONTROL_MESSAGE_MAX, 0);
+	char *text = answer->message + 1;
+
+	if (size < 0 && errno == EINTR)
+		return;
+	if (size <= 0) {
+		answer->ended = true;
+		answer->result = fail_gone();
+		return;
+	}
+	answer->message[size] = '\0';
+	if (answer->message[0] == CONTROL_OUTPUT) {
+		answer->next = 1;
+		answer->size = size;
+	} else if (answer->message[0] == CONTROL_PROGRESS) {
+		if (answer->shows_progress)
+			show_progress(text);
+	} else if (answer->message[0] != CONTROL_WELCOME) {
+		answer->ended = true;
+		answer->result = answer->message[0] == CONTROL_DONE ? 0 : xdp_fail(EIO, "%s", text);
+	}
+}
+
+static ssize_t
+read_output(void *context, char *buffer, size_t room)
+{
+	struct answer *answer = context;
+
+	while (answer->next == answer->size && !answer->ended)
+		receive(answer);
+
+	size_t size = answer->size - answer->next < room ? answer->size - answer->next : room;
+
+	memcpy(buffer, answer->message + answer->next, size);
+	answer->next += size;
+	return size;
+}
+
+/* The kernel completes a connection even to a process that is stopped. */
+static int
+await_welcome(struct answer *answer)
+{
+	struct pollfd application = {answer->connection, POLLIN};
+
+	if (poll(&application, 1, ACCEPT_TIMEOUT_MS) == 0)
+		return xdp_fail(ETIMEDOUT, "the application does not answer: is it stopped?");
+	receive(answer);
+	return answer->result;
+}
+
+static int
+start(struct answer *answer, const struct arguments *arguments, char *request, const int *fds,
+      unsigned int fd_count)
+{
+	answer->message = malloc(CONTROL_MESSAGE_MAX + 1);
+	answer->output = fopencookie(answer, "r", (cookie_io_functions_t){.read = read_output});
+	if (request == NULL || answer->message == NULL || answer->output == NULL)
+		return xdp_fail_memory();
+	answer->connection = connect_application(arguments->options[OPTION_FILE_PREFIX]);
+	if (answer->connection < 0 || await_welcome(answer) < 0)
+		return -errno;
+	return send_request(answer->connection, request, fds, fd_count);
+}
+
+int
+answer_open(struct answer *answer, const struct arguments *arguments, const char *command,
+	    const char *const *paths)
+{
+	char *request = make_request(arguments, command);
+	int fds[CONTROL_FILES_MAX], result = 0;
+	unsigned int count = 0;
+
+	*answer = (struct answer){.connection = -1, .shows_progress = true};
+	while (result >= 0 && paths != NULL && count < CONTROL_FILES_MAX && paths[count] != NULL) {
+		result = xdp_input_open(paths[count]);
+		if (result >= 0)
+			fds[count++] = result;
+		else
+			xdp_fail_in(result, "%s", paths[count]);
+	}
+	if (result >= 0)
+		result = start(answer, arguments, request, fds, count);
+	while (count > 0)
+		close(fds[--count]);
+	free(request);
+	if (result >= 0)
+		return 0;
+	answer->result = result;
+	return answer_close(answer);
+}
+
+json_t *
+answer_line(struct answer *answer)
+{
+	char *line = NULL;
+	size_t room = 0;
+	ssize_t size = getline(&line, &room, answer->output);
+	json_t *value = size > 0 ? json_loadb(line, size, 0, NULL) : NULL;
+
+	free(line);
+	if (value == NULL && !answer->ended)
+		answer->result = xdp_fail(EPROTO, "the application's answer is not JSON");
+	return value;
+}
+
+int
+answer_close(struct answer *answer)
+{
+	if (answer->output != NULL)
+		fclose(answer->output);
+	if (answer->connection >= 0)
+		close(answer->connection);
+	free(answer->message);
+	progress_clear();
+	errno = -answer->result;
+	return answer->result;
+}
+
+json_t *
+ask(const struct arguments *arguments, const char *command, const char *const *paths)
+{
+	struct answer answer;
+
+	if (answer_open(&answer, arguments, command, paths) < 0)
+		return NULL;
+
+	json_t *value = answer_line(&answer);
+
+	while (getc(answer.output) != EOF)
+		continue;
+	if (value == NULL && answer.result == 0)
+		answer.result = xdp_fail(EPROTO, "the application's answer is empty");
+	if (answer_close(&answer) == 0)
+		return value;
+	json_decref(value);
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Finds the running application, where EAL would put its runtime files. */
+
+#ifndef TOOL_DISCOVER_H
+#define TOOL_DISCOVER_H
+
+/* Returns a connection to the one with that file prefix or, for NULL, to the only one. */
+int connect_application(const char *prefix);
+
+#endif

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* xdpmd map: the application converts keys and values, since it has their BTF. */
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "client.h"
+
+int
+command_map_list(const struct arguments *arguments)
+{
+	json_t *status = ask(arguments, "status", NULL), *port, *map;
+	size_t i, j;
+
+	if (status == NULL)
+		return -errno;
+
+	json_t *maps = json_array();
+
+	json_array_foreach(json_object_get(status, "ports"), i, port)
+		json_array_foreach(json_object_get(port, "maps"), j, map)
+			maps = xdp_json_append(
+				maps, xdp_json_merge(json_pack("{s:O}", "port",
+							       json_object_get(port, "name")),
+						     json_incref(map)));
+	json_decref(status);
+	if (arguments->json || maps == NULL)
+		return print_json(json_pack("{s:o}", "maps", maps));
+	if (json_array_size(maps) > 0)
+		print_maps(maps);
+	else
+		puts("no maps");
+	json_decref(maps);
+	return 0;
+}
+
+/* The output is JSON with or without --json, and may hold numbers too large for jansson. */
+int
+command_map_show(const struct arguments *arguments)
+{
+	struct answer answer;
+	char buffer[BUFSIZ];
+	size_t size;
+
+	if (answer_open(&answer, arguments, arguments->command, NULL) < 0)
+		return -errno;
+	answer.shows_progress = !isatty(STDOUT_FILENO);
+	while ((size = fread(buffer, 1, sizeof(buffer), answer.output)) > 0 &&
+	       fwrite(buffer, 1, size, stdout) == size)
+		continue;
+	return answer_close(&answer);
+}
+
+int
+command_map_change(const struct arguments *arguments)
+{
+	int result = command_map_show(arguments);
+
+	return result == 0 && arguments->json ? print_json(json_pack("{s:i}", "entries", 1))
+					      : result;
+}
+
+int
+command_map_load(const struct arguments *arguments)
+{
+	const char *paths[] = {arguments->operands[1], NULL};
+	json_t *answer = ask(arguments, arguments->command, paths);
+
+	if (answer == NULL)
+		return -errno;
+	if (arguments->json)
+		return print_json(answer);
+	printf("entries stored: %lld\n", number_of(answer, "entries"));
+	json_decref(answer);
+	return 0;
+}

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# Completion for xdpmd. Commands, operands and options come from the tool's own help, and the
+# names of ports, maps and programs from its output.
+
+_xdpmd_offer() {
+	mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2")
+}
+
+# compgen -W would expand what a name holds, and names come from object files.
+_xdpmd_offer_names() {
+	mapfile -t COMPREPLY < <(grep -E '^[[:alnum:]_.:-]+$' | awk -v start="$1" 'index($0, start) == 1 || start == ""')
+}
+
+_xdpmd_offer_files() {
+	compopt -o filenames 2>/dev/null
+	mapfile -t COMPREPLY < <(compgen -f -- "$1")
+}
+
+_xdpmd() {
+	local tool=$1 current=$2 previous=$3 words=() target=() kinds=() command help i
+
+	COMPREPLY=()
+	for ((i = 1; i < COMP_CWORD; i++)); do
+		case ${COMP_WORDS[i]} in
+		--file-prefix) target=(--file-prefix "${COMP_WORDS[++i]}") ;;
+		--pcap | --prog | --maps | --out | --repeat | --skip | --interval | --count) ((++i)) ;;
+		-*) ;;
+		*) words+=("${COMP_WORDS[i]}") ;;
+		esac
+	done
+
+	if [[ ${#words[@]} == 0 ]]; then
+		_xdpmd_offer "$("$tool" --help | awk '/^  [a-z]/ { print $1 }' | uniq)" "$current"
+		return
+	elif [[ ${words[*]} == map ]]; then
+		_xdpmd_offer "$("$tool" map --help | awk '/^  map/ { print $2 }')" "$current"
+		return
+	elif [[ ${words[0]} == map ]]; then
+		command=("${words[@]:0:2}")
+	else
+		command=("${words[0]}")
+	fi
+	words=("${words[@]:${#command[@]}}")
+	help=$("$tool" "${command[@]}" --help 2>/dev/null) || return 0
+	read -r -a kinds < <(head -n 1 <<<"$help" | tr -d '[]')
+	kinds=("${kinds[@]:2+${#command[@]}}")
+
+	case $previous:$current in
+	--pcap:* | --maps:* | --out:*) _xdpmd_offer_files "$current" ;;
+	--prog:*)
+		_xdpmd_offer_names "$current" < <("$tool" check "${words[*]: -1}" 2>/dev/null |
+			sed -n 's/^program \([^,]*\),.*/\1/p')
+		;;
+	--file-prefix:* | --repeat:* | --skip:* | --interval:* | --count:*) ;;
+	*:-*) _xdpmd_offer "$(awk '/^  --/ { print $1 }' <<<"$help") --help" "$current" ;;
+	*)
+		case ${kinds[${#words[@]}]} in
+		OBJ | FILE) _xdpmd_offer_files "$current" ;;
+		PORT)
+			_xdpmd_offer_names "$current" < <("$tool" status "${target[@]}" 2>/dev/null |
+				sed -n 's/^\([^ ]*\): .*/\1/p')
+			;;
+		MAP)
+			_xdpmd_offer_names "$current" < <("$tool" map list "${words[0]}" "${target[@]}" 2>/dev/null |
+				awk 'NR > 1 { print $2 }')
+			;;
+		esac
+		;;
+	esac
+}
+
+complete -F _xdpmd xdpmd

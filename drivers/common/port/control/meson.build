@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'connection.c',
+        'protocol.c',
+        'request.c',
+        'server.c',
+        'status.c',
+        'streams.c',
+        'telemetry.c',
+)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The ports of the process as JSON, for the tool and for telemetry. */
+
+#ifndef CONTROL_STATUS_H
+#define CONTROL_STATUS_H
+
+#include <jansson.h>
+
+/* Takes a name or a number, and returns the port's id. */
+int control_find_port(const char *word);
+
+/* {"pid", "time_ns", "ports": [...]}, with one port or, for -1, with all. NULL without memory. */
+json_t *control_describe_ports(int port_id);
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Read-only commands of DPDK's telemetry, under /xdpmd. */
+
+#ifndef CONTROL_TELEMETRY_H
+#define CONTROL_TELEMETRY_H
+
+/* Only the first call does anything. Call it under port_lock(). */
+void control_register_telemetry(void);
+
+#endif

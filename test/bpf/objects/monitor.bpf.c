@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* For the tool: the last byte of a frame says what to do with it. */
+
+#include "common.h"
+
+MAP_OF(HASH, __u32, __u64, 0) flows SEC(".maps");
+MAP_OF(PERCPU_ARRAY, __u32, __u64, 1) seen SEC(".maps");
+MAP_OF(DEVMAP, __u32, __u32, 1) egress SEC(".maps");
+MAP_OF(PERF_EVENT_ARRAY, __u32, __u32, 0) samples SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+} lengths SEC(".maps");
+
+__u32 passed;
+
+SEC("xdp") int monitor(struct xdp_md *ctx)
+{
+	__u32 length = bpf_xdp_get_buff_len(ctx);
+	__u64 *count = bpf_map_lookup_elem(&seen, &(__u32){0});
+	__u8 order = 0;
+
+	if (count != NULL)
+		++*count;
+	bpf_xdp_load_bytes(ctx, length - 1, &order, 1);
+	switch (order) {
+	case 'd':
+		return XDP_DROP;
+	case 't':
+		return bpf_xdp_adjust_tail(ctx, -1) == 0 ? XDP_TX : XDP_ABORTED;
+	case 'r':
+		return bpf_redirect_map(&egress, 0, XDP_DROP);
+	case 'n':
+		return bpf_redirect(99, 0);
+	case 'f':
+		return bpf_map_lookup_elem(&flows, &length) != NULL ? XDP_DROP : XDP_PASS;
+	case 'e':
+		bpf_ringbuf_output(&lengths, &length, sizeof(length), 0);
+		bpf_perf_event_output(ctx, &samples, (__u64)length << 32 | BPF_F_CURRENT_CPU,
+				      &length, sizeof(length));
+		bpf_printk("length %u \"\n", length);
+		return XDP_DROP;
+	case 'o':
+		return ((__u8 *)(long)ctx->data)[length + 100];
+	case '?':
+		return 42;
+	default:
+		passed++;
+		return XDP_PASS;
+	}
+}
