@@ -53,7 +53,7 @@ def wait_for(read, expected=True):
     assert value == expected
 
 
-def eal_options(vdevs=(), lcores=2, prefix="test", plugin=True, memory=("--no-huge", "-m", "256")):
+def eal_options(vdevs=(), lcores=2, prefix="test", plugin=True, memory=("--no-huge", "-m256")):
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))))
     options = [*memory, "--no-pci", "--file-prefix", prefix, "--lcores", f"(0-{lcores - 1})@({cpus})"]
     if plugin:

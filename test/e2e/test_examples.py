@@ -51,7 +51,7 @@ def test_quickstart(lab):
     frames = read_pcap(ROOT / "examples/sample.pcap")
     blocked = sum(frame[12:14] == b"\x08\x00" and frame[26:30] == bytes([192, 0, 2, 66])
                   for frame in frames)
-    counts = {name: int(value) for name, value in re.findall(r"^(\w+) +(\d+)$", result.stdout, re.M)}
+    counts = {name: int(n) for name, n in re.findall(r"^(\w+) +(\d+)$", result.stdout, re.M)}
     assert 0 < blocked < len(frames)
     assert counts == {"rx_good_packets": len(frames), "xdp_pass": len(frames) - blocked,
                       "xdp_drop": blocked, "xdp_tx": 0, "xdp_redirect": 0, "xdp_aborted": 0,

@@ -53,10 +53,11 @@ def test_proc_info_reads_every_port(lab, huge_dir):
 
     for port in range(len(ports)):
         testpmd.wait_xstats(port, xdp_tx=100, tx_good_packets=100)
+    # This comes first: a secondary that ends takes the link of a net_pcap down.
+    assert re.findall(r"Link (up|down)", proc_info("--show-port")) == ["up"] * len(ports)
     xstats = proc_info("--xstats")
     for name in "xdp_tx", "rx_good_packets", "tx_good_packets":
         assert re.findall(rf"^{name}: (\d+)", xstats, re.M) == ["100"] * len(ports)
-    assert re.findall(r"Link (up|down)", proc_info("--show-port")) == ["up"] * len(ports)
     # What a secondary cannot do must not crash it, or the primary.
     for option in "--stats", "--show-port-private", "--firmware-version", "--dump-regs=regs":
         proc_info(option)

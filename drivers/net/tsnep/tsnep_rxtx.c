@@ -113,23 +113,27 @@ tsnep_tx_start(struct mac_tx_ring *ring)
 	return 0;
 }
 
-/* The slots are adjacent. */
+/*
+ * Takes adjacent slots that are done under the owner counter of the first. The slot at which the
+ * counter steps ends the run: neither its new status nor its old one has that value.
+ */
 static __rte_always_inline unsigned int
 harvest_run(struct mac_rx_ring *ring, uint32_t index, struct mac_rx_result *results, size_t count,
 	    bool coherent)
 {
 	const struct tsnep_slot *slots = slot_at(&ring->descriptors, index);
+	uint32_t owner = control_of(slots) & TSNEP_DESC_OWNER;
 	size_t i;
 
 #pragma GCC unroll 4
 	for (i = 0; i < count; i++) {
 		uint32_t status =
 			read_status(ring->device, &ring->descriptors, &slots[i], coherent);
+		uint32_t stored = (status & (TSNEP_DESC_OWNER | TSNEP_DESC_LENGTH)) ^ owner;
 
-		if (unlikely(!is_done(&slots[i], status, TSNEP_DESC_OWNER)))
+		if (unlikely(stored > TSNEP_DESC_LENGTH))
 			break;
-		results[i] =
-			(struct mac_rx_result){(status & TSNEP_DESC_LENGTH) - TSNEP_RX_OVERHEAD};
+		results[i] = (struct mac_rx_result){stored - TSNEP_RX_OVERHEAD};
 	}
 	return i;
 }
@@ -137,12 +141,16 @@ harvest_run(struct mac_rx_ring *ring, uint32_t index, struct mac_rx_result *resu
 static __rte_always_inline unsigned int
 harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigned int count, bool coherent)
 {
-	uint32_t index = ring->head & ring->mask;
-	uint32_t to_end = ring->size - index;
-	unsigned int done = harvest_run(ring, index, results, RTE_MIN(count, to_end), coherent);
+	unsigned int done = 0;
+	unsigned int found;
 
-	if (done == to_end)
-		done += harvest_run(ring, 0, results + done, count - done, coherent);
+	do {
+		uint32_t index = (ring->head + done) & ring->mask;
+
+		found = harvest_run(ring, index, results + done,
+				    RTE_MIN(count - done, ring->size - index), coherent);
+		done += found;
+	} while (found > 0 && done < count);
 	return done;
 }
 
