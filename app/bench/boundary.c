@@ -13,7 +13,7 @@
 #define CPSW_DESCRIPTOR_RAM 0x2000
 #define CALIBRATION_READS 64
 
-struct boundary_totals boundary;
+__thread struct boundary_totals boundary;
 
 static const struct mac_bus_ops *model_ops;
 static struct mac_bus_ops watched_ops;

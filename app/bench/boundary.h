@@ -13,7 +13,8 @@ struct boundary_totals {
 	uint64_t model_ticks; /* of rte_rdtsc(), the cost of reading it included */
 };
 
-extern struct boundary_totals boundary;
+/* For each thread, since the ports' timer reaches the models too. */
+extern __thread struct boundary_totals boundary;
 
 /* For a port on a model, before its queues are set up. */
 void boundary_watch(uint16_t port_id);

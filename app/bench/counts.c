@@ -2,18 +2,21 @@
 
 /* What each MAC does for a full burst of each verdict: instructions, registers and mempools. */
 
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <rte_malloc.h>
 #include <rte_mempool.h>
+#include <rte_spinlock.h>
 
 #include "boundary.h"
 #include "rig.h"
 
-#if __has_include(<valgrind/callgrind.h>)
+#ifdef WITH_CALLGRIND
 #include <valgrind/callgrind.h>
 #else
-#define CALLGRIND_START_INSTRUMENTATION die("this was built without valgrind's header")
+#define CALLGRIND_START_INSTRUMENTATION die("this was built without -Dcallgrind=enabled")
 #define CALLGRIND_STOP_INSTRUMENTATION
 #define CALLGRIND_DUMP_STATS_AT(name)
 #endif
@@ -32,10 +35,11 @@ static const struct {
 	{"PASS", {.program = "pass", .transmits = true}},
 };
 
-static uint64_t pool_calls;
+static __thread uint64_t pool_calls;
 
-/* A mempool for one thread, which counts its calls. */
+/* A mempool that counts its calls. */
 struct stack {
+	rte_spinlock_t lock;
 	unsigned int count;
 	void *objects[];
 };
@@ -59,8 +63,10 @@ stack_push(struct rte_mempool *pool, void *const *objects, unsigned int count)
 	struct stack *stack = pool->pool_data;
 
 	pool_calls++;
+	rte_spinlock_lock(&stack->lock);
 	memcpy(&stack->objects[stack->count], objects, count * sizeof(*objects));
 	stack->count += count;
+	rte_spinlock_unlock(&stack->lock);
 	return 0;
 }
 
@@ -70,11 +76,16 @@ stack_pop(struct rte_mempool *pool, void **objects, unsigned int count)
 	struct stack *stack = pool->pool_data;
 
 	pool_calls++;
-	if (stack->count < count)
-		return -ENOBUFS;
-	stack->count -= count;
-	memcpy(objects, &stack->objects[stack->count], count * sizeof(*objects));
-	return 0;
+	rte_spinlock_lock(&stack->lock);
+
+	bool enough = stack->count >= count;
+
+	if (enough) {
+		stack->count -= count;
+		memcpy(objects, &stack->objects[stack->count], count * sizeof(*objects));
+	}
+	rte_spinlock_unlock(&stack->lock);
+	return enough ? 0 : -ENOBUFS;
 }
 
 static unsigned int

@@ -27,10 +27,16 @@ foreach name : real_programs + ['bounce', 'drop_count']
             include_directories: include_directories('native', '../../examples/xdp'))
 endforeach
 
+bench_args = ['-DLIBXDP_OBJECTS="' + dpdk_libdir / 'bpf"']
+callgrind = get_option('callgrind')
+if callgrind.enabled() or (callgrind.auto() and cc.has_header('valgrind/callgrind.h'))
+    bench_args += '-DWITH_CALLGRIND'
+endif
+
 bench_parts += executable('xdpmd-bench',
         files('boundary.c', 'counts.c', 'forwarding.c', 'main.c', 'maps.c', 'programs.c', 'rig.c',
                 'subject.c'),
-        c_args: '-DLIBXDP_OBJECTS="' + dpdk_libdir / 'bpf"',
+        c_args: bench_args,
         dependencies: xdpmd_drivers)
 
 alias_target('bench', bench_parts)

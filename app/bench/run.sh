@@ -6,5 +6,5 @@ set -euo pipefail
 . "$(dirname "$0")/../../scripts/common.sh"
 
 need_packages python3 valgrind
-"$root/scripts/build.sh" >&2
+"$root/scripts/build.sh" -Dcallgrind=enabled >&2
 exec /usr/bin/python3 -B "$root/app/bench/report" --build "$root/build" "$@"

@@ -49,7 +49,7 @@ void subject_close(struct subject *subject);
 bool subject_has(const struct subject *subject, enum side side);
 
 /* Stores an entry on every side, and for every CPU. */
-void subject_put(struct subject *subject, const char *map, const void *key, const void *value);
+void subject_put(struct subject *subject, const char *name, const void *key, const void *value);
 
 /* For maps that are not per-CPU. */
 void subject_get(struct subject *subject, enum side side, const char *map, const void *key,

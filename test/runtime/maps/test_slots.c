@@ -57,8 +57,8 @@ make_code(enum xdp_attach_kind kind, bool frags, struct xdpmd_map *map)
 	static const struct bpf_insn insns[] = {
 		{BPF_ST | BPF_MEM | BPF_W, BPF_REG_10, 0, -4, 0},
 		{BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_2, BPF_REG_10, 0, 0},
-		{BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_2, 0, 0, -4},
-		{BPF_LD | BPF_IMM | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_IDX, 0, 0},
+		{BPF_ALU64 | BPF_SUB | BPF_K, BPF_REG_2, 0, 0, 4},
+		{BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_IDX, 0, 0},
 		{0},
 		{BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_map_lookup_elem},
 		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, 0, 0, XDP_PASS},
