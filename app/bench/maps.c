@@ -50,8 +50,8 @@ measure(void *context)
 {
 	static const struct frame any_frame = {.length = 64};
 	const struct runner *runner = context;
-	struct key_source source;
-	struct outcome outcome;
+	struct key_source source = {0};
+	struct outcome outcome = {0};
 
 	subject_run(runner->subject, runner->side, runner->program, &any_frame, runner->runs,
 		    &outcome);

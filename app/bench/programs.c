@@ -82,10 +82,11 @@ make_frame(const struct traffic_sample *sample, struct frame *frame)
 static void
 fill_address_filter(struct subject *subject)
 {
-	for (uint32_t i = 0; i < RULES; i++)
-		subject_put(subject, "filter_ipv4",
-			    &(uint32_t){i > 0 ? scattered(i) : RTE_BE32(STRANGER)},
-			    &(uint64_t){FILTER_SOURCE});
+	for (uint32_t i = 0; i < RULES; i++) {
+		uint32_t address = i > 0 ? scattered(i) : RTE_BE32(STRANGER);
+
+		subject_put(subject, "filter_ipv4", &address, &(uint64_t){FILTER_SOURCE});
+	}
 }
 
 static void
@@ -193,7 +194,7 @@ static double
 measure(void *context)
 {
 	const struct runner *runner = context;
-	struct outcome outcome;
+	struct outcome outcome = {0};
 	double sum = 0;
 
 	for (size_t i = 0; i < frame_count(runner->what); i++) {
@@ -209,8 +210,8 @@ measure(void *context)
 static void
 check_frames(const struct runner *ours, const struct runner *other)
 {
-	struct outcome a;
-	struct outcome b;
+	struct outcome a = {0};
+	struct outcome b = {0};
 
 	for (size_t i = 0; i < frame_count(ours->what); i++) {
 		run(ours, i, 3, &a);

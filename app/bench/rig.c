@@ -107,10 +107,10 @@ static void
 point_at_second_port(struct rig *rig, const char *map)
 {
 	struct xdpmd_port_info info = {.size = sizeof(info)};
+	uint32_t key = 0;
 
 	must(xdpmd_port_query(rig->ports[1], &info));
-	must(xdpmd_map_update(xdpmd_object_find_map(rig->object, map), &(uint32_t){0},
-			      &info.ifindex, 0));
+	must(xdpmd_map_update(xdpmd_object_find_map(rig->object, map), &key, &info.ifindex, 0));
 }
 
 void

@@ -42,7 +42,7 @@ wrap(struct xdp_md *ctx, const struct server *server)
 	if (eth == NULL)
 		return XDP_DROP;
 
-	const struct ethhdr *old = (void *)eth + sizeof(struct iphdr);
+	const struct ethhdr *old = (void *)((char *)eth + sizeof(struct iphdr));
 	struct iphdr *outer = (void *)(eth + 1);
 	const struct iphdr *inner = outer + 1;
 	__u32 sum = 0;
@@ -74,7 +74,7 @@ unwrap(struct xdp_md *ctx)
 
 	if (eth == NULL)
 		return XDP_DROP;
-	__builtin_memcpy((void *)eth + sizeof(struct iphdr), eth, sizeof(*eth));
+	__builtin_memcpy((char *)eth + sizeof(struct iphdr), eth, sizeof(*eth));
 	return bpf_xdp_adjust_head(ctx, sizeof(struct iphdr)) == 0 ? XDP_PASS : XDP_DROP;
 }
 

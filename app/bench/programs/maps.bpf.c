@@ -81,7 +81,7 @@ next_number(struct key_source *source)
 			__u32 number = choice;                                                     \
 			typeof(make_key) key = make_key;                                           \
                                                                                                    \
-			source->failures += fails(&map, &key, number);                             \
+			source->failures += fails(&(map), &key, number);                           \
 		}                                                                                  \
 		return XDP_DROP;                                                                   \
 	}

@@ -94,14 +94,14 @@ static inline bool
 lpm_read_prefix(const struct lpm_trie *trie, const char *key, struct lpm_prefix *prefix)
 {
 	uint32_t size = trie->key_bits / CHAR_BIT;
-	uint32_t *word = prefix->words;
+	uint32_t i = 0;
 
 	prefix->length = map_read_u32(key);
 	for (key += sizeof(prefix->length); size >= 4; size -= 4, key += 4)
-		*word++ = rte_be_to_cpu_32(map_read_u32(key));
+		prefix->words[i++] = rte_be_to_cpu_32(map_read_u32(key));
 	if (size > 0)
-		*word++ = rte_be_to_cpu_32(map_read_tail(key, size));
-	*word = 0;
+		prefix->words[i++] = rte_be_to_cpu_32(map_read_tail(key, size));
+	prefix->words[i] = 0;
 	return prefix->length <= trie->key_bits;
 }
 

@@ -35,7 +35,7 @@ struct slots {
 };
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static LIST_HEAD(, slots) all_slots = LIST_HEAD_INITIALIZER(all_slots);
+static LIST_HEAD(slots_list, slots) all_slots = LIST_HEAD_INITIALIZER(all_slots);
 
 void
 map_slots_lock(void)
