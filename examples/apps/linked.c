@@ -16,10 +16,12 @@
 int
 main(int argc, char **argv)
 {
+	const struct sigaction stop = {.sa_handler = forward_stop};
+
 	if (rte_eal_init(argc, argv) < 0)
 		rte_exit(EXIT_FAILURE, "EAL did not start\n");
-	signal(SIGINT, forward_stop);
-	signal(SIGTERM, forward_stop);
+	sigaction(SIGINT, &stop, NULL);
+	sigaction(SIGTERM, &stop, NULL);
 
 	forward_start_ports();
 	forward_loop(NULL);

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from frames import numbered, swap_macs, tcp, udp
+from frames import ethernet, numbered, swap_macs, tcp, udp
 from harness import MACS, PLUGIN, ROOT, bpf_object, example, libxdp_object, wait_for
 
 ABORTED, DROP, PASS, TX, REDIRECT, UNKNOWN = range(6)
@@ -194,3 +194,15 @@ def test_pmdinfo_lists_drivers_and_devargs(lab):
         assert program | {"dev", "wire", "model"} <= devargs[f"net_{mac}"]
     assert program | {"port"} <= devargs["net_xdp"]
     assert {"port", "queue", "mode"} <= devargs["net_xsk"]
+
+
+def test_flow_command_steers_on_tsnep(lab):
+    ptp = [ethernet(0x88F7, bytes([i])) for i in range(30)]
+    wire = lab.wire(ptp + [udp()] * 20)
+    testpmd = lab.testpmd(f"net_tsnep0,wire={wire.name}", wire.vdev, options=["--rxq=2", "--txq=2"])
+    rule, = re.findall(r"testpmd> (flow create .*)", (ROOT / "doc/tsnep.md").read_text())
+    assert "created" in testpmd.command(rule)
+    testpmd.command("start")
+    assert sorted(wire.wait_sent(50)) == sorted(ptp + [udp()] * 20)
+    testpmd.wait_xstats(rx_q0_packets=20, rx_q1_packets=30, tx_q1_packets=30)
+    testpmd.quit()

@@ -281,16 +281,16 @@ tsnep_engine_take(struct tsnep_model *mac, struct tsnep_engine *engine)
 {
 	struct tsnep_model_slot *slot = slot_at(engine, 0);
 	const struct tsnep_request *request = &slot->request;
-	struct tsnep_request now;
+	uint8_t now[sizeof(*request)];
 
-	model_dma_read(&mac->model, slot->address + REQUEST, &now, sizeof(now));
-	if (memcmp(&now, request, sizeof(now)) != 0) {
+	model_dma_read(&mac->model, slot->address + REQUEST, now, sizeof(now));
+	if (memcmp(now, (const uint8_t *)request, sizeof(now)) != 0) {
 		/* With an empty AF_XDP fill ring, Linux arms a slot twice. */
 		if (engine->transmits || !mac->model.lenient) {
 			refuse(mac, engine, slot->address, "changed after its control word");
 			return NULL;
 		}
-		slot->request = now;
+		memcpy(&slot->request, now, sizeof(now));
 	}
 	if (engine->transmits && !(request->control & TSNEP_DESC_INLINE) &&
 	    slot->digest !=
