@@ -20,7 +20,7 @@ struct port_burst {
 	uint16_t count;
 	bool judged;  /* by a program */
 	bool written; /* the program may have changed frames */
-	bool chained; /* some frame is, or was */
+	bool mixed; /* some frame may be chained, shared or of another pool than the ring's */
 
 	/* A frame that is in none of these three is dropped. */
 	uint64_t passed;
@@ -76,7 +76,7 @@ port_count_lost(struct port_rx_queue *queue, enum port_counter errors, enum port
 	port_count(&queue->counters[cause], count);
 }
 
-/* verdict.c: runs the port's program on each frame, and counts the verdicts. */
+/* verdict.c: runs the port's program on each frame, and counts the verdicts and foreign frames. */
 void port_judge(struct port_burst *burst, const struct xdp_code *code);
 
 /* refill.c: gives the ring a buffer for each frame that it lent. A frame with none is lost. */

@@ -100,7 +100,7 @@ uint32_t
 port_frame_run_second(struct rte_mbuf **frame, const struct xdp_code *code, struct xdp_run *run,
 		      struct rte_mempool *pool)
 {
-	if (!port_frame_is_plain(*frame, true) && !port_frame_adapt(frame, code, pool))
+	if (!port_frame_is_plain(*frame) && !port_frame_adapt(frame, code, pool))
 		return XDP_ABORTED;
 
 	(*frame)->ol_flags &= PORT_BUFFER_FLAGS | port_metadata_flag;

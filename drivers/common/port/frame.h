@@ -32,14 +32,12 @@ port_metadata_length(const struct rte_mbuf *frame)
 	return *RTE_MBUF_DYNFIELD(frame, port_metadata_offset, const uint8_t *);
 }
 
-/* Whether any program can run on it as it is. */
+/* Whether any program can run on it as it is, and it can go back to its pool so. */
 static inline bool
-port_frame_is_plain(const struct rte_mbuf *frame, bool for_writing)
+port_frame_is_plain(const struct rte_mbuf *frame)
 {
-	if (frame->nb_segs != 1)
-		return false;
-	return !for_writing ||
-	       (rte_mbuf_refcnt_read(frame) == 1 && (frame->ol_flags & PORT_BUFFER_FLAGS) == 0);
+	return frame->nb_segs == 1 && rte_mbuf_refcnt_read(frame) == 1 &&
+	       (frame->ol_flags & PORT_BUFFER_FLAGS) == 0;
 }
 
 /*

@@ -127,21 +127,6 @@ port_of(const struct rte_eth_dev *dev)
 	return dev->data->dev_private;
 }
 
-/* For a `receive` whose frames come from another port: counts them, and marks them as its own. */
-static inline void
-port_adopt_frames(struct port_rx_ring *ring, struct rte_mbuf *const *frames, uint16_t count)
-{
-	const uint16_t port_id = ring->port->dev->data->port_id;
-	uint64_t bytes = 0;
-
-#pragma GCC unroll 4
-	for (size_t i = 0; i < count; i++) {
-		bytes += frames[i]->pkt_len;
-		frames[i]->port = port_id;
-	}
-	port_count_traffic(&ring->traffic, count, bytes);
-}
-
 /* NULL unless the ring is set up. */
 struct port_rx_ring *port_rx_ring(const struct port *port, uint16_t index);
 struct port_tx_ring *port_tx_ring(const struct port *port, uint16_t index);

@@ -311,9 +311,6 @@ bounce_all(struct router *router)
 
 	batch->count = port_gather(batch->frames, burst->frames, burst->bounced);
 	batch->bounced = UINT64_MAX >> (PORT_BURST - batch->count);
-	/* Only frames from another driver can carry requests for offloads. */
-	for (uint16_t i = 0; burst->queue->ring.refill == NULL && i < batch->count; i++)
-		batch->frames[i]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
 }
 
 void
@@ -327,7 +324,7 @@ port_forward(struct port_burst *burst)
 	router.outbox.source = burst->queue;
 	router.outbox.used = 0;
 
-	if (burst->redirected == 0 && likely(!burst->chained)) {
+	if (burst->redirected == 0 && likely(!burst->mixed)) {
 		bounce_all(&router);
 	} else {
 		PORT_FOREACH_FRAME(i, burst->bounced | burst->redirected) {

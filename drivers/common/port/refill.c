@@ -89,16 +89,6 @@ get_buffers(struct rte_mempool *pool, struct rte_mbuf **buffers, unsigned int wa
 	return scrape_buffers(pool, buffers, wanted);
 }
 
-static void
-cut_chains(struct rte_mbuf **buffers, uint64_t set)
-{
-	PORT_FOREACH_FRAME(i, set) {
-		rte_pktmbuf_free(buffers[i]->next);
-		buffers[i]->next = NULL;
-		buffers[i]->nb_segs = 1;
-	}
-}
-
 /* Committing a frame has erased the record of how far the program wrote. */
 static void
 mark_all_touched(struct rte_mbuf **buffers, uint64_t set)
@@ -133,8 +123,6 @@ refill_mixed(struct port_burst *burst)
 			leaving &= ~RTE_BIT64(i);
 		}
 	}
-	if (ring->chains)
-		cut_chains(buffers, port_burst_all(burst) & ~leaving);
 	mark_all_touched(buffers, committed & ~leaving);
 	ring->refill(ring, buffers, burst->count, leaving);
 }
@@ -146,7 +134,7 @@ port_refill(struct port_burst *burst)
 	struct rte_mbuf *fresh[PORT_BURST];
 	uint64_t kept = port_burst_kept(burst);
 
-	if (kept == 0 && likely(!burst->chained))
+	if (kept == 0)
 		ring->refill(ring, burst->frames, burst->count, 0);
 	else if (kept == port_burst_all(burst) && likely(!may_copy(burst)) &&
 		 likely(rte_mempool_get_bulk(ring->pool, (void **)fresh, burst->count) == 0))

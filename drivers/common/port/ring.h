@@ -54,22 +54,21 @@ struct port_rx_ring {
 	/* The backend sets these in rx_setup, and may change them until the ring starts. */
 	void *backend;
 	/*
-	 * Lends up to `count` good frames, without FCS and with every Rx field of the mbuf set.
+	 * Lends up to `count` good frames of one segment, without FCS and with every Rx field of the mbuf set.
 	 * Bad frames are the backend's to count and re-arm. It prefetches the data of those it
 	 * lends.
 	 */
 	uint16_t (*receive)(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count);
 	/*
-	 * Follows each `receive` that lent frames, with a buffer for each. Where bit i of `fresh`
-	 * is set, buffers[i] is raw from `pool`. Elsewhere it is frames[i] again, as one segment
-	 * whose other fields are stale; the CPU has touched nothing beyond its data_off + data_len.
+	 * Follows each `receive` that lent frames, with a buffer for each. Where bit i of `fresh` is
+	 * set, buffers[i] is raw from `pool`. Elsewhere it is frames[i] again, with stale fields; the
+	 * CPU has touched nothing beyond its data_off + data_len.
 	 *
-	 * NULL if `receive` gives its frames away.
+	 * NULL if the frames are foreign: `receive` then gives away what another port received, of
+	 * any shape, and leaves counting, prefetching and the mbuf's `port` to the caller.
 	 */
 	void (*refill)(struct port_rx_ring *ring, struct rte_mbuf *const *buffers, uint16_t count,
 		       uint64_t fresh);
-	/* Frames may be chained or shared. Only the first segment is lent: the others are given. */
-	bool chains;
 	uint16_t buffer_count; /* how many buffers rx_switch_pool needs */
 
 	/* Set for the backend. */

@@ -13,25 +13,49 @@
 static void
 free_dropped(const struct port_burst *burst)
 {
-	struct rte_mbuf *dropped[PORT_BURST];
+	struct rte_mbuf *gathered[PORT_BURST];
+	struct rte_mbuf **dropped = burst->frames;
 	uint64_t kept = port_burst_kept(burst);
+	uint16_t count = burst->count;
 
-	if (kept == 0)
-		rte_pktmbuf_free_bulk(burst->frames, burst->count);
-	else if (kept != port_burst_all(burst))
-		rte_pktmbuf_free_bulk(dropped, port_gather(dropped, burst->frames,
-							   port_burst_all(burst) & ~kept));
+	if (kept == port_burst_all(burst))
+		return;
+	if (kept != 0) {
+		dropped = gathered;
+		count = port_gather(gathered, burst->frames, port_burst_all(burst) & ~kept);
+	}
+	if (likely(!burst->mixed))
+		rte_mempool_put_bulk(burst->queue->ring.pool, (void **)dropped, count);
+	else
+		rte_pktmbuf_free_bulk(dropped, count);
+}
+
+/* Foreign frames that meet no program. The last ones are the likeliest to be in the cache. */
+static inline uint16_t
+adopt(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t count)
+{
+	const uint16_t port_id = queue->state->port_id;
+	uint64_t bytes = 0;
+
+#pragma GCC unroll 4
+	for (size_t i = count; i-- > 0;) {
+		bytes += frames[i]->pkt_len;
+		frames[i]->port = port_id;
+	}
+	port_count_traffic(&queue->ring.traffic, count, bytes);
+	return count;
 }
 
 /* Leaves the frames that pass at the start of `frames`, and returns how many. */
 static inline uint16_t
-process(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames, uint16_t count,
-	bool lent)
+process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code *code,
+	struct rte_mbuf **frames, uint16_t count, bool lent)
 {
-	const struct xdp_code *code = port_observe(queue->state->code);
 	struct port_burst burst;
 
 	port_burst_begin(&burst, queue, run, frames, count);
+	/* Nothing checks the shape of the copies in a backlog. */
+	burst.mixed = !lent && queue->ring.refill != NULL;
 	if (code != NULL)
 		port_judge(&burst, code);
 	else
@@ -61,7 +85,7 @@ poll_backlog(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf *
 		return 0;
 	memcpy(frames, &backlog->frames[backlog->next], count * sizeof(frames[0]));
 	backlog->next += count;
-	return process(queue, run, frames, count, false);
+	return process(queue, run, port_observe(queue->state->code), frames, count, false);
 }
 
 /* `budget` bounds the frames that it takes from the ring, whatever their verdicts. */
@@ -70,10 +94,11 @@ poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **fr
 	  uint16_t budget)
 {
 	struct port_rx_ring *ring = &queue->ring;
+	const struct xdp_code *code = port_observe(queue->state->code);
 	uint16_t passed = 0;
 
-	if (ring->refill == NULL && port_observe(queue->state->code) == NULL)
-		return ring->receive(ring, frames, budget);
+	if (ring->refill == NULL && code == NULL)
+		return adopt(queue, frames, ring->receive(ring, frames, budget));
 	if (unlikely(queue->backlog.next != queue->backlog.end))
 		return poll_backlog(queue, run, frames, budget);
 
@@ -81,7 +106,7 @@ poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **fr
 		uint16_t count = ring->receive(ring, frames + passed, RTE_MIN(budget, PORT_BURST));
 
 		if (count > 0)
-			passed += process(queue, run, frames + passed, count, ring->refill != NULL);
+			passed += process(queue, run, code, frames + passed, count, ring->refill != NULL);
 		if (count < PORT_BURST)
 			break;
 		budget -= count;

@@ -7,6 +7,8 @@
 #include "port/burst.h"
 #include "port/frame.h"
 
+#define PREFETCH_DISTANCE 4
+
 static __rte_noinline void
 count_abort(struct port_burst *burst, uint32_t verdict)
 {
@@ -18,7 +20,7 @@ count_abort(struct port_burst *burst, uint32_t verdict)
 static __rte_noinline bool
 adapt(struct port_burst *burst, unsigned int index, const struct xdp_code *code)
 {
-	burst->chained |= burst->frames[index]->nb_segs > 1;
+	burst->mixed = true;
 	if (port_frame_adapt(&burst->frames[index], code, burst->queue->own_pool))
 		return true;
 	count_abort(burst, XDP_ABORTED);
@@ -26,9 +28,38 @@ adapt(struct port_burst *burst, unsigned int index, const struct xdp_code *code)
 	return false;
 }
 
-/* `writes` and `chains` are constants, so that no variant pays for the others. */
+static inline void
+prefetch_data(const struct rte_mbuf *frame)
+{
+	rte_prefetch0(rte_pktmbuf_mtod(frame, const void *));
+}
+
+/* Returns whether the frame is kept. */
+static __rte_always_inline bool
+note_verdict(struct port_burst *burst, size_t index, uint32_t verdict, uint64_t *passed,
+	     bool foreign)
+{
+	if (verdict == XDP_DROP)
+		return false;
+	if (likely(verdict == XDP_PASS)) {
+		*passed |= RTE_BIT64(index);
+	} else if (verdict == XDP_TX) {
+		burst->bounced |= RTE_BIT64(index);
+		if (foreign)
+			burst->frames[index]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
+	} else if (likely(verdict == XDP_REDIRECT)) {
+		burst->redirected |= RTE_BIT64(index);
+		burst->redirects[index] = burst->run->redirect;
+	} else {
+		count_abort(burst, verdict);
+		return false;
+	}
+	return true;
+}
+
+/* `writes` is a constant, so that a program that only reads does not pay for the others. */
 static __rte_always_inline void
-sort(struct port_burst *burst, const struct xdp_code *code, bool writes, bool chains)
+sort(struct port_burst *burst, const struct xdp_code *code, bool writes)
 {
 	struct xdp_run *run = burst->run;
 	struct rte_mbuf **frames = burst->frames;
@@ -36,54 +67,74 @@ sort(struct port_burst *burst, const struct xdp_code *code, bool writes, bool ch
 	uint64_t passed = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (chains && unlikely(!port_frame_is_plain(frames[i], writes)) &&
-		    !adapt(burst, i, code))
-			continue;
 		xdp_run_begin(run, frames[i]);
-
-		uint32_t verdict = xdp_code_run(code, run);
-
-		if (verdict == XDP_DROP)
-			continue;
-		if (likely(verdict == XDP_PASS)) {
-			passed |= RTE_BIT64(i);
-		} else if (verdict == XDP_TX) {
-			burst->bounced |= RTE_BIT64(i);
-		} else if (likely(verdict == XDP_REDIRECT)) {
-			burst->redirected |= RTE_BIT64(i);
-			burst->redirects[i] = run->redirect;
-		} else {
-			count_abort(burst, verdict);
-			continue;
-		}
-		if (writes)
+		if (note_verdict(burst, i, xdp_code_run(code, run), &passed, false) && writes)
 			port_frame_commit(run, frames[i]);
 	}
 	burst->passed = passed;
 }
 
+/*
+ * All that a foreign frame needs is done in this one pass. A further pass costs more than it seems:
+ * without hugepages each mbuf starts a page, so that all of them compete for one set of the cache.
+ */
+static __rte_always_inline void
+sort_foreign(struct port_burst *burst, const struct xdp_code *code, bool writes)
+{
+	struct port_rx_ring *ring = &burst->queue->ring;
+	struct xdp_run *run = burst->run;
+	struct rte_mbuf **frames = burst->frames;
+	const size_t count = burst->count;
+	const size_t prefetched = code->report.accesses > 0 ? count : 0;
+	const struct rte_mempool *pool = ring->pool;
+	const uint16_t port_id = burst->queue->state->port_id;
+	uint64_t passed = 0;
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < RTE_MIN(prefetched, (size_t)PREFETCH_DISTANCE); i++)
+		prefetch_data(frames[i]);
+	for (size_t i = 0; i < count; i++) {
+		struct rte_mbuf *frame = frames[i];
+
+		if (i + PREFETCH_DISTANCE < prefetched)
+			prefetch_data(frames[i + PREFETCH_DISTANCE]);
+		bytes += frame->pkt_len;
+		frame->port = port_id;
+		if (unlikely(!port_frame_is_plain(frame) || frame->pool != pool)) {
+			if (!adapt(burst, i, code))
+				continue;
+			frame = frames[i];
+		}
+		xdp_run_begin(run, frame);
+		if (note_verdict(burst, i, xdp_code_run(code, run), &passed, true) && writes)
+			port_frame_commit(run, frames[i]);
+	}
+	burst->passed = passed;
+	port_count_traffic(&ring->traffic, count, bytes);
+}
+
 static __rte_noinline void
 sort_read_only(struct port_burst *burst, const struct xdp_code *code)
 {
-	sort(burst, code, false, false);
+	sort(burst, code, false);
 }
 
 static __rte_noinline void
 sort_writing(struct port_burst *burst, const struct xdp_code *code)
 {
-	sort(burst, code, true, false);
+	sort(burst, code, true);
 }
 
 static __rte_noinline void
-sort_chains_read_only(struct port_burst *burst, const struct xdp_code *code)
+sort_foreign_read_only(struct port_burst *burst, const struct xdp_code *code)
 {
-	sort(burst, code, false, true);
+	sort_foreign(burst, code, false);
 }
 
 static __rte_noinline void
-sort_chains_writing(struct port_burst *burst, const struct xdp_code *code)
+sort_foreign_writing(struct port_burst *burst, const struct xdp_code *code)
 {
-	sort(burst, code, true, true);
+	sort_foreign(burst, code, true);
 }
 
 static unsigned int
@@ -107,17 +158,12 @@ port_judge(struct port_burst *burst, const struct xdp_code *code)
 	uint64_t aborted = counters[PORT_XDP_ABORTED];
 	uint64_t faults = run->fault_count;
 
-	/* A ring that lends has done this already, with the addresses at hand. */
-	if (ring->refill == NULL && code->report.accesses > 0)
-		for (unsigned int i = 0; i < burst->count; i++)
-			rte_prefetch0(rte_pktmbuf_mtod(burst->frames[i], void *));
-
 	run->ingress_ifindex = ring->port->interface.ifindex;
 	run->rx_queue_index = ring->index;
 	burst->judged = true;
 	burst->written = code->report.writes_frame;
-	if (ring->chains)
-		(burst->written ? sort_chains_writing : sort_chains_read_only)(burst, code);
+	if (ring->refill == NULL)
+		(burst->written ? sort_foreign_writing : sort_foreign_read_only)(burst, code);
 	else
 		(burst->written ? sort_writing : sort_read_only)(burst, code);
 

@@ -29,9 +29,7 @@ explain(struct port *port, int result, const char *action)
 static uint16_t
 receive(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 {
-	count = rte_eth_rx_burst(inner_id(ring->port), ring->index, frames, count);
-	port_adopt_frames(ring, frames, count);
-	return count;
+	return rte_eth_rx_burst(inner_id(ring->port), ring->index, frames, count);
 }
 
 static uint16_t
@@ -156,7 +154,6 @@ set_up_rx(struct port_rx_ring *ring, uint16_t descriptors, unsigned int socket,
 	if (result < 0)
 		return result;
 	ring->receive = receive;
-	ring->chains = true;
 	inner_conf.rx_deferred_start = 0;
 	result = rte_eth_rx_queue_setup(result, ring->index, descriptors, socket, &inner_conf,
 					ring->pool);

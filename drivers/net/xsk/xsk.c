@@ -27,9 +27,7 @@ socket_of(struct port *port)
 static uint16_t
 receive(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 {
-	count = rte_ring_sc_dequeue_burst(ring->backend, (void **)frames, count, NULL);
-	port_adopt_frames(ring, frames, count);
-	return count;
+	return rte_ring_sc_dequeue_burst(ring->backend, (void **)frames, count, NULL);
 }
 
 static int
