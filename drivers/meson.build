@@ -44,7 +44,7 @@ endforeach
 
 # Calls inside the plugin bind directly, as they do in the archive.
 xdpmd_archive = static_library('xdpmd_internal', sources, model_sources,
-        c_args: '-fno-semantic-interposition',
+        c_args: ['-fno-semantic-interposition', '-ftls-model=initial-exec'],
         include_directories: driver_includes,
         dependencies: driver_deps,
         pic: true)

@@ -13,6 +13,9 @@
 	for (uint64_t i##_rest = (set), i;                                                         \
 	     i##_rest != 0 && ((i) = __builtin_ctzll(i##_rest), true); i##_rest &= i##_rest - 1)
 
+/* In the place of the kind of a redirect: the next one is to differ. */
+#define PORT_UNREPEATABLE UINT32_MAX
+
 struct port_burst {
 	struct port_rx_queue *queue;
 	struct xdp_run *run;
@@ -20,7 +23,7 @@ struct port_burst {
 	uint16_t count;
 	bool judged;  /* by a program */
 	bool written; /* the program may have changed frames */
-	bool mixed; /* some frame may be chained, shared or of another pool than the ring's */
+	bool mixed;   /* some frame may be chained, shared or of another pool than the ring's */
 
 	/* A frame that is in none of these three is dropped. */
 	uint64_t passed;
@@ -28,7 +31,10 @@ struct port_burst {
 	uint64_t redirected;
 	uint64_t copied; /* replaced in `frames` by a copy */
 
-	struct xdp_redirect redirects[PORT_BURST]; /* of the redirected frames */
+	/* A redirect is recorded only where it differs from the one before. */
+	uint64_t turns;
+	struct xdp_redirect last;
+	struct xdp_redirect redirects[PORT_BURST];
 };
 
 /* Leaves `redirects` alone, which is most of it. */
@@ -36,7 +42,8 @@ static inline void
 port_burst_begin(struct port_burst *burst, struct port_rx_queue *queue, struct xdp_run *run,
 		 struct rte_mbuf **frames, uint16_t count)
 {
-	memset(burst, 0, offsetof(struct port_burst, redirects));
+	memset(burst, 0, offsetof(struct port_burst, last));
+	burst->last.kind = PORT_UNREPEATABLE;
 	burst->queue = queue;
 	burst->run = run;
 	burst->frames = frames;
@@ -56,12 +63,37 @@ port_burst_kept(const struct port_burst *burst)
 	return burst->passed | burst->bounced | burst->redirected;
 }
 
+/* verdict.c: records a redirect that differs from the one before. */
+void port_note_turn(struct port_burst *burst, const struct xdp_run *run, size_t index);
+
+static inline void
+port_note_redirect(struct port_burst *burst, const struct xdp_run *run, size_t index)
+{
+	burst->redirected |= RTE_BIT64(index);
+	if (unlikely(run->redirect.kind != burst->last.kind) ||
+	    unlikely(run->redirect.entry != burst->last.entry) ||
+	    unlikely(run->redirect.key != burst->last.key))
+		port_note_turn(burst, run, index);
+}
+
+static inline const struct xdp_redirect *
+port_redirect_of(const struct port_burst *burst, unsigned int index)
+{
+	return &burst->redirects[index - __builtin_clzll(burst->turns << (PORT_BURST - 1 - index))];
+}
+
 /* Moves the frames of `set` to `out`, which may be `frames`, and returns how many. */
 static inline uint16_t
 port_gather(struct rte_mbuf **out, struct rte_mbuf *const *frames, uint64_t set)
 {
 	uint16_t count = 0;
 
+	/* Most bursts have one verdict. */
+	if ((set & (set + 1)) == 0 && out != frames) {
+		count = __builtin_popcountll(set);
+		memcpy(out, frames, count * sizeof(*out));
+		return count;
+	}
 	PORT_FOREACH_FRAME(i, set)
 		out[count++] = frames[i];
 	return count;

@@ -36,8 +36,12 @@ port_metadata_length(const struct rte_mbuf *frame)
 static inline bool
 port_frame_is_plain(const struct rte_mbuf *frame)
 {
-	return frame->nb_segs == 1 && rte_mbuf_refcnt_read(frame) == 1 &&
-	       (frame->ol_flags & PORT_BUFFER_FLAGS) == 0;
+	uint32_t counts; /* refcnt and nb_segs, in one comparison */
+
+	RTE_BUILD_BUG_ON(offsetof(struct rte_mbuf, nb_segs) !=
+			 offsetof(struct rte_mbuf, refcnt) + 2);
+	memcpy(&counts, (const char *)frame + offsetof(struct rte_mbuf, refcnt), sizeof(counts));
+	return likely(counts == 0x00010001) && likely((frame->ol_flags & PORT_BUFFER_FLAGS) == 0);
 }
 
 /*

@@ -80,11 +80,11 @@ run_second(struct port_burst *burst, unsigned int index, const struct xdp_code *
 	uint32_t verdict = port_frame_run_second(&burst->frames[index], code, burst->run,
 						 burst->queue->own_pool);
 
+	burst->mixed |= burst->frames[index]->nb_segs > 1;
 	if (verdict == XDP_PASS) {
 		burst->passed |= RTE_BIT64(index);
 	} else if (verdict == XDP_REDIRECT) {
-		burst->redirected |= RTE_BIT64(index);
-		burst->redirects[index] = burst->run->redirect;
+		port_note_redirect(burst, burst->run, index);
 	} else {
 		rte_pktmbuf_free(burst->frames[index]);
 		port_count_lost(burst->queue, PORT_REDIRECT_ERRORS, PORT_LOST_SECOND_PROGRAM, 1);

@@ -16,9 +16,10 @@
 
 struct router {
 	struct port_burst *burst;
-	/* Frames tend to go where the one before went. No interface has ifindex 0. */
-	uint32_t last_ifindex;
-	struct port *last_port;
+	/* Where the last frame went, if further frames with its redirect may simply follow it. */
+	struct port_batch *lane;
+	uint32_t lane_max_length;
+	uint64_t lane_exceptions;
 	struct port_outbox outbox;
 };
 
@@ -28,16 +29,6 @@ find_port(uint32_t ifindex)
 	struct xdp_interface *interface = xdp_interface_find(ifindex);
 
 	return interface == NULL ? NULL : container_of(interface, struct port, interface);
-}
-
-static inline struct port *
-find_port_again(struct router *router, uint32_t ifindex)
-{
-	if (ifindex != router->last_ifindex) {
-		router->last_ifindex = ifindex;
-		router->last_port = find_port(ifindex);
-	}
-	return router->last_port;
 }
 
 /* `target` may be NULL, and so may `frame`. */
@@ -61,6 +52,12 @@ refuses_chains(const struct router *router, const struct port *port)
 	return carrier == NULL || carrier->ring.refuses_chains;
 }
 
+static uint32_t
+max_length(const struct port *port)
+{
+	return __atomic_load_n(&port->interface.mtu, __ATOMIC_RELAXED) + MTU_SLACK;
+}
+
 static inline enum port_counter
 check_device(const struct router *router, const struct port *port, const struct rte_mbuf *frame)
 {
@@ -68,8 +65,7 @@ check_device(const struct router *router, const struct port *port, const struct 
 		return PORT_LOST_NO_TARGET;
 	if (unlikely(!port_observe(port->state->up)))
 		return PORT_LOST_TARGET_DOWN;
-	if (unlikely(frame->pkt_len >
-		     __atomic_load_n(&port->interface.mtu, __ATOMIC_RELAXED) + MTU_SLACK))
+	if (unlikely(frame->pkt_len > max_length(port)))
 		return PORT_LOST_TOO_LONG;
 	if (unlikely(frame->nb_segs > 1) && refuses_chains(router, port))
 		return PORT_LOST_CHAINED;
@@ -101,25 +97,42 @@ passes_second(struct router *router, struct rte_mbuf **frame, const struct port 
 }
 
 static inline void
+open_lane(struct router *router, struct port_batch *batch, uint32_t length, uint64_t exceptions)
+{
+	router->lane = batch;
+	router->lane_max_length = length;
+	router->lane_exceptions = exceptions;
+}
+
+static inline struct port_batch *
+device_batch(struct router *router, struct port *port)
+{
+	return port_outbox_batch(&router->outbox, PORT_BATCH_DEVICE, port, NULL);
+}
+
+static void
 to_checked_device(struct router *router, struct rte_mbuf *frame, struct port *port,
 		  const struct xdp_code *code)
 {
-	if (likely(code == NULL) || passes_second(router, &frame, port, code))
-		add_for_sending(port_outbox_batch(&router->outbox, PORT_BATCH_DEVICE, port, NULL),
-				frame);
+	if (code == NULL || passes_second(router, &frame, port, code))
+		add_for_sending(device_batch(router, port), frame);
 }
 
 static inline void
 to_device(struct router *router, struct rte_mbuf *frame, uint32_t ifindex,
 	  const struct xdp_code *code)
 {
-	struct port *port = find_port_again(router, ifindex);
+	struct port *port = find_port(ifindex);
 	enum port_counter cause = check_device(router, port, frame);
 
-	if (likely(cause == ACCEPTED))
-		to_checked_device(router, frame, port, code);
-	else
+	if (unlikely(cause != ACCEPTED)) {
 		lose(router, frame, cause, port);
+	} else if (code != NULL) {
+		to_checked_device(router, frame, port, code);
+	} else {
+		open_lane(router, device_batch(router, port), max_length(port), 0);
+		add_for_sending(router->lane, frame);
+	}
 }
 
 static void
@@ -185,6 +198,7 @@ to_cpu(struct router *router, struct rte_mbuf *frame, const struct xdp_target *e
 		struct port_batch *batch =
 			port_outbox_batch(&router->outbox, PORT_BATCH_CPU, queue, entry->code);
 
+		open_lane(router, batch, UINT32_MAX, 0);
 		batch->limit = entry->value;
 		batch->frames[batch->count++] = frame;
 	}
@@ -212,7 +226,7 @@ check_socket(const struct port_burst *burst, const struct port *port)
 struct port_socket *
 port_redirect_socket(const struct port_burst *burst, unsigned int index)
 {
-	const struct xdp_redirect *redirect = &burst->redirects[index];
+	const struct xdp_redirect *redirect = port_redirect_of(burst, index);
 
 	if (redirect->kind != XDP_REDIRECT_MAP || redirect->map->shape.type != BPF_MAP_TYPE_XSKMAP)
 		return NULL;
@@ -241,7 +255,7 @@ copy_for_socket(struct rte_mbuf **frame, const struct port_socket *socket)
 static inline void
 to_socket(struct router *router, struct rte_mbuf *frame, uint32_t ifindex, bool copied)
 {
-	struct port *port = find_port_again(router, ifindex);
+	struct port *port = find_port(ifindex);
 	const struct port_socket *socket = (const struct port_socket *)port;
 	enum port_counter cause = check_socket(router->burst, port);
 
@@ -259,6 +273,8 @@ to_socket(struct router *router, struct rte_mbuf *frame, uint32_t ifindex, bool 
 	struct port_batch *batch =
 		port_outbox_batch(&router->outbox, PORT_BATCH_SOCKET, port, NULL);
 
+	open_lane(router, batch, UINT32_MAX,
+		  socket->mode == PORT_SOCKET_COPY ? ~router->burst->copied : 0);
 	batch->frames[batch->count++] = frame;
 }
 
@@ -266,7 +282,7 @@ static inline void
 route(struct router *router, unsigned int index)
 {
 	const struct port_burst *burst = router->burst;
-	const struct xdp_redirect *redirect = &burst->redirects[index];
+	const struct xdp_redirect *redirect = port_redirect_of(burst, index);
 	struct rte_mbuf *frame = burst->frames[index];
 
 	if (redirect->kind == XDP_REDIRECT_IFINDEX)
@@ -283,6 +299,33 @@ route(struct router *router, unsigned int index)
 		to_device(router, frame, redirect->entry->value, redirect->entry->code);
 }
 
+/* Adds to the lane the frames of `rest` that need no check of their own. Returns the others. */
+static inline uint64_t
+follow_lane(struct router *router, uint64_t rest, uint64_t turns)
+{
+	const struct port_burst *burst = router->burst;
+	struct port_batch *batch = router->lane;
+	const uint32_t length = router->lane_max_length;
+	uint64_t stops = turns | (rest & (burst->bounced | router->lane_exceptions));
+	uint64_t followers = rest & (stops - 1) & ~stops;
+	struct rte_mbuf *const *frames = burst->frames;
+	struct rte_mbuf **next = &batch->frames[batch->count];
+
+	if (batch->count + __builtin_popcountll(followers) > PORT_BURST)
+		return rest;
+	rest &= ~followers;
+	for (; followers != 0; followers &= followers - 1) {
+		struct rte_mbuf *frame = frames[__builtin_ctzll(followers)];
+
+		if (unlikely(frame->pkt_len > length))
+			break;
+		frame->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
+		*next++ = frame;
+	}
+	batch->count = next - batch->frames;
+	return rest | followers;
+}
+
 static void
 bounce(struct router *router, struct rte_mbuf *frame)
 {
@@ -295,8 +338,7 @@ bounce(struct router *router, struct rte_mbuf *frame)
 		return;
 	}
 
-	struct port_batch *batch =
-		port_outbox_batch(&router->outbox, PORT_BATCH_DEVICE, port, NULL);
+	struct port_batch *batch = device_batch(router, port);
 
 	batch->bounced |= RTE_BIT64(batch->count);
 	add_for_sending(batch, frame);
@@ -306,11 +348,30 @@ static void
 bounce_all(struct router *router)
 {
 	const struct port_burst *burst = router->burst;
-	struct port_batch *batch = port_outbox_batch(&router->outbox, PORT_BATCH_DEVICE,
-						     burst->queue->ring.port, NULL);
+	struct port_batch *batch = device_batch(router, burst->queue->ring.port);
 
 	batch->count = port_gather(batch->frames, burst->frames, burst->bounced);
 	batch->bounced = UINT64_MAX >> (PORT_BURST - batch->count);
+}
+
+static void
+route_all(struct router *router)
+{
+	const struct port_burst *burst = router->burst;
+	uint64_t rest = burst->bounced | burst->redirected;
+
+	while (rest != 0) {
+		unsigned int index = __builtin_ctzll(rest);
+
+		rest &= rest - 1;
+		router->lane = NULL;
+		if (burst->redirected & RTE_BIT64(index))
+			route(router, index);
+		else
+			bounce(router, burst->frames[index]);
+		if (router->lane != NULL && likely(!burst->mixed))
+			rest = follow_lane(router, rest, burst->turns & (UINT64_MAX << index << 1));
+	}
 }
 
 void
@@ -319,20 +380,11 @@ port_forward(struct port_burst *burst)
 	struct router router;
 
 	router.burst = burst;
-	router.last_ifindex = 0;
-	router.last_port = NULL;
 	router.outbox.source = burst->queue;
 	router.outbox.used = 0;
-
-	if (burst->redirected == 0 && likely(!burst->mixed)) {
+	if (burst->redirected == 0 && likely(!burst->mixed))
 		bounce_all(&router);
-	} else {
-		PORT_FOREACH_FRAME(i, burst->bounced | burst->redirected) {
-			if (burst->redirected & RTE_BIT64(i))
-				route(&router, i);
-			else
-				bounce(&router, burst->frames[i]);
-		}
-	}
+	else
+		route_all(&router);
 	port_outbox_flush(&router.outbox);
 }

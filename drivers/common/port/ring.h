@@ -43,7 +43,6 @@ port_count_bytes(struct rte_mbuf *const *frames, uint16_t count)
 {
 	uint64_t bytes = 0;
 
-#pragma GCC unroll 4
 	for (size_t i = 0; i < count; i++)
 		bytes += frames[i]->pkt_len;
 	return bytes;
@@ -54,15 +53,15 @@ struct port_rx_ring {
 	/* The backend sets these in rx_setup, and may change them until the ring starts. */
 	void *backend;
 	/*
-	 * Lends up to `count` good frames of one segment, without FCS and with every Rx field of the mbuf set.
-	 * Bad frames are the backend's to count and re-arm. It prefetches the data of those it
-	 * lends.
+	 * Lends up to `count` good frames of one segment, without FCS and with every Rx field of
+	 * the mbuf set. Bad frames are the backend's to count and re-arm. It prefetches the data of
+	 * those it lends.
 	 */
 	uint16_t (*receive)(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count);
 	/*
-	 * Follows each `receive` that lent frames, with a buffer for each. Where bit i of `fresh` is
-	 * set, buffers[i] is raw from `pool`. Elsewhere it is frames[i] again, with stale fields; the
-	 * CPU has touched nothing beyond its data_off + data_len.
+	 * Follows each `receive` that lent frames, with a buffer for each. Where bit i of `fresh`
+	 * is set, buffers[i] is raw from `pool`. Elsewhere it is frames[i] again, with stale
+	 * fields; the CPU has touched nothing beyond its data_off + data_len.
 	 *
 	 * NULL if the frames are foreign: `receive` then gives away what another port received, of
 	 * any shape, and leaves counting, prefetching and the mbuf's `port` to the caller.

@@ -37,7 +37,6 @@ adopt(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t coun
 	const uint16_t port_id = queue->state->port_id;
 	uint64_t bytes = 0;
 
-#pragma GCC unroll 4
 	for (size_t i = count; i-- > 0;) {
 		bytes += frames[i]->pkt_len;
 		frames[i]->port = port_id;
@@ -106,7 +105,8 @@ poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **fr
 		uint16_t count = ring->receive(ring, frames + passed, RTE_MIN(budget, PORT_BURST));
 
 		if (count > 0)
-			passed += process(queue, run, code, frames + passed, count, ring->refill != NULL);
+			passed += process(queue, run, code, frames + passed, count,
+					  ring->refill != NULL);
 		if (count < PORT_BURST)
 			break;
 		budget -= count;

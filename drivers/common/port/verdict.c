@@ -28,32 +28,71 @@ adapt(struct port_burst *burst, unsigned int index, const struct xdp_code *code)
 	return false;
 }
 
+void
+port_note_turn(struct port_burst *burst, const struct xdp_run *run, size_t index)
+{
+	/* A wide load would wait for the helper's narrow stores to reach the cache. */
+	const volatile struct xdp_redirect *from = &run->redirect;
+	const struct xdp_redirect redirect = {from->kind, from->key, from->flags, from->map,
+					      from->entry};
+
+	burst->turns |= RTE_BIT64(index);
+	burst->redirects[index] = redirect;
+	burst->last = redirect;
+	/* Broadcasts differ in what the comparison leaves out. */
+	if (redirect.kind == XDP_REDIRECT_MAP && redirect.entry == NULL)
+		burst->last.kind = PORT_UNREPEATABLE;
+}
+
 static inline void
 prefetch_data(const struct rte_mbuf *frame)
 {
 	rte_prefetch0(rte_pktmbuf_mtod(frame, const void *));
 }
 
-/* Returns whether the frame is kept. */
-static __rte_always_inline bool
-note_verdict(struct port_burst *burst, size_t index, uint32_t verdict, uint64_t *passed,
-	     bool foreign)
+/* No offload may alter what a program sends, and only a foreign frame can ask for one. */
+static inline void
+note_bounce(struct port_burst *burst, size_t index, bool foreign)
 {
-	if (verdict == XDP_DROP)
-		return false;
-	if (likely(verdict == XDP_PASS)) {
-		*passed |= RTE_BIT64(index);
-	} else if (verdict == XDP_TX) {
-		burst->bounced |= RTE_BIT64(index);
-		if (foreign)
-			burst->frames[index]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
-	} else if (likely(verdict == XDP_REDIRECT)) {
-		burst->redirected |= RTE_BIT64(index);
-		burst->redirects[index] = burst->run->redirect;
-	} else {
+	burst->bounced |= RTE_BIT64(index);
+	if (foreign)
+		burst->frames[index]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
+}
+
+static __rte_noinline bool
+note_rare_result(struct port_burst *burst, size_t index, const struct xdp_code *code,
+		 uint64_t result)
+{
+	uint32_t verdict = xdp_code_finish(code, burst->run, result);
+
+	if (verdict == XDP_PASS)
+		burst->passed |= RTE_BIT64(index);
+	else if (verdict == XDP_TX)
+		note_bounce(burst, index, true);
+	else if (verdict == XDP_REDIRECT)
+		port_note_redirect(burst, burst->run, index);
+	else if (verdict != XDP_DROP)
 		count_abort(burst, verdict);
+	return port_burst_kept(burst) & RTE_BIT64(index);
+}
+
+/* Runs the program on the frame that `run` holds, and returns whether that is kept. */
+static __rte_always_inline bool
+judge(struct port_burst *burst, size_t index, const struct xdp_code *code, struct xdp_run *run,
+      uint64_t *passed, bool foreign)
+{
+	uint64_t result = code->entry(run, code);
+
+	if (result == XDP_DROP)
 		return false;
-	}
+	if (likely(result == XDP_PASS))
+		*passed |= RTE_BIT64(index);
+	else if (result == XDP_TX)
+		note_bounce(burst, index, foreign);
+	else if (likely(result == XDP_REDIRECT))
+		port_note_redirect(burst, run, index);
+	else
+		return note_rare_result(burst, index, code, result);
 	return true;
 }
 
@@ -68,10 +107,10 @@ sort(struct port_burst *burst, const struct xdp_code *code, bool writes)
 
 	for (size_t i = 0; i < count; i++) {
 		xdp_run_begin(run, frames[i]);
-		if (note_verdict(burst, i, xdp_code_run(code, run), &passed, false) && writes)
+		if (judge(burst, i, code, run, &passed, false) && writes)
 			port_frame_commit(run, frames[i]);
 	}
-	burst->passed = passed;
+	burst->passed |= passed;
 }
 
 /*
@@ -100,16 +139,16 @@ sort_foreign(struct port_burst *burst, const struct xdp_code *code, bool writes)
 			prefetch_data(frames[i + PREFETCH_DISTANCE]);
 		bytes += frame->pkt_len;
 		frame->port = port_id;
-		if (unlikely(!port_frame_is_plain(frame) || frame->pool != pool)) {
+		if (unlikely(!port_frame_is_plain(frame)) || unlikely(frame->pool != pool)) {
 			if (!adapt(burst, i, code))
 				continue;
 			frame = frames[i];
 		}
 		xdp_run_begin(run, frame);
-		if (note_verdict(burst, i, xdp_code_run(code, run), &passed, true) && writes)
+		if (judge(burst, i, code, run, &passed, true) && writes)
 			port_frame_commit(run, frames[i]);
 	}
-	burst->passed = passed;
+	burst->passed |= passed;
 	port_count_traffic(&ring->traffic, count, bytes);
 }
 

@@ -113,15 +113,20 @@ uint64_t xdp_code_take_faults(struct xdp_code *code, char *message, size_t size)
 
 uint32_t xdp_code_resume(const struct xdp_code *code, struct xdp_run *run, uint64_t result);
 
+/* The verdict, for a result of `entry`. */
+static inline uint32_t
+xdp_code_finish(const struct xdp_code *code, struct xdp_run *run, uint64_t result)
+{
+	if (unlikely(result > UINT32_MAX))
+		return xdp_code_resume(code, run, result);
+	return result;
+}
+
 /* Runs the code after xdp_run_begin(). A fault gives XDP_ABORTED and raises run->fault_count. */
 static inline uint32_t
 xdp_code_run(const struct xdp_code *code, struct xdp_run *run)
 {
-	uint64_t result = code->entry(run, code);
-
-	if (unlikely(result > UINT32_MAX))
-		return xdp_code_resume(code, run, result);
-	return result;
+	return xdp_code_finish(code, run, code->entry(run, code));
 }
 
 #endif

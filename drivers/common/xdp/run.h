@@ -82,9 +82,12 @@ static inline void
 xdp_run_begin(struct xdp_run *run, struct rte_mbuf *mbuf)
 {
 	uintptr_t data = (uintptr_t)mbuf->buf_addr + mbuf->data_off;
+	uint64_t end = (uint64_t)data + mbuf->data_len;
 
 	run->data = data;
-	run->data_end = data + mbuf->data_len;
+	/* Merged into one vector store, these would take longer to reach the program. */
+	__asm__("" : "+m"(run->data));
+	run->data_end = end;
 	run->data_meta = data;
 	run->mbuf = mbuf;
 	run->redirect.kind = XDP_REDIRECT_NONE;
