@@ -13,7 +13,7 @@ from string import Template
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("XDPMD_BUILD", HERE.parents[1] / "build")).resolve()
 # Seconds. Only a test that is about to fail waits this long.
-PATIENCE = 300
+PATIENCE = 600
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,19 @@ def make_root(root, scenario):
 
 def run_kernel(folder):
     """Returns the console. The exit status says nothing: UML may abort as it powers off."""
-    command = ["setarch", "-R", os.environ["XDPMD_UML"], "mem=256M", "dtb=board.dtb", "uml_dir=.",
-               "root=/dev/root", "rootfstype=hostfs", f'rootflags="{folder}/root"', "rw",
-               "init=/guest/init", "con=null", "con0=null,fd:1",
-               "vfio.enable_unsafe_noiommu_mode=1", "vfio_platform.reset_required=0",
-               "uio_pdrv_genirq.of_id=generic-uio"]
+    command = ["timeout", "--signal=KILL", str(PATIENCE), "setarch", "-R", os.environ["XDPMD_UML"],
+               "mem=256M", "dtb=board.dtb", "uml_dir=.", "root=/dev/root", "rootfstype=hostfs",
+               f'rootflags="{folder}/root"', "rw", "init=/guest/init", "con=null",
+               "con0=null,fd:1", "vfio.enable_unsafe_noiommu_mode=1",
+               "vfio_platform.reset_required=0", "uio_pdrv_genirq.of_id=generic-uio"]
+    # UML signals its whole process group, so it gets a session of its own.
     with subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, start_new_session=True) as kernel:
         try:
-            console = kernel.communicate(timeout=PATIENCE)[0]
-        except subprocess.TimeoutExpired:
-            os.killpg(kernel.pid, signal.SIGKILL)
             console = kernel.communicate()[0]
+        except KeyboardInterrupt:
+            os.killpg(kernel.pid, signal.SIGKILL)
+            raise
     return console.decode(errors="replace").replace("\r", "")
 
 

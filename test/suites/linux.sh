@@ -10,5 +10,5 @@ need_packages bc bison busybox-static device-tree-compiler ethtool flex linux-so
 XDPMD_UML=$("$root/test/linux/kernel.sh")
 export XDPMD_UML XDPMD_BUILD=$root/build
 configure "$root/build" -Dwerror=true
-ninja -C "$root/build" all test/linux/server test/linux/stress
+ninja -C "$root/build" drivers/librte_net_xdpmd.so.1 app/xdpmd-selftest test/linux/{server,stress}
 /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider "$root/test/linux" "$@"

@@ -212,13 +212,16 @@ encapsulate(struct cpsw_state *state, const struct model_frame *wire,
 	uint8_t *end = frame->bytes;
 
 	if ((*cpsw_register(state, CPSW_CONTROL) & both) == both) {
-		memcpy(end, &(uint32_t){vlan_word(wire, route)}, VLAN_WORD);
-		end += VLAN_WORD;
+		uint32_t word = vlan_word(wire, route);
+
+		end = mempcpy(end, &word, VLAN_WORD);
 		frame->flags |= CPSW_DESC_RX_VLAN_WORD;
 	}
 	end = mempcpy(end, wire->data, length);
 	if (state->keeps_fcs) {
-		end = mempcpy(end, &(uint32_t){model_crc32(wire->data, length)}, CPSW_FCS);
+		uint32_t fcs = model_crc32(wire->data, length);
+
+		end = mempcpy(end, &fcs, CPSW_FCS);
 		frame->flags |= CPSW_DESC_PASS_CRC;
 	}
 	frame->length = end - frame->bytes < CPSW_FRAME_MAX ? end - frame->bytes : CPSW_FRAME_MAX;
