@@ -58,4 +58,7 @@ WRAP(rte_malloc_socket, NULL, (const char *type, size_t size, unsigned int align
      (type, size, align, socket))
 WRAP(rte_zmalloc_socket, NULL, (const char *type, size_t size, unsigned int align, int socket),
      (type, size, align, socket))
+WRAP(rte_memzone_reserve_aligned, NULL,
+     (const char *name, size_t size, int socket, unsigned int flags, unsigned int align),
+     (name, size, socket, flags, align))
 /* clang-format on */

@@ -8,7 +8,8 @@ support_sources = files(
 # Routes the product's allocations through failing_alloc.c.
 support_link_args = []
 foreach allocator : ['malloc', 'calloc', 'realloc', 'strdup', 'aligned_alloc', 'mmap', 'mmap64',
-        'rte_malloc', 'rte_zmalloc', 'rte_malloc_socket', 'rte_zmalloc_socket']
+        'rte_malloc', 'rte_zmalloc', 'rte_malloc_socket', 'rte_zmalloc_socket',
+        'rte_memzone_reserve_aligned']
     support_link_args += '-Wl,--wrap=' + allocator
 endforeach
 

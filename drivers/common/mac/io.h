@@ -108,11 +108,17 @@ int mac_wait_for(struct mac_device *device, int (*done)(struct mac_device *devic
 void mac_delay_us(struct mac_device *device, unsigned int microseconds);
 
 /*
- * Descriptors in DMA memory. The word that passes ownership goes through these two; the others
- * are plain little-endian accesses.
+ * Descriptors in DMA memory. Uncached memory may fault on an unaligned access, so the compiler
+ * must not join the stores of neighbouring words.
  */
 
-/* What the device wrote before this word is visible afterwards. */
+static inline void
+mac_descriptor_store(uint32_t *word, uint32_t value)
+{
+	*(volatile uint32_t *)word = rte_cpu_to_le_32(value);
+}
+
+/* For the word that passes ownership: what the device wrote before it is visible afterwards. */
 static inline uint32_t
 mac_descriptor_acquire(const uint32_t *word)
 {

@@ -75,7 +75,7 @@ struct mac_rx_result {
 	 * one that cannot be true, also after a subtraction has wrapped, counts as an error.
 	 */
 	uint32_t length;
-	uint32_t ol_flags; /* RTE_MBUF_F_RX_*_CKSUM_* */
+	uint32_t ol_flags; /* RTE_MBUF_F_RX_*_CKSUM_*; needed only if the port has such offloads */
 };
 
 /* A bad frame, counted in ierrors. Of a frame that spans slots, give one this and skip the rest. */

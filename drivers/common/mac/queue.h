@@ -15,14 +15,16 @@ struct mac_rx_layout {
 	uint64_t offset;
 };
 
+/* What each frame's mbuf starts from: rearm_data, and ol_flags right after it. */
+typedef uint64_t mac_rx_blank_t __attribute__((vector_size(16)));
+
 struct mac_rx_queue {
 	struct mac_rx_ring *ring;
 	struct rte_mbuf **mbufs; /* by slot */
 	const struct mac_driver *driver;
 	void (*poll)(struct mac_bus *bus, unsigned int port);
 
-	/* What each frame's mbuf starts from: rearm_data, and ol_flags right after it. */
-	uint64_t blank[2];
+	mac_rx_blank_t blank;
 	uint64_t buffer_offset; /* from a buffer's IOVA to the address in its descriptor */
 	uint32_t data_distance; /* from an mbuf to its frame, for prefetching */
 	uint32_t length_range;	/* the longest frame less the shortest */
@@ -40,6 +42,15 @@ struct mac_rx_queue {
 	bool running;
 };
 
+/* What a frame must meet to be sent the quick way. Until `reach` is set, none does. */
+struct mac_tx_quick {
+	struct rte_mempool *pool;
+	uint64_t start;	  /* an IOVA */
+	uint64_t reach;	  /* how far from there its data may begin */
+	uint64_t address; /* of `start` on the bus */
+	uint64_t barred_flags;
+};
+
 struct mac_tx_queue {
 	struct mac_tx_ring *ring;
 	struct rte_mbuf **mbufs; /* each frame is in its last slot, and the others hold NULL */
@@ -50,8 +61,11 @@ struct mac_tx_queue {
 	uint32_t min_length;
 	uint32_t max_length;
 	uint64_t offload_flags;	  /* those of an mbuf that the port acts on */
-	struct mac_window window; /* the last one used; empty if frames are not that simple */
-	struct mac_window slow_window;
+	struct mac_window window; /* the last one used */
+
+	struct mac_tx_quick quick;
+	/* From this position on, each slot has an mbuf that can go back to quick.pool as it is. */
+	uint32_t plain_from;
 
 	struct mac_dma zeros;
 	struct mac_dma bounce;

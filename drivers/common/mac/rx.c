@@ -4,7 +4,6 @@
 
 #include <rte_mbuf.h>
 #include <rte_mbuf_dyn.h>
-#include <rte_prefetch.h>
 
 #include "mac/queue.h"
 
@@ -14,25 +13,21 @@ is_frame(const struct mac_rx_queue *queue, uint32_t length)
 	return length - RTE_ETHER_HDR_LEN <= queue->length_range;
 }
 
-/* In two wide stores, as DPDK's vector drivers do it. */
+/* In few stores, as DPDK's vector drivers do it. Packing the last two would cost more. */
 static __rte_always_inline void
-describe(struct rte_mbuf *mbuf, const uint64_t blank[2], uint32_t length)
+describe(struct rte_mbuf *mbuf, mac_rx_blank_t blank, uint32_t length)
 {
-	uint64_t type_and_length = (uint64_t)length << 32;
-	uint32_t length_and_tag = length;
+	typedef volatile uint32_t __attribute__((may_alias)) length_and_tag_t;
 
 	RTE_BUILD_BUG_ON(RTE_BYTE_ORDER != RTE_LITTLE_ENDIAN);
 	RTE_BUILD_BUG_ON(offsetof(struct rte_mbuf, ol_flags) !=
-			 offsetof(struct rte_mbuf, data_off) + sizeof(blank[0]));
-	RTE_BUILD_BUG_ON(offsetof(struct rte_mbuf, pkt_len) !=
-			 offsetof(struct rte_mbuf, packet_type) + sizeof(uint32_t));
+			 offsetof(struct rte_mbuf, data_off) + sizeof(uint64_t));
 	RTE_BUILD_BUG_ON(offsetof(struct rte_mbuf, vlan_tci) !=
 			 offsetof(struct rte_mbuf, data_len) + sizeof(uint16_t));
-	memcpy((char *)mbuf + offsetof(struct rte_mbuf, data_off), blank, 2 * sizeof(blank[0]));
-	memcpy((char *)mbuf + offsetof(struct rte_mbuf, packet_type), &type_and_length,
-	       sizeof(type_and_length));
-	memcpy((char *)mbuf + offsetof(struct rte_mbuf, data_len), &length_and_tag,
-	       sizeof(length_and_tag));
+	memcpy((char *)mbuf + offsetof(struct rte_mbuf, data_off), &blank, sizeof(blank));
+	mbuf->packet_type = RTE_PTYPE_UNKNOWN;
+	*(volatile uint32_t *)&mbuf->pkt_len = length;
+	*(length_and_tag_t *)((char *)mbuf + offsetof(struct rte_mbuf, data_len)) = length;
 }
 
 static __rte_always_inline const struct mac_filters *
@@ -86,9 +81,10 @@ complete(struct mac_rx_queue *queue, uint32_t position, const struct mac_rx_resu
 		describe(mbuf, queue->blank, 0);
 		return;
 	}
-	rte_prefetch0((uint8_t *)mbuf->buf_addr + queue->layout.headroom);
+	__builtin_prefetch((uint8_t *)mbuf->buf_addr + queue->layout.headroom);
 	describe(mbuf, queue->blank, result->length);
-	mbuf->ol_flags |= result->ol_flags & queue->checksum_flags;
+	if (queue->checksum_flags != 0)
+		mbuf->ol_flags |= result->ol_flags & queue->checksum_flags;
 	if (queue->timestamp_flag != 0 &&
 	    queue->driver->rx_timestamp(ring, position, buffer, &time)) {
 		*RTE_MBUF_DYNFIELD(mbuf, queue->timestamp_field, rte_mbuf_timestamp_t *) = time;
@@ -167,24 +163,25 @@ receive_quickly(struct port_rx_ring *port_ring, const struct mac_rx_result *resu
 	struct mac_rx_ring *ring = queue->ring;
 	uint32_t slot = ring->head & ring->mask;
 	struct rte_mbuf *const *mbufs = &queue->mbufs[slot];
-	const uint64_t blank[2] = {queue->blank[0], queue->blank[1]};
+	mac_rx_blank_t blank = queue->blank;
 	uint32_t length_range = queue->length_range;
 	size_t data_distance = queue->data_distance;
 	uint64_t bytes = 0;
 	size_t i;
 
 	count = RTE_MIN(count, (size_t)(ring->size - slot));
+#pragma GCC unroll 4
 	for (i = 0; i < count; i++) {
 		uint32_t length = results[i].length;
 		struct rte_mbuf *mbuf = mbufs[i];
 
 		if (unlikely(length - RTE_ETHER_HDR_LEN > length_range))
 			break;
-		rte_prefetch0((char *)mbuf + data_distance);
+		__builtin_prefetch((char *)mbuf + data_distance);
 		describe(mbuf, blank, length);
-		frames[i] = mbuf;
 		bytes += length;
 	}
+	memcpy(frames, mbufs, i * sizeof(*frames));
 	ring->head += i;
 	port_count_traffic(&port_ring->traffic, i, bytes);
 	return i;
@@ -269,17 +266,13 @@ static __rte_always_inline void
 refill_quickly(struct mac_rx_queue *queue, uint32_t slot, struct rte_mbuf *const *buffers,
 	       size_t count)
 {
-	struct rte_mbuf **mbufs = &queue->mbufs[slot];
 	uint64_t *addresses = &queue->ring->addresses[slot];
 	uint64_t offset = queue->buffer_offset;
 
 #pragma GCC unroll 4
-	for (size_t i = 0; i < count; i++) {
-		struct rte_mbuf *mbuf = buffers[i];
-
-		mbufs[i] = mbuf;
-		addresses[i] = rte_mbuf_iova_get(mbuf) + offset;
-	}
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = rte_mbuf_iova_get(buffers[i]) + offset;
+	memmove(&queue->mbufs[slot], buffers, count * sizeof(*buffers));
 }
 
 void

@@ -201,7 +201,7 @@ adopt_pool(struct mac_rx_queue *queue, struct rte_mempool *pool)
 	rte_mbuf_refcnt_set(&blank, 1);
 	if (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF)
 		blank.ol_flags = RTE_MBUF_F_EXTERNAL;
-	memcpy(queue->blank, (char *)&blank + offsetof(struct rte_mbuf, data_off),
+	memcpy(&queue->blank, (char *)&blank + offsetof(struct rte_mbuf, data_off),
 	       sizeof(queue->blank));
 	queue->buffer_offset =
 		queue->layout.offset + queue->layout.headroom - device->capabilities.rx_prefix;

@@ -8,8 +8,6 @@
 
 #include "mac/queue.h"
 
-#define NOT_DIRECT (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)
-
 static __rte_always_inline void
 poll_bus(const struct mac_tx_queue *queue)
 {
@@ -34,27 +32,6 @@ mac_tx_reap(struct mac_tx_queue *queue)
 	}
 }
 
-/* Most frames can go back to their one pool as they are. */
-static __rte_always_inline void
-free_frames(struct rte_mbuf **mbufs, size_t count)
-{
-	struct rte_mempool *pool = mbufs[0] != NULL ? mbufs[0]->pool : NULL;
-	size_t plain;
-
-	for (plain = 0; plain < count; plain++) {
-		const struct rte_mbuf *mbuf = mbufs[plain];
-
-		if (unlikely(mbuf == NULL || mbuf->pool != pool ||
-			     rte_mbuf_refcnt_read(mbuf) != 1 || mbuf->nb_segs != 1 ||
-			     (mbuf->ol_flags & NOT_DIRECT) != 0))
-			break;
-	}
-	if (likely(plain > 0))
-		rte_mempool_put_bulk(pool, (void **)mbufs, plain);
-	if (unlikely(plain < count))
-		rte_pktmbuf_free_bulk(mbufs + plain, count - plain);
-}
-
 void
 mac_tx_free(struct mac_tx_queue *queue, uint32_t end)
 {
@@ -64,7 +41,14 @@ mac_tx_free(struct mac_tx_queue *queue, uint32_t end)
 		uint32_t slot = queue->freed & ring->mask;
 		uint32_t count = RTE_MIN(end - queue->freed, ring->size - slot);
 
-		free_frames(&queue->mbufs[slot], count);
+		if (likely(queue->freed == queue->plain_from)) {
+			rte_mempool_put_bulk(queue->quick.pool, (void **)&queue->mbufs[slot],
+					     count);
+			queue->plain_from += count;
+		} else {
+			count = RTE_MIN(count, queue->plain_from - queue->freed);
+			rte_pktmbuf_free_bulk(&queue->mbufs[slot], count);
+		}
 		queue->freed += count;
 	}
 }
@@ -107,43 +91,81 @@ struct batch {
 	uint64_t bytes;
 };
 
-/* Adds frames of one segment that need nothing done, and returns how many. */
+/* One comparison for both: it has one owner, and one segment. */
+static __rte_always_inline bool
+stands_alone(const struct rte_mbuf *mbuf)
+{
+	typedef uint32_t __attribute__((may_alias, aligned(2))) pair_t;
+
+	RTE_BUILD_BUG_ON(offsetof(struct rte_mbuf, nb_segs) !=
+			 offsetof(struct rte_mbuf, refcnt) + sizeof(uint16_t));
+	return *(const pair_t *)((const char *)mbuf + offsetof(struct rte_mbuf, refcnt)) ==
+	       0x00010001;
+}
+
+/* Describes frames while they are plain, of one mempool and need nothing done. Returns how many. */
+static size_t __rte_noinline
+describe_plain(const struct mac_tx_queue *queue, struct mac_tx_segment *segments,
+	       struct rte_mbuf *const *frames, size_t count, uint64_t *total)
+{
+	const struct mac_tx_quick *quick = &queue->quick;
+	const uint64_t barred_flags = quick->barred_flags;
+	const struct rte_mempool *pool = quick->pool;
+	struct rte_mbuf *const *frame = frames;
+	uint64_t bytes = 0;
+
+	for (; frame != frames + count; frame++, segments++) {
+		const struct rte_mbuf *mbuf = *frame;
+		uint64_t offset = rte_mbuf_data_iova(mbuf) - quick->start;
+		uint64_t length = mbuf->data_len;
+
+		if (unlikely(offset >= quick->reach) || unlikely(!stands_alone(mbuf)) ||
+		    unlikely((uint32_t)length < queue->min_length) ||
+		    unlikely((uint32_t)length > queue->max_length) ||
+		    unlikely(mbuf->ol_flags & barred_flags) || unlikely(mbuf->pool != pool))
+			break;
+		segments->address = quick->address + offset;
+		/* Packing the two lengths into one store would cost more. */
+		*(volatile uint16_t *)&segments->length = length;
+		segments->frame_length = length;
+		segments->flags = MAC_TX_FIRST | MAC_TX_LAST;
+		bytes += length;
+	}
+	*total += bytes;
+	return frame - frames;
+}
+
 static __rte_always_inline size_t
 add_quickly(struct mac_tx_queue *queue, struct batch *batch, struct rte_mbuf **frames, size_t count)
 {
 	struct mac_tx_ring *ring = queue->ring;
 	uint32_t slot = batch->position & ring->mask;
-	struct mac_tx_segment *segment = &ring->segments[slot];
-	struct rte_mbuf **mbufs = &queue->mbufs[slot];
-	const struct mac_window window = queue->window;
-	uint64_t offload_flags = queue->offload_flags;
-	uint32_t min_length = queue->min_length;
-	uint32_t length_range = queue->max_length - min_length;
-	uint32_t room = RTE_MIN(batch->end - batch->position, ring->size - slot);
-	uint64_t bytes = 0;
-	size_t i;
+	size_t room = RTE_MIN(batch->end - batch->position, ring->size - slot);
 
-	count = RTE_MIN(count, (size_t)room);
-	for (i = 0; i < count; i++, segment++) {
-		struct rte_mbuf *mbuf = frames[i];
-		uint64_t iova = rte_mbuf_data_iova(mbuf);
-		uint32_t length = mbuf->data_len;
-
-		if (unlikely(mbuf->nb_segs != 1 || length - min_length > length_range ||
-			     (mbuf->ol_flags & offload_flags) != 0 ||
-			     !mac_window_holds(&window, iova, length)))
-			break;
-		segment->address = iova + window.offset;
-		segment->length = length;
-		segment->frame_length = length;
-		segment->flags = MAC_TX_FIRST | MAC_TX_LAST;
-		mbufs[i] = mbuf;
-		bytes += length;
+	if (unlikely(frames[0]->pool != queue->quick.pool)) {
+		queue->quick.pool = frames[0]->pool;
+		queue->plain_from = batch->position;
 	}
-	batch->position += i;
-	batch->frames += i;
-	batch->bytes += bytes;
-	return i;
+	count = describe_plain(queue, &ring->segments[slot], frames, RTE_MIN(count, room),
+			       &batch->bytes);
+	memcpy(&queue->mbufs[slot], frames, count * sizeof(*frames));
+	batch->position += count;
+	batch->frames += count;
+	return count;
+}
+
+/* Lets add_quickly() use the window last found, for frames that cannot reach its end. */
+static void
+adopt_window(struct mac_tx_queue *queue)
+{
+	const struct mac_window *window = &queue->window;
+	uint64_t size = window->end - window->start;
+
+	queue->quick.start = window->start;
+	queue->quick.reach = size - RTE_MIN(size, (uint64_t)queue->max_length);
+	queue->quick.address = window->start + window->offset;
+	queue->quick.barred_flags =
+		queue->offload_flags | RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL;
 }
 
 /* The slots that a frame needs, or 0 if it can never be sent. */
@@ -179,13 +201,13 @@ expose(struct mac_tx_queue *queue, struct rte_mbuf *mbuf, uint32_t slot, uint64_
 		*address = queue->bounce.address + offset;
 		return true;
 	}
-	if (!mac_window_holds(&queue->slow_window, iova, mbuf->data_len) &&
-	    (mac_dma_window(device, mbuf, &queue->slow_window) < 0 ||
-	     !mac_window_holds(&queue->slow_window, iova, mbuf->data_len)))
+	if (!mac_window_holds(&queue->window, iova, mbuf->data_len) &&
+	    (mac_dma_window(device, mbuf, &queue->window) < 0 ||
+	     !mac_window_holds(&queue->window, iova, mbuf->data_len)))
 		return false;
-	*address = iova + queue->slow_window.offset;
+	*address = iova + queue->window.offset;
 	if (device->coherent)
-		queue->window = queue->slow_window;
+		adopt_window(queue);
 	else
 		mac_bus_sync(device, MAC_CACHE_CLEAN_TX_DATA, data, *address, mbuf->data_len);
 	return true;
@@ -229,6 +251,7 @@ add_segments(struct mac_tx_queue *queue, struct batch *batch, struct rte_mbuf *f
 	ring->segments[batch->position & ring->mask].flags |= MAC_TX_FIRST;
 	ring->segments[(position - 1) & ring->mask].flags |= MAC_TX_LAST;
 	queue->mbufs[(position - 1) & ring->mask] = frame;
+	queue->plain_from = position;
 	batch->position = position;
 	batch->frames++;
 	batch->bytes += frame->pkt_len;

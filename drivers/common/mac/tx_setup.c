@@ -159,6 +159,7 @@ mac_tx_empty(struct mac_tx_queue *queue)
 	}
 	mac_tx_free(queue, ring->tail);
 	queue->freed = 0;
+	queue->plain_from = 0;
 	ring->head = 0;
 	ring->tail = 0;
 	memset(ring + 1, 0, ring_structure_size(queue->driver) - sizeof(*ring));

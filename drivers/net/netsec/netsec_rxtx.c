@@ -22,41 +22,67 @@ is_returned(const struct mac_dma *ring, uint32_t slot)
 }
 
 static __rte_always_inline void
+fill(struct netsec_descriptor *descriptor, uint64_t address, uint32_t length)
+{
+	mac_descriptor_store(&descriptor->address_lo, address);
+	mac_descriptor_store(&descriptor->address_hi, address >> 32);
+	mac_descriptor_store(&descriptor->lengths, length);
+}
+
+static __rte_always_inline void
 give(struct netsec_descriptor *descriptor, uint64_t address, uint32_t length, uint32_t flags)
 {
-	descriptor->address_hi = rte_cpu_to_le_32(address >> 32);
-	descriptor->address_lo = rte_cpu_to_le_32(address);
-	descriptor->lengths = rte_cpu_to_le_32(length);
+	fill(descriptor, address, length);
 	mac_descriptor_release(&descriptor->flags, flags);
+}
+
+static __rte_always_inline size_t
+harvest_run(const struct netsec_descriptor *descriptors, struct mac_rx_result *results,
+	    size_t count)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		uint32_t flags = mac_descriptor_acquire(&descriptors[i].flags);
+
+		if (likely((flags & (NETSEC_OWN | NETSEC_RX_ERROR | WHOLE_FRAME)) == WHOLE_FRAME))
+			results[i].length = rte_le_to_cpu_32(descriptors[i].lengths) >> 16;
+		else if (flags & NETSEC_OWN)
+			return i;
+		else
+			results[i].length = flags & NETSEC_LAST ? MAC_RX_ERROR : MAC_RX_SKIP;
+	}
+	return count;
+}
+
+static void
+add_checksums(const struct mac_rx_ring *ring, struct mac_rx_result *results, unsigned int count)
+{
+	static const uint32_t marks[4] = {
+		[NETSEC_RX_CHECKSUM_GOOD] = RTE_MBUF_F_RX_L4_CKSUM_GOOD,
+		[NETSEC_RX_CHECKSUM_BAD] = RTE_MBUF_F_RX_L4_CKSUM_BAD,
+	};
+
+	for (unsigned int i = 0; i < count; i++) {
+		uint8_t flags = rte_le_to_cpu_32(
+			descriptor_at(&ring->descriptors, (ring->head + i) & ring->mask)->flags);
+
+		results[i].ol_flags = marks[flags >> NETSEC_RX_CHECKSUM_SHIFT];
+	}
 }
 
 unsigned int
 netsec_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigned int count)
 {
-	static const uint32_t checksums[4] = {
-		[NETSEC_RX_CHECKSUM_GOOD] = RTE_MBUF_F_RX_L4_CKSUM_GOOD,
-		[NETSEC_RX_CHECKSUM_BAD] = RTE_MBUF_F_RX_L4_CKSUM_BAD,
-	};
 	uint32_t slot = ring->head & ring->mask;
-	const struct netsec_descriptor *first = descriptor_at(&ring->descriptors, 0);
-	const struct netsec_descriptor *end = first + ring->size;
-	const struct netsec_descriptor *descriptor = first + slot;
-	struct mac_rx_result *result = results;
+	size_t found = harvest_run(descriptor_at(&ring->descriptors, slot), results,
+				   RTE_MIN(count, ring->size - slot));
 
-	do {
-		uint32_t flags = mac_descriptor_acquire(&descriptor->flags);
-
-		if (likely((flags & (NETSEC_OWN | NETSEC_RX_ERROR | WHOLE_FRAME)) == WHOLE_FRAME))
-			result->length = rte_le_to_cpu_32(descriptor->lengths) >> 16;
-		else if (flags & NETSEC_OWN)
-			break;
-		else
-			result->length = flags & NETSEC_LAST ? MAC_RX_ERROR : MAC_RX_SKIP;
-		result->ol_flags = checksums[(uint8_t)flags >> NETSEC_RX_CHECKSUM_SHIFT];
-		if (unlikely(++descriptor == end))
-			descriptor = first;
-	} while (++result != results + count);
-	return result - results;
+	if (slot + found == ring->size)
+		found += harvest_run(descriptor_at(&ring->descriptors, 0), results + found,
+				     count - found);
+	if (ring->port->rx_offloads != 0)
+		add_checksums(ring, results, found);
+	return found;
 }
 
 /* There is no doorbell: the device watches OWN. */
@@ -78,6 +104,7 @@ netsec_rx_arm(struct mac_rx_ring *ring, unsigned int count)
 		slot = 0;
 		end -= last + 1;
 	}
+#pragma GCC unroll 4
 	for (; slot < end; slot++)
 		give(&descriptors[slot], addresses[slot], size, NETSEC_OWN | WHOLE_FRAME);
 }
@@ -110,13 +137,13 @@ netsec_tx_post(struct mac_tx_ring *ring, unsigned int count, unsigned int frames
 	while (count > 0) {
 		size_t end = RTE_MIN(slot + count, last + 1);
 
-		for (count -= end - slot; slot < end; slot++)
-			descriptors[slot] = (struct netsec_descriptor){
-				rte_cpu_to_le_32(tx_flags(segments[slot].flags)),
-				rte_cpu_to_le_32(segments[slot].address >> 32),
-				rte_cpu_to_le_32(segments[slot].address),
-				rte_cpu_to_le_32(segments[slot].length),
-			};
+		count -= end - slot;
+#pragma GCC unroll 4
+		for (; slot < end; slot++) {
+			fill(&descriptors[slot], segments[slot].address, segments[slot].length);
+			mac_descriptor_store(&descriptors[slot].flags,
+					     tx_flags(segments[slot].flags));
+		}
 		if (end > last)
 			descriptors[last].flags |= rte_cpu_to_le_32(NETSEC_WRAP);
 		slot = 0;
