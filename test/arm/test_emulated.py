@@ -13,6 +13,8 @@ from harness import MACS, ROOT, TOOL, eal_options, libxdp_object
 SYSROOT = Path(os.environ["XDPMD_SYSROOT"])
 ARM64 = SYSROOT.name.endswith("arm64")
 QEMU = ["qemu-aarch64-static" if ARM64 else "qemu-arm-static", "-L", SYSROOT]
+# qemu does not turn the 32-bit statx() to the sysroot, so EAL finds no plugin folder.
+DRIVERS = [] if ARM64 else ["-d", "librte_mempool_ring.so", "-d", "librte_net_pcap.so"]
 FILTER = libxdp_object("xdpfilt_alw_ip")
 RULES = ROOT / "examples" / "quickstart.json"
 BLOCKED = "192.0.2.66"
@@ -30,8 +32,8 @@ def test_testpmd_filters_a_capture(lab, mac):
     wire = lab.wire(frames)
     port = f"net_{mac}0,wire={wire.name},xdp={FILTER},xdp_maps={RULES},model_dma=noncoherent"
     testpmd = lab.start_testpmd(
-        *QEMU, SYSROOT / "usr/bin/dpdk-testpmd", *eal_options([port, wire.vdev]), "--", "-i",
-        "--no-flush-rx", "--no-mlockall", "--total-num-mbufs=8192", ports=[f"net_{mac}0"])
+        *QEMU, SYSROOT / "usr/bin/dpdk-testpmd", *DRIVERS, *eal_options([port, wire.vdev]), "--",
+        "-i", "--no-flush-rx", "--no-mlockall", "--total-num-mbufs=8192", ports=[f"net_{mac}0"])
     testpmd.command("start")
     testpmd.wait_xstats(xdp_drop=100, xdp_pass=200)
     assert wire.wait_sent(200) == [frame for i, frame in enumerate(frames) if i % 3 != 0]
