@@ -19,9 +19,9 @@
 static __always_inline void *
 frame_bytes(const struct xdp_md *ctx, __u32 offset, __u32 size)
 {
-	void *start = (void *)(long)ctx->data + offset;
+	__u8 *start = (__u8 *)(long)ctx->data + offset;
 
-	return start + size <= (void *)(long)ctx->data_end ? start : NULL;
+	return start + size <= (__u8 *)(long)ctx->data_end ? start : NULL;
 }
 
 static __always_inline void *
