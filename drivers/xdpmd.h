@@ -45,6 +45,7 @@ unsigned int xdpmd_cpu_count(void);
 
 /* Objects */
 
+/** Reads an ELF file for the BPF target, of up to 64 MiB. It creates no map yet. */
 struct xdpmd_object *xdpmd_object_open(const char *path);
 
 /** Copies what it needs from `bytes`. `name` stands for the file in messages. */
@@ -59,13 +60,14 @@ int xdpmd_object_set_global(struct xdpmd_object *object, const char *name, const
 
 /**
  * Before loading: reads a maps file. Its sizes and variables apply at once, and its entries are
- * stored by xdpmd_object_load().
+ * stored by xdpmd_object_load(). An object takes one.
  */
 int xdpmd_object_set_maps_file(struct xdpmd_object *object, const char *path);
 
 /**
  * Creates the maps, then verifies and compiles `program` and the programs that the object's
  * maps refer to. NULL loads every XDP program. May be called again for further programs.
+ * Maps stay created after a failure, so "before loading" ends with the first call.
  */
 int xdpmd_object_load(struct xdpmd_object *object, struct xdpmd_program *program);
 
@@ -77,6 +79,7 @@ struct xdpmd_program *xdpmd_object_find_program(const struct xdpmd_object *objec
 struct xdpmd_program *xdpmd_object_next_program(const struct xdpmd_object *object,
 						const struct xdpmd_program *previous);
 
+/** Global variables are in maps that ".data", ".bss" and ".rodata" find. */
 struct xdpmd_map *xdpmd_object_find_map(const struct xdpmd_object *object, const char *name);
 
 /** Walks the maps. NULL gives the first, and follows the last. */

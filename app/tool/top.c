@@ -12,7 +12,7 @@
 
 #define DEFAULT_INTERVAL_MS 1000
 #define FIRST_INTERVAL_MS 200
-#define RATE_WIDTH 8
+#define RATE_WIDTH 5
 #define PROGRAM_WIDTH_MIN 10
 #define PROGRAM_WIDTH_MAX 28
 #define LABEL_WIDTH 22
@@ -136,6 +136,12 @@ program_of(const json_t *port)
 	return json_is_string(json_object_get(port, "program")) ? text_of(port, "program") : "-";
 }
 
+static int
+column_width(size_t index)
+{
+	return RTE_MAX((int)strlen(columns[index].heading), RATE_WIDTH + 1);
+}
+
 static struct table
 fit_table(const json_t *ports, int width)
 {
@@ -145,9 +151,9 @@ fit_table(const json_t *ports, int width)
 
 	for (size_t i = 0; i < RTE_DIM(columns); i++) {
 		if (columns[i].optional)
-			optional += RATE_WIDTH + 1;
+			optional += column_width(i) + 1;
 		else
-			spare -= RATE_WIDTH + 1;
+			spare -= column_width(i) + 1;
 	}
 	table.stacked = spare < 0;
 	table.all_columns = spare - 2 - program >= optional;
@@ -168,7 +174,7 @@ draw_row(const struct table *table, const json_t *port)
 		size_t used = strlen(cells);
 
 		if (table->all_columns || !columns[i].optional)
-			snprintf(cells + used, sizeof(cells) - used, " %*s", RATE_WIDTH,
+			snprintf(cells + used, sizeof(cells) - used, " %*s", column_width(i),
 				 port != NULL ? figure.text : columns[i].heading);
 	}
 	screen_line(port == NULL, "%-*s%s%-*.*s%s", table->name_width,
@@ -187,7 +193,7 @@ draw_stack(const json_t *port)
 
 		if (!columns[i].optional && (i == 0 || strcmp(figure.text, "0") != 0))
 			screen_line(false, "  %-*s %*s", LABEL_WIDTH, columns[i].heading,
-				    RATE_WIDTH - 3, figure.text);
+				    RATE_WIDTH, figure.text);
 	}
 }
 
@@ -204,7 +210,7 @@ draw_details(const struct table *table, const json_t *port)
 		bool losing = strcmp(errors.text, "0") != 0;
 
 		screen_line(false, "  > %-*s %*s%s%s", LABEL_WIDTH - 2, text_of(item, "name"),
-			    RATE_WIDTH - 3, frames.text, losing ? "  lost " : "",
+			    RATE_WIDTH, frames.text, losing ? "  lost " : "",
 			    losing ? errors.text : "");
 	}
 	json_object_foreach(counters, name, item) {
@@ -213,7 +219,7 @@ draw_details(const struct table *table, const json_t *port)
 
 		if (error_cause(name) != NULL && json_integer_value(item) > 0)
 			screen_line(false, "  ! %-*s %*s  %s%s", LABEL_WIDTH - 2, error_cause(name),
-				    RATE_WIDTH - 3, now.text, total.text,
+				    RATE_WIDTH, now.text, total.text,
 				    table->stacked ? " all" : " in all");
 	}
 }

@@ -98,6 +98,17 @@ def test_run_prints_frames_maps_and_a_summary(lab, engine):
     assert read_pcap(lab.folder / "out.pcap") == [frames[0], frames[2][:-1], frames[3]]
 
 
+def test_maps_file_gives_routes_and_neighbours(lab):
+    (lab.folder / "maps.json").write_text(json.dumps({
+        "@routes": [{"prefix": "10.2.0.0/16", "gateway": "10.0.0.254", "port": "net_netsec1"},
+                    {"prefix": "10.2.3.0/24", "type": "blackhole"}],
+        "@neighbours": [{"address": "10.0.0.254", "port": 2, "mac": "02:00:00:00:00:FE"}]}))
+    frames = [udp(b"l" * 18, destination=to) for to in ("10.2.0.1", "10.2.3.1", "10.3.0.1")]
+    lines = lines_of(run(lab, frames, "--maps", "maps.json", "--json"))
+    assert [line["verdict"] for line in lines[:3]] == ["XDP_REDIRECT", "XDP_DROP", "XDP_DROP"]
+    assert lines[0]["data"] == "0200000000fe" + frames[0][6:].hex()
+
+
 def test_repeat_does_not_restore_the_frame(lab):
     frame = ordered(b"t")
     lines = lines_of(run(lab, [frame], "--repeat", "3", "--dump-maps", "--json"))

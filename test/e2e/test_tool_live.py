@@ -103,7 +103,9 @@ def test_load_keeps_maps_and_a_failed_load_changes_nothing(lab):
     testpmd.command("start")
     testpmd.wait_xstats(xdp_pass=2, xdp_drop=1)
 
-    before = ask(lab, "status", PORT)["ports"][0]["program"], tool(lab, "map", "dump", PORT)
+    def state():
+        return ask(lab, "status", PORT)["ports"][0]["program"], tool(lab, "map", "dump", PORT)
+    before = state()
     assert 'bad.json:2: map egress: there is no xdpmd port "net_xdp2"' in refusal(
         lab, "load", PORT, MONITOR, "--maps", "bad.json")
     assert "bad.json:2" in refusal(lab, "map", "load", PORT, "bad.json")
@@ -111,7 +113,7 @@ def test_load_keeps_maps_and_a_failed_load_changes_nothing(lab):
     assert "absent.o: No such file" in refusal(lab, "load", PORT, "absent.o")
     assert "not for a port" in refusal(lab, "load", PORT, FORMS, "--prog", "on_cpu")
     assert f'did you mean "{PORT}"' in refusal(lab, "load", "net_xpd0", MONITOR)
-    assert (ask(lab, "status", PORT)["ports"][0]["program"], tool(lab, "map", "dump", PORT)) == before
+    assert state() == before
 
     assert ask(lab, "load", PORT, MONITOR)["ports"][0]["program"]["id"] != before[0]["id"]
     assert tool(lab, "map", "dump", PORT) == before[1] and '{"passed": 2}' in before[1]
@@ -207,7 +209,7 @@ def test_events_and_trace_follow_a_program(lab):
 
 
 @pytest.mark.parametrize("columns, heading, absent", [
-    (140, "SENT bit", None), (80, "ABORTED", "SENT bit"), (40, "frames/s", "ABORTED")])
+    (140, "SENT bit", None), (76, "PROGRAM", "SENT bit"), (40, "frames/s", "ABORTED")])
 def test_top_fits_the_terminal(lab, columns, heading, absent):
     testpmd = lab.testpmd(f"{PORT},port=net_null0,xdp={example('bounce')}", "net_null0")
     testpmd.command("start")

@@ -16,6 +16,18 @@ struct {
 
 __u32 passed;
 
+static int
+route(struct xdp_md *ctx)
+{
+	struct bpf_fib_lookup query = {.family = 2, .ifindex = ctx->ingress_ifindex};
+
+	bpf_xdp_load_bytes(ctx, 30, &query.ipv4_dst, sizeof(query.ipv4_dst));
+	if (bpf_fib_lookup(ctx, &query, sizeof(query), 0) != BPF_FIB_LKUP_RET_SUCCESS)
+		return XDP_DROP;
+	bpf_xdp_store_bytes(ctx, 0, query.dmac, sizeof(query.dmac));
+	return bpf_redirect(query.ifindex, 0);
+}
+
 SEC("xdp") int monitor(struct xdp_md *ctx)
 {
 	__u32 length = bpf_xdp_get_buff_len(ctx);
@@ -42,6 +54,8 @@ SEC("xdp") int monitor(struct xdp_md *ctx)
 				      &length, sizeof(length));
 		bpf_printk("length %u \"\n", length);
 		return XDP_DROP;
+	case 'l':
+		return route(ctx);
 	case 'o':
 		return ((__u8 *)(long)ctx->data)[length + 100];
 	case '?':

@@ -197,9 +197,12 @@ parse_address(const struct xdp_field *field, const char *text, bool want_prefix,
 	return 0;
 }
 
+/* Dumps show no member that is a number in this way, so there "8080" is a number. */
 static bool
 is_hex_dump(const struct xdp_field *field, const char *text)
 {
+	if (*field->name != '\0' && !is_compound(field) && field->bits <= 64)
+		return false;
 	return xdp_field_is_whole_bytes(field) && strlen(text) == (size_t)size_of(field) * 2 &&
 	       consists_of(text, HEX_DIGITS);
 }
@@ -245,10 +248,10 @@ parse_string(const struct xdp_field *field, const char *text, uint8_t *bytes)
 		found = read_network_number(text, &number);
 	if (found != 0)
 		return found < 0 ? found : store_number(field, &number, bytes);
+	if (xdp_field_is_text(field) && xdp_address_parse(text, &(struct xdp_address){0}) < 0)
+		return xdp_fail(EINVAL, "the text is longer than its %u bytes", size_of(field));
 	if (looks_like_address(text))
 		return parse_address(field, text, false, bytes);
-	if (xdp_field_is_text(field))
-		return xdp_fail(EINVAL, "the text is longer than its %u bytes", size_of(field));
 	return xdp_fail(EINVAL, "\"%.100s\" is not a number, an address or %u bytes in hex", text,
 			size_of(field));
 }
@@ -257,7 +260,7 @@ static int
 parse_byte(const json_t *value, uint8_t *byte)
 {
 	const char *text = json_string_value(value);
-	const struct xdp_field field = {.bits = 8};
+	const struct xdp_field field = {.name = "", .bits = 8};
 
 	if (json_is_array(value) || json_is_object(value))
 		return xdp_fail(EINVAL, "is %s, not a byte", xdp_json_kind(value));
