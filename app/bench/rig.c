@@ -3,11 +3,14 @@
 #include "rig.h"
 
 #include <sched.h>
+#include <stdio.h>
+#include <string.h>
 
 #include <rte_dev.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_ethdev.h>
+#include <rte_malloc.h>
 
 #include "boundary.h"
 
@@ -44,16 +47,50 @@ name_of(char name[NAME_SIZE], const struct rig *rig, const char *driver, unsigne
 }
 
 static void
+free_pool_memory(struct rte_mempool_memhdr *chunk __rte_unused, void *memory)
+{
+	rte_free(memory);
+}
+
+/*
+ * Packs the mbufs as hugepages would. Left to itself, DPDK starts each on a small page, and those
+ * of a burst then share one set of the cache.
+ */
+static struct rte_mempool *
+make_pool(const char *name, const char *ops)
+{
+	struct rte_mempool *pool = rte_mempool_create_empty(
+		name, POOL_SIZE, sizeof(struct rte_mbuf) + RTE_MBUF_DEFAULT_BUF_SIZE,
+		ops != NULL ? 0 : POOL_CACHE, sizeof(struct rte_pktmbuf_pool_private), SOCKET_ID_ANY,
+		RTE_MEMPOOL_F_NO_IOVA_CONTIG);
+
+	if (pool == NULL)
+		die("cannot make a mempool: %s", rte_strerror(rte_errno));
+
+	size_t size = (size_t)POOL_SIZE * (pool->header_size + pool->elt_size + pool->trailer_size);
+	char *memory = rte_malloc(NULL, size, 0);
+
+	if (memory == NULL)
+		die("out of memory");
+	must_dpdk(rte_mempool_set_ops_byname(pool, ops != NULL ? ops : "ring_mp_mc", NULL),
+		  "choose a kind of mempool");
+	rte_pktmbuf_pool_init(pool, NULL);
+	must_dpdk(rte_mempool_populate_iova(pool, memory, rte_malloc_virt2iova(memory), size,
+					    free_pool_memory, memory),
+		  "fill a mempool");
+	rte_mempool_obj_iter(pool, rte_pktmbuf_init, NULL);
+	/* Without hugepages an IOVA is the address, so the buffers are contiguous after all. */
+	pool->flags &= ~RTE_MEMPOOL_F_NO_IOVA_CONTIG;
+	return pool;
+}
+
+static void
 start_port(struct rig *rig, const char *name, const char *arguments)
 {
-	const char *ops = rig->plan.pool_ops;
+	struct rte_mempool *pool = make_pool(name, rig->plan.pool_ops);
 	struct rte_eth_conf conf = {0};
-	struct rte_mempool *pool;
 	uint16_t port;
 
-	pool = rte_pktmbuf_pool_create_by_ops(name, POOL_SIZE, ops != NULL ? 0 : POOL_CACHE, 0,
-					      RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY, ops);
-	must_dpdk(pool != NULL ? 0 : -1, "make a mempool");
 	must_dpdk(rte_eal_hotplug_add("vdev", name, arguments), "make a port");
 	must_dpdk(rte_eth_dev_get_port_by_name(name, &port), "find a port");
 	if (strstr(arguments, "wire=") != NULL)

@@ -46,7 +46,7 @@ def test_each_mac_does_its_work_by_the_burst():
     assert [name for name, row in found.items() if not row["met"]] == []
 
 
-@pytest.mark.parametrize("group, pattern", [("sockets", "l2fwd, 64*"), ("testpmd", "drop*"),
+@pytest.mark.parametrize("group, pattern", [("sockets", "l2fwd, 64*"), ("testpmd", "drop*packed*"),
                                             ("forwarding", "netsec*, 64*")])
 def test_ports_are_timed(group, pattern):
     (row,) = rows(group, "--only", pattern).values()

@@ -3,7 +3,7 @@
 custom_target(input: 'subject.bpf.c', output: 'subject.bpf.o',
         command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
 
-fuzz_sources = files('code.c', 'devargs.c', 'fuzz.c', 'instructions.c',
+fuzz_sources = files('code.c', 'control.c', 'devargs.c', 'fuzz.c', 'instructions.c',
         'maps_file.c', 'object.c')
 
 # test/suites/fuzz.sh builds with clang, and instruments everything.

@@ -26,7 +26,7 @@ for target in ${FUZZ_TARGETS:-$(ls "$cases")}; do
 	mkdir -p "$build/corpus/$target"
 	if ! XDPMD_BUILD=$build XDPMD_FUZZ=$target UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 \
 		"$build/test/fuzz/fuzz" -max_total_time="${FUZZ_SECONDS:-600}" -timeout=60 \
-		-rss_limit_mb=4096 -artifact_prefix="$build/findings/$target-" \
+		-len_control=0 -rss_limit_mb=4096 -artifact_prefix="$build/findings/$target-" \
 		"$build/corpus/$target" "$cases/$target" 2>"$build/$target.log"; then
 		grep -v '^#[0-9]' "$build/$target.log" | tail -n 60 >&2
 		die "once it is mended, keep the input in test/fuzz/cases/$target"

@@ -38,20 +38,18 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def describe_machine(build: Path) -> str:
+def describe_machine() -> str:
     cpuinfo = Path("/proc/cpuinfo").read_text()
     model = re.search(r"^model name\s*: (.*)", cpuinfo, re.MULTILINE)
     clock = re.search(r"^cpu MHz\s*: (\d+)", cpuinfo, re.MULTILINE)
     dpdk = subprocess.check_output(["pkg-config", "--modversion", "libdpdk"], text=True).strip()
-    compiler = json.loads((build / "meson-info/intro-compilers.json").read_text())["host"]["c"]
     return (f"Machine: {model[1] if model else platform.machine()}"
             f"{f' at {int(clock[1]) / 1000:.1f} GHz' if clock else ''}, {os.cpu_count()} "
             f"{'virtual ' if 'hypervisor' in cpuinfo else ''}CPUs, "
-            f"Linux {platform.release().split('-')[0]}, DPDK {dpdk}, "
-            f"{compiler['id']} {compiler['version']}.")
+            f"Linux {platform.release().split('-')[0]}, DPDK {dpdk}.")
 
 
-def update_doc(page: Path, build: Path, tables: dict[str, Table]) -> None:
+def update_doc(page: Path, tables: dict[str, Table]) -> None:
     head, _, rest = page.read_text().partition(START)
     _, found, tail = rest.partition(END)
     if not found:
@@ -59,7 +57,7 @@ def update_doc(page: Path, build: Path, tables: dict[str, Table]) -> None:
     picture = page.with_suffix(".svg")
     picture.write_text(chart.draw([("Time per frame", tables["programs"]),
                                    ("Time per look-up", tables["maps"])]))
-    parts = [describe_machine(build) + "\n",
+    parts = [describe_machine() + "\n",
              f"![Time per frame and per look-up, beside the kernel]({picture.name})\n",
              *(table.markdown() for table in tables.values())]
     page.write_text(head + START + "\n" + "\n".join(parts) + "\n" + END + tail)
@@ -80,8 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not any(table.rows for table in tables.values()):
         raise BenchError(f"no row matches {arguments.only!r}")
     if arguments.update_doc:
-        update_doc(Path(__file__).resolve().parents[3] / "doc/performance.md", settings.build,
-                   tables)
+        update_doc(Path(__file__).resolve().parents[3] / "doc/performance.md", tables)
 
 
 if __name__ == "__main__":

@@ -87,7 +87,7 @@ def rates(title: str, samples: Samples, sides: dict[str, str],
 def under_testpmd(settings: Settings) -> Table:
     return rates("testpmd over net_null: nanoseconds per frame", testpmd.measure(settings),
                  {"xdpmd": "net_xdp", "stock": "Stock DPDK"},
-                 lambda name: 1.0 if name == testpmd.DROP else 0.9)
+                 lambda name: 1.0 if name.startswith(testpmd.DROP) else 0.9)
 
 
 def forwarding(settings: Settings) -> Table:

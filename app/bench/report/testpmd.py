@@ -8,26 +8,29 @@ import select
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Sequence
 
 from figures import BenchError, Samples, Settings
 
-DROP = "drop program, beside bpf-load"
-FORWARD = "no program, beside bare net_null"
+DROP = "drop program beside bpf-load"
+FORWARD = "no program beside bare net_null"
+# Without hugepages each mbuf starts a page, so those of a burst share one set of the cache.
+LAYOUTS = {"packed mbufs": ["--mp-alloc=anon", "--no-iova-contig"], "one mbuf a page": []}
 PROMPT = b"\ntestpmd> "
 PATIENCE_S = 120
 
 
 class Testpmd:
-    def __init__(self, build: Path, runtime: str, vdevs: Sequence[str]) -> None:
+    def __init__(self, build: Path, runtime: str, vdevs: Sequence[str],
+                 options: Sequence[str]) -> None:
         cpus = sorted(os.sched_getaffinity(0))
         command = ["dpdk-testpmd", "-d", "librte_net_xdpmd.so", "--no-huge", "-m", "256",
                    "--no-pci", "--no-shconf", "--lcores", f"0@{cpus[0]},1@{cpus[-1]}",
                    *(f"--vdev={vdev}" for vdev in vdevs), "--", "-i", "--total-num-mbufs=4096",
-                   "--no-flush-rx", "--no-mlockall", "--port-topology=loop"]
+                   "--no-flush-rx", "--no-mlockall", "--port-topology=loop", *options]
         env = dict(os.environ, LD_LIBRARY_PATH=str(build / "drivers"), RUNTIME_DIRECTORY=runtime)
         self.terminal, far_end = pty.openpty()
         # Its command line takes only short paths.
@@ -74,17 +77,18 @@ class Testpmd:
         os.close(self.terminal)
 
 
-def compare(settings: Settings, drops: bool) -> dict[str, list[float]]:
+def compare(settings: Settings, drops: bool, options: Sequence[str]) -> dict[str, list[float]]:
     program = ",xdp=trivial.bpf.o,xdp_prog=filter" if drops else ""
     vdevs = {"xdpmd": [f"net_xdp0,port=net_null0{program}", "net_null0"], "stock": ["net_null0"]}
     rounds, seconds = (3, 0.05) if settings.quick else (21, 0.1)
     samples: dict[str, list[float]] = {side: [] for side in vdevs}
     with ExitStack() as stack:
         runtime = stack.enter_context(tempfile.TemporaryDirectory(prefix="xdpmd.", dir="/tmp"))
-        running = {side: stack.enter_context(closing(Testpmd(settings.build, runtime, ports)))
-                   for side, ports in vdevs.items()}
-        for testpmd in running.values():
-            testpmd.read_answer()
+        running = {}
+        for side, ports in vdevs.items():
+            running[side] = Testpmd(settings.build, runtime, ports, options)
+            stack.callback(running[side].close)
+            running[side].read_answer()
         if drops:
             running["stock"].command("bpf-load rx 0 0 J hook.bpf.o")
         for number in range(rounds):
@@ -94,5 +98,6 @@ def compare(settings: Settings, drops: bool) -> dict[str, list[float]]:
 
 
 def measure(settings: Settings) -> Samples:
-    return {name: compare(settings, name == DROP) for name in (DROP, FORWARD)
-            if fnmatchcase(name, settings.pattern)}
+    return {f"{case}, {layout}": compare(settings, case == DROP, options)
+            for layout, options in LAYOUTS.items() for case in (DROP, FORWARD)
+            if fnmatchcase(f"{case}, {layout}", settings.pattern)}
