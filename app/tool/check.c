@@ -61,6 +61,8 @@ print_program(const json_t *program)
 	       number_of(program, "accesses"), number_of(program, "checked_accesses"));
 	print_list("helpers", json_object_get(program, "helpers"));
 	print_list("maps", json_object_get(program, "maps"));
+	if (json_object_get(program, "warning") != NULL)
+		printf("  %-13s %s\n", "warning", text_of(program, "warning"));
 }
 
 /* Returns 1 for a refusal. */

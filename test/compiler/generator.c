@@ -304,6 +304,33 @@ add_pointer_scope(struct generator *generator, struct scope scope)
 	add_number(generator, spare);
 }
 
+/* Walks the frame by an index that the turn before has compared, as compilers arrange it. */
+static void
+add_scan(struct generator *generator, struct scope scope)
+{
+	uint8_t reg[5];
+
+	for (size_t i = 0; i < RTE_DIM(reg); i++) {
+		reg[i] = free_register(generator, scope.reserved);
+		scope.reserved |= REGISTER(reg[i]);
+	}
+
+	uint8_t data = reg[0], end = reg[1], index = reg[2], at = reg[3], sum = reg[4];
+	int32_t stride = 1 + below(&generator->seed, 8);
+
+	EMIT(generator->program, LOAD(BPF_DW, end, R10, CONTEXT_SLOT), CONTEXT(data, end, data),
+	     CONTEXT(end, end, data_end));
+	EMIT(generator->program, SET(index, 0), MOVE(at, data), ADD(at, 4),
+	     IF(BPF_JGT, at, end, 9));
+	EMIT(generator->program, MOVE(at, data), ALU(BPF_ADD, at, index), LOAD(BPF_W, at, at, 0),
+	     ALU(BPF_ADD, sum, at));
+	EMIT(generator->program, MOVE(at, data), ALU(BPF_ADD, at, index), ADD(index, stride),
+	     ADD(at, stride + 4), IF(BPF_JLE, at, end, -9));
+	add_number(generator, data);
+	add_number(generator, end);
+	add_number(generator, at);
+}
+
 static void
 add_call(struct generator *generator)
 {
@@ -341,6 +368,8 @@ add_statement(struct generator *generator, struct scope scope)
 		add_access(generator, scope);
 	else if (kind == 13 && scope.reserved == 0)
 		add_call(generator);
+	else if (kind == 14 && scope.nesting == 0 && !generator->for_kernel)
+		add_scan(generator, scope);
 	else if (kind < 16)
 		add_number(generator, dst);
 	else if (kind < 21)

@@ -93,7 +93,7 @@ int world_tear_down(void **state);
 /* All that a run can change. */
 struct outcome {
 	uint32_t verdict;
-	bool faulted;
+	uint32_t faulted; /* a whole word, so that outcomes have no padding and compare as bytes */
 	uint32_t start;
 	uint32_t end;
 	uint8_t buffer[sizeof(world.buffer)];

@@ -26,11 +26,11 @@ enum where {
 };
 
 #if defined(__x86_64__)
-#define THIS_JIT X86_JIT
+static const enum where this_jit = X86_JIT;
 #elif defined(__aarch64__)
-#define THIS_JIT ARM64_JIT
+static const enum where this_jit = ARM64_JIT;
 #else
-#define THIS_JIT INTERPRETER
+static const enum where this_jit = INTERPRETER;
 #endif
 
 /* Each program starts with 0 in r1, a value that neither validator nor verifier knows. */
@@ -140,7 +140,7 @@ check_defect(void **state)
 		assert_int_equal(outcome.verdict, defect->result);
 		xdp_code_put(code);
 	}
-	if ((defect->where == INTERPRETER || defect->where == THIS_JIT) &&
+	if ((defect->where == INTERPRETER || defect->where == this_jit) &&
 	    stock_gives(defect->result, defect->where, defect->insns, defect->count, NULL))
 		skip_as_mended();
 }
@@ -198,7 +198,7 @@ calls_misalign_the_stack(void **state __rte_unused)
 		"probe", RTE_BPF_XTYPE_FUNC,
 		.func = {misalignment_in_a_helper, .ret = {RTE_BPF_ARG_RAW, 8}}};
 
-	if (THIS_JIT != X86_JIT) {
+	if (this_jit != X86_JIT) {
 		print_message("only the x86 JIT has the defect\n");
 		skip();
 	}

@@ -34,6 +34,10 @@ static const struct safe programs[] = {
 	{"a loop over the frame", 0,
 	 PROGRAM(BOUNDS, MOVE(R5, R7), ADD(R5, 2), IF(BPF_JGT, R5, R8, 3), LOAD(BPF_H, R0, R7, 0),
 		 ADD(R7, 2), GOTO(-6))},
+	{"an index that the turn before compared", 0,
+	 PROGRAM(BOUNDS, HAS_ROOM(R7, 15), SET(R3, 0), MOVE(R4, R7), ALU(BPF_ADD, R4, R3),
+		 LOAD(BPF_B, R0, R4, 14), RAW(BPF_ALU | BPF_ADD, R3, 0, 0, 1), ADD(R4, 16),
+		 IF_IMM(BPF_JGT, R3, 300, 1), IF(BPF_JLE, R4, R8, -7))},
 	{"a masked index", 0,
 	 PROGRAM(FOUND(MAP_HASH), OPAQUE(R2, 5), ALU_IMM(BPF_AND, R2, 56), ALU(BPF_ADD, R0, R2),
 		 PUT(BPF_DW, R0, 0, 1))},
@@ -117,11 +121,23 @@ the_report_knows_what_may_change_the_frame(void **state __rte_unused)
 	assert_true(writes_frame(PROGRAM(MAP(R2, MAP_PROGRAMS), SET(R3, 0), HELPER(tail_call))));
 }
 
+static void
+what_may_be_dead_but_can_only_fail_is_a_warning(void **state __rte_unused)
+{
+	struct xdp_code *code = compile_insns(
+		PROGRAM(OPAQUE(R2, 2), IF_IMM(BPF_JEQ, R2, 2, 1), ADD(R10, 8)), ENGINE_JIT);
+
+	assert_non_null(code);
+	assert_string_equal(code->report.warning, "instruction 4: the program writes to r10");
+	xdp_code_put(code);
+}
+
 int
 test_proofs(void)
 {
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(safe_programs_pass_with_few_checks),
+		cmocka_unit_test(what_may_be_dead_but_can_only_fail_is_a_warning),
 		cmocka_unit_test(the_report_knows_what_may_change_the_frame),
 	};
 

@@ -12,6 +12,6 @@ from harness import PLUGIN, ROOT
 def test_the_libraries_show_the_api_and_nothing_else(lab, suffix, option):
     symbols = lab.run("nm", option, "--defined-only", PLUGIN.with_suffix(suffix), check=True).stdout
     header = lab.run("cpp", "-P", ROOT / "drivers" / "xdpmd.h", check=True).stdout
-    declared = set(re.findall(r"\b(xdpmd_\w+)\(", header))
+    declared = set(re.findall(r"\b(xdpmd_\w+)(?<!_fn)\(", header))
     assert "xdpmd_last_error" in declared
     assert set(re.findall(r"^\w+ [^A] ([\w.]+)", symbols, re.M)) == declared, "see version.map"

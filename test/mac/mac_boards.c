@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "mac/board_fixture.h"
@@ -48,14 +49,17 @@ expect_registers_reached(const struct mac_device *device, const char *file)
 	assert_int_equal(device->regions[0].size, FIXTURE_SIZE);
 }
 
+/* Without sockets: the control channel's thread closes its own, in its own time. */
 static unsigned int
 open_files(void)
 {
 	DIR *folder = opendir("/proc/self/fd");
 	unsigned int count = 0;
+	struct stat status;
 
-	while (readdir(folder) != NULL)
-		count++;
+	for (struct dirent *entry; (entry = readdir(folder)) != NULL;)
+		count += fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+			 !S_ISSOCK(status.st_mode);
 	closedir(folder);
 	return count;
 }

@@ -62,6 +62,7 @@ struct xdp_source {
 };
 
 #define XDP_PROGRAM_HELPERS_MAX 96
+#define XDP_WARNING_SIZE 512
 
 /* What compiling found out, about the code that is reachable. */
 struct xdp_code_report {
@@ -73,6 +74,8 @@ struct xdp_code_report {
 	uint32_t checked_accesses; /* those left to a check at run time */
 	bool jit;
 	bool writes_frame; /* may change the bytes or the bounds of the frame */
+	/* The first instruction that aborts every run that reaches it, or "". */
+	char warning[XDP_WARNING_SIZE];
 	uint32_t helper_count;
 	const char *helpers[XDP_PROGRAM_HELPERS_MAX];
 };

@@ -414,6 +414,14 @@ add_extension(struct inliner *inliner, const struct bpf_insn *raw, uint32_t end)
 	return true;
 }
 
+static bool
+writes_r10(const struct insn *insn)
+{
+	if (insn_is_atomic(insn))
+		return (insn->imm & BPF_FETCH) && insn->imm != BPF_CMPXCHG && insn->src == R10;
+	return insn_is_pure(insn) && insn->dst == R10;
+}
+
 static int
 copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 {
@@ -428,7 +436,7 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 		const struct bpf_insn *raw = &inliner->source->insns[pc];
 		struct insn insn = widen(raw);
 
-		if (RTE_MAX(++inliner->work, unit->insns.count) > UNIT_INSNS_MAX)
+		if (++inliner->work > UNIT_INSNS_MAX || unit->insns.count > UNIT_INSNS_MAX)
 			return xdp_fail(E2BIG,
 					"the program has more than %u instructions once its calls "
 					"are inlined",
@@ -438,7 +446,11 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 		unit->counts_loops |= insn.code == OP_MAY_GOTO;
 		if (insn_has_target(&insn))
 			insn.target = labels + destination(raw, pc) - start;
-		if (insn.code == OP_CALL) {
+		if (writes_r10(&insn)) {
+			add(inliner,
+			    (struct insn){.code = OP_FAULT, .imm = (uintptr_t) "writes to r10"});
+			pc += insn.code == OP_CONSTANT;
+		} else if (insn.code == OP_CALL) {
 			result = add_call(inliner, raw, return_label);
 		} else if (insn.code == OP_EXIT && inliner->depth > 0) {
 			add(inliner, insn_jump(return_label));

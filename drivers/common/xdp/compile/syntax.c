@@ -39,7 +39,7 @@ is_valid_store(const struct bpf_insn *insn)
 	if (BPF_MODE(insn->code) == BPF_MEM)
 		return (BPF_CLASS(insn->code) == BPF_ST ? insn->src_reg : insn->imm) == 0;
 	if (BPF_MODE(insn->code) != BPF_ATOMIC || BPF_CLASS(insn->code) == BPF_ST ||
-	    insn_access_size(insn->code) < 4 || ((insn->imm & BPF_FETCH) && insn->src_reg == R10))
+	    insn_access_size(insn->code) < 4)
 		return false;
 
 	int32_t op = insn->imm & ~BPF_FETCH;
@@ -112,8 +112,6 @@ source_syntax_error(const struct xdp_source *source, uint32_t pc)
 		valid = is_valid_jump(insn);
 	else if (class == BPF_ST || class == BPF_STX)
 		valid = is_valid_store(insn);
-	else if (insn->dst_reg == R10)
-		return "writes to r10";
 	else if (class == BPF_LD)
 		return wide_load_error(source, pc);
 	else if (class == BPF_LDX)

@@ -87,7 +87,7 @@ fail_check(struct frame *frame)
 }
 
 #define DEFINE_ATOMIC(name, type)                                                                  \
-	static type name(type *word, uint8_t operation, type value, type expected)                 \
+	static type name(__typeof__(type) *word, uint8_t operation, type value, type expected)     \
 	{                                                                                          \
 		switch (operation & ~BPF_FETCH) {                                                  \
 		case BPF_ADD:                                                                      \
@@ -107,10 +107,8 @@ fail_check(struct frame *frame)
 		}                                                                                  \
 	}
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 DEFINE_ATOMIC(atomic32, uint32_t)
 DEFINE_ATOMIC(atomic64, uint64_t)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 static uint64_t
 read_memory(const void *address, uint32_t size)

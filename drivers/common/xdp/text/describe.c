@@ -18,7 +18,7 @@ describe_code(const struct xdp_code *code)
 	for (uint32_t i = 0; i < code->map_count; i++)
 		maps = xdp_json_append(maps, xdp_json_text(code->maps[i]->name));
 	/* clang-format off */
-	return json_pack("{s:s, s:b, s:b, s:i, s:i, s:i, s:i, s:i, s:i, s:o, s:o}",
+	return json_pack("{s:s, s:b, s:b, s:i, s:i, s:i, s:i, s:i, s:i, s:o, s:o, s:o*}",
 			 "attaches_to", kinds[code->kind],
 			 "frags", code->frags,
 			 "jit", report->jit,
@@ -29,7 +29,8 @@ describe_code(const struct xdp_code *code)
 			 "accesses", report->accesses,
 			 "checked_accesses", report->checked_accesses,
 			 "helpers", helpers,
-			 "maps", maps);
+			 "maps", maps,
+			 "warning", *report->warning != '\0' ? xdp_json_text(report->warning) : NULL);
 	/* clang-format on */
 }
 

@@ -70,17 +70,29 @@ step_result(const struct step *step, struct value value)
 	}
 }
 
-static void
-shift_link(struct value *value, struct number by)
+static bool
+is_near(struct number distance)
 {
-	if (value->link != 0 && number_is_constant(by) &&
-	    number_within(by, -DISTANCE_MAX, DISTANCE_MAX) && value->delta >= -DISTANCE_MAX &&
-	    value->delta <= DISTANCE_MAX) {
-		value->delta += by.min;
-	} else {
-		value->link = 0;
-		value->delta = 0;
-	}
+	return number_within(distance, -DISTANCE_MAX, DISTANCE_MAX);
+}
+
+static struct link
+shift_link(struct link link, struct number by)
+{
+	if (link.id == 0 || !number_is_constant(by) || !is_near(by) ||
+	    !is_near(number_constant(link.delta)))
+		return (struct link){0};
+	return (struct link){link.id, link.delta + by.min};
+}
+
+static int32_t
+room_after(const struct state *state, const struct value *value, struct number by)
+{
+	int32_t room = value_room(value, state->min_length);
+
+	if (!is_near(number_constant(room)) || !is_near(by) || value->number.min < -OFFSET_MAX)
+		return ROOM_UNKNOWN;
+	return room - by.max;
 }
 
 static struct value
@@ -94,17 +106,27 @@ advance(const struct state *state, struct value value, struct number by)
 		return value_number(NUMBER_ANY);
 	if (value.kind == KIND_PACKET_END)
 		return value_unknown(REGION_PACKET);
-	if (value.kind == KIND_PACKET) {
-		int64_t room = value_room(&value, state->min_length);
-
-		value.room = room >= -DISTANCE_MAX && room <= DISTANCE_MAX &&
-					     number_within(by, -DISTANCE_MAX, DISTANCE_MAX)
-				     ? room - by.max
-				     : ROOM_UNKNOWN;
-	}
+	if (value.kind == KIND_PACKET || (value.flags & VALUE_HAS_ROOM))
+		value.room = room_after(state, &value, by);
 	value.number = number_add(value.number, by);
-	shift_link(&value, by);
+	value.link = shift_link(value.link, by);
+	value.offset_link = shift_link(value.offset_link, by);
 	return value;
+}
+
+/* `data + index`: the index may have been compared before, as part of another such sum. */
+static struct value
+add_index(const struct step *step, struct value pointer, uint8_t index_reg)
+{
+	struct value index = step_read(step, index_reg);
+	struct value sum = advance(step->state, pointer, index.number);
+
+	if (!value_is_sure(&pointer, KIND_PACKET) || (pointer.flags & VALUE_FROM_META) ||
+	    !number_is_constant(pointer.number) || number_is_constant(index.number))
+		return sum;
+	sum.offset_link = shift_link(step_copy(step, index_reg).link, pointer.number);
+	sum.room = RTE_MAX(sum.room, room_after(step->state, &index, pointer.number));
+	return sum;
 }
 
 static struct number
@@ -125,11 +147,12 @@ add_or_subtract(const struct step *step, struct value dst, struct value src)
 	bool add = BPF_OP(step->insn->code) == BPF_ADD;
 
 	if (src.kind == KIND_NUMBER && add)
-		return advance(step->state, dst, src.number);
+		return insn_has_source(step->insn) ? add_index(step, dst, step->insn->src)
+						   : advance(step->state, dst, src.number);
 	if (src.kind == KIND_NUMBER && dst.kind != KIND_NUMBER)
 		return advance(step->state, dst, number_subtract(number_constant(0), src.number));
 	if (dst.kind == KIND_NUMBER && add)
-		return advance(step->state, src, dst.number);
+		return add_index(step, src, step->insn->dst);
 	if (dst.kind == KIND_UNKNOWN || src.kind == KIND_UNKNOWN)
 		return value_unknown(dst.regions | src.regions);
 	if (src.kind == KIND_NUMBER)
@@ -147,6 +170,15 @@ is_exact_copy(const struct insn *insn, struct number src)
 	return insn_has_class(insn, BPF_ALU64) || number_within(src, 0, UINT32_MAX);
 }
 
+/* Whether it adds or subtracts as if in 64 bits. */
+static bool
+is_exact_sum(const struct insn *insn, struct number dst, struct number src)
+{
+	if (insn_has_class(insn, BPF_ALU64))
+		return BPF_OP(insn->code) == BPF_ADD || BPF_OP(insn->code) == BPF_SUB;
+	return BPF_OP(insn->code) == BPF_ADD && number_within(number_add(dst, src), 0, UINT32_MAX);
+}
+
 void
 step_arithmetic(const struct step *step)
 {
@@ -160,11 +192,13 @@ step_arithmetic(const struct step *step)
 	step->fact->src = value_bits(&src);
 	if (is_exact_copy(insn, step->fact->src))
 		result = step_copy(step, insn->src);
-	else if (insn_has_class(insn, BPF_ALU64) && (op == BPF_ADD || op == BPF_SUB))
+	else if (is_exact_sum(insn, step->fact->dst, step->fact->src))
 		result = add_or_subtract(step, dst, src);
 	else
 		result = value_number(number_compute(insn, step->fact->dst, step->fact->src));
 	result.flags &= ~VALUE_UNSET;
-	result.flags |= (dst.flags | src.flags) & VALUE_MERGED;
+	if (result.kind == KIND_NUMBER && op != BPF_MOV && !number_is_constant(result.number))
+		result.flags |= VALUE_VAGUE;
+	result.flags |= (dst.flags | src.flags) & VALUE_VAGUE;
 	step_result(step, result);
 }

@@ -8,10 +8,11 @@
 static bool
 learn_from_link(struct value *copy, const struct value *known)
 {
-	struct number difference = number_constant((int64_t)copy->delta - known->delta);
+	struct number difference = number_constant((int64_t)copy->link.delta - known->link.delta);
 
 	if (copy->kind != known->kind)
 		return true;
+	copy->flags |= known->flags & VALUE_VAGUE;
 	if (known->kind == KIND_NUMBER)
 		return number_intersect(
 			&copy->number, difference.min == 0 ? known->number
@@ -36,12 +37,12 @@ narrow(struct state *state, uint8_t reg, const struct value *known)
 	if (reg == R10)
 		return true;
 	state->regs[reg] = *known;
-	if (known->link == 0)
+	if (known->link.id == 0)
 		return true;
 	STATE_FOREACH(copy, state) {
-		if (copy->link != known->link)
+		if (copy->link.id != known->link.id)
 			continue;
-		if (value_is_null(known) && copy->delta == known->delta)
+		if (value_is_null(known) && copy->link.delta == known->link.delta)
 			*copy = *known;
 		else if (!learn_from_link(copy, known))
 			return false;
@@ -56,6 +57,7 @@ assume_numbers(const struct step *step, bool outcome, struct value dst, struct v
 
 	if (!number_assume(insn, outcome, &dst.number, &src.number))
 		return false;
+	dst.flags |= number_is_constant(dst.number) ? 0 : VALUE_VAGUE;
 	if (!narrow(step->state, insn->dst, &dst))
 		return false;
 	if (!insn_has_source(insn))
@@ -80,11 +82,25 @@ assume_null(const struct step *step, uint8_t reg, struct value pointer, bool is_
 	    number_within(pointer.number, -STACK_SIZE, OFFSET_MAX))
 		return false;
 
-	struct value null = {.link = pointer.link,
-			     .delta = pointer.delta,
-			     .flags = pointer.flags & VALUE_MERGED};
+	struct value null = {.link = pointer.link, .flags = pointer.flags & VALUE_VAGUE};
 
 	return narrow(step->state, reg, &null);
+}
+
+static void
+teach_indexes(struct state *state, const struct value *pointer)
+{
+	struct value *index;
+
+	STATE_FOREACH(index, state) {
+		if (index->kind != KIND_NUMBER || index->link.id == 0 ||
+		    index->link.id != pointer->offset_link.id)
+			continue;
+		index->room =
+			RTE_MAX(value_room(index, 0),
+				pointer->room + pointer->offset_link.delta - index->link.delta);
+		index->flags |= VALUE_HAS_ROOM;
+	}
 }
 
 /* The packet pointer `low`, in `reg`, lies at least `gap` bytes below `high`. */
@@ -107,6 +123,7 @@ assume_below(const struct step *step, uint8_t reg, struct value low, const struc
 		return false;
 	if (!(low.flags & VALUE_FROM_META) && low.number.min + room > state->min_length)
 		state->min_length = low.number.min + room;
+	teach_indexes(state, &low);
 	return narrow(state, reg, &low);
 }
 

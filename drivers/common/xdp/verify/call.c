@@ -109,6 +109,8 @@ state_forget_packet(struct state *state)
 			*value = (struct value){.number = NUMBER_ANY, .flags = VALUE_STALE};
 		else if (value->kind == KIND_PACKET || value->kind == KIND_PACKET_END)
 			*value = value_unknown(REGION_PACKET);
+		else if (value->flags & VALUE_HAS_ROOM)
+			value->room = ROOM_UNKNOWN;
 }
 
 /* Pointers into the record at `ended` are good only if a check finds it still reserved. */

@@ -106,6 +106,12 @@ judge(struct unit *unit, uint32_t index)
 
 	if (fact->refused)
 		return refuse(unit, index, EACCES, fact->fault);
+	if (fact->fault != NULL && code->report.warning[0] == '\0') {
+		char text[XDP_WARNING_SIZE];
+
+		unit_describe(unit, index, fact->fault, text, sizeof(text));
+		xdp_printable(code->report.warning, sizeof(code->report.warning), text);
+	}
 	switch (insn->code) {
 	case OP_REFUSE:
 		return refuse_unsupported(unit, index);

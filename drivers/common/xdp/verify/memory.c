@@ -270,7 +270,7 @@ step_load(const struct step *step)
 	if (BPF_MODE(step->insn->code) == BPF_MEMSX)
 		loaded = (struct value){.number =
 						number_sign_extend(value_bits(&loaded), reach.size),
-					.flags = loaded.flags & VALUE_MERGED};
+					.flags = loaded.flags & VALUE_VAGUE};
 	step_result(step, loaded);
 	return true;
 }

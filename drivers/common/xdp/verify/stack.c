@@ -29,7 +29,7 @@ part_of(const struct cell *cell, uint32_t offset, uint32_t size)
 					     number_constant(8 * (offset - cell->offset)));
 	struct value part = value_number(number_truncate(moved, size));
 
-	part.flags = VALUE_MERGED;
+	part.flags = VALUE_VAGUE;
 	return part;
 }
 
@@ -55,7 +55,7 @@ stack_load(struct state *state, uint32_t from, uint32_t to, uint32_t size)
 
 	struct value value = value_number(number_truncate(NUMBER_ANY, size));
 
-	value.flags = VALUE_MERGED;
+	value.flags = VALUE_VAGUE;
 	return value;
 }
 
@@ -96,7 +96,7 @@ stack_store(struct state *state, uint32_t offset, uint32_t size, struct value va
 		if (value.kind != KIND_NUMBER ||
 		    !number_within(value.number, stored.min, stored.max))
 			value = (struct value){.number = stored,
-					       .flags = value.flags & VALUE_MERGED};
+					       .flags = value.flags & VALUE_VAGUE};
 	}
 
 	uint32_t place = state->cell_count;

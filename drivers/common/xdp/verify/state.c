@@ -5,10 +5,14 @@
 #include <string.h>
 
 static struct value
-with_full_room(const struct state *state, struct value value)
+with_full_room(const struct state *state, struct value value, bool is_index)
 {
-	if (value.kind == KIND_PACKET)
-		value.room = value_room(&value, state->min_length);
+	int32_t room = value_room(&value, state->min_length);
+
+	if (value.kind == KIND_PACKET || (is_index && room >= 0))
+		value.room = room;
+	if (is_index && room >= 0)
+		value.flags |= VALUE_HAS_ROOM;
 	return value;
 }
 
@@ -16,8 +20,11 @@ static struct value
 join_values(const struct state *a, const struct value *in_a, const struct state *b,
 	    const struct value *in_b, const struct thresholds *thresholds)
 {
-	struct value old = with_full_room(a, *in_a);
-	struct value joined = value_join(old, with_full_room(b, *in_b));
+	bool is_index = in_a->kind == KIND_NUMBER && in_b->kind == KIND_NUMBER &&
+			(!number_equal(in_a->number, in_b->number) ||
+			 ((in_a->flags | in_b->flags) & VALUE_HAS_ROOM));
+	struct value old = with_full_room(a, *in_a, is_index);
+	struct value joined = value_join(old, with_full_room(b, *in_b, is_index));
 
 	if (thresholds != NULL)
 		value_widen(&joined, &old, thresholds);
@@ -100,15 +107,14 @@ state_link(struct state *state, struct value *value, uint32_t link)
 {
 	struct value *other;
 
-	if (value->link != 0)
+	if (value->link.id != 0)
 		return;
 	/* In a loop, the link may still tie together the values of an earlier turn. */
 	STATE_FOREACH(other, state) {
-		if (other->link == link) {
-			other->link = 0;
-			other->delta = 0;
-		}
+		if (other->link.id == link)
+			other->link = (struct link){0};
+		if (other->offset_link.id == link)
+			other->offset_link = (struct link){0};
 	}
-	value->link = link;
-	value->delta = 0;
+	value->link = (struct link){link, 0};
 }

@@ -24,7 +24,7 @@ struct state {
 	int32_t min_length;		    /* of the frame */
 	/* Regions of pointers that were stored on the stack without a cell to show it. */
 	uint8_t stray_regions;
-	/* Some path leads here on which no branch depended on a merged value. */
+	/* Some path leads here on which no branch depended on a vague value. */
 	bool sure;
 	uint32_t cell_count;
 	struct cell cells[CELLS_MAX]; /* sorted; a copy has only those in use */

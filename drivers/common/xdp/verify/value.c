@@ -19,19 +19,32 @@ value_pointer(enum kind kind)
 int32_t
 value_room(const struct value *value, int32_t min_length)
 {
+	int32_t known = value->kind == KIND_PACKET || (value->flags & VALUE_HAS_ROOM)
+				? value->room
+				: ROOM_UNKNOWN;
+
 	if ((value->flags & VALUE_FROM_META) ||
-	    !number_within(value->number, -OFFSET_MAX, PACKET_SIZE_MAX) ||
-	    value->number.max < -PACKET_SIZE_MAX)
-		return value->room;
-	return RTE_MAX(value->room, min_length - (int32_t)value->number.max);
+	    !number_within(value->number, -OFFSET_MAX, PACKET_SIZE_MAX))
+		return known;
+
+	/* A narrower range never has less room, or a loop's state could swing for ever. */
+	int32_t farthest = RTE_MAX(value->number.max, -PACKET_SIZE_MAX);
+
+	return RTE_MAX(known, min_length - farthest);
+}
+
+static bool
+links_equal(struct link a, struct link b)
+{
+	return a.id == b.id && a.delta == b.delta;
 }
 
 bool
 value_equal(const struct value *a, const struct value *b)
 {
 	return a->kind == b->kind && number_equal(a->number, b->number) && a->flags == b->flags &&
-	       a->link == b->link && a->delta == b->delta && a->room == b->room &&
-	       a->map == b->map && a->size == b->size && a->site == b->site &&
+	       links_equal(a->link, b->link) && links_equal(a->offset_link, b->offset_link) &&
+	       a->room == b->room && a->map == b->map && a->size == b->size && a->site == b->site &&
 	       a->depth == b->depth && a->regions == b->regions;
 }
 
@@ -64,6 +77,8 @@ join_alike(const struct value *a, const struct value *b)
 	joined.room = RTE_MIN(a->room, b->room);
 	joined.regions |= b->regions;
 	joined.flags = ((a->flags | b->flags) & ~VALUE_FLAGS_ON_ALL_PATHS) | (a->flags & b->flags);
+	if (a->kind == KIND_NUMBER && !(joined.flags & VALUE_HAS_ROOM))
+		joined.room = 0;
 	if (a->site != b->site)
 		joined.site = 0;
 	if (a->map != b->map) {
@@ -74,16 +89,23 @@ join_alike(const struct value *a, const struct value *b)
 	return joined;
 }
 
+/* Returns what they have in common, and clears both. */
+static struct link
+take_common_link(struct link *a, struct link *b)
+{
+	struct link common = links_equal(*a, *b) ? *a : (struct link){0};
+
+	*a = *b = (struct link){0};
+	return common;
+}
+
 struct value
 value_join(struct value a, struct value b)
 {
-	bool linked = a.link == b.link && a.delta == b.delta;
-	uint32_t link = linked ? a.link : 0;
-	int32_t delta = linked ? a.delta : 0;
+	struct link link = take_common_link(&a.link, &b.link);
+	struct link offset_link = take_common_link(&a.offset_link, &b.offset_link);
 	struct value joined;
 
-	a.link = b.link = 0;
-	a.delta = b.delta = 0;
 	if (value_equal(&a, &b)) {
 		joined = a;
 	} else {
@@ -95,10 +117,10 @@ value_join(struct value a, struct value b)
 		} else {
 			joined = value_unknown(a.regions | b.regions);
 		}
-		joined.flags |= VALUE_MERGED;
+		joined.flags |= VALUE_VAGUE;
 	}
 	joined.link = link;
-	joined.delta = delta;
+	joined.offset_link = offset_link;
 	return joined;
 }
 
@@ -107,7 +129,8 @@ value_widen(struct value *grown, const struct value *old, const struct threshold
 {
 	if (grown->kind != old->kind)
 		return;
-	if (grown->room < old->room)
+	if (grown->room < old->room &&
+	    (grown->kind == KIND_PACKET || (grown->flags & VALUE_HAS_ROOM)))
 		grown->room = grown->room >= 0 && old->room > 0 && thresholds->count > 0
 				      ? 0
 				      : ROOM_UNKNOWN;

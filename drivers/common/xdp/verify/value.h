@@ -24,21 +24,29 @@ enum value_flag {
 	VALUE_NULLABLE = 1 << 0,
 	VALUE_FROM_META = 1 << 1, /* a packet pointer that may count from data_meta, not data */
 	VALUE_READ_ONLY = 1 << 2,
-	/* The kernel's verifier, which follows each path, may know more of it. */
-	VALUE_MERGED = 1 << 3,
+	/* The kernel's verifier, which follows each path and knows more of bits, may know more of
+	 * it. */
+	VALUE_VAGUE = 1 << 3,
 	/* These hold on all paths, where those above hold on some. */
-	VALUE_EXACT = 1 << 4, /* `map` is the very map, not only one of its shape */
-	VALUE_UNSET = 1 << 5, /* never written; the lowering makes it 0 */
-	VALUE_STALE = 1 << 6, /* it was a packet pointer before the frame moved */
+	VALUE_EXACT = 1 << 4,	 /* `map` is the very map, not only one of its shape */
+	VALUE_UNSET = 1 << 5,	 /* never written; the lowering makes it 0 */
+	VALUE_STALE = 1 << 6,	 /* it was a packet pointer before the frame moved */
+	VALUE_HAS_ROOM = 1 << 7, /* a number that has a `room`, as an offset from data */
 };
 
-#define VALUE_FLAGS_ON_ALL_PATHS (VALUE_EXACT | VALUE_UNSET | VALUE_STALE)
+#define VALUE_FLAGS_ON_ALL_PATHS (VALUE_EXACT | VALUE_UNSET | VALUE_STALE | VALUE_HAS_ROOM)
 
 /* No buffer is larger, and offsets up to the second limit cannot wrap an address. */
 #define PACKET_SIZE_MAX UINT16_MAX
 #define OFFSET_MAX (INT64_C(1) << 62)
 
 #define ROOM_UNKNOWN INT32_MIN
+
+/* Values with the same non-zero `id` differ by exactly the difference of their `delta`. */
+struct link {
+	uint32_t id;
+	int32_t delta;
+};
 
 struct value {
 	/* A number's values, or a pointer's offsets: from the top for a stack, else the start. */
@@ -47,11 +55,9 @@ struct value {
 	const struct xdpmd_map *map;
 	uint32_t size; /* of a value or record */
 	uint32_t site; /* 1 + the call whose latest result it derives from, or 0 */
-	/* Values with the same non-zero `link` differ by exactly the difference of their `delta`.
-	 */
-	uint32_t link;
-	int32_t delta;
-	int32_t room; /* data_end is at least this far beyond a packet pointer */
+	struct link link;
+	struct link offset_link; /* ties a packet pointer's offset to the number that was added */
+	int32_t room;		 /* data_end is at least this far beyond a packet pointer */
 	uint8_t kind;
 	uint8_t flags;
 	uint8_t depth;	 /* of a stack */
@@ -77,7 +83,7 @@ value_unknown(uint8_t regions)
 	return (struct value){.kind = KIND_UNKNOWN,
 			      .number = NUMBER_ANY,
 			      .regions = regions,
-			      .flags = VALUE_MERGED};
+			      .flags = VALUE_VAGUE};
 }
 
 /* At offset 0. */
@@ -102,12 +108,12 @@ value_bits(const struct value *value)
 	return value->kind == KIND_NUMBER ? value->number : NUMBER_ANY;
 }
 
-/* A packet pointer's room, in a frame of at least `min_length` bytes. */
+/* The room of a packet pointer or a number, in a frame of at least `min_length` bytes. */
 int32_t value_room(const struct value *value, int32_t min_length);
 
 bool value_equal(const struct value *a, const struct value *b);
 
-/* Packet pointers must have their full room: see value_room(). */
+/* Both must have their full room: see value_room(). */
 struct value value_join(struct value a, struct value b);
 
 /* Bounds at which a growing range may come to rest. */

@@ -256,8 +256,10 @@ execute(const struct step *step)
 static bool
 compare(struct walk *walk, struct step *step)
 {
-	bool merged =
-		(step_read(step, step->insn->dst).flags | step_operand(step).flags) & VALUE_MERGED;
+	struct value dst = step_read(step, step->insn->dst);
+	struct value src = step_operand(step);
+	bool vague = ((dst.flags | src.flags) & VALUE_VAGUE) ||
+		     (src.kind == KIND_NUMBER && !number_is_constant(src.number));
 
 	copy_state(walk, &walk->taken, &walk->current);
 	walk->alive = step_assume(step, false);
@@ -265,7 +267,7 @@ compare(struct walk *walk, struct step *step)
 
 	bool jumps = step_assume(step, true);
 
-	if (merged && jumps && walk->alive)
+	if (vague && jumps && walk->alive)
 		walk->current.sure = walk->taken.sure = false;
 	return jumps;
 }
