@@ -14,7 +14,7 @@ umask 022
 configure "$folder" --prefix=/usr "--libdir=lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)" \
 	-Ddebug=false -Dtests=false -Dexamples=false
 rm -rf "$tree"
-ninja -C "$folder" >&2
+compile "$folder" >&2
 meson install -C "$folder" --no-rebuild --quiet --strip --destdir "$tree"
 install -D -m 644 "$root/LICENSE" "$tree/usr/share/doc/xdpmd/copyright"
 find "$tree/usr/share/man" -type f -exec gzip -9n {} +

@@ -7,4 +7,4 @@ set -euo pipefail
 
 need_package_list build
 configure "$root/build" "$@"
-ninja -C "$root/build"
+compile "$root/build"

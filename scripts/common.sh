@@ -78,3 +78,10 @@ configure() {
 		die "meson setup failed"
 	fi
 }
+
+# compile FOLDER [TARGET...]: builds, with a line for each step only on a terminal.
+compile() {
+	local quiet=()
+	[ -t 1 ] || quiet=(--quiet)
+	ninja "${quiet[@]}" -C "$@"
+}

@@ -27,4 +27,4 @@ if [ ! -f "$folder/build.ninja" ]; then
 	set -- --cross-file "$sysroot.ini" --cross-file "$root/scripts/cross/$target.ini" "$@"
 fi
 configure "$folder" "$@"
-ninja -C "$folder"
+compile "$folder"

@@ -16,8 +16,8 @@
 #define FRAMES_MAX 2
 
 #define CLIENT RTE_IPV4(10, 1, 2, 3)
-#define STRANGER RTE_IPV4(203, 0, 113, 9)
-#define SERVICE RTE_IPV4(192, 0, 2, 1)
+#define STRANGER RTE_IPV4(203u, 0, 113, 9)
+#define SERVICE RTE_IPV4(192u, 0, 2, 1)
 #define CLIENT_PORT 40000
 #define SERVICE_PORT 443
 

@@ -2,15 +2,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The body of the suites arm64 and armv7.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "$0")/../../scripts/common.sh"
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
 
 target=$1
 export XDPMD_BUILD=$root/build-$target XDPMD_SYSROOT=$cache/sysroot-$target
 "$root/scripts/cross-build.sh" "$target" -Dwerror=true -Ddebug=false -Doptimization=1
 
 # qemu-user does not pass bpf() on, so nothing can be compared with the kernel.
-CI='' meson test -C "$XDPMD_BUILD" --no-rebuild --print-errorlogs --timeout-multiplier 10 \
-	--no-suite kernel
-PYTHONPATH=$root/test/e2e /usr/bin/python3 -B -m pytest -q -p no:cacheprovider -p conftest \
-	"$root/test/arm"
+CI='' unit_tests "$XDPMD_BUILD" --timeout-multiplier 10 --no-suite kernel
+python_tests arm

@@ -34,8 +34,8 @@ make_udp(struct frame *frame)
 		.total_length = RTE_BE16(LENGTH - RTE_ETHER_HDR_LEN),
 		.time_to_live = 64,
 		.next_proto_id = IPPROTO_UDP,
-		.src_addr = RTE_BE32(RTE_IPV4(192, 0, 2, 1)),
-		.dst_addr = RTE_BE32(RTE_IPV4(192, 0, 2, 2)),
+		.src_addr = RTE_BE32(RTE_IPV4(10, 0, 2, 1)),
+		.dst_addr = RTE_BE32(RTE_IPV4(10, 0, 2, 2)),
 	};
 	*udp_of(frame) = (struct rte_udp_hdr){
 		.src_port = RTE_BE16(1000),

@@ -24,6 +24,12 @@
 #define WORKER 1
 #define LOG_SIZE 16384
 
+#ifdef __SANITIZE_THREAD__
+#define THREAD_SANITIZER true
+#else
+#define THREAD_SANITIZER false
+#endif
+
 static int heap_socket;
 static struct rte_mempool *pools[POOL_COUNT];
 static void *withheld[POOL_COUNT * PLATFORM_POOL_SIZE];
@@ -36,6 +42,7 @@ static struct {
 	void (*step)(void *argument);
 	void *argument;
 	bool running;
+	bool busy;
 } worker;
 
 static ssize_t
@@ -93,6 +100,35 @@ create_heap(void)
 	heap_socket = rte_malloc_heap_get_socket("test");
 }
 
+/*
+ * ThreadSanitizer cannot see into DPDK's own mempool driver, and would take each mbuf that changes
+ * hands for a race. This is the same ring, compiled here.
+ */
+static int
+put_in_sight(struct rte_mempool *pool, void *const *objects, unsigned int count)
+{
+	return rte_ring_mp_enqueue_bulk(pool->pool_data, objects, count, NULL) == 0 ? -ENOBUFS : 0;
+}
+
+static int
+get_in_sight(struct rte_mempool *pool, void **objects, unsigned int count)
+{
+	return rte_ring_mc_dequeue_bulk(pool->pool_data, objects, count, NULL) == 0 ? -ENOBUFS : 0;
+}
+
+static void
+show_mempools_to_the_sanitizer(void)
+{
+	for (uint32_t i = 0; THREAD_SANITIZER && i < rte_mempool_ops_table.num_ops; i++) {
+		struct rte_mempool_ops *ops = rte_mempool_get_ops(i);
+
+		if (strcmp(ops->name, "ring_mp_mc") == 0) {
+			ops->enqueue = put_in_sight;
+			ops->dequeue = get_in_sight;
+		}
+	}
+}
+
 void
 platform_start(void)
 {
@@ -115,6 +151,7 @@ platform_start(void)
 
 	setlinebuf(log);
 	rte_openlog_stream(log);
+	show_mempools_to_the_sanitizer();
 	create_heap();
 }
 
@@ -205,6 +242,7 @@ work(void *argument __rte_unused)
 		worker.step(worker.argument);
 		sched_yield();
 	}
+	__atomic_store_n(&worker.busy, false, __ATOMIC_RELEASE);
 	return 0;
 }
 
@@ -213,6 +251,7 @@ platform_launch(void (*step)(void *argument), void *argument)
 {
 	worker.step = step;
 	worker.argument = argument;
+	worker.busy = true;
 	__atomic_store_n(&worker.running, true, __ATOMIC_RELEASE);
 	assert_int_equal(rte_eal_remote_launch(work, NULL, WORKER), 0);
 }
@@ -221,7 +260,8 @@ void
 platform_join(void)
 {
 	__atomic_store_n(&worker.running, false, __ATOMIC_RELEASE);
-	while (rte_eal_get_lcore_state(WORKER) != WAIT)
+	while (__atomic_load_n(&worker.busy, __ATOMIC_ACQUIRE) ||
+	       rte_eal_get_lcore_state(WORKER) != WAIT)
 		sched_yield();
 }
 

@@ -13,7 +13,7 @@ seed_objects=(test/fuzz/subject.bpf.o test/bpf/helpers.bpf.o
 
 CC=clang-14 configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fsanitize=fuzzer-no-link
-ninja -C "$build" test/fuzz/fuzz "${seed_objects[@]}"
+compile "$build" test/fuzz/fuzz "${seed_objects[@]}"
 
 # DWARF is never read, so mutating it would be wasted.
 mkdir -p "$build/corpus/object" "$build/findings"

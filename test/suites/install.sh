@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Installs the .deb, and a fresh clone of HEAD, each on a private overlay, and uses it. Needs root.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "$0")/../../scripts/common.sh"
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
 
 # Runs in a mount namespace of its own: whatever is installed vanishes with it.
 install_and_test() {
@@ -25,8 +25,7 @@ install_and_test() {
 	fi
 	# Nothing may depend on the tree that it came from.
 	mount -t tmpfs tmpfs "$work/clone"
-	PYTHONPATH=$root/test/e2e /usr/bin/python3 -B -m pytest -q -p no:cacheprovider -p conftest \
-		"$root/test/install"
+	python_tests install
 	if [ "$way" = package ]; then
 		dpkg --purge xdpmd >/dev/null
 		[ -z "$(find "$work/layers/usr" -name '*xdpmd*')" ] || die "the package leaves files behind"
@@ -49,7 +48,7 @@ git clone -q "$root" "$work/clone"
 	die "$(cat "$work/log")"
 
 export root
-export -f die install_and_test
+export -f die python_tests install_and_test
 for way in package clone; do
 	echo "From the $way"
 	unshare --mount --propagation private bash -euo pipefail -c 'install_and_test "$@"' \

@@ -22,7 +22,7 @@ extract() {
 	touch "$tree/extracted"
 }
 
-compile() {
+compile_selftest() {
 	local triple
 	triple=$(cc -dumpmachine)
 	clang-19 -target bpf -mcpu=v4 -O2 -g -w -fms-extensions -D__TARGET_ARCH_x86 \
@@ -32,7 +32,7 @@ compile() {
 
 [ -f "$tree/extracted" ] || PATH=$PATH:/usr/sbin extract
 configure "$root/build" -Dwerror=true
-ninja -C "$root/build" test/kernel/compare
+compile "$root/build" test/kernel/compare
 
 outcomes=$root/build/selftests.txt
 : >"$outcomes"
@@ -40,7 +40,7 @@ mapfile -t sources < <(grep -lE 'SEC\("\??xdp|struct xdp_md \*' "$selftests"/pro
 for source in "${sources[@]}"; do
 	name=$(basename "$source" .c)
 	object=$tree/objects/$name.o
-	if [ ! -f "$object" ] && ! compile "$source" "$object" 2>"$object.log"; then
+	if [ ! -f "$object" ] && ! compile_selftest "$source" "$object" 2>"$object.log"; then
 		echo "not-built $name.o: $(grep -m 1 -o 'error: .*' "$object.log")" >>"$outcomes"
 		continue
 	fi

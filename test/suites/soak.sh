@@ -6,5 +6,5 @@ set -euo pipefail
 . "$(dirname "$0")/../../scripts/common.sh"
 
 configure "$root/build" -Dwerror=true
-ninja -C "$root/build" test/soak/soak test/bpf/port/port.bpf.o
+compile "$root/build" test/soak/soak test/bpf/port/port.bpf.o
 "$root/build/test/soak/soak" "${SOAK_FRAMES:-100000000}" "${SOAK_SEED:-1}"

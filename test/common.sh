@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# Shared by the suites.
+
+# shellcheck source=scripts/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
+
+# unit_tests FOLDER [MESON TEST OPTION...]: meson counts programs, so this adds up their cases.
+unit_tests() {
+	local folder=$1 status=0
+	shift
+	meson test -C "$folder" --no-rebuild --print-errorlogs "$@" || status=$?
+	awk '/^\[ RUN  +\]/ { run++ } /^\[ +OK \]/ { passed++ }
+		/^\[  SKIPPED \] [0-9]+ test/ { skipped += $4 }
+		END { printf "%d passed, %d failed, %d skipped\n", passed, run - passed - skipped, skipped }' \
+		"$folder/meson-logs/testlog.txt"
+	return "$status"
+}
+
+# python_tests FOLDER [PYTEST OPTION...]: the tests of a folder in test/, with the e2e harness.
+python_tests() {
+	local folder=$root/test/$1 harness=()
+	shift
+	[ -f "$folder/conftest.py" ] || harness=(-p conftest)
+	PYTHONPATH=$root/test/e2e /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider \
+		"${harness[@]}" "$folder" "$@"
+}

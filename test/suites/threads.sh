@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: BSD-3-Clause
+# The tests of what threads share, under ThreadSanitizer.
+set -euo pipefail
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
+
+build=$root/build/threads
+# DPDK's locks and rings have a portable form, in the atomics that the sanitizer understands.
+configure "$build" -Db_sanitize=thread -Doptimization=g -Ddebug=false \
+	-Dc_args="-g1 -Wno-tsan -DRTE_FORCE_INTRINSICS -DRTE_USE_C11_MEM_MODEL"
+compile "$build" test/runtime/maps/test_maps test/port/port test/soak/soak test/bpf/port/port.bpf.o
