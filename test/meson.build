@@ -6,7 +6,7 @@ test_env = environment({'XDPMD_BUILD': meson.project_build_root()})
 
 subdir('support')
 subdir('bpf')
-subdir('runtime')
+subdir('maps')
 subdir('compiler')
 subdir('helpers')
 subdir('kernel')

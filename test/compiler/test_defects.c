@@ -114,12 +114,7 @@ stock_gives(uint32_t result, enum where where, const struct bpf_insn *insns, siz
 	return status == 0;
 }
 
-static void
-skip_as_mended(void)
-{
-	print_message("this librte_bpf does not have the defect\n");
-	skip();
-}
+#define MENDED "this librte_bpf does not have the defect"
 
 static void
 check_defect(void **state)
@@ -142,7 +137,7 @@ check_defect(void **state)
 	}
 	if ((defect->where == INTERPRETER || defect->where == this_jit) &&
 	    stock_gives(defect->result, defect->where, defect->insns, defect->count, NULL))
-		skip_as_mended();
+		skip_because(MENDED);
 }
 
 static void
@@ -198,14 +193,12 @@ calls_misalign_the_stack(void **state __rte_unused)
 		"probe", RTE_BPF_XTYPE_FUNC,
 		.func = {misalignment_in_a_helper, .ret = {RTE_BPF_ARG_RAW, 8}}};
 
-	if (this_jit != X86_JIT) {
-		print_message("only the x86 JIT has the defect\n");
-		skip();
-	}
+	if (this_jit != X86_JIT)
+		skip_because("only the x86 JIT has the defect");
 	assert_true(stock_gives(0, X86_JIT, insns, RTE_DIM(insns), &symbol));
 	symbol.func.val = misalignment;
 	if (stock_gives(0, X86_JIT, insns, RTE_DIM(insns), &symbol))
-		skip_as_mended();
+		skip_because(MENDED);
 }
 
 int

@@ -145,7 +145,7 @@ PORT_TEST(chained_frames_leave_whole)
 	struct node *node = node_probe(NODE_OPTIONS());
 
 	if (!(node->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS))
-		skip();
+		skip_because("the port sends no chained frames");
 	node->options.conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	node_start(node);
 

@@ -3,8 +3,8 @@
 /*
  * One suite for every port type: port [ROWS [CASES]]
  *
- * Both are shell patterns, and ROWS also comes from XDPMD_ROWS. The rows are "xdp" and, for each
- * MAC, names such as "netsec-inline", "netsec-thread" and "netsec-noncoherent".
+ * Both are shell patterns, and XDPMD_ROWS narrows the rows further. The rows are "xdp" and, for
+ * each MAC, names such as "netsec-inline", "netsec-thread" and "netsec-noncoherent".
  */
 
 #include <fnmatch.h>
@@ -59,6 +59,12 @@ applies(enum case_scope scope, const struct rig_type *type, bool first_mode)
 	}
 }
 
+static bool
+matches(const char *pattern, const char *name)
+{
+	return pattern == NULL || fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
 static size_t
 choose_cases(struct CMUnitTest *tests, struct rig_row *row, bool first_mode, const char *pattern)
 {
@@ -67,7 +73,7 @@ choose_cases(struct CMUnitTest *tests, struct rig_row *row, bool first_mode, con
 	for (size_t i = 0; i < RTE_DIM(tables); i++) {
 		for (const struct port_case *entry = tables[i]; entry->name != NULL; entry++) {
 			if (!applies(entry->scope, row->type, first_mode) ||
-			    fnmatch(pattern, entry->name, 0) != 0)
+			    !matches(pattern, entry->name))
 				continue;
 			RTE_VERIFY(count < CASES_MAX);
 			tests[count++] = (struct CMUnitTest){entry->name, entry->run, rig_setup,
@@ -80,8 +86,8 @@ choose_cases(struct CMUnitTest *tests, struct rig_row *row, bool first_mode, con
 int
 main(int argc, char **argv)
 {
-	const char *rows = argc > 1 ? argv[1] : getenv("XDPMD_ROWS");
-	const char *cases = argc > 2 ? argv[2] : "*";
+	const char *rows = argc > 1 ? argv[1] : NULL;
+	const char *cases = argc > 2 ? argv[2] : NULL;
 	size_t total = 0;
 	int failed = 0;
 
@@ -97,7 +103,8 @@ main(int argc, char **argv)
 
 			snprintf(name, sizeof(name), "%s%s", type->driver + strlen("net_"),
 				 modes[i].suffix);
-			if (count == 0 || (rows != NULL && fnmatch(rows, name, 0) != 0))
+			if (count == 0 || !matches(rows, name) ||
+			    !matches(getenv("XDPMD_ROWS"), name))
 				continue;
 			print_message("Row %s\n", name);
 			failed += _cmocka_run_group_tests(name, tests, count, NULL, NULL);

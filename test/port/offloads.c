@@ -56,7 +56,7 @@ port_with(uint64_t rx_offloads, uint64_t tx_offloads)
 	conf->rxmode.offloads = rx_offloads & node->info.rx_offload_capa;
 	conf->txmode.offloads = tx_offloads & node->info.tx_offload_capa;
 	if ((conf->rxmode.offloads | conf->txmode.offloads) == 0)
-		skip();
+		skip_because("the port has none of these offloads");
 	return node_start(node);
 }
 
@@ -169,7 +169,7 @@ PORT_TEST(hardware_counters_follow_the_traffic)
 		frame_counters += node_xstat(node, names[i].name) == 37;
 	}
 	if (counters == 0 && frame_counters == 0)
-		skip();
+		skip_because("the device does not count good frames");
 	assert_true(frame_counters > 0);
 }
 

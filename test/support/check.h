@@ -38,4 +38,11 @@ test_random(uint64_t *state)
 	return *state * UINT64_C(0x2545f4914f6cdd1d);
 }
 
+static inline void
+skip_because(const char *reason)
+{
+	print_message("skipped: %s\n", reason);
+	skip();
+}
+
 #endif

@@ -82,8 +82,7 @@ kernel_require(void)
 		return;
 	if (ci != NULL && strcmp(ci, "true") == 0)
 		fail_msg("may not be skipped in CI: %s", xdpmd_last_error());
-	print_message("skipped: %s\n", xdpmd_last_error());
-	skip();
+	skip_because(xdpmd_last_error());
 }
 
 int
