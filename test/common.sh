@@ -17,11 +17,7 @@ unit_tests() {
 	return "$status"
 }
 
-# python_tests FOLDER [PYTEST OPTION...]: the tests of a folder in test/, with the e2e harness.
+# python_tests FOLDER [PYTEST OPTION...]: the tests of a folder in test/.
 python_tests() {
-	local folder=$root/test/$1 harness=()
-	shift
-	[ -f "$folder/conftest.py" ] || harness=(-p conftest)
-	PYTHONPATH=$root/test/e2e /usr/bin/python3 -B -m pytest -q -rs -p no:cacheprovider \
-		"${harness[@]}" "$folder" "$@"
+	/usr/bin/python3 -B -m pytest "$root/test/$1" "${@:2}"
 }

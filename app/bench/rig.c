@@ -61,8 +61,8 @@ make_pool(const char *name, const char *ops)
 {
 	struct rte_mempool *pool = rte_mempool_create_empty(
 		name, POOL_SIZE, sizeof(struct rte_mbuf) + RTE_MBUF_DEFAULT_BUF_SIZE,
-		ops != NULL ? 0 : POOL_CACHE, sizeof(struct rte_pktmbuf_pool_private), SOCKET_ID_ANY,
-		RTE_MEMPOOL_F_NO_IOVA_CONTIG);
+		ops != NULL ? 0 : POOL_CACHE, sizeof(struct rte_pktmbuf_pool_private),
+		SOCKET_ID_ANY, RTE_MEMPOOL_F_NO_IOVA_CONTIG);
 
 	if (pool == NULL)
 		die("cannot make a mempool: %s", rte_strerror(rte_errno));

@@ -55,7 +55,8 @@ def wait_for(read, expected=True):
 
 def eal_options(vdevs=(), lcores=2, prefix="test", plugin=True, memory=("--no-huge", "-m256")):
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))))
-    options = [*memory, "--no-pci", "--file-prefix", prefix, "--lcores", f"(0-{lcores - 1})@({cpus})"]
+    options = [*memory, "--no-pci", "--file-prefix", prefix,
+               "--lcores", f"(0-{lcores - 1})@({cpus})"]
     if plugin:
         options += ["-d", PLUGIN.name]
     return options + [f"--vdev={vdev}" for vdev in vdevs]

@@ -27,7 +27,9 @@ start_application(void)
 {
 	static const char maps[] = "{\"prefixes\": [{\"key\": \"10.0.0.0/8\", \"value\": 1}]}";
 	char lcores[32];
-	char *arguments[] = {"fuzz", "--no-huge", "--no-shconf", "--no-pci", "--no-telemetry", "--log-level", "*:critical", "--lcores", lcores};
+	char *arguments[] = {"fuzz",	   "--no-huge",	     "--no-shconf",
+			     "--no-pci",   "--no-telemetry", "--log-level",
+			     "*:critical", "--lcores",	     lcores};
 
 	snprintf(lcores, sizeof(lcores), "0@%d", sched_getcpu());
 	REQUIRE(rte_eal_init(RTE_DIM(arguments), arguments) >= 0);

@@ -37,7 +37,7 @@ emit(uint8_t code, uint8_t dst, uint8_t src, int16_t offset, int32_t imm)
 static void
 emit_wide(uint8_t dst, uint8_t kind, int32_t low, int32_t high)
 {
-	emit(BPF_LD | BPF_DW | BPF_IMM, dst, kind, 0, low);
+	emit(BPF_LD | BPF_DW, dst, kind, 0, low);
 	emit(0, 0, 0, 0, high);
 }
 
@@ -45,7 +45,7 @@ static void
 emit_stack_address(uint8_t dst, int32_t offset)
 {
 	emit(BPF_ALU64 | BPF_MOV | BPF_X, dst, BPF_REG_10, 0, 0);
-	emit(BPF_ALU64 | BPF_ADD | BPF_K, dst, 0, 0, offset);
+	emit(BPF_ALU64 | BPF_ADD, dst, 0, 0, offset);
 }
 
 /* After a call these would be unreadable, which refuses most programs at once. */

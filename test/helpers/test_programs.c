@@ -46,7 +46,8 @@ prepare(const char *name)
 
 	assert_non_null(program);
 	assert_ok(xdpmd_object_load(object, program));
-	assert_ok(xdpmd_map_update(xdpmd_object_find_map(object, ".bss"), &(uint32_t){0}, words, 0));
+	assert_ok(
+		xdpmd_map_update(xdpmd_object_find_map(object, ".bss"), &(uint32_t){0}, words, 0));
 	return program;
 }
 
@@ -124,13 +125,14 @@ hints_come_from_the_mbuf(void **state __rte_unused)
 	mbuf->vlan_tci = 0x2064;
 	mbuf->packet_type = RTE_PTYPE_L3_IPV6 | RTE_PTYPE_L4_UDP;
 	run_on("read_hints", mbuf);
-	assert_memory_equal(words, ((int64_t[8]){0, -ENODATA, -ENODATA, 0, -ENODATA}), sizeof(words));
+	assert_memory_equal(words, ((int64_t[8]){0, -ENODATA, -ENODATA, 0, -ENODATA}),
+			    sizeof(words));
 
 	mbuf->ol_flags = has_timestamp | RTE_MBUF_F_RX_RSS_HASH | RTE_MBUF_F_RX_VLAN_STRIPPED;
 	run_on("read_hints", mbuf);
-	assert_memory_equal(words,
-			    ((int64_t[8]){0x123456789a, 0, 0x7654321, 42, 0x2064, RTE_BE16(0x8100)}),
-			    sizeof(words));
+	assert_memory_equal(
+		words, ((int64_t[8]){0x123456789a, 0, 0x7654321, 42, 0x2064, RTE_BE16(0x8100)}),
+		sizeof(words));
 	rte_pktmbuf_free(mbuf);
 }
 
@@ -184,7 +186,8 @@ helpers_do_not_follow_pointers_out_of_the_program(void **state __rte_unused)
 	words[0] = (uintptr_t)secret;
 	assert_int_equal(test_run("reach_out", 1).verdict, XDP_PASS);
 	expect_message("<> 0.0.0.0");
-	assert_memory_equal(&words[1], ((int64_t[]){-EFAULT, 0, -EFAULT, -EFAULT, -EFAULT, -EINVAL}),
+	assert_memory_equal(&words[1],
+			    ((int64_t[]){-EFAULT, 0, -EFAULT, -EFAULT, -EFAULT, -EINVAL}),
 			    6 * sizeof(*words));
 	for (size_t i = 0; i < RTE_DIM(aborted); i++) {
 		struct xdpmd_test_run run = test_run(aborted[i], 3);
@@ -199,10 +202,11 @@ helpers_do_not_follow_pointers_out_of_the_program(void **state __rte_unused)
 static void
 helpers_that_need_the_kernel_are_refused_by_name(void **state __rte_unused)
 {
-	assert_true(xdpmd_object_load(object, xdpmd_object_find_program(object, "find_socket")) < 0);
-	assert_contains(xdpmd_last_error(), "bpf_sk_lookup_udp");
-	assert_true(xdpmd_object_load(object, xdpmd_object_find_program(object, "find_connection")) <
+	assert_true(xdpmd_object_load(object, xdpmd_object_find_program(object, "find_socket")) <
 		    0);
+	assert_contains(xdpmd_last_error(), "bpf_sk_lookup_udp");
+	assert_true(xdpmd_object_load(object,
+				      xdpmd_object_find_program(object, "find_connection")) < 0);
 	assert_contains(xdpmd_last_error(), "bpf_xdp_ct_lookup");
 }
 

@@ -21,17 +21,17 @@ files() {
 
 # The files on standard input, spread over the CPUs.
 each() {
-	xargs -P "$(nproc)" -n 8 "$@" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
+	xargs -P "$(nproc)" "$@" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
 tidy() {
 	files -name '*.c' ! -name '*.bpf.c' |
-		each clang-tidy --quiet -p build --extra-arg=-Wno-unknown-warning-option
+		each -n 4 clang-tidy --quiet -p build --extra-arg=-Wno-unknown-warning-option
 }
 
 tidy_bpf() {
-	files -name '*.bpf.c' | each sh -c 'clang-tidy --quiet "$@" -- -target bpf -O2 \
-		-I examples/xdp -idirafter "/usr/include/$(cc -dumpmachine)"' -
+	files -name '*.bpf.c' | each -I {} clang-tidy --quiet {} -- -target bpf -O2 \
+		-I examples/xdp -idirafter "/usr/include/$(cc -dumpmachine)"
 }
 
 mapfile -t c_files < <(files -name '*.[ch]')
@@ -43,7 +43,7 @@ check clang-tidy tidy
 check "clang-tidy, BPF programs" tidy_bpf
 check cppcheck cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability \
 	--inline-suppr --std=c11 -j "$(nproc)" -D__x86_64__ -D__SIZEOF_POINTER__=8 \
-	'-DSEC(name)=' -I drivers -I drivers/common -I app app drivers examples
+	--include=test/support/cppcheck.h -I drivers -I drivers/common -I app app drivers examples
 check shellcheck shellcheck -x "${scripts[@]}"
 check flake8 /usr/bin/python3 -m flake8 --max-line-length 100 "${python[@]}"
 check mypy /usr/bin/python3 -m mypy --strict --cache-dir build/mypy app/bench/report

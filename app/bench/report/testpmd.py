@@ -18,7 +18,8 @@ from figures import BenchError, Samples, Settings
 DROP = "drop program beside bpf-load"
 FORWARD = "no program beside bare net_null"
 # Without hugepages each mbuf starts a page, so those of a burst share one set of the cache.
-LAYOUTS = {"packed mbufs": ["--mp-alloc=anon", "--no-iova-contig"], "one mbuf a page": []}
+LAYOUTS: dict[str, list[str]] = {"packed mbufs": ["--mp-alloc=anon", "--no-iova-contig"],
+                                 "one mbuf a page": []}
 PROMPT = b"\ntestpmd> "
 PATIENCE_S = 120
 

@@ -181,7 +181,7 @@ slots_for(const struct mac_tx_queue *queue, const struct rte_mbuf *frame)
 		length += mbuf->data_len;
 	}
 	if (length != frame->pkt_len || length < RTE_ETHER_HDR_LEN || length > queue->max_length ||
-	    slots > RTE_MAX(ring->device->capabilities.tx_max_segments, 1) || slots > ring->mask)
+	    slots > RTE_MAX(ring->device->capabilities.tx_max_segments, 1u) || slots > ring->mask)
 		return 0;
 	return slots;
 }

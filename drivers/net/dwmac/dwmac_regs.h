@@ -42,8 +42,8 @@ dwmac_put(uint32_t field, uint32_t value)
 #define DWMAC_CONFIG_STRIP_FCS DWMAC_BIT(21)
 #define DWMAC_CONFIG_2K DWMAC_BIT(22)
 #define DWMAC_CONFIG_RX_CHECKSUM DWMAC_BIT(27)
-#define DWMAC_CONFIG_SOURCE DWMAC_BITS(30, 28) /* 2 inserts address 0, 3 replaces; +4: address 1   \
-						*/
+/* 2 inserts address 0, and 3 replaces with it; 6 and 7 do so with address 1. */
+#define DWMAC_CONFIG_SOURCE DWMAC_BITS(30, 28)
 #define DWMAC_CONFIG_LINK (DWMAC_CONFIG_FULL_DUPLEX | DWMAC_CONFIG_FES | DWMAC_CONFIG_PS)
 
 #define DWMAC_EXT_CONFIG 0x004

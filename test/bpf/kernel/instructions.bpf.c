@@ -16,14 +16,14 @@
 	RECORD(a | b);                                                                             \
 	RECORD(a ^ b);                                                                             \
 	RECORD(-a);                                                                                \
-	RECORD(a << b % bits);                                                                     \
-	RECORD(a >> b % bits);                                                                     \
-	RECORD((signed_type)a >> b % bits);                                                        \
+	RECORD(a << b % (bits));                                                                   \
+	RECORD(a >> b % (bits));                                                                   \
+	RECORD((signed_type)a >> b % (bits));                                                      \
 	RECORD(a + (type)-77);                                                                     \
 	RECORD(a *(type)-3);                                                                       \
 	RECORD(a / 1000);                                                                          \
 	RECORD(a % 129);                                                                           \
-	RECORD(a << (bits - 1));                                                                   \
+	RECORD(a << ((bits)-1));                                                                   \
 	RECORD((signed_type)a >> 7)
 
 PROBE(arithmetic64)

@@ -19,7 +19,7 @@ char licence[] SEC("license") = "Dual BSD/GPL";
 
 volatile __u64 results[256];
 
-#define RECORD(value) (results[__COUNTER__] = (value))
+#define RECORD(value) (results[__COUNTER__] = (__u64)(value))
 
 #define FRAME(ctx) ((__u8 *)(long)(ctx)->data)
 #define FRAME_END(ctx) ((__u8 *)(long)(ctx)->data_end)

@@ -21,7 +21,7 @@ struct xdp_format {
 };
 
 /* Like snprintf(), but returns -EINVAL for what the kernel refuses. */
-int xdp_format(char *out, size_t size, const struct xdp_format *format);
+int xdp_format(char *text, size_t size, const struct xdp_format *format);
 
 /*
  * Copies a string of the running program, cut to fit `size`, which is not 0. Returns its size

@@ -30,7 +30,7 @@
 #define MOVES (XDP_HELPER_MOVES_FRAME | XDP_HELPER_WRITES_FRAME)
 
 #define OWN(name, ...) [BPF_FUNC_##name] = &(const struct xdp_helper){"bpf_" #name, __VA_ARGS__}
-#define OF_MAPS(name) [BPF_FUNC_##name] = &xdp_helper_##name
+#define OF_MAPS(name) [BPF_FUNC_##name] = (&xdp_helper_##name)
 
 static const struct xdp_helper *const offered[] = {
 	OF_MAPS(map_lookup_elem),

@@ -134,15 +134,16 @@ add_stop(struct cutter *cutter, struct stop stop, registers_t carried, const str
 	struct stop *kept = new_stop(cutter);
 	char message[XDP_ERROR_SIZE];
 
-	if (kept != NULL && fault != NULL) {
-		unit_describe(cutter->unit, insn->origin, fault, message, sizeof(message));
-		stop.message = strdup(message);
-	}
-	if (kept == NULL || (fault != NULL && stop.message == NULL)) {
+	if (kept == NULL) {
 		cutter->out.failed = true;
 		return;
 	}
 	*kept = stop;
+	if (fault != NULL) {
+		unit_describe(cutter->unit, insn->origin, fault, message, sizeof(message));
+		kept->message = strdup(message);
+		cutter->out.failed |= kept->message == NULL;
+	}
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
 		if (carried & REGISTER(reg))
 			insns_add(&cutter->out,

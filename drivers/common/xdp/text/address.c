@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "xdp/error.h"
@@ -121,7 +122,7 @@ xdp_address_parse(const char *text, struct xdp_address *address)
 	while (length > 0 && isspace((unsigned char)start[length - 1]))
 		length--;
 	if (length < sizeof(copy))
-		memcpy(copy, start, length);
+		snprintf(copy, sizeof(copy), "%.*s", (int)length, start);
 
 	char *slash = strchr(copy, '/');
 
