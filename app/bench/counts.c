@@ -11,6 +11,7 @@
 #include <rte_spinlock.h>
 
 #include "boundary.h"
+#include "port/port.h"
 #include "rig.h"
 
 #ifdef WITH_CALLGRIND
@@ -108,10 +109,14 @@ RTE_MEMPOOL_REGISTER_OPS(counting_ops);
 static void
 count_instructions(const struct rig *rig, const char *name)
 {
+	/* Keeps the tick out: under valgrind, a wait for its Tx lock would last a whole time slice.
+	 */
+	port_lock();
 	CALLGRIND_START_INSTRUMENTATION;
 	rig_poll(rig, BURSTS);
 	CALLGRIND_DUMP_STATS_AT(name);
 	CALLGRIND_STOP_INSTRUMENTATION;
+	port_unlock();
 	emit(name, "frames", BURSTS * RIG_BURST);
 }
 

@@ -23,7 +23,7 @@ BLOCKED = "192.0.2.66"
 def test_only_arm64_has_a_jit(lab):
     result = lab.run(*QEMU, TOOL, "check", FILTER, "--json")
     assert result.returncode == 0, result.stderr
-    assert json.loads(result.stdout)["jit"] is ARM64
+    assert json.loads(result.stdout)["programs"][0]["jit"] is ARM64
 
 
 @pytest.mark.parametrize("mac", MACS)

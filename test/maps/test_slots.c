@@ -149,15 +149,15 @@ redirect_map_records_the_last_target(void **state __rte_unused)
 
 	assert_ok(xdpmd_map_update(map, U32(1), U32(PORT), 0));
 	assert_int_equal(redirect(map, UINT64_C(0x500000001), XDP_PASS), XDP_REDIRECT);
-	assert_int_equal(recorded->entry->value, PORT);
+	assert_int_equal(xdp_destination_entry(recorded->destination)->value, PORT);
 	assert_int_equal(redirect(map, 0, 4), XDP_ABORTED);
 	assert_int_equal(redirect(cpus, 0, BPF_F_BROADCAST), XDP_ABORTED);
-	assert_int_equal(recorded->kind, XDP_REDIRECT_MAP);
+	assert_int_equal(xdp_destination_entry(recorded->destination)->key, 1);
 	assert_int_equal(redirect(map, 2, XDP_TX | BPF_F_EXCLUDE_INGRESS), XDP_TX);
-	assert_int_equal(recorded->kind, XDP_REDIRECT_NONE);
+	assert_int_equal(recorded->destination, XDP_DESTINATION_NONE);
 	assert_int_equal(redirect(map, 1, BPF_F_BROADCAST), XDP_REDIRECT);
-	assert_int_equal(recorded->kind, XDP_REDIRECT_MAP);
-	assert_null(recorded->entry);
+	assert_int_equal(recorded->destination, XDP_DESTINATION_BROADCAST);
+	assert_ptr_equal(recorded->map, map);
 
 	const uint32_t *value = program_lookup(map, U32(1));
 

@@ -128,10 +128,9 @@ static struct rte_bpf *
 load_own_program(void)
 {
 	static const struct ebpf_insn code[] = {
-		{BPF_LDX | BPF_MEM | (sizeof(void *) == 8 ? EBPF_DW : BPF_W), EBPF_REG_2,
-		 EBPF_REG_1, offsetof(struct rte_mbuf, buf_addr)},
-		{BPF_LDX | BPF_MEM | BPF_B, EBPF_REG_0, EBPF_REG_2,
-		 RTE_PKTMBUF_HEADROOM + SCRIPT_OFFSET + offsetof(struct script, step.action)},
+		{EBPF_ALU64 | EBPF_MOV | BPF_X, EBPF_REG_6, EBPF_REG_1},
+		{BPF_LD | BPF_ABS | BPF_B,
+		 .imm = SCRIPT_OFFSET + offsetof(struct script, step.action)},
 		{BPF_JMP | EBPF_EXIT},
 	};
 	const struct rte_bpf_prm parameters = {

@@ -131,6 +131,21 @@ PORT_TEST(failed_redirects_are_counted_by_cause)
 	assert_int_equal(node_target(from, XDPMD_TARGET_PORT, to->id).errors, 2);
 }
 
+PORT_TEST(a_long_frame_cannot_follow_short_ones_to_a_small_mtu)
+{
+	struct node *from = rig_port(.program = "obey_read_only");
+	struct node *to = rig_port(.conf.rxmode.mtu = 1000);
+	struct frame frames[RIG_WINDOW];
+
+	for (uint32_t i = 0; i < RIG_WINDOW; i++)
+		frames[i] = *node_play(from, redirect(i, SCRIPT_IFINDEX, to->ifindex, 0),
+				       i % 4 == 2 ? 1019 : 1018);
+	for (uint32_t i = 0; i < RIG_WINDOW; i++)
+		if (i % 4 != 2)
+			expect_sent(to, &frames[i]);
+	expect_xstat(from, "xdp_lost_too_long", RIG_WINDOW / 4);
+}
+
 PORT_TEST(a_broadcast_gives_each_port_its_own_copy)
 {
 	struct node *from = rig_port(.program = "obey");
@@ -365,6 +380,7 @@ const struct port_case redirect_cases[] = {
 	CASE(one_poll_rings_one_doorbell_for_each_target, ON_NET_XDP),
 	CASE(a_missing_entry_gives_the_fallback_verdict, ON_EVERY_ROW),
 	CASE(failed_redirects_are_counted_by_cause, ON_EVERY_ROW),
+	CASE(a_long_frame_cannot_follow_short_ones_to_a_small_mtu, ON_EVERY_ROW),
 	CASE(a_broadcast_gives_each_port_its_own_copy, ON_EVERY_ROW),
 	CASE(a_broadcast_keeps_its_place_among_other_frames, ON_NET_XDP),
 	CASE(a_broadcast_without_mbufs_loses_only_the_copies, ON_EVERY_ROW),

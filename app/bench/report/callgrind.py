@@ -63,6 +63,9 @@ def outside_model(text: str) -> tuple[int, Counter[str]]:
     named: Counter[str] = Counter()
     for function in sorted(driver - model):
         named["unnamed code" if function.startswith("0x") else function] += own[function]
+    # The rest is in functions that both use, such as memcpy.
+    if named.total() < 0.85 * (own.total() - excluded):
+        raise BenchError("a function of the driver has the name of one of the model's")
     return own.total() - excluded, named
 
 

@@ -171,6 +171,7 @@ mac_rx_create(struct port_rx_ring *port_ring)
 	backend->rx[ring->queue] = queue;
 	backend->hardware->rx[ring->queue] = ring;
 	port_ring->backend = queue;
+	port_ring->max_length = backend->hardware->max_frame;
 
 	int result = choose_offloads(queue);
 

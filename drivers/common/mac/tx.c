@@ -105,30 +105,34 @@ stands_alone(const struct rte_mbuf *mbuf)
 
 /* Describes frames while they are plain, of one mempool and need nothing done. Returns how many. */
 static size_t __rte_noinline
-describe_plain(const struct mac_tx_queue *queue, struct mac_tx_segment *segments,
+describe_plain(const struct mac_tx_queue *queue, struct mac_tx_segment *segment,
 	       struct rte_mbuf *const *frames, size_t count, uint64_t *total)
 {
 	const struct mac_tx_quick *quick = &queue->quick;
 	const uint64_t barred_flags = quick->barred_flags;
 	const struct rte_mempool *pool = quick->pool;
+	const uint64_t min_length = queue->min_length;
+	const uint64_t length_range = queue->max_length - min_length;
+	struct rte_mbuf *const *end = frames + count;
 	struct rte_mbuf *const *frame = frames;
 	uint64_t bytes = 0;
 
-	for (; frame != frames + count; frame++, segments++) {
+	for (; frame != end; frame++, segment++) {
 		const struct rte_mbuf *mbuf = *frame;
 		uint64_t offset = rte_mbuf_data_iova(mbuf) - quick->start;
 		uint64_t length = mbuf->data_len;
 
+		/* Or the compiler keeps a 16-bit copy beside it. */
+		__asm__("" : "+r"(length));
 		if (unlikely(offset >= quick->reach) || unlikely(!stands_alone(mbuf)) ||
-		    unlikely((uint32_t)length < queue->min_length) ||
-		    unlikely((uint32_t)length > queue->max_length) ||
+		    unlikely(length - min_length > length_range) ||
 		    unlikely(mbuf->ol_flags & barred_flags) || unlikely(mbuf->pool != pool))
 			break;
-		segments->address = quick->address + offset;
+		segment->address = quick->address + offset;
 		/* Packing the two lengths into one store would cost more. */
-		*(volatile uint16_t *)&segments->length = length;
-		segments->frame_length = length;
-		segments->flags = MAC_TX_FIRST | MAC_TX_LAST;
+		*(volatile uint16_t *)&segment->length = length;
+		segment->frame_length = length;
+		segment->flags = MAC_TX_FIRST | MAC_TX_LAST;
 		bytes += length;
 	}
 	*total += bytes;

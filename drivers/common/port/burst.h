@@ -13,8 +13,8 @@
 	for (uint64_t i##_rest = (set), i;                                                         \
 	     i##_rest != 0 && ((i) = __builtin_ctzll(i##_rest), true); i##_rest &= i##_rest - 1)
 
-/* In the place of the kind of a redirect: the next one is to differ. */
-#define PORT_UNREPEATABLE UINT32_MAX
+/* In the place of a result or a destination: the next one is to differ. */
+#define PORT_UNREPEATABLE UINT64_MAX
 
 struct port_burst {
 	struct port_rx_queue *queue;
@@ -25,15 +25,21 @@ struct port_burst {
 	bool written; /* the program may have changed frames */
 	bool mixed;   /* some frame may be chained, shared or of another pool than the ring's */
 
-	/* A frame that is in none of these three is dropped. */
-	uint64_t passed;
-	uint64_t bounced;
-	uint64_t redirected;
+	/* A frame that is in none of the last three is dropped. Nothing reads the first. */
+	union {
+		struct {
+			uint64_t dropped;
+			uint64_t passed;
+			uint64_t bounced;
+			uint64_t redirected;
+		};
+		uint64_t by_verdict[4]; /* from XDP_DROP on */
+	};
 	uint64_t copied; /* replaced in `frames` by a copy */
 
 	/* A redirect is recorded only where it differs from the one before. */
 	uint64_t turns;
-	struct xdp_redirect last;
+	uint64_t last_destination;
 	struct xdp_redirect redirects[PORT_BURST];
 };
 
@@ -42,8 +48,8 @@ static inline void
 port_burst_begin(struct port_burst *burst, struct port_rx_queue *queue, struct xdp_run *run,
 		 struct rte_mbuf **frames, uint16_t count)
 {
-	memset(burst, 0, offsetof(struct port_burst, last));
-	burst->last.kind = PORT_UNREPEATABLE;
+	memset(burst, 0, offsetof(struct port_burst, last_destination));
+	burst->last_destination = PORT_UNREPEATABLE;
 	burst->queue = queue;
 	burst->run = run;
 	burst->frames = frames;
@@ -63,18 +69,8 @@ port_burst_kept(const struct port_burst *burst)
 	return burst->passed | burst->bounced | burst->redirected;
 }
 
-/* verdict.c: records a redirect that differs from the one before. */
-void port_note_turn(struct port_burst *burst, const struct xdp_run *run, size_t index);
-
-static inline void
-port_note_redirect(struct port_burst *burst, const struct xdp_run *run, size_t index)
-{
-	burst->redirected |= RTE_BIT64(index);
-	if (unlikely(run->redirect.kind != burst->last.kind) ||
-	    unlikely(run->redirect.entry != burst->last.entry) ||
-	    unlikely(run->redirect.key != burst->last.key))
-		port_note_turn(burst, run, index);
-}
+/* verdict.c: records where the program that has just run sends its frame. */
+void port_note_destination(struct port_burst *burst, size_t index);
 
 static inline const struct xdp_redirect *
 port_redirect_of(const struct port_burst *burst, unsigned int index)

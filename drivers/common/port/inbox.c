@@ -84,7 +84,8 @@ run_second(struct port_burst *burst, unsigned int index, const struct xdp_code *
 	if (verdict == XDP_PASS) {
 		burst->passed |= RTE_BIT64(index);
 	} else if (verdict == XDP_REDIRECT) {
-		port_note_redirect(burst, burst->run, index);
+		burst->redirected |= RTE_BIT64(index);
+		port_note_destination(burst, index);
 	} else {
 		rte_pktmbuf_free(burst->frames[index]);
 		port_count_lost(burst->queue, PORT_REDIRECT_ERRORS, PORT_LOST_SECOND_PROGRAM, 1);

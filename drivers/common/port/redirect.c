@@ -72,11 +72,9 @@ check_device(const struct router *router, const struct port *port, const struct 
 	return ACCEPTED;
 }
 
-/* No offload may alter what a program wrote. */
 static inline void
-add_for_sending(struct port_batch *batch, struct rte_mbuf *frame)
+add_frame(struct port_batch *batch, struct rte_mbuf *frame)
 {
-	frame->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
 	batch->frames[batch->count++] = frame;
 }
 
@@ -115,7 +113,7 @@ to_checked_device(struct router *router, struct rte_mbuf *frame, struct port *po
 		  const struct xdp_code *code)
 {
 	if (code == NULL || passes_second(router, &frame, port, code))
-		add_for_sending(device_batch(router, port), frame);
+		add_frame(device_batch(router, port), frame);
 }
 
 static inline void
@@ -131,7 +129,7 @@ to_device(struct router *router, struct rte_mbuf *frame, uint32_t ifindex,
 		to_checked_device(router, frame, port, code);
 	} else {
 		open_lane(router, device_batch(router, port), max_length(port), 0);
-		add_for_sending(router->lane, frame);
+		add_frame(router->lane, frame);
 	}
 }
 
@@ -200,7 +198,7 @@ to_cpu(struct router *router, struct rte_mbuf *frame, const struct xdp_target *e
 
 		open_lane(router, batch, UINT32_MAX, 0);
 		batch->limit = entry->value;
-		batch->frames[batch->count++] = frame;
+		add_frame(batch, frame);
 	}
 }
 
@@ -226,12 +224,13 @@ check_socket(const struct port_burst *burst, const struct port *port)
 struct port_socket *
 port_redirect_socket(const struct port_burst *burst, unsigned int index)
 {
-	const struct xdp_redirect *redirect = port_redirect_of(burst, index);
+	const struct xdp_target *entry =
+		xdp_destination_entry(port_redirect_of(burst, index)->destination);
 
-	if (redirect->kind != XDP_REDIRECT_MAP || redirect->map->shape.type != BPF_MAP_TYPE_XSKMAP)
+	if (entry == NULL || entry->map_type != BPF_MAP_TYPE_XSKMAP)
 		return NULL;
 
-	struct port *port = find_port(redirect->entry->value);
+	struct port *port = find_port(entry->value);
 
 	return check_socket(burst, port) == ACCEPTED ? (struct port_socket *)port : NULL;
 }
@@ -275,7 +274,7 @@ to_socket(struct router *router, struct rte_mbuf *frame, uint32_t ifindex, bool 
 
 	open_lane(router, batch, UINT32_MAX,
 		  socket->mode == PORT_SOCKET_COPY ? ~router->burst->copied : 0);
-	batch->frames[batch->count++] = frame;
+	add_frame(batch, frame);
 }
 
 static inline void
@@ -283,20 +282,30 @@ route(struct router *router, unsigned int index)
 {
 	const struct port_burst *burst = router->burst;
 	const struct xdp_redirect *redirect = port_redirect_of(burst, index);
+	const struct xdp_target *entry = xdp_destination_entry(redirect->destination);
 	struct rte_mbuf *frame = burst->frames[index];
 
-	if (redirect->kind == XDP_REDIRECT_IFINDEX)
-		to_device(router, frame, redirect->key, NULL);
-	else if (unlikely(redirect->kind != XDP_REDIRECT_MAP))
-		lose(router, frame, PORT_LOST_NO_TARGET, NULL);
-	else if (redirect->entry == NULL)
+	if (unlikely(redirect->destination == XDP_DESTINATION_BROADCAST))
 		broadcast(router, frame, redirect);
-	else if (redirect->map->shape.type == BPF_MAP_TYPE_XSKMAP)
-		to_socket(router, frame, redirect->entry->value, burst->copied & RTE_BIT64(index));
-	else if (redirect->map->shape.type == BPF_MAP_TYPE_CPUMAP)
-		to_cpu(router, frame, redirect->entry);
+	else if (entry == NULL)
+		to_device(router, frame, xdp_destination_ifindex(redirect->destination), NULL);
+	else if (entry->map_type == BPF_MAP_TYPE_XSKMAP)
+		to_socket(router, frame, entry->value, burst->copied & RTE_BIT64(index));
+	else if (entry->map_type == BPF_MAP_TYPE_CPUMAP)
+		to_cpu(router, frame, entry);
 	else
-		to_device(router, frame, redirect->entry->value, redirect->entry->code);
+		to_device(router, frame, entry->value, entry->code);
+}
+
+static inline uint32_t
+longest_possible(const struct port_burst *burst)
+{
+	const struct port_rx_ring *ring = &burst->queue->ring;
+
+	/* Frames from the inbox have not been judged here, and another program may have grown them.
+	 */
+	return burst->judged && !burst->written && ring->refill != NULL ? ring->max_length
+									: UINT32_MAX;
 }
 
 /* Adds to the lane the frames of `rest` that need no check of their own. Returns the others. */
@@ -311,15 +320,20 @@ follow_lane(struct router *router, uint64_t rest, uint64_t turns)
 	struct rte_mbuf *const *frames = burst->frames;
 	struct rte_mbuf **next = &batch->frames[batch->count];
 
-	if (batch->count + __builtin_popcountll(followers) > PORT_BURST)
+	if (followers == 0 || batch->count + __builtin_popcountll(followers) > PORT_BURST)
 		return rest;
 	rest &= ~followers;
+	if (longest_possible(burst) <= length) {
+		unsigned int first = __builtin_ctzll(followers);
+
+		batch->count += port_gather(next, frames + first, followers >> first);
+		return rest;
+	}
 	for (; followers != 0; followers &= followers - 1) {
 		struct rte_mbuf *frame = frames[__builtin_ctzll(followers)];
 
 		if (unlikely(frame->pkt_len > length))
 			break;
-		frame->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
 		*next++ = frame;
 	}
 	batch->count = next - batch->frames;
@@ -341,7 +355,7 @@ bounce(struct router *router, struct rte_mbuf *frame)
 	struct port_batch *batch = device_batch(router, port);
 
 	batch->bounced |= RTE_BIT64(batch->count);
-	add_for_sending(batch, frame);
+	add_frame(batch, frame);
 }
 
 static void
@@ -382,6 +396,10 @@ port_forward(struct port_burst *burst)
 	router.burst = burst;
 	router.outbox.source = burst->queue;
 	router.outbox.used = 0;
+	/* No offload may alter what a program sends, and only a foreign frame can ask for one. */
+	if (burst->queue->ring.refill == NULL)
+		PORT_FOREACH_FRAME(i, burst->bounced | burst->redirected)
+			burst->frames[i]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
 	if (burst->redirected == 0 && likely(!burst->mixed))
 		bounce_all(&router);
 	else

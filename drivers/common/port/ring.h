@@ -68,6 +68,7 @@ struct port_rx_ring {
 	 */
 	void (*refill)(struct port_rx_ring *ring, struct rte_mbuf *const *buffers, uint16_t count,
 		       uint64_t fresh);
+	uint32_t max_length;   /* of the frames that it lends, while it runs */
 	uint16_t buffer_count; /* how many buffers rx_switch_pool needs */
 
 	/* Set for the backend. */

@@ -115,7 +115,7 @@ poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **fr
 }
 
 static uint16_t
-receive(void *argument, struct rte_mbuf **frames, uint16_t count)
+rx_burst(void *argument, struct rte_mbuf **frames, uint16_t count)
 {
 	struct port_rx_queue *queue = argument;
 	uint16_t passed = 0;
@@ -187,7 +187,7 @@ count_waiting(void *argument)
 void
 port_set_rx_functions(struct port *port)
 {
-	port->dev->rx_pkt_burst = receive;
+	port->dev->rx_pkt_burst = rx_burst;
 	port->dev->rx_descriptor_status = descriptor_status;
 	port->dev->rx_queue_count = count_waiting;
 }

@@ -90,7 +90,7 @@ leave(struct port_tx_ring *ring, int result)
 }
 
 static uint16_t
-transmit(void *queue, struct rte_mbuf **frames, uint16_t count)
+tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count)
 {
 	struct port_tx_ring *ring = enter(queue);
 
@@ -133,7 +133,7 @@ port_tx_cleanup(void *queue, uint32_t limit)
 void
 port_set_tx_functions(struct port *port)
 {
-	port->dev->tx_pkt_burst = transmit;
+	port->dev->tx_pkt_burst = tx_burst;
 	port->dev->tx_descriptor_status = descriptor_status;
 	if (port->driver->ops->tx_prepare != NULL)
 		port->dev->tx_pkt_prepare = prepare;

@@ -28,20 +28,20 @@ adapt(struct port_burst *burst, unsigned int index, const struct xdp_code *code)
 	return false;
 }
 
-void
-port_note_turn(struct port_burst *burst, const struct xdp_run *run, size_t index)
+__rte_noinline void
+port_note_destination(struct port_burst *burst, size_t index)
 {
-	/* A wide load would wait for the helper's narrow stores to reach the cache. */
-	const volatile struct xdp_redirect *from = &run->redirect;
-	const struct xdp_redirect redirect = {from->kind, from->key, from->flags, from->map,
-					      from->entry};
+	const struct xdp_redirect *redirect = &burst->run->redirect;
 
+	if (redirect->destination == burst->last_destination)
+		return;
 	burst->turns |= RTE_BIT64(index);
-	burst->redirects[index] = redirect;
-	burst->last = redirect;
-	/* Broadcasts differ in what the comparison leaves out. */
-	if (redirect.kind == XDP_REDIRECT_MAP && redirect.entry == NULL)
-		burst->last.kind = PORT_UNREPEATABLE;
+	burst->last_destination = burst->redirects[index].destination = redirect->destination;
+	/* Broadcasts differ in more than that word. */
+	if (unlikely(redirect->destination == XDP_DESTINATION_BROADCAST)) {
+		burst->redirects[index] = *redirect;
+		burst->last_destination = PORT_UNREPEATABLE;
+	}
 }
 
 static inline void
@@ -50,67 +50,76 @@ prefetch_data(const struct rte_mbuf *frame)
 	rte_prefetch0(rte_pktmbuf_mtod(frame, const void *));
 }
 
-/* No offload may alter what a program sends, and only a foreign frame can ask for one. */
-static inline void
-note_bounce(struct port_burst *burst, size_t index, bool foreign)
+/* Frames come in streaks of one verdict, and a frame that continues a streak costs a comparison. */
+struct streak {
+	uint64_t result;      /* that continues it, unless that takes a destination too */
+	uint64_t destination; /* that continues it with XDP_REDIRECT */
+	uint64_t *set;	      /* it runs to the end of this, until the next streak cuts it short */
+};
+
+static __rte_always_inline void
+begin_streak(struct port_burst *burst, struct streak *streak, size_t index, uint32_t verdict)
 {
-	burst->bounced |= RTE_BIT64(index);
-	if (foreign)
-		burst->frames[index]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
+	*streak->set ^= UINT64_MAX << index;
+	*streak =
+		(struct streak){verdict, PORT_UNREPEATABLE, &burst->by_verdict[verdict - XDP_DROP]};
+	*streak->set ^= UINT64_MAX << index;
+	if (verdict == XDP_REDIRECT) {
+		port_note_destination(burst, index);
+		streak->result = PORT_UNREPEATABLE;
+		streak->destination = burst->last_destination;
+	}
 }
 
-static __rte_noinline bool
-note_rare_result(struct port_burst *burst, size_t index, const struct xdp_code *code,
-		 uint64_t result)
+static inline bool
+is_usual(uint64_t result)
+{
+	return result >= XDP_DROP && result <= XDP_REDIRECT;
+}
+
+/* Runs the rest of a program that has stopped. An aborted frame is counted, and then dropped. */
+static __rte_noinline uint32_t
+finish(struct port_burst *burst, const struct xdp_code *code, uint64_t result)
 {
 	uint32_t verdict = xdp_code_finish(code, burst->run, result);
 
-	if (verdict == XDP_PASS)
-		burst->passed |= RTE_BIT64(index);
-	else if (verdict == XDP_TX)
-		note_bounce(burst, index, true);
-	else if (verdict == XDP_REDIRECT)
-		port_note_redirect(burst, burst->run, index);
-	else if (verdict != XDP_DROP)
-		count_abort(burst, verdict);
-	return port_burst_kept(burst) & RTE_BIT64(index);
+	if (likely(is_usual(verdict)))
+		return verdict;
+	count_abort(burst, verdict);
+	return XDP_DROP;
 }
 
-/* Runs the program on the frame that `run` holds, and returns whether that is kept. */
-static __rte_always_inline bool
-judge(struct port_burst *burst, size_t index, const struct xdp_code *code, struct xdp_run *run,
-      uint64_t *passed, bool foreign)
+/* Runs the program on the frame that `run` holds, and returns the verdict. */
+static __rte_always_inline uint64_t
+judge(struct port_burst *burst, struct streak *streak, size_t index, const struct xdp_code *code,
+      struct xdp_run *run)
 {
 	uint64_t result = code->entry(run, code);
 
-	if (result == XDP_DROP)
-		return false;
-	if (likely(result == XDP_PASS))
-		*passed |= RTE_BIT64(index);
-	else if (result == XDP_TX)
-		note_bounce(burst, index, foreign);
-	else if (likely(result == XDP_REDIRECT))
-		port_note_redirect(burst, run, index);
-	else
-		return note_rare_result(burst, index, code, result);
-	return true;
+	if (likely(result == streak->result) ||
+	    (likely(result == XDP_REDIRECT) &&
+	     likely(run->redirect.destination == streak->destination)))
+		return result;
+	if (unlikely(!is_usual(result)))
+		result = finish(burst, code, result);
+	begin_streak(burst, streak, index, result);
+	return result;
 }
 
 /* `writes` is a constant, so that a program that only reads does not pay for the others. */
 static __rte_always_inline void
 sort(struct port_burst *burst, const struct xdp_code *code, bool writes)
 {
+	struct streak streak = {XDP_DROP, PORT_UNREPEATABLE, &burst->dropped};
 	struct xdp_run *run = burst->run;
 	struct rte_mbuf **frames = burst->frames;
 	const size_t count = burst->count;
-	uint64_t passed = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		xdp_run_begin(run, frames[i]);
-		if (judge(burst, i, code, run, &passed, false) && writes)
+		if (judge(burst, &streak, i, code, run) != XDP_DROP && writes)
 			port_frame_commit(run, frames[i]);
 	}
-	burst->passed |= passed;
 }
 
 /*
@@ -120,6 +129,7 @@ sort(struct port_burst *burst, const struct xdp_code *code, bool writes)
 static __rte_always_inline void
 sort_foreign(struct port_burst *burst, const struct xdp_code *code, bool writes)
 {
+	struct streak streak = {XDP_DROP, PORT_UNREPEATABLE, &burst->dropped};
 	struct port_rx_ring *ring = &burst->queue->ring;
 	struct xdp_run *run = burst->run;
 	struct rte_mbuf **frames = burst->frames;
@@ -127,7 +137,6 @@ sort_foreign(struct port_burst *burst, const struct xdp_code *code, bool writes)
 	const size_t prefetched = code->report.accesses > 0 ? count : 0;
 	const struct rte_mempool *pool = ring->pool;
 	const uint16_t port_id = burst->queue->state->port_id;
-	uint64_t passed = 0;
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < RTE_MIN(prefetched, (size_t)PREFETCH_DISTANCE); i++)
@@ -140,15 +149,16 @@ sort_foreign(struct port_burst *burst, const struct xdp_code *code, bool writes)
 		bytes += frame->pkt_len;
 		frame->port = port_id;
 		if (unlikely(!port_frame_is_plain(frame)) || unlikely(frame->pool != pool)) {
-			if (!adapt(burst, i, code))
+			if (!adapt(burst, i, code)) {
+				begin_streak(burst, &streak, i, XDP_DROP);
 				continue;
+			}
 			frame = frames[i];
 		}
 		xdp_run_begin(run, frame);
-		if (judge(burst, i, code, run, &passed, true) && writes)
+		if (judge(burst, &streak, i, code, run) != XDP_DROP && writes)
 			port_frame_commit(run, frames[i]);
 	}
-	burst->passed |= passed;
 	port_count_traffic(&ring->traffic, count, bytes);
 }
 
@@ -205,6 +215,10 @@ port_judge(struct port_burst *burst, const struct xdp_code *code)
 		(burst->written ? sort_foreign_writing : sort_foreign_read_only)(burst, code);
 	else
 		(burst->written ? sort_writing : sort_read_only)(burst, code);
+
+	burst->passed &= port_burst_all(burst);
+	burst->bounced &= port_burst_all(burst);
+	burst->redirected &= port_burst_all(burst);
 
 	uint64_t others = counters[PORT_XDP_ABORTED] - aborted;
 

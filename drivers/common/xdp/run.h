@@ -19,19 +19,39 @@
 
 struct xdpmd_map;
 
-enum xdp_redirect_kind {
-	XDP_REDIRECT_NONE,
-	XDP_REDIRECT_IFINDEX, /* bpf_redirect(): `key` is the ifindex */
-	XDP_REDIRECT_MAP,     /* bpf_redirect_map(): `entry`, or NULL for a broadcast */
-};
+/*
+ * Where a frame is to go, in one word, so that a run of frames to one place is cheap to find. It is
+ * one of these, the address of a map's struct xdp_target, or an ifindex above a set lowest bit.
+ */
+#define XDP_DESTINATION_NONE 0
+#define XDP_DESTINATION_BROADCAST 2
 
 struct xdp_redirect {
-	uint32_t kind;
-	uint32_t key;
-	uint32_t flags;
+	uint64_t destination;
+	/* For a broadcast. */
 	struct xdpmd_map *map;
-	const struct xdp_target *entry;
+	uint32_t flags;
 };
+
+static inline uint64_t
+xdp_destination_of_ifindex(uint32_t ifindex)
+{
+	return (uint64_t)ifindex << 1 | 1;
+}
+
+/* Or 0, which no interface has. */
+static inline uint32_t
+xdp_destination_ifindex(uint64_t destination)
+{
+	return destination & 1 ? destination >> 1 : 0;
+}
+
+/* Or NULL. */
+static inline const struct xdp_target *
+xdp_destination_entry(uint64_t destination)
+{
+	return destination & 3 ? NULL : (const struct xdp_target *)(uintptr_t)destination;
+}
 
 /* Why a run was aborted. */
 enum xdp_fault {
@@ -84,13 +104,12 @@ xdp_run_begin(struct xdp_run *run, struct rte_mbuf *mbuf)
 	uintptr_t data = (uintptr_t)mbuf->buf_addr + mbuf->data_off;
 	uint64_t end = (uint64_t)data + mbuf->data_len;
 
-	run->data = data;
-	/* Merged into one vector store, these would take longer to reach the program. */
-	__asm__("" : "+m"(run->data));
-	run->data_end = end;
-	run->data_meta = data;
+	/* Merged into vector stores, these would take longer to reach the program. */
+	*(volatile uint64_t *)&run->data = data;
+	*(volatile uint64_t *)&run->data_end = end;
+	*(volatile uint64_t *)&run->data_meta = data;
 	run->mbuf = mbuf;
-	run->redirect.kind = XDP_REDIRECT_NONE;
+	run->redirect.destination = XDP_DESTINATION_NONE;
 }
 
 /* Makes the mbuf describe the frame as the program left it. */

@@ -95,7 +95,7 @@ restart_at(const struct cpsw_list *list, uint32_t position)
  * Hands over `count` slots from `tail` on. `newest` is the first slot of the frame before them,
  * or `tail` if the ring is empty.
  */
-static void
+static __rte_always_inline void
 append(const struct cpsw_list *list, uint32_t newest, uint32_t tail, unsigned int count)
 {
 	mac_write32_relaxed(list->device, offset_of(list, tail + count - 1) + CPSW_DESC_NEXT, 0);
@@ -195,7 +195,7 @@ harvest_one(struct cpsw_rx_ring *rx, uint32_t position, struct mac_rx_result *re
 }
 
 /* Returns how many usual frames lie in a row, and the flags that it read last. */
-static inline unsigned int
+static __rte_always_inline unsigned int
 harvest_usual(const struct cpsw_rx_ring *rx, uint32_t position, struct mac_rx_result *results,
 	      unsigned int count, uint32_t *flags)
 {

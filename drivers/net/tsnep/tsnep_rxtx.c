@@ -192,6 +192,17 @@ tsnep_rx_arm(struct mac_rx_ring *ring, unsigned int count)
 	mac_write32(ring->device, TSNEP_PAIR(ring->queue) + TSNEP_CTRL, TSNEP_CTRL_RX_RUN);
 }
 
+static __rte_noinline uint32_t
+unusual_control(const struct mac_tx_segment *segment, uint32_t tag)
+{
+	uint32_t control = tag | (segment->flags & MAC_TX_LAST ? TSNEP_DESC_LAST : 0);
+
+	if (!(segment->flags & MAC_TX_FIRST))
+		return control;
+	return (control ^ TSNEP_DESC_USER_FLAG) | segment->frame_length |
+	       (segment->flags & MAC_TX_TIMESTAMP ? TSNEP_DESC_TIMESTAMP : 0);
+}
+
 /*
  * Only a first fragment gets a status, so an old status may match the owner counter by chance.
  * The user flag tells them apart: it changes whenever the slot is a first fragment.
@@ -199,18 +210,14 @@ tsnep_rx_arm(struct mac_rx_ring *ring, unsigned int count)
 static __rte_always_inline uint32_t
 fill_request(struct tsnep_slot *slot, const struct mac_tx_segment *segment, uint32_t owner)
 {
-	uint32_t as_first = (~control_of(slot) & TSNEP_DESC_USER_FLAG) | owner;
+	uint32_t user_flag = control_of(slot) & TSNEP_DESC_USER_FLAG;
 	uint32_t length = segment->length;
-	uint32_t last = segment->flags & MAC_TX_LAST ? TSNEP_DESC_LAST : 0;
 
 	slot->request.buffer = rte_cpu_to_le_64(segment->address);
 	slot->request.fragment_length = rte_cpu_to_le_32(length);
 	if (likely(segment->flags == (MAC_TX_FIRST | MAC_TX_LAST)))
-		return as_first | TSNEP_DESC_LAST | length;
-	if (!(segment->flags & MAC_TX_FIRST))
-		return (as_first ^ TSNEP_DESC_USER_FLAG) | last;
-	return as_first | last | segment->frame_length |
-	       (segment->flags & MAC_TX_TIMESTAMP ? TSNEP_DESC_TIMESTAMP : 0);
+		return (user_flag | length) ^ (TSNEP_DESC_USER_FLAG | TSNEP_DESC_LAST | owner);
+	return unusual_control(segment, user_flag | owner);
 }
 
 /* The batch's first slot comes last, so a running engine never meets half a chain. */
@@ -225,12 +232,13 @@ post(struct mac_tx_ring *ring, unsigned int count, bool coherent)
 	for (unsigned int done = 1; done < count; done += run.count) {
 		run = take_run(owner, ring->size, ring->tail + done, count - done);
 
-		struct tsnep_slot *slot = slot_at(&ring->descriptors, run.index);
-		const struct mac_tx_segment *segment = &ring->segments[run.index];
+		struct tsnep_slot *slots = slot_at(&ring->descriptors, run.index);
+		const struct mac_tx_segment *segments = &ring->segments[run.index];
 
-		for (const struct tsnep_slot *end = slot + run.count; slot < end; slot++, segment++)
-			publish(ring->device, &ring->descriptors, slot,
-				fill_request(slot, segment, run.owner), coherent);
+#pragma GCC unroll 4
+		for (size_t i = 0; i < run.count; i++)
+			publish(ring->device, &ring->descriptors, &slots[i],
+				fill_request(&slots[i], &segments[i], run.owner), coherent);
 	}
 	publish(ring->device, &ring->descriptors, first, first_control, coherent);
 }
@@ -278,20 +286,23 @@ reap(struct mac_tx_ring *ring, bool coherent)
 
 	while (position != ring->tail) {
 		uint32_t index = position & ring->mask;
-		uint32_t count = RTE_MIN(ring->tail - position, ring->size - index);
-		const struct tsnep_slot *start = slot_at(&ring->descriptors, index);
-		const struct tsnep_slot *slot = start;
-		uint32_t status;
+		size_t count = RTE_MIN(ring->tail - position, ring->size - index);
+		const struct tsnep_slot *slots = slot_at(&ring->descriptors, index);
+		uint32_t status = 0;
+		size_t i;
 
-		do
-			status = read_status(ring->device, &ring->descriptors, slot, coherent);
-		while (likely(is_plainly_done(slot, status)) && ++slot < start + count);
-		position += slot - start;
-		if (slot == start + count)
+#pragma GCC unroll 4
+		for (i = 0; i < count; i++) {
+			status = read_status(ring->device, &ring->descriptors, &slots[i], coherent);
+			if (unlikely(!is_plainly_done(&slots[i], status)))
+				break;
+		}
+		position += i;
+		if (i == count)
 			continue;
-		if (!is_done(slot, status, TSNEP_DESC_TX_TAG))
+		if (!is_done(&slots[i], status, TSNEP_DESC_TX_TAG))
 			break;
-		position += reap_unusual(ring, slot, status);
+		position += reap_unusual(ring, &slots[i], status);
 	}
 	return position - ring->head;
 }

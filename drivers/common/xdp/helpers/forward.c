@@ -31,8 +31,7 @@ XDP_HELPER(xdp_redirect_ifindex)
 
 	if (r2 != 0)
 		return XDP_ABORTED;
-	run->redirect.kind = XDP_REDIRECT_IFINDEX;
-	run->redirect.key = r1;
+	run->redirect.destination = xdp_destination_of_ifindex(r1);
 	return XDP_REDIRECT;
 }
 

@@ -139,6 +139,17 @@ access_directly(struct legaliser *legaliser, uint8_t base)
 	legal_add(legaliser, direct);
 }
 
+static bool
+is_within_librte_bpf(const struct insn *insn, bool aligned)
+{
+	/* It has one atomic: an addition without a result. */
+	if (insn_is_atomic(insn))
+		return insn->imm == BPF_ADD && aligned;
+	/* On 32-bit Arm, its interpreter moves 8 bytes by an instruction that traps if they are
+	 * misaligned. */
+	return aligned || sizeof(void *) == 8 || BPF_SIZE(insn->code) != BPF_DW;
+}
+
 void
 legalise_access(struct legaliser *legaliser)
 {
@@ -149,9 +160,8 @@ legalise_access(struct legaliser *legaliser)
 
 	if (regions == REGIONS_TRUSTED && legal_known_result(legaliser))
 		return;
-	/* librte_bpf has one atomic: an addition without a result. */
 	if (regions != REGIONS_TRUSTED ||
-	    (insn_is_atomic(insn) && (insn->imm != BPF_ADD || !legaliser->fact->access.aligned)))
+	    !is_within_librte_bpf(insn, legaliser->fact->access.aligned))
 		access_in_c(legaliser, base, regions);
 	else
 		access_directly(legaliser, base);

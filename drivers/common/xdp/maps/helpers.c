@@ -132,18 +132,13 @@ XDP_HELPER(redirect_in_general)
 	    ((options & ~(uint64_t)(BPF_F_BROADCAST | BPF_F_EXCLUDE_INGRESS)) != 0 ||
 	     !(XDP_MAP_TYPE_BIT(map->shape.type) & DEVICE_TYPES)))
 		return XDP_ABORTED;
-	redirect->map = map;
-	redirect->kind = XDP_REDIRECT_MAP;
 	if (options & BPF_F_BROADCAST) {
-		redirect->flags = r3;
-		redirect->entry = NULL;
+		*redirect = (struct xdp_redirect){XDP_DESTINATION_BROADCAST, map, r3};
 		return XDP_REDIRECT;
 	}
-	redirect->entry = xdp_map_target(map, r2);
-	if (likely(redirect->entry != NULL))
-		return XDP_REDIRECT;
-	redirect->kind = XDP_REDIRECT_NONE;
-	return r3 & REDIRECT_FALLBACK_MASK;
+	redirect->destination = (uintptr_t)xdp_map_target(map, r2);
+	return redirect->destination != XDP_DESTINATION_NONE ? XDP_REDIRECT
+							     : r3 & REDIRECT_FALLBACK_MASK;
 }
 
 /* A hit in an array, without options. */
@@ -156,9 +151,7 @@ static XDP_HELPER(redirect_map)
 	if (unlikely(r3 > REDIRECT_FALLBACK_MASK || (uint32_t)r2 >= map->slot_count ||
 		     (entry = LOAD(&map->slots[(uint32_t)r2], ACQUIRE)) == NULL))
 		return redirect_in_general(r1, r2, r3, r4, r5);
-	redirect->kind = XDP_REDIRECT_MAP;
-	redirect->map = map;
-	redirect->entry = entry;
+	redirect->destination = (uintptr_t)entry;
 	return XDP_REDIRECT;
 }
 

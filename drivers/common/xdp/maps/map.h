@@ -87,6 +87,7 @@ struct xdp_target {
 	uint32_t value; /* the ifindex of the port or socket; in a CPUMAP the queue size */
 	uint32_t program_id;
 	uint32_t key;
+	uint32_t map_type;
 	uint32_t queue;	       /* of a socket; in an XSKMAP programs read this instead */
 	struct xdp_code *code; /* the second program, or NULL */
 };

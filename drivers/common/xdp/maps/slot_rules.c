@@ -130,6 +130,7 @@ store_target(struct xdpmd_map *map, const void *key, const void *value, struct x
 		.target.value = map_read_u32(value),
 		.target.program_id = code != NULL ? code->id : 0,
 		.target.key = map_read_u32(key),
+		.target.map_type = map->shape.type,
 		.target.code = code,
 	};
 
