@@ -43,6 +43,7 @@ port_count_bytes(struct rte_mbuf *const *frames, uint16_t count)
 {
 	uint64_t bytes = 0;
 
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++)
 		bytes += frames[i]->pkt_len;
 	return bytes;

@@ -37,9 +37,10 @@ adopt(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t coun
 	const uint16_t port_id = queue->state->port_id;
 	uint64_t bytes = 0;
 
-	for (size_t i = count; i-- > 0;) {
-		bytes += frames[i]->pkt_len;
-		frames[i]->port = port_id;
+#pragma GCC unroll 8
+	for (size_t i = count; i > 0; i--) {
+		bytes += frames[i - 1]->pkt_len;
+		frames[i - 1]->port = port_id;
 	}
 	port_count_traffic(&queue->ring.traffic, count, bytes);
 	return count;

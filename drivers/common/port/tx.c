@@ -2,6 +2,13 @@
 
 #include "port/tx.h"
 
+/* On x86, rte_spinlock_unlock() is an exchange, which waits for every store of the burst. */
+static inline void
+unlock(struct port_tx_ring *ring)
+{
+	__atomic_store_n(&ring->lock.locked, 0, __ATOMIC_RELEASE);
+}
+
 static void
 set_needs_reclaim(struct port_tx_ring *ring, bool needs)
 {
@@ -23,7 +30,7 @@ port_send(struct port_tx_queue *carrier, struct rte_mbuf **frames, uint16_t coun
 		sent.refused = ring->traffic.errors - errors;
 		set_needs_reclaim(ring, ring->reclaim != NULL);
 	}
-	rte_spinlock_unlock(&ring->lock);
+	unlock(ring);
 	return sent;
 }
 
@@ -39,7 +46,7 @@ port_reclaim(struct port_tx_queue *carrier)
 		held = ring->reclaim(ring);
 	if (held == 0 && carrier->ring_open)
 		set_needs_reclaim(ring, false);
-	rte_spinlock_unlock(&ring->lock);
+	unlock(ring);
 	return held;
 }
 
@@ -78,14 +85,14 @@ enter(struct port_tx_queue *queue)
 	rte_spinlock_lock(&ring->lock);
 	if (likely(queue->open))
 		return ring;
-	rte_spinlock_unlock(&ring->lock);
+	unlock(ring);
 	return NULL;
 }
 
 static inline int
 leave(struct port_tx_ring *ring, int result)
 {
-	rte_spinlock_unlock(&ring->lock);
+	unlock(ring);
 	return result;
 }
 
