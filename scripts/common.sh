@@ -73,6 +73,7 @@ configure() {
 	source=$(dpdk_source)
 	if [ -f "$folder/build.ninja" ]; then
 		meson configure "$folder" "-Ddpdk_source=$source" "$@" >/dev/null
+		ninja -C "$folder" build.ninja >/dev/null || die "meson cannot update $folder"
 	elif ! meson setup "$folder" "$root" "-Ddpdk_source=$source" "$@" >/dev/null; then
 		tail -n 3 "$folder/meson-logs/meson-log.txt" >&2
 		die "meson setup failed"
