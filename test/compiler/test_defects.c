@@ -155,7 +155,7 @@ both_jump_defects_are_foreseen(void **state __rte_unused)
 					       .imm = raw->imm,
 					       .target = i + 1 + raw->off});
 	}
-	assert_int_equal(x86_foresee(&list, list.count), 0);
+	assert_int_equal(x86_foresee(&list, list.count, false), 0);
 
 	/* Additions, the exit, and a jump back over 125 bytes and then over 128. */
 	list.count = 0;
@@ -163,10 +163,10 @@ both_jump_defects_are_foreseen(void **state __rte_unused)
 		insns_add(&list, insn_alu_imm(BPF_ALU64 | BPF_ADD, R0, 1));
 	insns_add(&list, (struct insn){.code = OP_EXIT});
 	insns_add(&list, insn_jump(0));
-	assert_int_equal(x86_foresee(&list, list.count), 127);
+	assert_int_equal(x86_foresee(&list, list.count, false), 127);
 	list.at[list.count - 1] = insn_alu(MOV64, R2, R1);
 	insns_add(&list, insn_jump(0));
-	assert_int_equal(x86_foresee(&list, list.count), 0);
+	assert_int_equal(x86_foresee(&list, list.count, false), 0);
 	insns_free(&list);
 }
 

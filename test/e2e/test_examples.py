@@ -185,7 +185,8 @@ def test_linked_as_printed(lab):
 
 
 def make(lab, *targets):
-    env = dict(lab.env, PKG_CONFIG_PATH=str(BUILD / "meson-uninstalled"))
+    folders = filter(None, [str(BUILD / "meson-uninstalled"), lab.env.get("PKG_CONFIG_PATH")])
+    env = dict(lab.env, PKG_CONFIG_PATH=":".join(folders))
     result = lab.run("make", "-j2", "-f", ROOT / "examples/apps/Makefile", *targets, env=env)
     assert result.returncode == 0, result.stderr
 

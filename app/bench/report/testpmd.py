@@ -32,7 +32,8 @@ class Testpmd:
                    "--no-pci", "--no-shconf", "--lcores", f"0@{cpus[0]},1@{cpus[-1]}",
                    *(f"--vdev={vdev}" for vdev in vdevs), "--", "-i", "--total-num-mbufs=4096",
                    "--no-flush-rx", "--no-mlockall", "--port-topology=loop", *options]
-        env = dict(os.environ, LD_LIBRARY_PATH=str(build / "drivers"), RUNTIME_DIRECTORY=runtime)
+        libraries = filter(None, [str(build / "drivers"), os.environ.get("LD_LIBRARY_PATH")])
+        env = dict(os.environ, LD_LIBRARY_PATH=":".join(libraries), RUNTIME_DIRECTORY=runtime)
         self.terminal, far_end = pty.openpty()
         # Its command line takes only short paths.
         self.process = subprocess.Popen(command, stdin=far_end, stdout=far_end, stderr=far_end,

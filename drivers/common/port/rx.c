@@ -121,8 +121,7 @@ rx_burst(void *argument, struct rte_mbuf **frames, uint16_t count)
 	struct port_rx_queue *queue = argument;
 	uint16_t passed = 0;
 
-	/* A burst that races with the port's start or stop may be handed no queue at all. */
-	if (unlikely(queue == NULL))
+	if (unlikely(port_is_no_queue(queue)))
 		return 0;
 
 	struct xdp_run *run = xdp_cpu_enter();
@@ -148,7 +147,7 @@ descriptor_status(void *argument, uint16_t offset)
 	struct port_rx_queue *queue = argument;
 	int status = -EINVAL;
 
-	if (queue == NULL)
+	if (port_is_no_queue(queue))
 		return status;
 
 	const struct port_ops *ops = queue->ring.port->driver->ops;
@@ -171,7 +170,7 @@ count_waiting(void *argument)
 	struct port_rx_queue *queue = argument;
 	int count = 0;
 
-	if (queue == NULL)
+	if (port_is_no_queue(queue))
 		return 0;
 
 	const struct port_ops *ops = queue->ring.port->driver->ops;
@@ -185,9 +184,27 @@ count_waiting(void *argument)
 	return count;
 }
 
+uintptr_t port_dummy_queues[2] = {UINTPTR_MAX, 0};
+
+/* A port that has not started yet shows its dummy. */
+static void
+note_dummy_queue(uint16_t port_id)
+{
+	void *const *queues = rte_eth_fp_ops[port_id].rxq.data;
+	uintptr_t dummy = queues != NULL ? (uintptr_t)queues[0] : 0;
+
+	if (dummy == 0)
+		return;
+	__atomic_store_n(&port_dummy_queues[0], RTE_MIN(port_dummy_queues[0], dummy),
+			 __ATOMIC_RELAXED);
+	__atomic_store_n(&port_dummy_queues[1], RTE_MAX(port_dummy_queues[1], dummy),
+			 __ATOMIC_RELAXED);
+}
+
 void
 port_set_rx_functions(struct port *port)
 {
+	note_dummy_queue(port->dev->data->port_id);
 	port->dev->rx_pkt_burst = rx_burst;
 	port->dev->rx_descriptor_status = descriptor_status;
 	port->dev->rx_queue_count = count_waiting;

@@ -102,6 +102,20 @@ struct port_state {
 	struct port_statistics statistics;
 };
 
+/*
+ * ethdev swaps a port's burst functions and its queues one after the other, so a burst that races
+ * with a start or stop may be handed one of ethdev's own dummies, which lie in this range, or NULL.
+ */
+extern uintptr_t port_dummy_queues[2];
+
+static inline bool
+port_is_no_queue(const void *queue)
+{
+	return queue == NULL ||
+	       ((uintptr_t)queue <= __atomic_load_n(&port_dummy_queues[1], __ATOMIC_RELAXED) &&
+		(uintptr_t)queue >= __atomic_load_n(&port_dummy_queues[0], __ATOMIC_RELAXED));
+}
+
 /* The open ports of this process. Results last until port_unlock() or xdp_cpu_leave(). */
 struct port *port_find(uint16_t port_id);
 struct port *port_find_name(const char *name);

@@ -70,14 +70,11 @@ port_reclaim_everywhere(void)
 	}
 }
 
-/*
- * Locks the ring of an open queue, or returns NULL. A burst that races with the port's start or
- * stop may be handed no queue at all.
- */
+/* Locks the ring of an open queue, or returns NULL. */
 static inline struct port_tx_ring *
 enter(struct port_tx_queue *queue)
 {
-	if (unlikely(queue == NULL))
+	if (unlikely(port_is_no_queue(queue)))
 		return NULL;
 
 	struct port_tx_ring *ring = &port_observe(queue->carrier)->ring;

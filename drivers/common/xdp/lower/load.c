@@ -131,11 +131,37 @@ load_emitted(const struct emitted *emitted, struct fragment *fragment)
 	return result;
 }
 
+static bool jit_aligns_stack;
+
+/* The change reached DPDK's stable branches at different times, so no version number tells. */
+static void
+try_stack_alignment(void)
+{
+	struct emitted trial = {0};
+	struct fragment fragment;
+	struct rte_bpf_jit jit;
+
+	insns_add(&trial.insns, insn_constant(R0, 1));
+	insns_add(&trial.insns, insn_store(BPF_DW, R10, -8, R0));
+	insns_add(&trial.insns, (struct insn){.code = OP_EXIT});
+	if (insns_finish(&trial.insns) == 0 && load_emitted(&trial, &fragment) > 0) {
+		jit_aligns_stack =
+			rte_bpf_get_jit(fragment.bpf, &jit) == 0 &&
+			(int)jit.sz == x86_foresee(&trial.insns, trial.insns.count, true);
+		rte_bpf_destroy(fragment.bpf);
+	}
+	emitted_free(&trial);
+}
+
 /* Returns 0, with nothing loaded, if the x86 JIT would miscompile a short jump. */
 static int
 load_foreseen(const struct emitted *emitted, struct fragment *fragment)
 {
-	int size = x86_foresee(&emitted->insns, emitted->executed);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, try_stack_alignment);
+
+	int size = x86_foresee(&emitted->insns, emitted->executed, jit_aligns_stack);
 	int result = size > 0 ? load_emitted(emitted, fragment) : size;
 	struct rte_bpf_jit jit;
 

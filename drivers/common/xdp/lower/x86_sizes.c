@@ -22,6 +22,7 @@ struct sizer {
 	int32_t *offsets; /* of this pass behind the instruction at hand, of the last one before it
 			   */
 	uint32_t saved;	  /* the callee-saved registers seen so far */
+	bool aligns_stack;
 	bool misses;
 };
 
@@ -119,12 +120,14 @@ x86_fixed_bytes(const struct insn *insn)
 
 /* Moving the stack pointer, and saving or restoring registers. */
 static uint32_t
-saving_bytes(uint32_t saved, bool in_prologue)
+saving_bytes(const struct sizer *sizer, bool in_prologue)
 {
+	uint32_t saved = sizer->saved;
+	uint32_t stack_bytes = in_prologue ? 4 + 4 * sizer->aligns_stack : 0;
 	if (saved == 0)
 		return 0;
 	return 4 + 5 * __builtin_popcount(saved) +
-	       (saved & 1 << R10 ? MOVE_BYTES + 4 * in_prologue : 0);
+	       (saved & 1 << R10 ? MOVE_BYTES + stack_bytes : 0);
 }
 
 static uint32_t
@@ -144,7 +147,7 @@ jump_bytes(struct sizer *sizer, uint32_t index, uint32_t target, int32_t positio
 static int32_t
 size_once(struct sizer *sizer)
 {
-	int32_t position = saving_bytes(sizer->saved, true);
+	int32_t position = saving_bytes(sizer, true);
 
 	sizer->misses = false;
 	for (uint32_t i = 0; i < sizer->list->count; i++) {
@@ -156,8 +159,10 @@ size_once(struct sizer *sizer)
 		sizer->offsets[i] = position;
 		if (fixed > 0)
 			sizer->saved |= (1 << insn->dst | 1 << insn->src) & CALLEE_SAVED;
+		if (insn->code == OP_CALL && sizer->aligns_stack)
+			sizer->saved |= 1 << R10;
 		if (insn->code == OP_EXIT)
-			position += saving_bytes(sizer->saved, false) + 1;
+			position += saving_bytes(sizer, false) + 1;
 		else if (insn_has_target(insn))
 			position += jump_bytes(sizer, i, insn->target, position + fixed);
 		else if (insn_is_alu(insn) && insn_has_source(insn) &&
@@ -169,10 +174,11 @@ size_once(struct sizer *sizer)
 }
 
 int
-x86_foresee(const struct insns *list, uint32_t executed)
+x86_foresee(const struct insns *list, uint32_t executed, bool aligns_stack)
 {
 	struct sizer sizer = {.list = list,
 			      .executed = executed,
+			      .aligns_stack = aligns_stack,
 			      .offsets = malloc(list->count * sizeof(int32_t))};
 	int32_t size = 0;
 

@@ -18,8 +18,9 @@ uint32_t x86_fixed_bytes(const struct insn *insn);
 
 /*
  * Returns the size of the JIT's code, or 0 if some jump in the first `executed` instructions would
- * miss, or an error. A JIT that makes code of another size is not the one foreseen.
+ * miss, or an error. A JIT that makes code of another size is not the one foreseen. Newer ones
+ * align the stack in their prologue.
  */
-int x86_foresee(const struct insns *list, uint32_t executed);
+int x86_foresee(const struct insns *list, uint32_t executed, bool aligns_stack);
 
 #endif
