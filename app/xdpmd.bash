@@ -18,15 +18,24 @@ _xdpmd_offer_files() {
 }
 
 _xdpmd() {
-	local tool=$1 current=$2 previous=$3 words=() target=() kinds=() command help i
+	local tool=$1 current=$2 previous=$3 line=() words=() target=() kinds=() command help i
 
 	COMPREPLY=()
+	# Bash makes three words of --option=value, and of a prefix such as rte:1.
 	for ((i = 1; i < COMP_CWORD; i++)); do
-		case ${COMP_WORDS[i]} in
-		--file-prefix) target=(--file-prefix "${COMP_WORDS[++i]}") ;;
+		if [[ ${COMP_WORDS[i]} == : && ${#line[@]} != 0 ]]; then
+			line[-1]+=:${COMP_WORDS[++i]}
+		elif [[ ${COMP_WORDS[i]} != = ]]; then
+			line+=("${COMP_WORDS[i]}")
+		fi
+	done
+	[[ $previous != = ]] || previous=${line[*]: -1}
+	for ((i = 0; i < ${#line[@]}; i++)); do
+		case ${line[i]} in
+		--file-prefix) target=(--file-prefix "${line[++i]}") ;;
 		--pcap | --prog | --maps | --out | --repeat | --skip | --interval | --count) ((++i)) ;;
 		-*) ;;
-		*) words+=("${COMP_WORDS[i]}") ;;
+		*) words+=("${line[i]}") ;;
 		esac
 	done
 

@@ -3,6 +3,8 @@
 #include "capture.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,16 +14,44 @@
 #include "xdp/error.h"
 
 #define SNAP_LENGTH 262144
-#define NANOSECOND_MAGIC 0xa1b23c4du
-#define NS_PER_US 1000
+#define MAGIC_SIZE 4
+
+static volatile sig_atomic_t stream_fd, interrupted;
+
+/* A read that is waiting starts again, and finds the end. */
+static void
+end_stream(int signal_number)
+{
+	int former_errno = errno;
+
+	(void)signal_number;
+	interrupted = true;
+	dup2(open("/dev/null", O_RDONLY), stream_fd);
+	errno = former_errno;
+}
 
 static bool
-has_nanoseconds(FILE *file)
+starts_with(FILE *file, const char *magic)
 {
-	uint32_t magic = 0;
+	char start[MAGIC_SIZE];
 
-	return pread(fileno(file), &magic, sizeof(magic), 0) == sizeof(magic) &&
-	       (magic == NANOSECOND_MAGIC || magic == __builtin_bswap32(NANOSECOND_MAGIC));
+	return pread(fileno(file), start, sizeof(start), 0) == sizeof(start) &&
+	       memcmp(start, magic, strlen(magic)) == 0;
+}
+
+static int
+fail_unreadable(FILE *file, const char *error)
+{
+	static const char *const packers[][2] = {
+		{"\x1f\x8b", "zcat"}, {"\x28\xb5\x2f\xfd", "zstdcat"}, {"\3757zX", "xzcat"}};
+
+	for (size_t i = 0; i < sizeof(packers) / sizeof(packers[0]); i++)
+		if (starts_with(file, packers[i][0]))
+			return xdp_fail(EINVAL, "is compressed: pipe it through %s into --pcap -",
+					packers[i][1]);
+	if (strstr(error, "truncated") != NULL)
+		return xdp_fail(EINVAL, "the capture is truncated, inside its header");
+	return xdp_fail(EINVAL, "is not a pcap or pcapng capture (%s)", error);
 }
 
 static int
@@ -34,14 +64,14 @@ start_reading(struct capture *capture, FILE *file)
 		return ferror(file) ? xdp_fail(errno, "%s", strerror(errno))
 				    : xdp_fail(EINVAL, "the file is empty, so it is not a capture");
 	ungetc(first, file);
-	capture->nanoseconds = has_nanoseconds(file);
+	capture->nanoseconds =
+		starts_with(file, "\xa1\xb2\x3c\x4d") || starts_with(file, "\x4d\x3c\xb2\xa1");
 	capture->handle =
 		pcap_fopen_offline_with_tstamp_precision(file, PCAP_TSTAMP_PRECISION_NANO, error);
-	if (capture->handle != NULL)
+	/* A pcapng file without frames need not name an interface. */
+	if (capture->handle != NULL || strstr(error, "no Interface Description Blocks") != NULL)
 		return 0;
-	if (strstr(error, "truncated") != NULL)
-		return xdp_fail(EINVAL, "the capture is truncated, inside its header");
-	return xdp_fail(EINVAL, "is not a pcap or pcapng capture (%s)", error);
+	return fail_unreadable(file, error);
 }
 
 int
@@ -49,32 +79,47 @@ capture_open(struct capture *capture, const char *path)
 {
 	FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
 
-	capture->path = path;
+	capture->path = file == stdin ? "standard input" : path;
 	if (file == NULL)
 		return xdp_fail(errno, "%s: %s", path, strerror(errno));
+	fstat(fileno(file), &capture->status);
 
 	int result = start_reading(capture, file);
 
-	if (result < 0) {
+	if (capture->handle == NULL) {
 		fclose(file);
-		return xdp_fail_in(result, "%s", path);
+		return result < 0 ? xdp_fail_in(result, "%s", capture->path) : 0;
 	}
 
 	int link_type = pcap_datalink(capture->handle);
 
 	if (link_type != DLT_EN10MB)
 		return xdp_fail(EINVAL, "%s: its link type is %s, but XDP needs Ethernet frames",
-				path, pcap_datalink_val_to_description_or_dlt(link_type));
+				capture->path, pcap_datalink_val_to_description_or_dlt(link_type));
 	return 0;
+}
+
+bool
+capture_follow(const struct capture *capture)
+{
+	const struct sigaction stop = {.sa_handler = end_stream,
+				       .sa_flags = SA_RESETHAND | SA_RESTART};
+
+	if (capture->handle == NULL || S_ISREG(capture->status.st_mode))
+		return false;
+	stream_fd = fileno(pcap_file(capture->handle));
+	sigaction(SIGINT, &stop, NULL);
+	return true;
 }
 
 int
 capture_read(struct capture *capture, struct captured_frame *frame)
 {
 	struct pcap_pkthdr *header;
-	int result = pcap_next_ex(capture->handle, &header, &frame->bytes);
+	int result = capture->handle != NULL ? pcap_next_ex(capture->handle, &header, &frame->bytes)
+					     : PCAP_ERROR_BREAK;
 
-	if (result == PCAP_ERROR_BREAK)
+	if (result == PCAP_ERROR_BREAK || (result != 1 && interrupted))
 		return 0;
 	capture->frames++;
 	if (result != 1) {
@@ -90,9 +135,33 @@ capture_read(struct capture *capture, struct captured_frame *frame)
 	return 1;
 }
 
+bool
+is_same_file(const char *path, const struct stat *other)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
+	       status.st_ino == other->st_ino;
+}
+
+static bool
+is_standard_output(const char *path)
+{
+	struct stat output;
+
+	return strcmp(path, "-") == 0 ||
+	       (fstat(STDOUT_FILENO, &output) == 0 && is_same_file(path, &output) &&
+		!is_same_file("/dev/null", &output));
+}
+
 int
 capture_create(struct capture *capture, const char *path, bool nanoseconds)
 {
+	if (is_standard_output(path))
+		return xdp_fail(EINVAL,
+				"--out needs a file of its own: standard output has the results");
+	/* A reader of the results that leaves early must not cut the capture short. */
+	signal(SIGPIPE, SIG_IGN);
 	capture->path = path;
 	capture->nanoseconds = nanoseconds;
 	capture->handle = pcap_open_dead_with_tstamp_precision(
@@ -100,13 +169,19 @@ capture_create(struct capture *capture, const char *path, bool nanoseconds)
 		nanoseconds ? PCAP_TSTAMP_PRECISION_NANO : PCAP_TSTAMP_PRECISION_MICRO);
 	if (capture->handle == NULL)
 		return xdp_fail_memory();
-	if (strcmp(path, "-") == 0)
-		return xdp_fail(EINVAL, "--out needs a file: standard output has the results");
 	capture->dumper = pcap_dump_open(capture->handle, path);
 	return capture->dumper != NULL ? 0 : xdp_fail(EIO, "%s", pcap_geterr(capture->handle));
 }
 
-void
+static int
+check_written(const struct capture *capture)
+{
+	if (ferror(pcap_dump_file(capture->dumper)))
+		return xdp_fail(EIO, "%s cannot be written: %s", capture->path, strerror(errno));
+	return 0;
+}
+
+int
 capture_write(struct capture *capture, const struct captured_frame *frame)
 {
 	struct pcap_pkthdr header = {
@@ -118,14 +193,14 @@ capture_write(struct capture *capture, const struct captured_frame *frame)
 
 	pcap_dump((u_char *)capture->dumper, &header, frame->bytes);
 	capture->frames++;
+	return check_written(capture);
 }
 
 int
 capture_flush(struct capture *capture)
 {
-	if (pcap_dump_flush(capture->dumper) == 0 && !ferror(pcap_dump_file(capture->dumper)))
-		return 0;
-	return xdp_fail(EIO, "%s cannot be written: %s", capture->path, strerror(errno));
+	pcap_dump_flush(capture->dumper);
+	return check_written(capture);
 }
 
 void

@@ -3,6 +3,7 @@
 /* xdpmd check: loads the programs of an object file, and reports on each. */
 
 #include <errno.h>
+#include <string.h>
 
 #include "tool.h"
 #include "xdp/cpu.h"
@@ -34,11 +35,13 @@ open_offline(const struct arguments *arguments)
 static void
 print_list(const char *label, const json_t *list)
 {
-	printf("  %-13s %s", label, json_array_size(list) == 0 ? "none" : "");
+	struct item_line line = {label, strlen("  instructions  ")};
+
+	if (json_array_size(list) == 0)
+		print_item(&line, "none");
 	for (size_t i = 0; i < json_array_size(list); i++)
-		printf("%s%s", i > 0 ? ", " : "",
-		       printable(json_string_value(json_array_get(list, i))));
-	putchar('\n');
+		print_item(&line, "%s", printable(json_string_value(json_array_get(list, i))));
+	end_items(&line);
 }
 
 static void
@@ -59,8 +62,8 @@ print_program(const json_t *program)
 	       number_of(program, "fragments"), number_of(program, "loops"));
 	printf("  %-13s %lld, of which %lld checked at run time\n", "accesses",
 	       number_of(program, "accesses"), number_of(program, "checked_accesses"));
-	print_list("helpers", json_object_get(program, "helpers"));
-	print_list("maps", json_object_get(program, "maps"));
+	print_list("  helpers", json_object_get(program, "helpers"));
+	print_list("  maps", json_object_get(program, "maps"));
 	if (json_object_get(program, "warning") != NULL)
 		printf("  %-13s %s\n", "warning", text_of(program, "warning"));
 }

@@ -37,7 +37,7 @@ const struct command commands[] = {
 		.operands_max = 1,
 		.options = OFFLINE,
 		.run = command_check,
-		.summary = "load an object file, and say what its programs use",
+		.summary = "verify an object file, and say what it uses",
 		.details = "Verifies and compiles as a port does, with no application, root or "
 			   "hugepages.\n"
 			   "Without --prog it covers every XDP program, and fails if any is "

@@ -118,10 +118,11 @@ fail_not_found(struct search *search)
 		return xdp_fail(search->obstacle,
 				"%s: %s (only the application's user and root may control it)",
 				search->base, strerror(search->obstacle));
-	return xdp_fail(ENOENT,
-			"no application with an xdpmd port is running in %s "
-			"(for another user's, use sudo or set RUNTIME_DIRECTORY)",
-			search->base);
+	return xdp_fail(
+		ENOENT, "no application with an xdpmd port is running in %s (%s)", search->base,
+		getuid() == 0
+			? "for a user's, set RUNTIME_DIRECTORY to their XDG_RUNTIME_DIR, or to /tmp"
+			: "for root's, use sudo");
 }
 
 int

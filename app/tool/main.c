@@ -156,6 +156,8 @@ take_operands(const struct command *command, const struct words *words, struct a
 			return xdp_fail(EINVAL, "%s needs --%s", command->name,
 					option_specs[id].name);
 	}
+	if (arguments->options[OPTION_SKIP] != NULL && arguments->options[OPTION_OUT] == NULL)
+		return xdp_fail(EINVAL, "--skip needs --out");
 	memcpy(arguments->operands, words->list, words->count * sizeof(*words->list));
 	arguments->operand_count = words->count;
 	arguments->command = command->name;
@@ -180,25 +182,23 @@ run_command(const struct command *command, const struct arguments *arguments)
 	int result = command->run(arguments);
 
 	progress_clear();
-	if (result < 0)
+	/* A dump reports a failed write too, but does not know its cause. */
+	if (result < 0 && (flush_output() || result != -EPIPE))
 		warn("%s", xdpmd_last_error());
-	if (fflush(stdout) != 0 || ferror(stdout)) {
-		warn("the output cannot be written: %s", strerror(errno));
-		return EXIT_FAILURE;
-	}
 	return result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int
-main(int argc, char **argv)
+static int
+obey(char *const *argv)
 {
 	struct arguments arguments = {NULL};
 	struct words words = {{NULL}};
 
-	if (split_line(argv + (argc > 0), &words, &arguments) < 0)
+	if (split_line(argv, &words, &arguments) < 0)
 		return fail_usage(NULL);
 	if (arguments.options[OPTION_VERSION] != NULL) {
-		puts("xdpmd " XDPMD_VERSION);
+		puts(arguments.options[OPTION_JSON] != NULL ? "{\"version\": \"" XDPMD_VERSION "\"}"
+							    : "xdpmd " XDPMD_VERSION);
 		return EXIT_SUCCESS;
 	}
 
@@ -222,4 +222,12 @@ main(int argc, char **argv)
 	if (command == NULL || take_operands(command, &words, &arguments) < 0)
 		return fail_usage(command);
 	return run_command(command, &arguments);
+}
+
+int
+main(int argc, char **argv)
+{
+	int status = obey(argv + (argc > 0));
+
+	return finish_output() ? status : EXIT_FAILURE;
 }

@@ -35,6 +35,22 @@ command_map_list(const struct arguments *arguments)
 	return 0;
 }
 
+/* A request is JSON, and would carry other bytes than the user's. */
+static int
+check_key_and_value(const struct arguments *arguments)
+{
+	for (unsigned int i = 2; i < arguments->operand_count; i++) {
+		json_t *text = json_string(arguments->operands[i]);
+
+		if (text == NULL)
+			return xdp_fail(EINVAL,
+					"\"%.100s\" is not UTF-8: give it as a list of bytes",
+					arguments->operands[i]);
+		json_decref(text);
+	}
+	return 0;
+}
+
 /* The output is JSON with or without --json, and may hold numbers too large for jansson. */
 int
 command_map_show(const struct arguments *arguments)
@@ -43,12 +59,14 @@ command_map_show(const struct arguments *arguments)
 	char buffer[BUFSIZ];
 	size_t size;
 
-	if (answer_open(&answer, arguments, arguments->command, NULL) < 0)
+	if (check_key_and_value(arguments) < 0 ||
+	    answer_open(&answer, arguments, arguments->command, NULL) < 0)
 		return -errno;
 	answer.shows_progress = !isatty(STDOUT_FILENO);
 	while ((size = fread(buffer, 1, sizeof(buffer), answer.output)) > 0 &&
 	       fwrite(buffer, 1, size, stdout) == size)
 		continue;
+	flush_output();
 	return answer_close(&answer);
 }
 

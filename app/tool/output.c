@@ -2,9 +2,12 @@
 
 /* What the commands print with. */
 
+#include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "tool.h"
@@ -13,6 +16,59 @@
 #define ERASE_LINE "\r\033[K"
 
 static bool progress_is_shown;
+static int output_error;
+
+bool
+flush_output(void)
+{
+	if ((fflush(stdout) != 0 || ferror(stdout)) && output_error == 0)
+		output_error = errno != 0 ? errno : EIO;
+	return output_error == 0;
+}
+
+bool
+finish_output(void)
+{
+	if (!flush_output())
+		warn("the output cannot be written: %s", strerror(output_error));
+	return output_error == 0;
+}
+
+int
+output_width(void)
+{
+	struct winsize size = {0};
+
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
+									       : INT_MAX;
+}
+
+void
+print_item(struct item_line *line, const char *format, ...)
+{
+	char text[2 * XDP_ERROR_SIZE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (line->column == 0) {
+		line->column = printf("%-*s", line->indent, line->label);
+	} else if (line->column + (int)(strlen(text) + strlen(", ,")) > output_width()) {
+		printf(",\n%*s", line->indent, "");
+		line->column = line->indent;
+	} else {
+		line->column += printf(", ");
+	}
+	line->column += printf("%s", text);
+}
+
+void
+end_items(const struct item_line *line)
+{
+	if (line->column != 0)
+		putchar('\n');
+}
 
 void
 progress_show(void *context, const char *stage, uint64_t done, uint64_t total)
@@ -57,7 +113,7 @@ warn(const char *format, ...)
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	progress_clear();
-	fflush(stdout);
+	flush_output();
 	fprintf(stderr, "xdpmd: %s\n", printable(text));
 }
 

@@ -13,6 +13,7 @@
 #include "xdp/text/dump.h"
 #include "xdp/text/layout.h"
 #include "xdp/text/progress.h"
+#include "xdp/text/words.h"
 
 #define FRAME_WARNINGS_MAX 10
 
@@ -29,6 +30,7 @@ struct session {
 	uint64_t frames; /* those that ran */
 	uint64_t skipped;
 	uint64_t clipped;
+	uint64_t rounded;
 	uint64_t warnings;
 	uint64_t duration_ns;
 };
@@ -49,7 +51,7 @@ print_trace(void *context, const struct xdpmd_trace *trace)
 
 	length -= length > 0 && trace->text[length - 1] == '\n';
 	snprintf(text, sizeof(text), "%.*s", (int)length, trace->text);
-	fflush(stdout);
+	flush_output();
 	fprintf(stderr, "frame %lu: trace: %s\n", session->in.frames, printable(text));
 }
 
@@ -77,7 +79,20 @@ skip_frame(struct session *session)
 	fputs("}\n", stdout);
 }
 
-static void
+/* What the snap length cut off still counts as having been on the wire. */
+static int
+write_frame(struct session *session, const struct captured_frame *frame,
+	    const struct xdpmd_test_run *run)
+{
+	uint32_t missing = RTE_MAX(frame->wire_length, frame->length) - frame->length;
+
+	session->rounded += !session->out.nanoseconds && frame->time.tv_nsec % NS_PER_US != 0;
+	return capture_write(&session->out,
+			     &(struct captured_frame){run->out, run->out_length,
+						      run->out_length + missing, frame->time});
+}
+
+static int
 run_frame(struct session *session, const struct captured_frame *frame)
 {
 	static uint8_t result[XDP_TEST_FRAME_MAX + XDP_HEADROOM];
@@ -93,7 +108,7 @@ run_frame(struct session *session, const struct captured_frame *frame)
 	session->clipped += frame->length < frame->wire_length;
 	if (xdpmd_program_test_run(session->program, &run) < 0) {
 		skip_frame(session);
-		return;
+		return 0;
 	}
 
 	uint32_t verdict = run.verdict < RTE_DIM(verdict_names) ? run.verdict : XDP_ABORTED;
@@ -108,9 +123,9 @@ run_frame(struct session *session, const struct captured_frame *frame)
 	session->duration_ns += run.duration_ns;
 	if (session->arguments->json)
 		print_frame(session, verdict, &run);
-	if (session->out.dumper != NULL && verdict >= XDP_PASS)
-		capture_write(&session->out, &(struct captured_frame){result, run.out_length,
-								      run.out_length, frame->time});
+	return session->out.dumper != NULL && verdict >= XDP_PASS
+		       ? write_frame(session, frame, &run)
+		       : 0;
 }
 
 /* The tool runs as CPU 0, whose value comes first. */
@@ -156,7 +171,7 @@ print_summary(const struct session *session)
 		       mean);
 		return;
 	}
-	fflush(stdout);
+	flush_output();
 	for (size_t i = 0; i < RTE_DIM(verdict_names); i++)
 		fprintf(out, "%-13s %10" PRIu64 "\n", verdict_names[i], session->verdicts[i]);
 	fprintf(out, "%-13s %10" PRIu64 "\n%-13s %10.1f\n", "frames", session->frames,
@@ -172,6 +187,9 @@ report(const struct session *session)
 	if (session->clipped > 0)
 		warn("%s: its snap length truncated %" PRIu64 " frames, which ran as captured",
 		     session->in.path, session->clipped);
+	if (session->rounded > 0)
+		warn("%s: the times of %" PRIu64 " frames are cut to microseconds",
+		     session->out.path, session->rounded);
 	if (session->arguments->options[OPTION_DUMP_MAPS] != NULL && print_entries(session) < 0)
 		return -errno;
 	print_summary(session);
@@ -179,21 +197,20 @@ report(const struct session *session)
 }
 
 static int
-check_output_path(const struct arguments *arguments)
+check_output_path(const struct session *session)
 {
-	const char *inputs[] = {arguments->operands[0], arguments->options[OPTION_PCAP],
-				arguments->options[OPTION_MAPS]};
+	const struct arguments *arguments = session->arguments;
+	const char *inputs[] = {arguments->operands[0], arguments->options[OPTION_MAPS]};
 	const char *path = arguments->options[OPTION_OUT];
-	struct stat out, in;
+	bool is_input = is_same_file(path, &session->in.status);
+	struct stat input;
 
 	for (size_t i = 0; i < RTE_DIM(inputs); i++)
-		if (inputs[i] != NULL && stat(path, &out) == 0 && stat(inputs[i], &in) == 0 &&
-		    out.st_dev == in.st_dev && out.st_ino == in.st_ino)
-			return xdp_fail(EINVAL, "--out would overwrite the input %s", inputs[i]);
-	return 0;
+		is_input |= inputs[i] != NULL && stat(inputs[i], &input) == 0 &&
+			    is_same_file(path, &input);
+	return is_input ? xdp_fail(EINVAL, "--out would overwrite the input %s", path) : 0;
 }
 
-/* The output is created last, so that a mistake elsewhere costs no file. */
 static int
 prepare(struct session *session)
 {
@@ -202,33 +219,49 @@ prepare(struct session *session)
 	session->object = open_offline(session->arguments);
 	if (session->object == NULL)
 		return -errno;
-	session->program = xdpmd_object_find_program(session->object, options[OPTION_PROG]);
-	if (session->program == NULL)
-		return errno == EINVAL ? xdp_fail(EINVAL, "%s (with --prog)", xdpmd_last_error())
-				       : -errno;
-	if (capture_open(&session->in, options[OPTION_PCAP]) < 0 ||
+	session->program = xdp_find_program_word(session->object, options[OPTION_PROG]);
+	if (session->program == NULL || capture_open(&session->in, options[OPTION_PCAP]) < 0 ||
 	    xdpmd_object_load(session->object, session->program) < 0)
 		return -errno;
 	progress_clear();
 	xdp_progress_watch(NULL, NULL);
-	if (options[OPTION_OUT] == NULL)
-		return 0;
-	if (check_output_path(session->arguments) < 0)
-		return -errno;
-	return capture_create(&session->out, options[OPTION_OUT], session->in.nanoseconds);
+	return options[OPTION_OUT] != NULL ? check_output_path(session) : 0;
+}
+
+/* libpcap does not tell the time unit of a pipe or of pcapng, but the first frame shows it. */
+static int
+create_output(struct session *session, const struct captured_frame *first)
+{
+	const char *path = session->arguments->options[OPTION_OUT];
+	bool nanoseconds = session->in.nanoseconds || first->time.tv_nsec % NS_PER_US != 0;
+
+	return path != NULL ? capture_create(&session->out, path, nanoseconds) : 0;
 }
 
 static int
+flush_frames(struct session *session)
+{
+	flush_output();
+	return session->out.dumper != NULL ? capture_flush(&session->out) : 0;
+}
+
+/* The output is created last, so that a mistake elsewhere costs no file. */
+static int
 run_frames(struct session *session)
 {
-	struct captured_frame frame;
-	int more;
+	struct captured_frame frame = {NULL};
+	bool live = capture_follow(&session->in);
+	int more = capture_read(&session->in, &frame);
 
-	while ((more = capture_read(&session->in, &frame)) > 0)
-		run_frame(session, &frame);
-	if (more < 0 || (session->out.dumper != NULL && capture_flush(&session->out) < 0))
+	if (more < 0 || create_output(session, &frame) < 0)
 		return -errno;
-	return report(session);
+	for (; more > 0; more = capture_read(&session->in, &frame)) {
+		if (run_frame(session, &frame) < 0 || (live && flush_frames(session) < 0))
+			return -errno;
+		if (ferror(stdout) && !flush_output() && session->out.dumper == NULL)
+			return 1;
+	}
+	return more < 0 || flush_frames(session) < 0 ? -errno : report(session);
 }
 
 int

@@ -11,6 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tool.h"
+
 /* The alternate screen, without a cursor and without wrapping; and back. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[?7h\033[?25h\033[?1049l"
@@ -22,7 +24,6 @@
 
 #define DEFAULT_COLUMNS 80
 #define DEFAULT_ROWS 24
-#define PLAIN_COLUMNS 120
 
 static bool active, reads_keys;
 static struct termios former_modes;
@@ -54,7 +55,7 @@ static void
 leave(void)
 {
 	fputs(LEAVE, stdout);
-	fflush(stdout);
+	flush_output();
 	if (reads_keys)
 		tcsetattr(STDIN_FILENO, TCSANOW, &former_modes);
 }
@@ -80,6 +81,12 @@ screen_open(bool wanted)
 	}
 }
 
+bool
+screen_takes_keys(void)
+{
+	return active && reads_keys;
+}
+
 void
 screen_close(void)
 {
@@ -94,7 +101,7 @@ screen_begin(void)
 
 	row = 0;
 	if (!active)
-		return PLAIN_COLUMNS;
+		return output_width();
 	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
 	columns = size.ws_col > 0 ? size.ws_col : DEFAULT_COLUMNS;
 	rows = size.ws_row > 0 ? size.ws_row : DEFAULT_ROWS;
@@ -128,7 +135,7 @@ screen_end(void)
 		printf("\r" ERASE_LINE "(%d more lines)", row - rows + 1);
 	else if (row < rows)
 		fputs("\n" ERASE_BELOW, stdout);
-	fflush(stdout);
+	flush_output();
 }
 
 long long
@@ -158,7 +165,7 @@ handle_signal(void)
 enum screen_event
 screen_wait(long long deadline)
 {
-	struct pollfd keys = {active && reads_keys ? STDIN_FILENO : -1, POLLIN};
+	struct pollfd keys = {screen_takes_keys() ? STDIN_FILENO : -1, POLLIN};
 	char key;
 
 	for (;;) {

@@ -16,6 +16,7 @@ enum screen_event {
 /* Takes the terminal over if `wanted` and there is one. */
 void screen_open(bool wanted);
 void screen_close(void);
+bool screen_takes_keys(void);
 
 /* Starts a picture, and returns its width. */
 int screen_begin(void);

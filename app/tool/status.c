@@ -5,53 +5,95 @@
 #include <errno.h>
 #include <string.h>
 
+#include <rte_common.h>
+
 #include "client.h"
+
+#define INDENT 12
 
 static void
 print_heading(const json_t *port)
 {
-	printf("%s: %s %lld, ifindex %lld, ", text_of(port, "name"),
-	       is_set(port, "socket") ? "socket, port" : "port", number_of(port, "id"),
-	       number_of(port, "ifindex"));
+	struct item_line line = {""};
+
+	print_item(&line, "%s: %s %lld", text_of(port, "name"),
+		   is_set(port, "socket") ? "socket, port" : "port", number_of(port, "id"));
+	line.indent = INDENT;
+	print_item(&line, "ifindex %lld", number_of(port, "ifindex"));
 	if (!is_set(port, "started"))
-		puts("stopped");
+		print_item(&line, "stopped");
 	else if (number_of(port, "speed_mbps") > 0)
-		printf("link up at %lld Mbit/s\n", number_of(port, "speed_mbps"));
+		print_item(&line, "link up at %lld Mbit/s", number_of(port, "speed_mbps"));
 	else
-		printf("link %s\n", is_set(port, "link_up") ? "up" : "down");
+		print_item(&line, "link %s", is_set(port, "link_up") ? "up" : "down");
+	end_items(&line);
 }
 
 static void
-print_program(const json_t *port)
+print_program(const json_t *port, const char *label, int indent)
 {
 	const json_t *program = json_object_get(port, "program");
+	struct item_line line = {label, indent};
 
-	if (!json_is_object(program))
-		fputs("no program", stdout);
-	else if (json_object_get(program, "object") == NULL)
-		printf("%s (id %lld), the application's own", text_of(program, "name"),
-		       number_of(program, "id"));
-	else
-		printf("%s (id %lld, %s) from %s", text_of(program, "name"),
-		       number_of(program, "id"), is_set(program, "jit") ? "JIT" : "interpreted",
-		       text_of(program, "object"));
-	putchar('\n');
+	if (!json_is_object(program)) {
+		print_item(&line, "no program");
+	} else if (json_object_get(program, "object") == NULL) {
+		print_item(&line, "%s (id %lld)", text_of(program, "name"),
+			   number_of(program, "id"));
+		print_item(&line, "the application's own");
+	} else {
+		print_item(&line, "%s (id %lld, %s)", text_of(program, "name"),
+			   number_of(program, "id"),
+			   is_set(program, "jit") ? "JIT" : "interpreted");
+		print_item(&line, "from %s", text_of(program, "object"));
+	}
+	end_items(&line);
+}
+
+static void
+print_frames(const json_t *counters)
+{
+	struct item_line line = {"  frames", INDENT};
+
+	print_item(&line, "received %lld", number_of(counters, "ipackets"));
+	print_item(&line, "sent %lld", number_of(counters, "opackets"));
+	end_items(&line);
+}
+
+static void
+print_verdicts(const json_t *counters)
+{
+	static const char *const names[] = {"xdp_pass", "xdp_drop", "xdp_tx", "xdp_redirect",
+					    "xdp_aborted"};
+	struct item_line line = {"  verdicts", INDENT};
+
+	for (size_t i = 0; i < RTE_DIM(names); i++)
+		print_item(&line, "%s %lld", names[i] + strlen("xdp_"),
+			   number_of(counters, names[i]));
+	end_items(&line);
+}
+
+static void
+print_target(const json_t *target)
+{
+	struct item_line line = {"  redirect", INDENT};
+
+	print_item(&line, "to %s: %lld", text_of(target, "name"), number_of(target, "frames"));
+	print_item(&line, "lost %lld", number_of(target, "errors"));
+	end_items(&line);
 }
 
 static void
 print_errors(json_t *counters)
 {
-	const char *separator = "  errors    ", *name;
+	struct item_line line = {"  errors", INDENT};
+	const char *name;
 	json_t *value;
 
-	json_object_foreach(counters, name, value) {
-		if (error_cause(name) == NULL || json_integer_value(value) == 0)
-			continue;
-		printf("%s%s %lld", separator, error_cause(name), number_of(counters, name));
-		separator = ", ";
-	}
-	if (*separator == ',')
-		putchar('\n');
+	json_object_foreach(counters, name, value)
+		if (error_cause(name) != NULL && json_integer_value(value) > 0)
+			print_item(&line, "%s %lld", error_cause(name), number_of(counters, name));
+	end_items(&line);
 }
 
 static void
@@ -61,28 +103,23 @@ print_port(const json_t *port)
 	size_t i;
 
 	print_heading(port);
-	if (!is_set(port, "socket")) {
-		fputs("  program   ", stdout);
-		print_program(port);
-	}
-	printf("  frames    received %lld, sent %lld\n", number_of(counters, "ipackets"),
-	       number_of(counters, "opackets"));
 	if (!is_set(port, "socket"))
-		printf("  verdicts  pass %lld, drop %lld, tx %lld, redirect %lld, aborted %lld\n",
-		       number_of(counters, "xdp_pass"), number_of(counters, "xdp_drop"),
-		       number_of(counters, "xdp_tx"), number_of(counters, "xdp_redirect"),
-		       number_of(counters, "xdp_aborted"));
+		print_program(port, "  program", INDENT);
+	print_frames(counters);
+	if (!is_set(port, "socket"))
+		print_verdicts(counters);
 	json_array_foreach(json_object_get(port, "targets"), i, target)
-		printf("  redirect  to %s: %lld, lost %lld\n", text_of(target, "name"),
-		       number_of(target, "frames"), number_of(target, "errors"));
+		print_target(target);
 	print_errors(counters);
 }
 
 static void
 print_change(const json_t *port)
 {
-	printf("%s now runs ", text_of(port, "name"));
-	print_program(port);
+	char label[XDP_ERROR_SIZE];
+
+	snprintf(label, sizeof(label), "%s now runs ", text_of(port, "name"));
+	print_program(port, label, strlen("  "));
 }
 
 static int

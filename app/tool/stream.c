@@ -13,12 +13,12 @@
 #include "client.h"
 
 #define NS_PER_S 1000000000
-#define NS_PER_US 1000
 
 struct listener {
 	const struct arguments *arguments;
 	struct capture capture;
 	void (*print)(const json_t *record);
+	bool saw_short_record;
 };
 
 static volatile sig_atomic_t connection = -1;
@@ -35,8 +35,12 @@ static void
 print_time(const json_t *record)
 {
 	long long time = number_of(record, "time_ns");
+	char clock[sizeof("00:00:00")] = "";
+	struct tm parts;
 
-	printf("%lld.%06lld cpu %lld: ", time / NS_PER_S, time % NS_PER_S / NS_PER_US,
+	if (localtime_r(&(time_t){time / NS_PER_S}, &parts) != NULL)
+		strftime(clock, sizeof(clock), "%T", &parts);
+	printf("%s.%06lld cpu %lld: ", clock, time % NS_PER_S / NS_PER_US,
 	       number_of(record, "cpu"));
 }
 
@@ -68,18 +72,31 @@ write_event(struct listener *listener, const json_t *record)
 	const char *hex = data_of(record);
 	size_t size = strlen(hex) / 2, skip = listener->arguments->numbers[OPTION_SKIP];
 	long long time = number_of(record, "time_ns");
-	uint32_t length = size > skip ? size - skip : 0;
-	uint8_t *bytes = malloc(length + 1);
+
+	if (size <= skip) {
+		if (!listener->saw_short_record)
+			warn("a record of %zu bytes has no frame after --skip %zu: such records "
+			     "are left out",
+			     size, skip);
+		listener->saw_short_record = true;
+		return 0;
+	}
+
+	uint32_t length = size - skip;
+	uint8_t *bytes = malloc(length);
 
 	if (bytes == NULL)
 		return xdp_fail_memory();
 	for (size_t i = skip; i < size; i++)
 		bytes[i - skip] = strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
-	capture_write(&listener->capture,
-		      &(struct captured_frame){
-			      bytes, length, length, {time / NS_PER_S, time % NS_PER_S}});
+
+	int result =
+		capture_write(&listener->capture,
+			      &(struct captured_frame){
+				      bytes, length, length, {time / NS_PER_S, time % NS_PER_S}});
+
 	free(bytes);
-	return capture_flush(&listener->capture);
+	return result < 0 ? result : capture_flush(&listener->capture);
 }
 
 /* The capture is created only now, so that a misspelt map costs no file. */
@@ -99,19 +116,20 @@ static int
 handle(struct listener *listener, json_t *record)
 {
 	bool lost = json_object_get(record, "lost") != NULL;
+	bool captures = listener->capture.dumper != NULL;
 
 	if (is_set(record, "listening"))
 		return begin(listener);
 	if (lost)
 		warn("%lld records were lost: they came faster than they were read",
 		     number_of(record, "lost"));
-	if (listener->capture.dumper != NULL)
-		return lost ? 0 : write_event(listener, record);
+	if (captures && !lost && write_event(listener, record) < 0)
+		return -errno;
 	if (listener->arguments->json)
 		print_json(json_incref(record));
-	else if (!lost)
+	else if (!captures && !lost)
 		listener->print(record);
-	return fflush(stdout) == 0 ? 0 : 1;
+	return flush_output() || captures ? 0 : 1;
 }
 
 static int
@@ -134,7 +152,7 @@ listen_to(struct listener *listener)
 	}
 	connection = -1;
 	if (listener->capture.dumper != NULL && result == 0)
-		warn("%lu frames are in %s", listener->capture.frames, listener->capture.path);
+		warn("frames written to %s: %lu", listener->capture.path, listener->capture.frames);
 	capture_close(&listener->capture);
 
 	int ending = answer_close(&answer);

@@ -55,6 +55,28 @@ struct xdpmd_object *open_offline(const struct arguments *arguments);
 /* Prints "xdpmd: text" on standard error, as one printable line. */
 void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* False once anything could not be written. Call it before errno can change. */
+bool flush_output(void);
+
+/* Flushes, and says why if anything could not be written. */
+bool finish_output(void);
+
+/* Of the terminal on standard output, or INT_MAX where there is none. */
+int output_width(void);
+
+/* A labelled line of items, which on a terminal is broken between them. */
+struct item_line {
+	const char *label;
+	int indent; /* of the items */
+	int column; /* 0 before the first item */
+};
+
+void print_item(struct item_line *line, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Prints nothing if there was no item. */
+void end_items(const struct item_line *line);
+
 /* Prints a value as one line and releases it. NULL stands for a failed allocation. */
 int print_json(json_t *value);
 

@@ -15,7 +15,8 @@
 #define RATE_WIDTH 5
 #define PROGRAM_WIDTH_MIN 10
 #define PROGRAM_WIDTH_MAX 28
-#define LABEL_WIDTH 22
+#define LABEL_WIDTH 26
+#define LABEL_WIDTH_MIN 10
 
 static const struct column {
 	const char *heading;
@@ -23,19 +24,16 @@ static const struct column {
 	double scale;
 	bool optional; /* the first to go in a narrow terminal */
 } columns[] = {
-	{"RX", "ipackets", 1},
-	{"RX bit", "ibytes", 8, true},
-	{"PASS", "xdp_pass", 1},
-	{"DROP", "xdp_drop", 1},
-	{"TX", "xdp_tx", 1},
-	{"REDIRECT", "xdp_redirect", 1},
-	{"ABORTED", "xdp_aborted", 1},
-	{"SENT", "opackets", 1},
-	{"SENT bit", "obytes", 8, true},
+	{"RECV", "ipackets", 1},       {"bit/s", "ibytes", 8, true},
+	{"PASS", "xdp_pass", 1},       {"DROP", "xdp_drop", 1},
+	{"TX", "xdp_tx", 1},	       {"REDIRECT", "xdp_redirect", 1},
+	{"ABORTED", "xdp_aborted", 1}, {"SENT", "opackets", 1},
+	{"bit/s", "obytes", 8, true},
 };
 
 struct table {
 	int name_width;
+	int label_width;   /* in the lists */
 	int program_width; /* 0 leaves it out */
 	bool all_columns;
 	bool stacked; /* too narrow for any table */
@@ -155,6 +153,8 @@ fit_table(const json_t *ports, int width)
 		else
 			spare -= column_width(i) + 1;
 	}
+	table.label_width = RTE_MIN(width - 2 * (RATE_WIDTH + 2), LABEL_WIDTH);
+	table.label_width = RTE_MAX(table.label_width, LABEL_WIDTH_MIN);
 	table.stacked = spare < 0;
 	table.all_columns = spare - 2 - program >= optional;
 	if (spare - 2 >= RTE_MIN(program, PROGRAM_WIDTH_MIN))
@@ -183,69 +183,101 @@ draw_row(const struct table *table, const json_t *port)
 		    table->program_width, port != NULL ? program_of(port) : "PROGRAM", cells);
 }
 
+/* A line of a list: a heading, or an item under it. */
 static void
-draw_stack(const json_t *port)
+draw_item(const struct table *table, bool heading, const char *label, const char *first,
+	  const char *second)
 {
+	int indent = heading ? 0 : 2, width = table->label_width - indent;
+
+	screen_line(heading, "%*s%-*.*s%*s%*s", indent, "", width, width, label, RATE_WIDTH + 2,
+		    first, *second != '\0' ? RATE_WIDTH + 2 : 0, second);
+}
+
+static void
+draw_heading(const struct table *table, const json_t *port, const char *topic, const char *second)
+{
+	char label[2 * LABEL_WIDTH];
+	int room = table->label_width - (int)strlen(topic) - 1;
+
+	snprintf(label, sizeof(label), "%.*s %s", RTE_MAX(room, LABEL_WIDTH_MIN),
+		 text_of(port, "name"), topic);
+	screen_line(false, "%s", "");
+	draw_item(table, true, label, "RATE", second);
+}
+
+static void
+draw_stack(const struct table *table, const json_t *port)
+{
+	screen_line(false, "%s", "");
 	screen_line(true, "%s  %s", text_of(port, "name"), program_of(port));
 	for (size_t i = 0; i < RTE_DIM(columns); i++) {
 		struct figure figure = rate_of(json_object_get(port, "rates"), columns[i].counter,
 					       columns[i].scale);
 
 		if (!columns[i].optional && (i == 0 || strcmp(figure.text, "0") != 0))
-			screen_line(false, "  %-*s %*s", LABEL_WIDTH, columns[i].heading,
-				    RATE_WIDTH, figure.text);
+			draw_item(table, false, columns[i].heading, figure.text, "");
 	}
 }
 
 static void
-draw_details(const struct table *table, const json_t *port)
+draw_targets(const struct table *table, const json_t *port)
 {
-	json_t *counters = json_object_get(port, "counters"), *item;
-	const char *name;
+	json_t *target;
 	size_t i;
 
-	json_array_foreach(json_object_get(port, "targets"), i, item) {
-		struct figure frames = rate_of(item, "frames", 1),
-			      errors = rate_of(item, "errors", 1);
-		bool losing = strcmp(errors.text, "0") != 0;
+	json_array_foreach(json_object_get(port, "targets"), i, target) {
+		struct figure frames = rate_of(target, "frames", 1),
+			      lost = rate_of(target, "errors", 1);
 
-		screen_line(false, "  > %-*s %*s%s%s", LABEL_WIDTH - 2, text_of(item, "name"),
-			    RATE_WIDTH, frames.text, losing ? "  lost " : "",
-			    losing ? errors.text : "");
-	}
-	json_object_foreach(counters, name, item) {
-		struct figure now = rate_of(json_object_get(port, "rates"), name, 1);
-		struct figure total = abbreviate(json_integer_value(item));
-
-		if (error_cause(name) != NULL && json_integer_value(item) > 0)
-			screen_line(false, "  ! %-*s %*s  %s%s", LABEL_WIDTH - 2, error_cause(name),
-				    RATE_WIDTH, now.text, total.text,
-				    table->stacked ? " all" : " in all");
+		if (i == 0)
+			draw_heading(table, port, "redirects", "LOST");
+		draw_item(table, false, text_of(target, "name"), frames.text, lost.text);
 	}
 }
 
+static void
+draw_errors(const struct table *table, const json_t *port)
+{
+	unsigned int drawn = 0;
+	const char *name;
+	json_t *count;
+
+	json_object_foreach(json_object_get(port, "counters"), name, count) {
+		struct figure now = rate_of(json_object_get(port, "rates"), name, 1);
+		struct figure total = abbreviate(json_integer_value(count));
+
+		if (error_cause(name) == NULL || json_integer_value(count) == 0)
+			continue;
+		if (drawn++ == 0)
+			draw_heading(table, port, "errors", "TOTAL");
+		draw_item(table, false, error_cause(name), now.text, total.text);
+	}
+}
+
+/* Every port comes before any detail, which a low terminal may have no room for. */
 static void
 draw(const json_t *view)
 {
-	const json_t *ports = json_object_get(view, "ports");
+	json_t *ports = json_object_get(view, "ports"), *port;
 	struct table table = fit_table(ports, screen_begin());
+	size_t i;
 
-	screen_line(false,
-		    table.stacked
-			    ? "pid %lld, frames/s; q quits"
-			    : "xdpmd, pid %lld. Per second; > redirect target, ! error. q quits.",
-		    number_of(view, "pid"));
-	screen_line(false, "%s", "");
-	if (!table.stacked)
+	screen_line(false, "pid %lld, frames per second%s", number_of(view, "pid"),
+		    screen_takes_keys() ? "; q quits" : "");
+	if (!table.stacked) {
+		screen_line(false, "%s", "");
 		draw_row(&table, NULL);
-	for (size_t i = 0; i < json_array_size(ports); i++) {
-		const json_t *port = json_array_get(ports, i);
-
+	}
+	json_array_foreach(ports, i, port) {
 		if (table.stacked)
-			draw_stack(port);
+			draw_stack(&table, port);
 		else
 			draw_row(&table, port);
-		draw_details(&table, port);
+	}
+	json_array_foreach(ports, i, port) {
+		draw_targets(&table, port);
+		draw_errors(&table, port);
 	}
 	screen_end();
 }
@@ -288,7 +320,7 @@ watch(const struct arguments *arguments, json_t *status)
 			result = print_json(json_incref(view));
 		else
 			draw(view);
-		fflush(stdout);
+		flush_output();
 		json_decref(before);
 		wait = interval > 0 ? interval : DEFAULT_INTERVAL_MS;
 	}

@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """xdpmd check and run, the command line, and the help that goes with it."""
 
+import gzip
 import json
 import os
 import re
 import resource
+import signal
 import struct
+import subprocess
 
 import pytest
 
 from frames import read_pcap, udp, write_pcap
-from harness import ROOT, TOOL, bpf_object, libxdp_object
+from harness import PATIENCE, ROOT, TOOL, bpf_object, libxdp_object
 
 MONITOR = bpf_object("objects/monitor")
 SECTIONS = bpf_object("objects/sections")
@@ -140,13 +143,13 @@ def test_run_goes_on_after_a_frame_that_cannot_run(lab):
     assert "Ethernet header" in lines[0]["error"] and "xdp.frags" in lines[1]["error"]
 
 
-def pcapng(order, frame):
+def pcapng(order, frame, time=0, digits=6):
     def block(kind, body):
         size = struct.pack(order + "I", len(body) + 12)
         return struct.pack(order + "I", kind) + size + body + size
-    packet = struct.pack(order + "5I", 0, 0, 0, len(frame), len(frame)) + frame
+    packet = struct.pack(order + "5I", 0, 0, time, len(frame), len(frame)) + frame
     return (block(0x0a0d0d0a, struct.pack(order + "IHHq", 0x1a2b3c4d, 1, 0, -1)) +
-            block(1, struct.pack(order + "HHI", 1, 0, 0)) +
+            block(1, struct.pack(order + "HHIHHB7x", 1, 0, 0, 9, 1, digits)) +
             block(6, packet + bytes(-len(packet) % 4)))
 
 
@@ -160,7 +163,65 @@ def test_reads_every_kind_of_capture(lab, order):
         with open(lab.folder / "us.pcap", "rb") as stdin:
             result = lab.run(TOOL, "run", MONITOR, "--pcap", name, "--json", stdin=stdin)
         assert lines_of(result)[0] == {"frame": 1, "verdict": "XDP_PASS", "data": frame.hex()}
-    assert lines_of(run(lab, [], "--json")) == [{"frames": 0, "ns_per_frame": 0}]
+    write_pcap(lab.folder / "none.pcap", [], order)
+    (lab.folder / "none.pcapng").write_bytes(pcapng(order, frame)[:28])
+    for name in ("none.pcap", "none.pcapng"):
+        result = lab.run(TOOL, "run", MONITOR, "--pcap", name, "--json", "--out", "out.pcap")
+        assert lines_of(result) == [{"frames": 0, "ns_per_frame": 0}]
+        assert (lab.folder / "out.pcap").stat().st_size == 24
+
+
+def test_out_keeps_times_and_wire_lengths(lab):
+    def through(capture):
+        """The magic number, and the first frame's header."""
+        lab.run(TOOL, "run", MONITOR, "--pcap", "-", "--out", "out.pcap", input=capture,
+                text=False, check=True)
+        return struct.unpack_from("=I20x4I", (lab.folder / "out.pcap").read_bytes())
+    frame = ordered(b"t")
+    header = write_pcap(lab.folder / "in.pcap", [], nanoseconds=True).read_bytes()
+    assert through(pcapng("<", frame, 1_000_002)) == (0xa1b2c3d4, 1, 2, 59, 59)
+    assert through(pcapng("<", frame, 1_000_000_002, digits=9)) == (0xa1b23c4d, 1, 2, 59, 59)
+    assert through(header + struct.pack("<4I", 1, 2, 60, 99) + frame) == (0xa1b23c4d, 1, 2, 59, 98)
+
+
+def test_out_is_whole_when_the_reader_of_the_results_leaves(lab):
+    frames = [ordered(b"p")] * 5000
+    write_pcap(lab.folder / "in.pcap", frames)
+    result = lab.run("sh", "-c", '"$0" run "$1" --pcap in.pcap --out out.pcap --json | head -n 1',
+                     TOOL, MONITOR)
+    assert result.stderr == "xdpmd: the output cannot be written: Broken pipe\n"
+    assert read_pcap(lab.folder / "out.pcap") == frames
+
+
+def test_ctrl_c_ends_a_live_capture(lab):
+    capture = write_pcap(lab.folder / "in.pcap", [ordered(b"p")] * 2).read_bytes()
+    with subprocess.Popen(["timeout", "--foreground", str(PATIENCE), TOOL, "run", MONITOR, "--pcap",
+                           "-", "--json", "--out", "out.pcap"], cwd=lab.folder, bufsize=0,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as tool:
+        tool.stdin.write(capture[:-1])
+        assert json.loads(tool.stdout.readline())["verdict"] == "XDP_PASS"
+        tool.send_signal(signal.SIGINT)
+        assert json.loads(tool.stdout.readline())["frames"] == 1
+        assert tool.wait() == 0
+    assert read_pcap(lab.folder / "out.pcap") == [ordered(b"p")]
+
+
+@pytest.mark.parametrize("words", ["--help", "--version", "check OBJ", "run OBJ --pcap in.pcap",
+                                   "run OBJ --pcap in.pcap --json",
+                                   "run OBJ --pcap in.pcap --dump-maps"])
+def test_a_full_disk_is_named_once(lab, words):
+    write_pcap(lab.folder / "in.pcap", [udp()] * 500)
+    (lab.folder / "OBJ").symlink_to(libxdp_object("xdpfilt_alw_udp"))
+    result = lab.run("sh", "-c", f'"$0" {words} >/dev/full', TOOL)
+    assert (result.returncode, result.stderr) == (
+        1, "xdpmd: the output cannot be written: No space left on device\n")
+
+
+def test_an_error_in_a_maps_file_gives_the_line_where_its_value_starts(lab):
+    (lab.folder / "maps.json").write_text(
+        '{"rules": [{"key": [1,\n0, 0, 0], "value": {\n"acton": 1\n}}]}')
+    assert_fails(lab.run(TOOL, "check", FORMS, "--maps", "maps.json"),
+                 'maps.json:2: map rules: entry 1: value: there is no member "acton"')
 
 
 def test_says_what_is_wrong_with_a_capture(lab):
@@ -169,13 +230,19 @@ def test_says_what_is_wrong_with_a_capture(lab):
     good = (lab.folder / "good.pcap").read_bytes()
     for name, size in [("cut.pcap", -1), ("stub.pcap", 10), ("empty.pcap", 0)]:
         (lab.folder / name).write_bytes(good[:size])
+    (lab.folder / "good.gz").write_bytes(gzip.compress(good))
     for options, message in [
+            (["good.gz"], "is compressed: pipe it through zcat"),
+            (["good.pcap", "--out", "/dev/stdout"], "standard output has the results"),
             (["raw.pcap"], "link type is Raw IP, but XDP needs Ethernet"),
             (["cut.pcap"], "truncated at frame 2"), (["stub.pcap"], "truncated"),
             (["empty.pcap"], "empty"), ([MONITOR], "not a pcap or pcapng capture"),
             (["good.pcap", "--out", "./good.pcap"], "would overwrite the input"),
             (["good.pcap", "--out", "/dev/full"], "No space left")]:
         assert_fails(lab.run(TOOL, "run", MONITOR, "--pcap", *options), message)
+    with open(lab.folder / "good.pcap", "rb") as stdin:
+        assert_fails(lab.run(TOOL, "run", MONITOR, "--pcap", "-", "--out", "good.pcap",
+                             stdin=stdin), "would overwrite the input")
     assert (lab.folder / "good.pcap").read_bytes() == good
 
 
@@ -193,7 +260,8 @@ def test_refuses_oversized_input_at_once(lab):
     ("chek x.o", 'did you mean "check"?'), ("check", "needs OBJ"), ("check a b", "too many"),
     ("run x.o", "needs --pcap"), ("run x.o --pcap", "needs a value"),
     ("check x.o --out y", "does not take --out"), ("check x.o --porg y", 'did you mean "prog"?'),
-    ("run x.o --pcap y --repeat 0", "number from 1"), ("map", "usage"), ("", "usage")])
+    ("run x.o --pcap y --repeat 0", "number from 1"), ("map", "usage"), ("", "usage"),
+    ("events 0 samples --skip 4", "--skip needs --out")])
 def test_wrong_usage_exits_with_2(lab, words, message):
     assert_fails(lab.run(TOOL, *words.split()), message, status=2)
 
@@ -203,8 +271,11 @@ def test_manuals_name_every_command_and_option(lab):
     manuals = [(ROOT / "app/xdpmd.1").read_text().replace("\\-", "-"),
                (ROOT / "doc/tool.md").read_text()]
     assert len(commands) == 14
+    assert max(map(len, lab.run(TOOL, "--help").stdout.splitlines())) <= 80
+    assert json.loads(lab.run(TOOL, "--version", "--json").stdout).keys() == {"version"}
     for command in commands:
         text = lab.run(TOOL, *command.split(), "--help").stdout
         options = re.findall(r"^  (--[\w-]+)", text, re.M)
         assert f"examples:\n  xdpmd {command}" in text and "--json" in options
+        assert max(map(len, text.splitlines())) <= 80
         assert all(word in manual for manual in manuals for word in [command, *options])

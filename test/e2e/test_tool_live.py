@@ -4,10 +4,12 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import stat
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -79,6 +81,12 @@ def test_status_and_telemetry_count_every_verdict(lab):
     text = tool(lab, "status", "0")
     assert "pass 2, drop 4, tx 1, redirect 4, aborted 1" in text
     assert "to net_xdp1: 3, lost 0" in text and "no such target 1, failed check 1" in text
+    narrow = on_terminal(lab, "stty cols 40; $0 status 0; $0 top --count 1 --interval 10")
+    assert narrow.wait() == 0 and "q quits" not in narrow.output
+    assert "pass 2, drop 4, tx 1,\n            redirect 4, aborted 1\n" in narrow.output
+    assert re.search(rf"{PORT} redirects +RATE +LOST\n  net_xdp1 +0 +0\n", narrow.output)
+    assert re.search(rf"{PORT} errors +RATE +TOTAL\n  no such target +0 +1\n", narrow.output)
+    assert all(len(line) <= 40 or str(MONITOR) in line for line in narrow.output.splitlines())
 
     with connect(lab, "dpdk_telemetry.v2") as telemetry:
         def query(command):
@@ -112,6 +120,7 @@ def test_load_keeps_maps_and_a_failed_load_changes_nothing(lab):
     assert "good.json: is text" in refusal(lab, "load", PORT, "good.json")
     assert "absent.o: No such file" in refusal(lab, "load", PORT, "absent.o")
     assert "not for a port" in refusal(lab, "load", PORT, FORMS, "--prog", "on_cpu")
+    assert "(with --prog)" in refusal(lab, "load", PORT, FORMS)
     assert f'did you mean "{PORT}"' in refusal(lab, "load", "net_xpd0", MONITOR)
     assert state() == before
 
@@ -160,6 +169,22 @@ def test_map_commands_go_through_btf(lab):
     testpmd.quit()
 
 
+def test_a_word_reaches_its_map_unchanged(lab):
+    source = """struct { int (*type)[1], (*max_entries)[4]; char (*key)[8]; long (*value)[999]; }
+                names __attribute__((section(".maps")));
+                __attribute__((section("xdp"))) int pass(void) { return 2; }"""
+    lab.run(shutil.which("clang-19") or "clang", *"-target bpf -O2 -g -c -x c - -o names.o".split(),
+            input=source, check=True)
+    testpmd, _ = start(lab)
+    tool(lab, "load", PORT, "names.o")
+    value = b"".join(number.to_bytes(8, "little") for number in range(999))
+    tool(lab, "map", "update", PORT, "names", 'a\t"\u00e9', value.hex())
+    assert ask(lab, "map", "dump", PORT)["names"] == [
+        {"key": list(memoryview(b'a\t"\xc3\xa9\0\0\0').cast("b")), "value": list(range(999))}]
+    assert "is not UTF-8" in refusal(lab, "map", "update", PORT, "names", os.fsdecode(b"\xff"), "0")
+    testpmd.quit()
+
+
 def test_a_million_entries_dump_and_load_back(lab):
     count = 10**6
     entries = [f'    {{"key": {key}, "value": {key << 24}}}' for key in range(count)]
@@ -201,15 +226,31 @@ def test_events_and_trace_follow_a_program(lab):
     samples.interrupt()
     assert read_pcap(lab.folder / "e.pcap") == [frames[0]] * 3
     for _ in range(3):
-        assert re.fullmatch(r"\d+\.\d{6} cpu 1", trace.expect(': length 60 "\n'))
+        assert re.fullmatch(r"\d\d:\d\d:\d\d\.\d{6} cpu 1", trace.expect(': length 60 "\n'))
     assert "events" in refusal(lab, "events", PORT, "flows", "--out", "none.pcap")
     assert not (lab.folder / "none.pcap").exists()
     testpmd.quit()
     assert trace.wait() == 1 and "the application has ended" in trace.log
 
 
+def test_events_and_trace_share_a_clock(lab):
+    began = time.time_ns()
+    testpmd, _ = start(lab, b"eeee")
+    testpmd.command("start")
+    testpmd.wait_xstats(xdp_drop=4)
+    message = ask(lab, "trace", "--count", "1")
+    event = ask(lab, "events", PORT, "lengths", "--count", "1", "--out", "e.pcap")
+    assert began < message["time_ns"] < event["time_ns"] < time.time_ns()
+    assert read_pcap(lab.folder / "e.pcap") == [bytes.fromhex(event["data"])]
+
+    short = lab.run(TOOL, "events", PORT, "lengths", *"--count 1 --out e.pcap --skip 4".split())
+    assert "no frame after --skip 4" in short.stderr and read_pcap(lab.folder / "e.pcap") == []
+    assert "No space left" in lab.run("sh", "-c", '"$0" trace >/dev/full', TOOL).stderr
+    testpmd.quit()
+
+
 @pytest.mark.parametrize("columns, heading, absent", [
-    (140, "SENT bit", None), (76, "PROGRAM", "SENT bit"), (40, "frames/s", "ABORTED")])
+    (140, "bit/s", None), (76, "PROGRAM", "bit/s"), (40, "RECV", "ABORTED"), (24, "RECV", None)])
 def test_top_fits_the_terminal(lab, columns, heading, absent):
     testpmd = lab.testpmd(f"{PORT},port=net_null0,xdp={example('bounce')}", "net_null0")
     testpmd.command("start")
@@ -308,5 +349,7 @@ def test_bash_completes_commands_ports_and_maps(lab):
     assert complete(f"map dump --file-prefix test {PORT} s") == ["seen", "samples"]
     assert complete(f"load {PORT} mi") == ["mine.o"]
     assert complete(f"load {PORT} mine.o --prog f") == ["first_stage"]
+    assert complete(f"map dump --file-prefix = test {PORT} s") == ["seen", "samples"]
+    assert complete(f"load {PORT} mine.o --prog = f") == ["first_stage"]
     assert complete("run mine.o --d") == ["--dump-maps"]
     testpmd.quit()

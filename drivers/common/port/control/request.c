@@ -101,7 +101,8 @@ load(struct control_request *request)
 	request->object = xdp_object_open_fd(request->files[0], request->operands[1]);
 	if (request->object == NULL ||
 	    (request->maps != NULL &&
-	     xdp_object_set_maps_fd(request->object, request->files[1], request->maps) < 0))
+	     xdp_object_set_maps_fd(request->object, request->files[1], request->maps) < 0) ||
+	    xdp_find_program_word(request->object, request->program) == NULL)
 		return -errno;
 
 	int result = port_load_object(request->port_id, request->object, request->program,

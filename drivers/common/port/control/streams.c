@@ -22,6 +22,7 @@ struct stream {
 	FILE *lines;
 	uint32_t map_id;
 	uint64_t lost;
+	uint64_t boot_time;
 };
 
 /* Prints up to `limit` records to the stream's lines, and returns how many. */
@@ -68,19 +69,21 @@ print_trace(void *context, const struct xdpmd_trace *trace)
 {
 	struct stream *stream = context;
 	size_t length = strlen(trace->text);
+	/* Events have the time of day, and the two are read side by side. */
+	json_int_t time = trace->time_ns + stream->boot_time;
 	char text[LINE_TEXT_MAX];
 
 	length -= length > 0 && trace->text[length - 1] == '\n';
 	snprintf(text, sizeof(text), "%.*s", (int)length, trace->text);
 	print_lost(stream, trace->lost);
-	control_print(stream->lines,
-		      json_pack("{s:I, s:i, s:o}", "time_ns", (json_int_t)trace->time_ns, "cpu",
-				trace->cpu, "text", xdp_json_text(text)));
+	control_print(stream->lines, json_pack("{s:I, s:i, s:o}", "time_ns", time, "cpu",
+					       trace->cpu, "text", xdp_json_text(text)));
 }
 
 static int
 read_trace(struct stream *stream, unsigned int limit)
 {
+	stream->boot_time = xdp_clock_ns(CLOCK_REALTIME) - xdp_clock_ns(CLOCK_MONOTONIC);
 	return xdpmd_trace_read(print_trace, stream, limit);
 }
 

@@ -26,6 +26,8 @@ struct extent {
 char
 xdp_json_peek(struct xdp_json *json)
 {
+	json->line += json->value_lines;
+	json->value_lines = 0;
 	for (; *json->next == ' ' || *json->next == '\n' || *json->next == '\r' ||
 	       *json->next == '\t';
 	     json->next++)
@@ -78,28 +80,29 @@ xdp_json_element(struct xdp_json *json, size_t index)
 	return step(json, index, "[]");
 }
 
-/* The length of a string that is plain ASCII, without escapes; or 0. */
+/* How much of the text is ASCII that needs no escape in a string. */
 static size_t
-plain_string_length(const char *text)
+plain_length(const char *text)
 {
-	const unsigned char *next = (const unsigned char *)text + 1;
+	const char *next = text;
 
-	if (*text != '"')
-		return 0;
 	while (*next >= ' ' && *next <= '~' && *next != '"' && *next != '\\')
 		next++;
-	return *next == '"' ? (const char *)next - text - 1 : 0;
+	return next - text;
 }
 
-/* Most values are such strings or short numbers, for which setting jansson up takes too long. */
+/* Most values are plain strings or short numbers, for which setting jansson up takes too long. */
 static json_t *
 take_plain_value(struct xdp_json *json)
 {
 	const char *text = json->next;
-	size_t length = plain_string_length(text);
+	size_t length = 0;
 	json_int_t number = 0;
 
-	if (length > 0) {
+	if (*text == '"') {
+		length = plain_length(text + 1);
+		if (text[length + 1] != '"')
+			return NULL;
 		json->next += length + 2;
 		return json_stringn_nocheck(text + 1, length);
 	}
@@ -202,7 +205,7 @@ static void
 advance(struct xdp_json *json, const char *end)
 {
 	for (; json->next < end; json->next++)
-		json->line += *json->next == '\n';
+		json->value_lines += *json->next == '\n';
 }
 
 static size_t
@@ -258,6 +261,9 @@ take_any_value(struct xdp_json *json)
 		advance(json, extent.end);
 	} else if (error.text[0] == '\0') {
 		xdp_fail_memory();
+	} else if (json_error_code(&error) == json_error_null_character) {
+		xdp_fail(EINVAL,
+			 "a string cannot hold \\u0000: leave it out, or give a list of bytes");
 	} else {
 		json->line += error.line > 1 ? error.line - 1 : 0;
 		xdp_fail(EINVAL, "invalid JSON: %s%s", error.text,
@@ -347,14 +353,18 @@ xdp_json_text(const char *text)
 void
 xdp_json_print_text(FILE *out, const char *text)
 {
-	char printable[4 * XDP_ERROR_SIZE];
-
-	xdp_printable(printable, sizeof(printable), text);
-	putc('"', out);
-	for (const char *next = printable; *next != '\0'; next++) {
-		if (*next == '"' || *next == '\\')
-			putc('\\', out);
-		putc(*next, out);
+	if (text[plain_length(text)] == '\0') {
+		putc('"', out);
+		fputs(text, out);
+		putc('"', out);
+		return;
 	}
-	putc('"', out);
+
+	json_t *string = xdp_json_text(text);
+
+	if (string != NULL)
+		json_dumpf(string, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+	else
+		fputs("null", out);
+	json_decref(string);
 }

@@ -25,7 +25,8 @@
 /* Start with {text, 1}. The text ends at its first zero byte. */
 struct xdp_json {
 	const char *next;
-	unsigned int line;
+	unsigned int line; /* stays at the start of a value that was just read, for messages */
+	unsigned int value_lines;
 };
 
 /* The first character of what comes next. */
@@ -52,7 +53,7 @@ const char *xdp_json_kind(const json_t *value);
 json_t *xdp_json_append(json_t *list, json_t *item);
 json_t *xdp_json_merge(json_t *object, json_t *members);
 
-/* Any bytes as a JSON string, in the way of xdp_printable(). */
+/* Any bytes as a JSON string. Text that is not UTF-8 goes through xdp_printable(). */
 json_t *xdp_json_text(const char *text);
 void xdp_json_print_text(FILE *out, const char *text);
 

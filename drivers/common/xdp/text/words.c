@@ -153,3 +153,13 @@ xdp_map_delete_words(struct xdpmd_object *object, struct xdpmd_map *map, const c
 	xdp_batch_free(batch);
 	return result;
 }
+
+struct xdpmd_program *
+xdp_find_program_word(struct xdpmd_object *object, const char *name)
+{
+	struct xdpmd_program *program = xdpmd_object_find_program(object, name);
+
+	if (program == NULL && errno == EINVAL)
+		xdp_fail(EINVAL, "%s (with --prog)", xdpmd_last_error());
+	return program;
+}
