@@ -14,17 +14,17 @@ if [ ! -f "$build/build.ninja" ]; then
 	configure "$build"
 fi
 echo "Building the plugin" >&2
-log=$(ninja -C "$build" drivers/librte_net_xdpmd.so.1) || die "the build failed:"$'\n'"$log"
+compile "$build" drivers/librte_net_xdpmd.so.1 >&2 || die "the build failed"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-# Short names, since a devarg cannot hold every character that a path can.
-ln -s "$(dpkg -L libxdp1 | grep '/xdpfilt_alw_ip\.o$')" xdpfilt_alw_ip.o
-ln -s "$root/examples/sample.pcap" "$root/examples/quickstart.json" .
+# A relative name, since a devarg cannot hold every character that a path can.
+ln -s "$root/examples" .
+filter=$(dpkg -L libxdp1 | grep '/xdpfilt_alw_ip\.o$')
 
-arguments=(--vdev 'net_netsec0,wire=net_pcap0,xdp=xdpfilt_alw_ip.o,xdp_maps=quickstart.json'
-	--vdev 'net_pcap0,rx_pcap=sample.pcap' -- -ia --no-flush-rx)
+arguments=(--vdev "net_netsec0,wire=net_pcap0,xdp=$filter,xdp_maps=examples/quickstart.json"
+	--vdev 'net_pcap0,rx_pcap=examples/sample.pcap' -- -ia --no-flush-rx)
 echo "Rule: drop what comes from 192.0.2.66"
 echo "examples/testpmd.sh ${arguments[*]}"
 coproc testpmd {

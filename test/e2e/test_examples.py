@@ -57,6 +57,13 @@ def test_quickstart(lab):
                       "xdp_drop": blocked, "xdp_tx": 0, "xdp_redirect": 0, "xdp_aborted": 0,
                       "model_violations": 0}
 
+    # The command that it shows works from the top of the checkout.
+    (lab.folder / "examples").symlink_to(ROOT / "examples")
+    [command] = re.findall(r"^examples/testpmd.sh .*", result.stdout, re.M)
+    testpmd = lab.start_testpmd("bash", "-c", command, ports=NETSEC[:1])
+    testpmd.wait_xstats(xdp_drop=blocked)
+    testpmd.quit()
+
 
 def map_totals(lab, name):
     """The sum over all CPUs for each key of a per-CPU array of counters, where it is not 0."""
