@@ -97,9 +97,9 @@ end_record(const struct xdp_helper *ending, uint64_t address, uint64_t flags, ui
 {
 	uint64_t record = get(address).base;
 
-	if (record != 0)
-		ending->call(record, flags, run, 0, 0);
-	return put(address, (struct dynptr){0}, 0);
+	/* First, since the dynptr may lie in the record. */
+	put(address, (struct dynptr){0}, 0);
+	return record != 0 ? ending->call(record, flags, run, 0, 0) : 0;
 }
 
 XDP_HELPER(xdp_ringbuf_submit_dynptr)

@@ -72,8 +72,7 @@ enum xdp_helper_flag {
 	XDP_HELPER_WRITES_MAP = 1 << 2,	  /* not for frozen or BPF_F_RDONLY_PROG maps */
 	XDP_HELPER_MAY_FAULT = 1 << 3,	  /* may set run->fault */
 	XDP_HELPER_ACQUIRES = 1 << 4,	  /* xdp_run_release() must follow the run */
-	XDP_HELPER_ENDS_RECORD =
-		1 << 5, /* ends a reservation (that at r1, if any); checks it itself */
+	XDP_HELPER_ENDS_RECORD = 1 << 5,  /* that at r1, or of the dynptr there; checks it itself */
 	XDP_HELPER_FOLLOWS_POINTERS = 1 << 6, /* may use any memory that xdp_run_owns() */
 	XDP_HELPER_COUNTS_LOOP = 1 << 7,      /* a loop that it drives may run for long */
 };

@@ -231,8 +231,11 @@ step_call(const struct step *step)
 		step_may_read(step, &(struct reach){.pointer = value_unknown(REGION_STACK)});
 	if (helper->flags & XDP_HELPER_MOVES_FRAME)
 		state_forget_packet(step->state);
+	/* A dynptr may name any record, wherever it lies itself. */
 	if (helper->flags & XDP_HELPER_ENDS_RECORD)
-		end_record(step->state, step->state->regs[R1]);
+		end_record(step->state, xdp_arg_is_memory(&helper->args[0])
+						? value_unset()
+						: step->state->regs[R1]);
 	finish_call(step, result);
 	return true;
 }
