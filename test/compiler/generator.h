@@ -10,6 +10,9 @@
 /* With `for_kernel` it uses no maps, and keeps to what the kernel's verifier can follow. */
 void generate_program(struct program *program, uint64_t seed, int statements, bool for_kernel);
 
+/* A short program of frame indexes, comparisons, loops and adjustments. It may be unsafe. */
+void generate_indexing(struct program *program, uint64_t seed);
+
 /* Any valid arithmetic instruction, or comparison, on these registers. */
 struct bpf_insn generate_arithmetic(uint64_t *seed, uint8_t dst, uint8_t src);
 struct bpf_insn generate_comparison(uint64_t *seed, uint8_t dst, uint8_t src);

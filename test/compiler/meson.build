@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 test('compiler',
-        executable('test_compiler', 'generator.c', 'main.c', 'program.c', 'reference.c',
-                'test_defects.c', 'test_loading.c', 'test_numbers.c', 'test_proofs.c',
-                'test_random.c', 'test_unsafe.c',
+        executable('test_compiler', 'generator.c', 'indexes.c', 'main.c', 'program.c',
+                'reference.c', 'test_defects.c', 'test_loading.c', 'test_numbers.c',
+                'test_proofs.c', 'test_random.c', 'test_unsafe.c',
                 dependencies: [xdpmd_internal, test_support]),
         env: test_env, suite: 'runtime', timeout: 300)

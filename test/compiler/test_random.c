@@ -2,6 +2,7 @@
 
 /* Random programs against a reference and the kernel. XDPMD_ROUNDS=N runs N times as many. */
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -155,28 +156,36 @@ mutate(uint64_t *seed)
 		*insn = generate_arithmetic(seed, insn->dst_reg, insn->src_reg);
 }
 
+static void
+generate_mutant(struct program *mutant, uint64_t seed)
+{
+	uint64_t mutations = seed * 2 + 1;
+
+	generate_program(mutant, seed, 12, false);
+	for (uint64_t count = 1 + seed % 3; count > 0; count--)
+		mutate(&mutations);
+}
+
 /*
  * The reference faults at the first byte that is not the program's, read or written. Wherever it
  * does, the compiled code must fault too; and wherever that does not, both must do the same.
  */
 static void
-no_mutant_touches_foreign_memory(void **state __rte_unused)
+hold_to_own_memory(void (*generate)(struct program *, uint64_t), uint64_t count)
 {
 	uint64_t refused = 0;
 	uint64_t aborted = 0;
 	uint64_t finished = 0;
 
-	for (uint64_t seed = 1; seed <= scaled(2000); seed++) {
-		uint64_t mutations = seed * 2 + 1;
+	for (uint64_t seed = 1; seed <= count; seed++) {
 		int engine = seed % 4 == 0 ? ENGINE_INTERPRETER : ENGINE_JIT;
 
-		generate_program(&program, seed, 12, false);
-		for (uint64_t count = 1 + seed % 3; count > 0; count--)
-			mutate(&mutations);
+		generate(&program, seed);
 
 		struct xdp_code *code = compile_insns(program.insns, program.count, engine);
 
-		if (code == NULL && strstr(xdpmd_last_error(), "the program ") == NULL)
+		if (code == NULL &&
+		    (errno == E2BIG || strstr(xdpmd_last_error(), "the program ") == NULL))
 			fail_with_program(seed, engine, xdpmd_last_error());
 		refused += code == NULL;
 		for (int frame = 0; frame < FRAMES && code != NULL; frame++) {
@@ -197,7 +206,19 @@ no_mutant_touches_foreign_memory(void **state __rte_unused)
 	}
 	print_message("%" PRIu64 " refused; %" PRIu64 " runs aborted, %" PRIu64 " finished\n",
 		      refused, aborted, finished);
-	assert_true(refused > 0 && aborted > 0 && finished > aborted);
+	assert_true(refused < count / 2 && aborted > 0 && finished > aborted);
+}
+
+static void
+no_mutant_touches_foreign_memory(void **state __rte_unused)
+{
+	hold_to_own_memory(generate_mutant, scaled(2000));
+}
+
+static void
+no_index_leaves_the_frame(void **state __rte_unused)
+{
+	hold_to_own_memory(generate_indexing, scaled(3000));
 }
 
 int
@@ -207,6 +228,7 @@ test_random_programs(void)
 		cmocka_unit_test(random_programs_agree_with_the_reference),
 		cmocka_unit_test(programs_of_several_fragments_agree_with_the_reference),
 		cmocka_unit_test(no_mutant_touches_foreign_memory),
+		cmocka_unit_test(no_index_leaves_the_frame),
 		cmocka_unit_test(random_programs_agree_with_the_kernel),
 	};
 
