@@ -24,6 +24,11 @@ struct unsafe {
 		OR_RETURN(BPF_JNE, R0, 0)
 
 /* clang-format off */
+/* The other arguments are the callback's instructions. */
+#define WALK(map, ...) \
+	INSNS(MAP(R1, map), WIDE(R2, BPF_PSEUDO_FUNC, 6, 0), SET(R3, 0), SET(R4, 0), \
+	      HELPER(for_each_map_elem), RETURN(XDP_PASS), __VA_ARGS__, RETURN(0))
+
 static const struct unsafe programs[] = {
 	{"past the frame", ABORTED, "outside the frame",
 	 PROGRAM(CONTEXT(R2, R6, data), PUT(BPF_H, R2, FRAME_LENGTH - 1, 1))},
@@ -40,6 +45,11 @@ static const struct unsafe programs[] = {
 	 PROGRAM(CONTEXT(R7, R6, data), CONTEXT(R8, R6, data_end), OPAQUE(R3, FRAME_LENGTH - 1),
 		 MOVE(R4, R7), ALU(BPF_ADD, R4, R3), ADD(R4, 1), IF(BPF_JGT, R4, R8, 3), ADD(R3, 1),
 		 ALU(BPF_ADD, R7, R3), PUT(BPF_B, R7, 0, 1))},
+	{"an index that was compared before the frame shrank", ABORTED, "outside the frame",
+	 PROGRAM(CONTEXT(R2, R6, data), CONTEXT(R3, R6, data_end), OPAQUE(R7, FRAME_LENGTH - 1),
+		 ALU(BPF_ADD, R2, R7), IF(BPF_JLT, R2, R3, 2), RETURN(XDP_DROP), SET(R2, -1),
+		 HELPER(xdp_adjust_tail), CONTEXT(R2, R6, data), ALU(BPF_ADD, R2, R7),
+		 PUT(BPF_B, R2, 0, 1))},
 	{"through data_end", REFUSED, "data_end",
 	 PROGRAM(CONTEXT(R2, R6, data_end), PUT(BPF_B, R2, 0, 1))},
 	{"a stale packet pointer", REFUSED, "before the frame was adjusted",
@@ -102,6 +112,14 @@ static const struct unsafe programs[] = {
 		 HELPER(xdp_load_bytes))},
 	{"no context", REFUSED, "context is due",
 	 PROGRAM(STACK(R1, -64), SET(R2, 0), HELPER(xdp_adjust_head))},
+	{"past a value that a walk visits", REFUSED, "outside a map value",
+	 WALK(MAP_HASH, PUT(BPF_B, R3, VALUE_SIZE, 1))},
+	{"a walk that changes the constants", REFUSED, "read-only",
+	 WALK(MAP_CONSTANTS, PUT(BPF_B, R3, 0, 1))},
+	{"a walk over a ring buffer", REFUSED, "wrong type in a call of bpf_for_each_map_elem",
+	 WALK(MAP_RING, GOTO(0))},
+	{"a walk in its own callback", REFUSED, "recursive",
+	 WALK(MAP_HASH, WIDE(R2, BPF_PSEUDO_FUNC, -1, 0), HELPER(for_each_map_elem))},
 	{"a misaligned atomic", ABORTED, "misaligned",
 	 PROGRAM(VARIABLE(R2, MAP_GLOBALS, 1), SET(R3, 1), ATOMIC(BPF_W, BPF_ADD, R2, 0, R3))},
 	{"past a record", REFUSED, "outside a ring buffer record", PROGRAM(RESERVED, PUT(BPF_B, R0, 16, 1))},

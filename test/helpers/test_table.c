@@ -40,6 +40,7 @@ the_manual_lists_the_helpers_that_are_offered(void **state __rte_unused)
 	for (uint32_t id = 1; id <= LAST_ID; id++) {
 		const struct xdp_helper *helper = xdp_helper_by_id(id);
 		bool compiled = id == BPF_FUNC_tail_call || id == BPF_FUNC_loop ||
+				id == BPF_FUNC_for_each_map_elem ||
 				id == BPF_FUNC_get_smp_processor_id;
 		char name[64];
 

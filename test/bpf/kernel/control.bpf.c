@@ -171,6 +171,16 @@ out:
 	RECORD(in[1]);
 }
 
+extern void bpf_rcu_read_lock(void) __ksym;
+extern void bpf_rcu_read_unlock(void) __ksym;
+
+PROBE(reader_section)
+{
+	bpf_rcu_read_lock();
+	RECORD(in[0]);
+	bpf_rcu_read_unlock();
+}
+
 struct bpf_iter_num {
 	__u64 opaque;
 };

@@ -202,3 +202,44 @@ PROBE(spin_locks)
 	add_under_lock(&guarded_array, in);
 	add_under_lock(&guarded_hash, in);
 }
+
+struct survey {
+	__u64 sum;
+	__u32 stop;
+};
+
+/* Hashes have an order of their own, so nothing here depends on it. */
+static long
+age_entry(void *map, const __u8 *key, struct odd_value *value, struct survey *survey)
+{
+	survey->sum += (*key + 1) * (__u64)++value->words[0];
+	if (value->words[0] % 4 == 0)
+		survey->sum += bpf_map_delete_elem(map, key);
+	return 0;
+}
+
+static long
+walk_until(void *map, const __u32 *key, struct odd_value *value, struct survey *survey)
+{
+	value->words[1] += bpf_for_each_map_elem(&hash, age_entry, survey, 0);
+	return *key == survey->stop ? 1 : 0;
+}
+
+#define WALK(map)                                                                                  \
+	do {                                                                                       \
+		EXERCISE(map);                                                                     \
+		RECORD(bpf_for_each_map_elem(map, age_entry, &survey, 0));                         \
+	} while (0)
+
+PROBE(walks)
+{
+	struct survey survey = {.stop = in[5] % 16};
+
+	WALK(&percpu_array);
+	WALK(&hash_odd_key);
+	WALK(&percpu_hash);
+	WALK(&lru);
+	EXERCISE(&hash);
+	RECORD(bpf_for_each_map_elem(&array, walk_until, &survey, in[4] % 4 == 0));
+	RECORD(survey.sum);
+}

@@ -2,7 +2,8 @@
 
 /*
  * Turns a program and its functions into one list without local calls. Each call site gets a copy
- * of its callee, so the verifier sees it with that site's arguments; bpf_loop becomes a loop.
+ * of its callee, so the verifier sees it with that site's arguments; a helper that takes a
+ * callback becomes a loop.
  */
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 
 #include "xdp/compile/unit.h"
 #include "xdp/error.h"
+#include "xdp/maps/helpers.h"
 
 #define LOOP_TURNS_MAX (1 << 23)
 
@@ -187,6 +189,16 @@ call_error(const struct inliner *inliner, uint32_t callee)
 	return NULL;
 }
 
+/* The present depth now belongs to the function at `start`. */
+static void
+enter(struct inliner *inliner, uint32_t start)
+{
+	struct compiled *compiled = inliner->unit->compiled;
+
+	inliner->chain[inliner->depth] = start;
+	compiled->stack_size = RTE_MAX(compiled->stack_size, STACK_TOP(inliner->depth));
+}
+
 /* The callee alone. Its caller's r6 to r9 must be saved. */
 static int
 add_body(struct inliner *inliner, uint32_t callee)
@@ -225,17 +237,34 @@ add_local_call(struct inliner *inliner, uint32_t callee)
 	return result;
 }
 
-/* The turns of bpf_loop if r2 is `callback`. r1 is at least 1, and r0 gets the number made. */
+static void
+add_helper_call(struct inliner *inliner, const struct xdp_helper *helper)
+{
+	struct insn call = insn_call((uintptr_t)helper, 0);
+
+	if (helper->call == NULL) {
+		add_refusal(inliner, REFUSAL_KERNEL_FUNCTION, (uintptr_t)helper->name);
+		return;
+	}
+	inliner->unit->counts_loops |= (helper->flags & XDP_HELPER_COUNTS_LOOP) != 0;
+	for (int i = 0; i < XDP_HELPER_ARGS; i++)
+		if (helper->args[i].kind != XDP_ARG_NONE && helper->args[i].kind != XDP_ARG_RUN)
+			call.off |= REGISTER(R1 + i);
+	add(inliner, call);
+}
+
+/* Adds the loop of a helper around `callback`. r0 gets the number of turns made. */
+typedef int turns_fn(struct inliner *inliner, uint32_t callback);
+
+/* For bpf_loop. r1 is at least 1. */
 static int
-add_loop_turns(struct inliner *inliner, uint32_t callback, uint32_t done)
+add_counted_turns(struct inliner *inliner, uint32_t callback)
 {
 	struct insns *out = &inliner->unit->insns;
-	uint32_t turn = insns_new_labels(out, 3);
+	uint32_t turn = insns_new_labels(out, 2);
 	uint32_t finished = turn + 1;
-	uint32_t other_callback = turn + 2;
 	uint32_t saves = number_saves(inliner);
 
-	add(inliner, insn_branch_imm(BPF_JNE, R2, callback, other_callback));
 	add_callee_saved(inliner, OP_SAVE, callback, saves);
 	add_hidden(inliner, OP_SAVE, R1, HIDDEN_LOOP_COUNT, saves);
 	add_hidden(inliner, OP_SAVE, R3, HIDDEN_LOOP_CONTEXT, saves);
@@ -254,8 +283,90 @@ add_loop_turns(struct inliner *inliner, uint32_t callback, uint32_t done)
 	insns_place(out, finished);
 	add(inliner, insn_alu(MOV64, R0, R1));
 	add_callee_saved(inliner, OP_RESTORE, callback, saves);
+	return result;
+}
+
+static void
+add_map_and_key(struct inliner *inliner, uint32_t saves)
+{
+	add_hidden(inliner, OP_RESTORE, R1, HIDDEN_WALK_MAP, saves);
+	add(inliner, insn_alu(MOV64, R2, R10));
+	add(inliner, insn_alu_imm(BPF_ALU64 | BPF_ADD, R2, -STACK_SIZE));
+}
+
+/* Goes to `end` after the last entry. Otherwise r1 to r3 are the map, the key and the value. */
+static void
+add_next_entry(struct inliner *inliner, uint32_t saves, uint32_t end)
+{
+	uint32_t again = insns_new_labels(&inliner->unit->insns, 1);
+
+	insns_place(&inliner->unit->insns, again);
+	add_map_and_key(inliner, saves);
+	add_hidden(inliner, OP_RESTORE, R3, HIDDEN_WALK_CURSOR, saves);
+	add_helper_call(inliner, &xdp_helper_map_walk);
+	add(inliner, insn_branch_imm(BPF_JEQ, R0, 0, end));
+	add_hidden(inliner, OP_SAVE, R0, HIDDEN_WALK_CURSOR, saves);
+	add_map_and_key(inliner, saves);
+	add_helper_call(inliner, &xdp_helper_map_lookup_elem);
+	/* Another CPU may have deleted it meanwhile. */
+	add(inliner, insn_branch_imm(BPF_JEQ, R0, 0, again));
+	add(inliner, insn_alu(MOV64, R3, R0));
+	add_map_and_key(inliner, saves);
+}
+
+/* For bpf_for_each_map_elem. It takes a call depth of its own, whose stack holds the key. */
+static int
+add_walk_turns(struct inliner *inliner, uint32_t callback)
+{
+	const char *error = call_error(inliner, callback);
+
+	if (error != NULL) {
+		add_refusal(inliner, REFUSAL_REASON, (uintptr_t)error);
+		return 0;
+	}
+
+	struct insns *out = &inliner->unit->insns;
+	uint32_t turn = insns_new_labels(out, 2);
+	uint32_t finished = turn + 1;
+	uint32_t saves = number_saves(inliner);
+
+	inliner->depth++;
+	enter(inliner, inliner->chain[inliner->depth - 1]);
+	add_callee_saved(inliner, OP_SAVE, callback, saves);
+	add_hidden(inliner, OP_SAVE, R1, HIDDEN_WALK_MAP, saves);
+	add_hidden(inliner, OP_SAVE, R3, HIDDEN_LOOP_CONTEXT, saves);
+	add(inliner, insn_constant(R1, 0));
+	add_hidden(inliner, OP_SAVE, R1, HIDDEN_WALK_CURSOR, saves);
+	add_hidden(inliner, OP_SAVE, R1, HIDDEN_LOOP_INDEX, saves);
+	insns_place(out, turn);
+	add_next_entry(inliner, saves, finished);
+	add_hidden(inliner, OP_RESTORE, R4, HIDDEN_LOOP_CONTEXT, saves);
+
+	int result = add_body(inliner, callback);
+
+	add_hidden(inliner, OP_RESTORE, R1, HIDDEN_LOOP_INDEX, saves);
+	add(inliner, insn_alu_imm(BPF_ALU64 | BPF_ADD, R1, 1));
+	add_hidden(inliner, OP_SAVE, R1, HIDDEN_LOOP_INDEX, saves);
+	add(inliner, insn_branch_imm(BPF_JEQ, R0, 0, turn));
+	insns_place(out, finished);
+	add_hidden(inliner, OP_RESTORE, R0, HIDDEN_LOOP_INDEX, saves);
+	add_callee_saved(inliner, OP_RESTORE, callback, saves);
+	add(inliner, (struct insn){.code = OP_LEAVE});
+	inliner->depth--;
+	return result;
+}
+
+static int
+offer_callback(struct inliner *inliner, turns_fn *add_turns, uint32_t callback, uint32_t done)
+{
+	uint32_t other_callback = insns_new_labels(&inliner->unit->insns, 1);
+
+	add(inliner, insn_branch_imm(BPF_JNE, R2, callback, other_callback));
+
+	int result = add_turns(inliner, callback);
+
 	add(inliner, insn_jump(done));
-	insns_place(out, other_callback);
+	insns_place(&inliner->unit->insns, other_callback);
 	return result;
 }
 
@@ -279,7 +390,7 @@ find_sole_callback(const struct inliner *inliner)
 
 /* Offers every callback that this function or its callers name; the verifier drops the others. */
 static int
-add_all_loop_turns(struct inliner *inliner, uint32_t done)
+offer_all_callbacks(struct inliner *inliner, turns_fn *add_turns, uint32_t done)
 {
 	const struct bpf_insn *raw = inliner->source->insns;
 	int result = 0;
@@ -292,50 +403,38 @@ add_all_loop_turns(struct inliner *inliner, uint32_t done)
 		     pc++)
 			if (is_callback_address(&raw[pc]) &&
 			    call_error(inliner, destination(&raw[pc], pc)) == NULL)
-				result = add_loop_turns(inliner, destination(&raw[pc], pc), done);
+				result = offer_callback(inliner, add_turns,
+							destination(&raw[pc], pc), done);
 	}
 	return result;
 }
 
 static int
-add_loop(struct inliner *inliner)
+add_callback_helper(struct inliner *inliner, int32_t id)
 {
+	turns_fn *add_turns = id == BPF_FUNC_loop ? add_counted_turns : add_walk_turns;
 	uint32_t done = insns_new_labels(&inliner->unit->insns, 1);
 	uint32_t callback = find_sole_callback(inliner);
 
 	inliner->unit->counts_loops = true;
 	add(inliner, insn_constant(R0, -EINVAL));
 	add(inliner, insn_branch_imm(BPF_JNE, R4, 0, done));
-	add(inliner, insn_alu(MOV32, R1, R1));
-	add(inliner, insn_constant(R0, -E2BIG));
-	add(inliner, insn_branch_imm(BPF_JGT, R1, LOOP_TURNS_MAX, done));
-	add(inliner, insn_constant(R0, 0));
-	add(inliner, insn_branch_imm(BPF_JEQ, R1, 0, done));
+	if (id == BPF_FUNC_loop) {
+		add(inliner, insn_alu(MOV32, R1, R1));
+		add(inliner, insn_constant(R0, -E2BIG));
+		add(inliner, insn_branch_imm(BPF_JGT, R1, LOOP_TURNS_MAX, done));
+		add(inliner, insn_constant(R0, 0));
+		add(inliner, insn_branch_imm(BPF_JEQ, R1, 0, done));
+	}
 
-	int result = callback != 0 ? add_loop_turns(inliner, callback, done)
-				   : add_all_loop_turns(inliner, done);
+	int result = callback != 0 ? offer_callback(inliner, add_turns, callback, done)
+				   : offer_all_callbacks(inliner, add_turns, done);
 
 	add(inliner,
 	    (struct insn){.code = OP_FAULT,
-			  .imm = (uintptr_t) "gives bpf_loop something that is no callback"});
+			  .imm = (uintptr_t) "passes something else where a callback is due"});
 	insns_place(&inliner->unit->insns, done);
 	return result;
-}
-
-static void
-add_helper_call(struct inliner *inliner, const struct xdp_helper *helper)
-{
-	struct insn call = insn_call((uintptr_t)helper, 0);
-
-	if (helper->call == NULL) {
-		add_refusal(inliner, REFUSAL_KERNEL_FUNCTION, (uintptr_t)helper->name);
-		return;
-	}
-	inliner->unit->counts_loops |= (helper->flags & XDP_HELPER_COUNTS_LOOP) != 0;
-	for (int i = 0; i < XDP_HELPER_ARGS; i++)
-		if (helper->args[i].kind != XDP_ARG_NONE && helper->args[i].kind != XDP_ARG_RUN)
-			call.off |= REGISTER(R1 + i);
-	add(inliner, call);
 }
 
 static int
@@ -354,8 +453,8 @@ add_call(struct inliner *inliner, const struct bpf_insn *raw, uint32_t return_la
 			add_refusal(inliner, REFUSAL_KERNEL_FUNCTION, (uintptr_t)symbol);
 		else
 			add_helper_call(inliner, helper);
-	} else if (raw->imm == BPF_FUNC_loop) {
-		return add_loop(inliner);
+	} else if (raw->imm == BPF_FUNC_loop || raw->imm == BPF_FUNC_for_each_map_elem) {
+		return add_callback_helper(inliner, raw->imm);
 	} else if (raw->imm == BPF_FUNC_get_smp_processor_id) {
 		add(inliner, (struct insn){.code = OP_CPU, .dst = R0});
 	} else if (raw->imm == BPF_FUNC_tail_call) {
@@ -430,8 +529,7 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 	uint32_t labels = insns_new_labels(&unit->insns, end - start);
 	int result = 0;
 
-	inliner->chain[inliner->depth] = start;
-	unit->compiled->stack_size = RTE_MAX(unit->compiled->stack_size, STACK_TOP(inliner->depth));
+	enter(inliner, start);
 	for (uint32_t pc = start; pc < end && result == 0; pc++) {
 		const struct bpf_insn *raw = &inliner->source->insns[pc];
 		struct insn insn = widen(raw);

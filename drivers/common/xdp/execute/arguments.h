@@ -12,13 +12,19 @@ static inline bool
 xdp_arg_is_written(const struct xdp_arg *arg)
 {
 	return arg->kind == XDP_ARG_OUT || arg->kind == XDP_ARG_OUT_OR_NULL ||
-	       arg->kind == XDP_ARG_VALUE_OUT;
+	       arg->kind == XDP_ARG_KEY_OUT || arg->kind == XDP_ARG_VALUE_OUT;
+}
+
+static inline bool
+xdp_arg_is_key(const struct xdp_arg *arg)
+{
+	return arg->kind == XDP_ARG_KEY || arg->kind == XDP_ARG_KEY_OUT;
 }
 
 static inline bool
 xdp_arg_is_sized_by_map(const struct xdp_arg *arg)
 {
-	return arg->kind == XDP_ARG_KEY || arg->kind == XDP_ARG_VALUE_IN ||
+	return xdp_arg_is_key(arg) || arg->kind == XDP_ARG_VALUE_IN ||
 	       arg->kind == XDP_ARG_VALUE_OUT;
 }
 
@@ -42,7 +48,7 @@ xdp_arg_size(const struct xdp_arg *arg, const struct xdpmd_map *map)
 		return arg->size;
 	if (map == NULL)
 		return UINT32_MAX;
-	return arg->kind == XDP_ARG_KEY ? map->shape.key_size : map->shape.value_size;
+	return xdp_arg_is_key(arg) ? map->shape.key_size : map->shape.value_size;
 }
 
 /* Why the helper cannot take the map, or NULL. */

@@ -34,7 +34,8 @@ xdp_helper_fn xdp_rx_timestamp, xdp_rx_hash, xdp_rx_vlan_tag;
 
 /* host.c */
 xdp_helper_fn xdp_ktime_get_ns, xdp_ktime_get_boot_ns, xdp_ktime_get_coarse_ns,
-	xdp_ktime_get_tai_ns, xdp_jiffies64, xdp_get_prandom_u32, xdp_get_numa_node_id;
+	xdp_ktime_get_tai_ns, xdp_jiffies64, xdp_get_prandom_u32, xdp_get_numa_node_id,
+	xdp_do_nothing;
 
 /* iterator.c */
 xdp_helper_fn xdp_iter_num_new, xdp_iter_num_next, xdp_iter_num_destroy;

@@ -46,6 +46,7 @@ enum xdp_arg_kind {
 	XDP_ARG_RUN,	   /* the program passes nothing; the helper gets the struct xdp_run */
 	XDP_ARG_MAP,	   /* a struct xdpmd_map of one of `map_types` */
 	XDP_ARG_KEY,	   /* readable, with that map's key size */
+	XDP_ARG_KEY_OUT,   /* writable, with that map's key size */
 	XDP_ARG_VALUE_IN,  /* readable, with that map's value size */
 	XDP_ARG_VALUE_OUT, /* writable, with that map's value size */
 	XDP_ARG_IN,	   /* readable: `size` bytes or, if that is 0, as the next argument says */
@@ -90,7 +91,7 @@ struct xdp_helper {
 
 /*
  * NULL for a number that Linux does not know. The compiler itself implements bpf_tail_call,
- * bpf_loop and bpf_get_smp_processor_id, whose entries have a name and nothing else.
+ * bpf_loop, bpf_for_each_map_elem and bpf_get_smp_processor_id, whose entries have only a name.
  */
 const struct xdp_helper *xdp_helper_by_id(uint32_t id);
 

@@ -86,3 +86,9 @@ XDP_HELPER(xdp_get_numa_node_id)
 {
 	return RTE_MAX((int)rte_socket_id(), 0);
 }
+
+/* A run keeps its CPU and is a reader from start to end, so sections for either add nothing. */
+XDP_HELPER(xdp_do_nothing)
+{
+	return 0;
+}

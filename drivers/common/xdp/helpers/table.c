@@ -124,6 +124,11 @@ static const struct xdp_helper kfuncs[] = {
 	{"bpf_iter_num_new", xdp_iter_num_new, {OUT(ITERATOR_SIZE), NUMBER, NUMBER}},
 	{"bpf_iter_num_next", xdp_iter_num_next, {OUT(ITERATOR_SIZE)}, XDP_RESULT_UNTRUSTED, XDP_HELPER_COUNTS_LOOP},
 	{"bpf_iter_num_destroy", xdp_iter_num_destroy, {OUT(ITERATOR_SIZE)}},
+
+	{"bpf_rcu_read_lock", xdp_do_nothing},
+	{"bpf_rcu_read_unlock", xdp_do_nothing},
+	{"bpf_preempt_disable", xdp_do_nothing},
+	{"bpf_preempt_enable", xdp_do_nothing},
 };
 
 #define NAMED(name) {"bpf_" #name}

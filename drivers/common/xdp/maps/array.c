@@ -108,7 +108,7 @@ array_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *value
 	uint32_t index = (*cursor)++;
 
 	memcpy(key, &index, sizeof(index));
-	return array_lookup(map, key, value);
+	return value != NULL ? array_lookup(map, key, value) : 0;
 }
 
 const struct map_ops map_array_ops = {

@@ -83,6 +83,21 @@ const struct xdp_helper xdp_helper_map_delete_elem = {
 	.map_types = DATA_TYPES,
 };
 
+static XDP_HELPER(walk)
+{
+	struct xdpmd_map *map = xdp_pointer(r1);
+	uint64_t cursor = r3;
+
+	return map->type->ops->next_entry(map, &cursor, xdp_pointer(r2), NULL) == 0 ? cursor : 0;
+}
+
+const struct xdp_helper xdp_helper_map_walk = {
+	.name = "bpf_for_each_map_elem",
+	.call = walk,
+	.args = {{XDP_ARG_MAP}, {XDP_ARG_KEY_OUT}, {XDP_ARG_NUMBER}},
+	.map_types = DATA_TYPES & ~TYPE(LPM_TRIE),
+};
+
 static XDP_HELPER(push_elem)
 {
 	return map_queue_push(xdp_pointer(r1), xdp_pointer(r2), r3);

@@ -25,6 +25,12 @@ extern const struct xdp_helper xdp_helper_spin_lock;
 extern const struct xdp_helper xdp_helper_spin_unlock;
 
 /*
+ * One step of bpf_for_each_map_elem: (map, key, cursor). Stores the next key and returns the cursor
+ * behind it, or 0 at the end. The cursor starts at 0.
+ */
+extern const struct xdp_helper xdp_helper_map_walk;
+
+/*
  * Starts a record of `size` contiguous bytes in a perf event array. `slot` is the lower half of
  * the flags of bpf_perf_event_output(). Gives -E2BIG, -ENOENT, -EOPNOTSUPP or -ENOSPC as the
  * kernel does; after 0 the caller fills `*record` and passes it to xdp_perf_submit().

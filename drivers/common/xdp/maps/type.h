@@ -30,6 +30,7 @@ struct map_ops {
 	int (*remove)(struct xdpmd_map *map, const void *key);
 	int (*take)(struct xdpmd_map *map, const void *key, void *value);
 	int (*next_key)(struct xdpmd_map *map, const void *key, void *next_key);
+	/* In arrays and hashes `value` may be NULL. */
 	int (*next_entry)(struct xdpmd_map *map, uint64_t *cursor, void *key, void *value);
 
 	/* `remove` for programs, which may not wait. */
