@@ -39,13 +39,10 @@ the_manual_lists_the_helpers_that_are_offered(void **state __rte_unused)
 	*rest = '\0';
 	for (uint32_t id = 1; id <= LAST_ID; id++) {
 		const struct xdp_helper *helper = xdp_helper_by_id(id);
-		bool compiled = id == BPF_FUNC_tail_call || id == BPF_FUNC_loop ||
-				id == BPF_FUNC_for_each_map_elem ||
-				id == BPF_FUNC_get_smp_processor_id;
 		char name[64];
 
 		snprintf(name, sizeof(name), "`%s`", helper->name + strlen("bpf_"));
-		if ((strstr(list, name) != NULL) != (helper->call != NULL || compiled))
+		if ((strstr(list, name) != NULL) != xdp_helper_is_offered(id))
 			fail_msg("%s is wrong about %s", SUPPORT_PAGE, name);
 	}
 	free(page);

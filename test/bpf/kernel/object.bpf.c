@@ -112,3 +112,27 @@ PROBE(relocations)
 	RECORD(BPF_CORE_READ_BITFIELD(tcp, doff));
 	RECORD(BPF_CORE_READ_BITFIELD(tcp, syn));
 }
+
+enum bpf_map_type___local {
+	BPF_MAP_TYPE_LRU_PERCPU_HASH___local,
+	BPF_MAP_TYPE_NO_SUCH_TYPE___local,
+};
+
+enum bpf_func_id___local {
+	BPF_FUNC_for_each_map_elem___local
+};
+
+struct bpf_ringbuf___local {
+	int unused;
+};
+
+PROBE(feature_tests)
+{
+	RECORD(bpf_core_enum_value(enum bpf_map_type___local,
+				   BPF_MAP_TYPE_LRU_PERCPU_HASH___local));
+	RECORD(bpf_core_enum_value_exists(enum bpf_map_type___local,
+					  BPF_MAP_TYPE_NO_SUCH_TYPE___local));
+	RECORD(bpf_core_enum_value_exists(enum bpf_func_id___local,
+					  BPF_FUNC_for_each_map_elem___local));
+	RECORD(bpf_core_type_exists(struct bpf_ringbuf___local));
+}

@@ -55,7 +55,8 @@ xdp_arg_size(const struct xdp_arg *arg, const struct xdpmd_map *map)
 static inline const char *
 xdp_helper_rejects_map(const struct xdp_helper *helper, const struct xdpmd_map *map)
 {
-	if (map->shape.type >= 64 || !(helper->map_types & XDP_MAP_TYPE_BIT(map->shape.type)))
+	if (map->shape.type >= XDP_MAP_TYPE_LIMIT ||
+	    !(helper->map_types & XDP_MAP_TYPE_BIT(map->shape.type)))
 		return "passes a map of the wrong type";
 	if ((helper->flags & XDP_HELPER_WRITES_MAP) &&
 	    (map->frozen || (map->shape.flags & BPF_F_RDONLY_PROG)))

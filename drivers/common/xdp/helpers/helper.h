@@ -95,6 +95,9 @@ struct xdp_helper {
  */
 const struct xdp_helper *xdp_helper_by_id(uint32_t id);
 
+/* Whether programs may call it. */
+bool xdp_helper_is_offered(uint32_t id);
+
 /* NULL for a kernel function that xdpmd does not offer. */
 const struct xdp_helper *xdp_kfunc_by_name(const char *name);
 

@@ -149,6 +149,14 @@ xdp_helper_by_id(uint32_t id)
 	return id != BPF_FUNC_unspec && id < RTE_DIM(named) ? &named[id] : NULL;
 }
 
+bool
+xdp_helper_is_offered(uint32_t id)
+{
+	return (id < RTE_DIM(offered) && offered[id] != NULL) || id == BPF_FUNC_tail_call ||
+	       id == BPF_FUNC_loop || id == BPF_FUNC_for_each_map_elem ||
+	       id == BPF_FUNC_get_smp_processor_id;
+}
+
 const struct xdp_helper *
 xdp_kfunc_by_name(const char *name)
 {

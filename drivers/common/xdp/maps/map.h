@@ -11,6 +11,7 @@
 #include "xdp/helpers/helper.h"
 #include "xdpmd.h"
 
+#define XDP_MAP_TYPE_LIMIT 64 /* a set of types is one word */
 #define XDP_MAP_KEY_MAX 2048
 #define XDP_MAP_VALUE_MAX (64 << 20)
 #define XDP_MAP_PERCPU_VALUE_MAX (32 << 10)
@@ -116,6 +117,8 @@ bool xdp_map_same_shape(const struct xdpmd_map *a, const struct xdpmd_map *b);
 
 /* "lru_hash", as bpftool spells it. */
 const char *xdp_map_type_name(uint32_t type);
+
+bool xdp_map_type_is_offered(uint32_t type);
 
 bool xdp_map_is_percpu(const struct xdpmd_map *map);
 

@@ -90,6 +90,12 @@ xdp_map_type_name(uint32_t type)
 	return map_type_of(type)->name;
 }
 
+bool
+xdp_map_type_is_offered(uint32_t type)
+{
+	return map_type_of(type)->ops != NULL;
+}
+
 static int
 check_size(const struct map_type *type, const char *what, uint32_t size,
 	   struct map_size_range range, uint32_t limit)

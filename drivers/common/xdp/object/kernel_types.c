@@ -3,9 +3,11 @@
 #include "xdp/object/kernel_types.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "xdp/code.h"
 #include "xdp/helpers/helper.h"
+#include "xdp/maps/map.h"
 
 /* clang-format off */
 #define FIELD(name, offset, size) {#name, (offset), (size)}
@@ -127,6 +129,11 @@ static const struct xdp_kernel_field structs[] = {
 	STRUCT(bpf_lpm_trie_key_hdr, 4, FIELD(prefixlen, 0, 4)),
 	STRUCT(bpf_lpm_trie_key_u8, 4, FIELD(prefixlen, 0, 4), ARRAY(data, 4, 1, 256),
 	       STRUCT(hdr, 4, FIELD(prefixlen, 0, 4))),
+
+	/* Programs ask whether these exist to choose between a feature and its fallback */
+	{"bpf_dynptr", .size = 16},
+	{"bpf_iter_num", .size = 8},
+	{"bpf_ringbuf"},
 };
 /* clang-format on */
 
@@ -178,7 +185,8 @@ xdp_kernel_member(const struct xdp_kernel_field *type, const char *name)
 bool
 xdp_kernel_has_enum(const char *name)
 {
-	return is_flavour_of(name, "xdp_action") || is_flavour_of(name, "bpf_func_id");
+	return is_flavour_of(name, "xdp_action") || is_flavour_of(name, "bpf_func_id") ||
+	       is_flavour_of(name, "bpf_map_type");
 }
 
 /* Programs ask for BPF_FUNC_x to learn whether they may call it. */
@@ -189,8 +197,22 @@ find_helper(const char *name, uint32_t *value)
 
 	for (*value = 1; (helper = xdp_helper_by_id(*value)) != NULL; ++*value)
 		if (is_flavour_of(name, helper->name + strlen("bpf_")))
-			return helper->call != NULL || *value == BPF_FUNC_tail_call ||
-			       *value == BPF_FUNC_loop || *value == BPF_FUNC_get_smp_processor_id;
+			return xdp_helper_is_offered(*value);
+	return false;
+}
+
+/* The same for BPF_MAP_TYPE_X. */
+static bool
+find_map_type(const char *name, uint32_t *value)
+{
+	size_t length = xdp_unflavoured_length(name);
+
+	for (*value = 0; *value < XDP_MAP_TYPE_LIMIT; ++*value) {
+		const char *type = xdp_map_type_name(*value);
+
+		if (strlen(type) == length && strncasecmp(name, type, length) == 0)
+			return xdp_map_type_is_offered(*value);
+	}
 	return false;
 }
 
@@ -200,9 +222,12 @@ xdp_kernel_enumerator(const char *name, uint32_t *value)
 	static const char *const actions[] = {"XDP_ABORTED", "XDP_DROP", "XDP_PASS", "XDP_TX",
 					      "XDP_REDIRECT"};
 	static const char helper_prefix[] = "BPF_FUNC_";
+	static const char map_prefix[] = "BPF_MAP_TYPE_";
 
 	if (strncmp(name, helper_prefix, strlen(helper_prefix)) == 0)
 		return find_helper(name + strlen(helper_prefix), value);
+	if (strncmp(name, map_prefix, strlen(map_prefix)) == 0)
+		return find_map_type(name + strlen(map_prefix), value);
 	for (*value = 0; *value < RTE_DIM(actions); ++*value)
 		if (is_flavour_of(name, actions[*value]))
 			return true;
