@@ -206,7 +206,7 @@ hold_to_own_memory(void (*generate)(struct program *, uint64_t), uint64_t count)
 	}
 	print_message("%" PRIu64 " refused; %" PRIu64 " runs aborted, %" PRIu64 " finished\n",
 		      refused, aborted, finished);
-	assert_true(refused < count / 2 && aborted > 0 && finished > aborted);
+	assert_true(aborted > 0 && finished > aborted && finished > count);
 }
 
 static void
