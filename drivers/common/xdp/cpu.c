@@ -126,9 +126,3 @@ xdp_synchronize(void)
 	while (!rte_rcu_qsbr_check(qsbr, token, false))
 		sched_yield();
 }
-
-struct rte_rcu_qsbr *
-xdp_qsbr(void)
-{
-	return qsbr;
-}

@@ -30,7 +30,4 @@ void xdp_cpu_leave(struct xdp_run *run);
 /* Waits until each thread that is inside now has left. Never call it from inside. */
 void xdp_synchronize(void);
 
-/* For deferred freeing. Its thread ids are CPU numbers. */
-struct rte_rcu_qsbr *xdp_qsbr(void);
-
 #endif

@@ -53,11 +53,10 @@ xdp_destination_entry(uint64_t destination)
 	return destination & 3 ? NULL : (const struct xdp_target *)(uintptr_t)destination;
 }
 
-/* Why a run was aborted. */
+/* Why a helper or a check ends the run. */
 enum xdp_fault {
 	XDP_FAULT_NONE,
 	XDP_FAULT_CHECK,  /* an access or a helper argument failed its check */
-	XDP_FAULT_BUDGET, /* the program ran for too long */
 	XDP_FAULT_LOCK,	  /* a spin lock was misused */
 	XDP_FAULT_RECORD, /* a ring buffer record was not one that the program had reserved */
 };
