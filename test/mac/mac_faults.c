@@ -218,6 +218,23 @@ PORT_TEST(a_device_that_does_not_halt_keeps_its_buffers_until_close)
 	assert_true(rte_mempool_full(node->options.pool));
 }
 
+PORT_TEST(a_second_attempt_to_halt_is_no_more_trusting_than_the_first)
+{
+	struct node *node = watched_port(NULL);
+	struct model *model = model_of_port(node->id);
+
+	model_fault_inject(model, MODEL_FAULT_STUCK, 0, 0);
+	node_stop(node);
+
+	unsigned int kept = rte_mempool_in_use_count(node->options.pool);
+
+	assert_true(rte_eth_dev_start(node->id) < 0);
+	assert_int_equal(rte_mempool_in_use_count(node->options.pool), kept);
+	model_fault_heal(model, MODEL_FAULT_STUCK);
+	node_resume(node);
+	expect_traffic(node, 10);
+}
+
 PORT_TEST(a_broken_device_does_not_probe)
 {
 	static const char *const faults[] = {"stuck", "vanish"};
@@ -243,6 +260,22 @@ PORT_TEST(frames_that_wait_at_a_stop_count_as_missed)
 	assert_int_equal(node_stats(node).imissed, 5);
 }
 
+/* The plug is the only wire that delivers to a port that nobody polls. */
+PORT_TEST(frames_may_arrive_at_a_port_without_rx_queues)
+{
+	struct node *node = node_reserve(NODE_OPTIONS());
+	struct frame frame;
+
+	assert_ok(node_try_probe(node, "wire=loop"));
+	node->options.rx_queues = 0;
+	node_start(node);
+	frame_make(&frame, (struct script){0}, FRAME_MIN);
+	for (unsigned int i = 0; i < RIG_WINDOW; i++)
+		node_transmit(node, 0, frame_to_mbuf(&frame, node->options.pool, 0));
+	tick(node, 1);
+	assert_true(is_up(node));
+}
+
 PORT_TEST(a_start_without_mbufs_can_be_repeated)
 {
 	struct node *node = node_configure(node_probe(NODE_OPTIONS(.program = "obey")));
@@ -265,8 +298,10 @@ const struct port_case fault_cases[] = {
 	CASE(a_device_that_vanishes_is_let_go_and_taken_back, ON_EVERY_MAC_ROW),
 	CASE(a_register_that_is_never_ready_asks_for_a_reset, ON_EVERY_MAC_ROW),
 	CASE(a_device_that_does_not_halt_keeps_its_buffers_until_close, ONCE),
+	CASE(a_second_attempt_to_halt_is_no_more_trusting_than_the_first, ON_EVERY_MAC),
 	CASE(a_broken_device_does_not_probe, ON_EVERY_MAC),
 	CASE(frames_that_wait_at_a_stop_count_as_missed, ON_EVERY_MAC_ROW),
+	CASE(frames_may_arrive_at_a_port_without_rx_queues, ON_EVERY_MAC),
 	CASE(a_start_without_mbufs_can_be_repeated, ON_EVERY_MAC),
 	{NULL},
 };

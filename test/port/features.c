@@ -166,6 +166,16 @@ PORT_TEST(every_tx_queue_sends)
 	assert_int_equal(node_stats(node).opackets, 40);
 }
 
+PORT_TEST(a_port_without_rx_queues_sends)
+{
+	struct node *node = node_probe(NODE_OPTIONS());
+
+	node->options.rx_queues = 0;
+	node_start(node);
+	for (uint32_t i = 0; i < 2 * RIG_RING; i++)
+		check_transmit(node, 0, frame_length_for(i), 0);
+}
+
 static bool
 takes_a_frame(const struct node *node, uint16_t queue)
 {
@@ -268,6 +278,7 @@ const struct port_case feature_cases[] = {
 	CASE(buffers_too_small_for_a_frame_are_refused, ON_EVERY_MAC),
 	CASE(chained_frames_leave_whole, ON_EVERY_ROW),
 	CASE(every_tx_queue_sends, ON_EVERY_ROW),
+	CASE(a_port_without_rx_queues_sends, ON_EVERY_TYPE),
 	CASE(queues_start_and_stop_on_their_own, ON_EVERY_ROW),
 	CASE(a_shared_tx_ring_runs_while_any_of_its_queues_does, ON_EVERY_TYPE),
 	CASE(descriptors_show_what_waits, ON_EVERY_MAC_ROW),

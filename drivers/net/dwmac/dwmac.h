@@ -22,7 +22,7 @@ struct dwmac {
 	uint32_t tx_clock_speed; /* Mbit/s; 0 unless it is a devarg */
 	uint32_t ptp_clock_hz;
 	bool lane_is_2g5;
-	bool was_started; /* since the last stop, so DMA may be running */
+	bool was_started; /* since the last stop that worked, so DMA may be running */
 };
 
 static inline struct dwmac *

@@ -153,7 +153,8 @@ dwmac_port_stop(struct mac_port *port)
 	struct dwmac *dwmac = dwmac_of(port->device);
 	int result = dwmac->was_started ? reset(port) : 0;
 
-	dwmac->was_started = false;
+	/* A reset that did not end has halted nothing for certain, and is to be tried again. */
+	dwmac->was_started = result == -ETIMEDOUT;
 	return result < 0 ? result : dwmac_serdes_down(dwmac);
 }
 
@@ -174,8 +175,8 @@ int
 dwmac_set_link(struct mac_port *port)
 {
 	struct mac_device *device = port->device;
-	uint32_t on = DWMAC_CONFIG_RX | DWMAC_CONFIG_TX;
-	uint32_t config = mac_read32(device, DWMAC_CONFIG) & ~on;
+	uint32_t on = DWMAC_CONFIG_TX | (port->rx_count > 0 ? DWMAC_CONFIG_RX : 0);
+	uint32_t config = mac_read32(device, DWMAC_CONFIG) & ~(DWMAC_CONFIG_RX | DWMAC_CONFIG_TX);
 
 	mac_write32(device, DWMAC_CONFIG, config);
 	if (!port->link.up)
