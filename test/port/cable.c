@@ -12,6 +12,8 @@
 #define ADDRESSES 4
 
 static struct cable cables[CABLE_COUNT];
+/* A real driver has freed its queues by the time that ethdev tells of its end. */
+static __thread const struct cable *removing;
 
 static struct cable *
 cable_of(const struct rte_eth_dev *dev)
@@ -63,6 +65,13 @@ mark(const struct cable *cable, struct rte_mbuf *mbuf, struct frame *frame)
 								      : RTE_MBUF_F_RX_IP_CKSUM_BAD;
 }
 
+static void
+note_burst(struct cable *cable)
+{
+	if (removing == cable)
+		cable->used_when_gone = true;
+}
+
 static uint16_t
 receive(void *argument, struct rte_mbuf **mbufs, uint16_t count)
 {
@@ -71,6 +80,7 @@ receive(void *argument, struct rte_mbuf **mbufs, uint16_t count)
 	uint16_t done = 0;
 	struct frame frame;
 
+	note_burst(cable);
 	if (cable->handout != NULL && count > 0) {
 		mbufs[done++] = cable->handout;
 		cable->handout = NULL;
@@ -95,6 +105,7 @@ send_frames(void *argument, struct rte_mbuf **mbufs, uint16_t count)
 	uint16_t done = 0;
 	struct frame frame;
 
+	note_burst(cable);
 	__atomic_fetch_add(&cable->doorbells, 1, __ATOMIC_RELAXED);
 	for (; done < count && !__atomic_load_n(&cable->blocked, __ATOMIC_RELAXED); done++) {
 		frame_from_mbuf(&frame, mbufs[done]);
@@ -291,8 +302,10 @@ remove_port(struct rte_vdev_device *vdev)
 {
 	struct cable *cable = find(vdev);
 
+	removing = cable;
 	if (cable->dev != NULL)
 		rte_eth_dev_release_port(cable->dev);
+	removing = NULL;
 	cable->dev = NULL;
 	return 0;
 }

@@ -31,6 +31,7 @@ struct cable {
 	bool discards; /* what it sends is counted, and not kept in `out` */
 	uint64_t sent;
 
+	bool used_when_gone; /* by the thread that removed it */
 	uint64_t doorbells;
 	uint32_t segment_size;	  /* of received frames, if not 0 */
 	struct rte_mbuf *handout; /* received next, as it is */

@@ -226,6 +226,7 @@ PORT_TEST(a_port_stops_when_its_cable_is_removed)
 	expect_sent(node, node_play(node, bounce, FRAME_MIN));
 	node->polled = false;
 	cable_unplug(node->cable);
+	assert_false(node->cable->used_when_gone);
 	assert_false(rte_eth_devices[node->id].data->dev_started);
 	assert_true(rte_eth_dev_start(node->id) < 0);
 	assert_contains(platform_take_log(), node->cable->name);

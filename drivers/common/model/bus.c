@@ -67,15 +67,18 @@ bus_of(struct mac_bus *bus)
 	return container_of(bus, struct model_bus, bus);
 }
 
-/* Returns whether anything moved. */
+/*
+ * Returns whether anything moved. The control path does not read the wires: the tick would do so
+ * while one is being removed.
+ */
 static bool
-run(struct model_bus *self)
+run(struct model_bus *self, bool reads_wires)
 {
 	bool worked = false;
 	unsigned int sent = MODEL_CABLE_BURST;
 
 	pthread_mutex_lock(&self->lock);
-	for (unsigned int i = 0; i < MODEL_PORTS; i++)
+	for (unsigned int i = 0; reads_wires && i < MODEL_PORTS; i++)
 		if (self->ports[i].started &&
 		    __atomic_load_n(&self->ports[i].listening, __ATOMIC_RELAXED))
 			worked |= model_cable_receive(&self->ports[i].cable) > 0;
@@ -101,7 +104,7 @@ model_bus_thread(void *argument)
 	self->thread = pthread_self();
 	sem_post(&self->thread_began);
 	while (!__atomic_load_n(&self->thread_ends, __ATOMIC_RELAXED)) {
-		naps = run(self) ? 0 : RTE_MIN(naps + 1, (unsigned int)SHORT_NAPS);
+		naps = run(self, true) ? 0 : RTE_MIN(naps + 1, (unsigned int)SHORT_NAPS);
 		if (naps > 0)
 			usleep(naps < SHORT_NAPS ? SHORT_NAP_US : LONG_NAP_US);
 	}
@@ -111,14 +114,14 @@ model_bus_thread(void *argument)
 static void
 model_bus_step(struct mac_bus *bus)
 {
-	run(bus_of(bus));
+	run(bus_of(bus), false);
 }
 
 static void
 model_bus_poll_tx(struct mac_bus *bus)
 {
 	if (!bus_of(bus)->has_thread)
-		run(bus_of(bus));
+		run(bus_of(bus), true);
 }
 
 static void
@@ -126,7 +129,7 @@ model_bus_poll_rx(struct mac_bus *bus, unsigned int port)
 {
 	__atomic_store_n(&bus_of(bus)->ports[port].listening, true, __ATOMIC_RELAXED);
 	if (!bus_of(bus)->has_thread)
-		run(bus_of(bus));
+		run(bus_of(bus), true);
 }
 
 static uint32_t
@@ -343,7 +346,7 @@ model_bus_stop(struct mac_bus *bus, unsigned int port)
 {
 	struct model_bus *self = bus_of(bus);
 
-	run(self);
+	run(self, false);
 	set_started(self, port, false);
 	for (unsigned int i = 0; i < MODEL_PORTS; i++)
 		if (self->ports[i].started)

@@ -145,11 +145,18 @@ model_cable_start(struct model_cable *cable, uint16_t mtu)
 	return result;
 }
 
+/* A port that is removed has freed its queues before its owner is stopped. */
+static bool
+has_port(const struct model_cable *cable)
+{
+	return __atomic_load_n(&cable->claim.held, __ATOMIC_ACQUIRE);
+}
+
 unsigned int
 model_cable_receive(struct model_cable *cable)
 {
 	struct rte_mbuf *frames[2 * MODEL_CABLE_BURST];
-	unsigned int room = cable->loop ? 0 : model_wire_room(cable->model, cable->port);
+	unsigned int room = has_port(cable) ? model_wire_room(cable->model, cable->port) : 0;
 
 	/* Vector drivers deliver nothing to a burst of a few. */
 	if (room < MODEL_CABLE_BURST)
@@ -196,7 +203,7 @@ model_cable_send(struct model_cable *cable)
 {
 	unsigned int total = 0;
 
-	if (cable->loop)
+	if (!has_port(cable))
 		return 0;
 	for (collect(cable); cable->unsent_count > 0; collect(cable)) {
 		uint16_t sent = rte_eth_tx_burst(cable->claim.port_id, 0, cable->unsent,

@@ -37,8 +37,8 @@ take(struct port_claim *claim, uint16_t port_id)
 
 	if (result < 0)
 		return xdp_fail(-result, "%s=%s: cannot own that port", claim->key, claim->name);
-	claim->held = true;
 	claim->port_id = port_id;
+	port_publish(claim->held, true);
 	claim->owner->state->below = ours;
 	tell_owner(claim);
 	return 0;
@@ -49,7 +49,7 @@ lose(struct port_claim *claim)
 {
 	const struct port_state *state = claim->owner->state;
 
-	claim->held = false;
+	port_publish(claim->held, false);
 	claim->owner->state->below = NULL;
 	if (state->running && rte_eth_dev_stop(state->port_id) == 0)
 		port_log(claim->owner, RTE_LOG_INFO, "stopped, as %s is gone", claim->name);

@@ -22,7 +22,7 @@ struct port_claim {
 	 */
 	void (*changed)(struct port_claim *claim);
 
-	bool held;
+	bool held;	  /* a model's thread reads it too */
 	uint16_t port_id; /* valid while `held` */
 
 	struct port *owner;
