@@ -135,6 +135,20 @@ PORT_TEST(a_frame_with_no_head_room_gets_that_of_the_kernel)
 	assert_int_equal(expect_sent(node, &frame)->flags, 0);
 }
 
+PORT_TEST(a_request_for_a_reset_is_passed_on)
+{
+	static unsigned int events;
+	struct node *node = rig_port();
+
+	__atomic_store_n(&events, 0, __ATOMIC_RELAXED);
+	assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET, rig_count_event,
+						&events));
+	rte_eth_dev_callback_process(node->cable->dev, RTE_ETH_EVENT_INTR_RESET, NULL);
+	rig_until(__atomic_load_n(&events, __ATOMIC_RELAXED) == 1);
+	rig_until(rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_RESET,
+						  rig_count_event, &events) == 0);
+}
+
 PORT_TEST(ports_stack_with_a_program_each)
 {
 	struct node *lower = node_probe(NODE_OPTIONS(.program = "stamp_a"));
@@ -159,6 +173,7 @@ const struct port_case inner_port_cases[] = {
 	CASE(a_frags_program_sees_chains, ON_NET_XDP),
 	CASE(a_program_does_not_write_to_a_buffer_that_others_share, ON_NET_XDP),
 	CASE(a_frame_with_no_head_room_gets_that_of_the_kernel, ON_NET_XDP),
+	CASE(a_request_for_a_reset_is_passed_on, ON_NET_XDP),
 	CASE(ports_stack_with_a_program_each, ON_EVERY_TYPE),
 	{NULL},
 };

@@ -230,9 +230,20 @@ take_stamp(struct node *node, uint32_t number)
 	return stamp;
 }
 
+/* The event of the link's first rise may come late, and is not counted. */
+static int
+count_link_loss(uint16_t port, enum rte_eth_event_type event, void *count, void *details)
+{
+	struct rte_eth_link link;
+
+	if (rte_eth_link_get_nowait(port, &link) == 0 && link.link_status == RTE_ETH_LINK_UP)
+		return 0;
+	return rig_count_event(port, event, count, details);
+}
+
 PORT_TEST(a_thousand_swaps_lose_no_frame)
 {
-	struct node *node = rig_port();
+	struct node *node = rig_port(.conf.intr_conf.lsc = 1);
 	const struct xdpmd_program *programs[] = {rig_program("stamp_a"), rig_program("stamp_b"),
 						  rig_program("stamp_a"), NULL};
 	uint64_t stamps[UINT8_MAX + 1] = {0};
@@ -242,7 +253,7 @@ PORT_TEST(a_thousand_swaps_lose_no_frame)
 
 	link_events = 0;
 	assert_ok(rte_eth_rx_queue_info_get(node->id, 0, &before));
-	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, rig_count_event,
+	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, count_link_loss,
 				      &link_events);
 	node->polled = false;
 	platform_launch(forward, node);
@@ -260,7 +271,7 @@ PORT_TEST(a_thousand_swaps_lose_no_frame)
 	while (taken < played)
 		stamps[take_stamp(node, taken++)]++;
 	platform_join();
-	rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_LSC, rig_count_event,
+	rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_LSC, count_link_loss,
 					&link_events);
 
 	assert_true(stamps['a'] > 0 && stamps['b'] > 0 && stamps[0] > 0);

@@ -63,6 +63,23 @@ PORT_TEST(frames_cross_to_every_type)
 	}
 }
 
+PORT_TEST(one_poll_redirects_a_whole_burst)
+{
+	struct node *from = rig_port(.program = "obey");
+	struct node *to = rig_port();
+	struct rte_mbuf *mbufs[RIG_WINDOW];
+	static struct frame frames[RIG_WINDOW];
+
+	from->polled = to->polled = false;
+	for (uint32_t i = 0; i < RIG_WINDOW; i++)
+		frames[i] = *node_play(from, redirect(i, SCRIPT_IFINDEX, to->ifindex, 0), 100);
+	rig_until(!rig_row->type->is_mac || rte_eth_rx_queue_count(from->id, 0) == RIG_WINDOW);
+	assert_int_equal(rte_eth_rx_burst(from->id, 0, mbufs, RIG_WINDOW), 0);
+	assert_int_equal(node_stats(to).opackets, RIG_WINDOW);
+	for (uint32_t i = 0; i < RIG_WINDOW; i++)
+		expect_sent(to, &frames[i]);
+}
+
 PORT_TEST(one_poll_rings_one_doorbell_for_each_target)
 {
 	struct node *from = rig_port(.program = "obey");
@@ -332,6 +349,49 @@ PORT_TEST(a_cpu_queue_holds_its_size_and_outlasts_its_program)
 	}
 }
 
+/* Or a ring that is polled with long bursts would outrun the queues that it feeds. */
+PORT_TEST(a_cpu_queue_fills_a_long_burst)
+{
+	struct node *node = rig_port(.program = "obey", .rx_queues = 3);
+	struct rte_mbuf *mbufs[200];
+	struct frame frame;
+
+	rig_set_target("cpus", 2, FIFO_SIZE, NULL);
+	for (uint32_t i = 0; i < FIFO_SIZE; i++)
+		node_play(node, redirect(i, SCRIPT_CPUMAP, 2, 0), FRAME_MIN);
+	feed_cpus(node, FIFO_SIZE);
+
+	uint16_t count = rte_eth_rx_burst(node->id, 2, mbufs, RTE_DIM(mbufs));
+
+	for (uint16_t i = 0; i < count; i++) {
+		frame_from_mbuf(&frame, mbufs[i]);
+		rte_pktmbuf_free(mbufs[i]);
+		assert_int_equal(frame_script(&frame)->number, i);
+	}
+	assert_int_equal(count, RTE_DIM(mbufs));
+}
+
+PORT_TEST(bursts_of_one_serve_ring_and_cpu_queue_in_turn)
+{
+	struct node *node = rig_port(.program = "obey", .rx_queues = 2);
+	struct rte_mbuf *mbuf;
+	struct frame frame;
+
+	rig_set_target("cpus", 1, RIG_RING, NULL);
+	for (uint32_t i = 0; i < RIG_WINDOW; i++) {
+		node_play(node, redirect(i, SCRIPT_CPUMAP, 1, 0), FRAME_MIN);
+		frame_make(&frame, (struct script){i, {XDP_PASS}}, FRAME_MIN);
+		frame.queue = 1;
+		node_inject(node, &frame);
+	}
+	feed_cpus(node, RIG_WINDOW);
+	for (uint32_t i = 0; i < RIG_WINDOW; i++) {
+		assert_int_equal(rte_eth_rx_burst(node->id, 1, &mbuf, 1), 1);
+		rte_pktmbuf_free(mbuf);
+	}
+	assert_int_equal(node_xstat(node, "xdp_pass"), RIG_WINDOW / 2);
+}
+
 PORT_TEST(stopping_counts_the_frames_that_wait_for_a_cpu)
 {
 	struct node *node = rig_port(.program = "obey", .rx_queues = 2);
@@ -377,6 +437,7 @@ PORT_TEST(another_lcore_gets_its_frames_in_order)
 const struct port_case redirect_cases[] = {
 	CASE(frames_leave_another_port_in_order, ON_EVERY_ROW),
 	CASE(frames_cross_to_every_type, ON_EVERY_TYPE),
+	CASE(one_poll_redirects_a_whole_burst, ON_EVERY_ROW),
 	CASE(one_poll_rings_one_doorbell_for_each_target, ON_NET_XDP),
 	CASE(a_missing_entry_gives_the_fallback_verdict, ON_EVERY_ROW),
 	CASE(failed_redirects_are_counted_by_cause, ON_EVERY_ROW),
@@ -388,6 +449,8 @@ const struct port_case redirect_cases[] = {
 	CASE(a_cpu_key_is_a_queue_of_the_port, ON_EVERY_ROW),
 	CASE(the_program_of_a_cpu_entry_passes_drops_or_redirects, ON_EVERY_ROW),
 	CASE(a_cpu_queue_holds_its_size_and_outlasts_its_program, ON_EVERY_ROW),
+	CASE(a_cpu_queue_fills_a_long_burst, ON_NET_XDP),
+	CASE(bursts_of_one_serve_ring_and_cpu_queue_in_turn, ON_NET_XDP),
 	CASE(stopping_counts_the_frames_that_wait_for_a_cpu, ON_EVERY_TYPE),
 	CASE(another_lcore_gets_its_frames_in_order, ON_EVERY_ROW),
 	{NULL},

@@ -231,6 +231,17 @@ PORT_TEST(a_ring_waits_for_its_own_mempool_after_an_unbind)
 	expect_passed(port, node_play(port, (struct script){.step.action = XDP_PASS}, FRAME_MIN));
 }
 
+PORT_TEST(a_stopped_port_forgets_the_mempool_of_a_socket_that_is_gone)
+{
+	struct node *port = rig_port(.pool = platform_pool(POOL_JUMBO));
+	struct node *socket = rig_socket(port);
+
+	node_resume(socket);
+	node_stop(port);
+	node_close(socket);
+	assert_ok(rte_eth_dev_set_mtu(port->id, RTE_MIN(port->info.max_mtu, 4000)));
+}
+
 PORT_TEST(a_socket_may_start_before_its_port_and_outlast_it)
 {
 	struct node *port = node_probe(NODE_OPTIONS(.program = "obey"));
@@ -280,6 +291,40 @@ PORT_TEST(a_socket_takes_only_what_it_is_bound_to_and_has_room_for)
 	assert_int_equal(rte_eth_rx_queue_count(socket->id, 0), 8);
 	node_stop(socket);
 	assert_int_equal(node_stats(socket).imissed, 8);
+}
+
+PORT_TEST(a_socket_counts_no_bytes_of_a_frame_that_its_port_refuses)
+{
+	struct node *port = rig_port();
+	struct node *socket = rig_socket(port);
+	struct frame frame;
+
+	node_resume(socket);
+	frame_make(&frame, (struct script){0}, FRAME_FULL + 100);
+	node_transmit(socket, 0, frame_to_mbuf(&frame, socket->options.pool, 0));
+	assert_int_equal(node_stats(socket).oerrors, 1);
+	assert_int_equal(node_stats(socket).opackets, 0);
+	assert_int_equal(node_stats(socket).obytes, 0);
+}
+
+/* Or a copy of the frame would start with bytes of its mbuf's header, and land on another's. */
+PORT_TEST(metadata_ends_when_the_application_takes_its_room)
+{
+	struct node *port = rig_port(.program = "obey");
+	struct node *socket = rig_socket(port, .devargs = "mode=copy");
+	struct rte_mbuf *mbuf = NULL;
+	struct frame frame;
+
+	node_resume(socket);
+	port->polled = false;
+	node_play(port, (struct script){.step.action = XDP_PASS, .meta = 200}, 100);
+	rig_until(rte_eth_rx_burst(port->id, 0, &mbuf, 1) == 1);
+	assert_int_equal(xdpmd_metadata_length(mbuf), 200);
+	assert_non_null(rte_pktmbuf_prepend(mbuf, 120));
+	assert_int_equal(xdpmd_metadata_length(mbuf), 0);
+	frame_from_mbuf(&frame, mbuf);
+	node_transmit(socket, 0, mbuf);
+	expect_sent(port, &frame);
 }
 
 PORT_TEST(the_program_of_a_cpu_entry_reaches_a_socket)
@@ -343,8 +388,11 @@ const struct port_case socket_cases[] = {
 	CASE(a_bind_loses_no_frame_whichever_allocation_fails, ON_EVERY_ROW),
 	CASE(a_mempool_with_small_buffers_cannot_be_lent, ON_EVERY_MAC),
 	CASE(a_ring_waits_for_its_own_mempool_after_an_unbind, ON_EVERY_MAC),
+	CASE(a_stopped_port_forgets_the_mempool_of_a_socket_that_is_gone, ON_EVERY_MAC),
 	CASE(a_socket_may_start_before_its_port_and_outlast_it, ON_EVERY_ROW),
 	CASE(a_socket_takes_only_what_it_is_bound_to_and_has_room_for, ON_EVERY_ROW),
+	CASE(a_socket_counts_no_bytes_of_a_frame_that_its_port_refuses, ON_EVERY_MAC),
+	CASE(metadata_ends_when_the_application_takes_its_room, ON_EVERY_TYPE),
 	CASE(the_program_of_a_cpu_entry_reaches_a_socket, ON_EVERY_TYPE),
 	CASE(a_bind_to_no_such_queue_or_a_second_mempool_is_refused, ON_EVERY_TYPE),
 	CASE(the_default_program_of_libxdp_finds_its_socket_unasked, ON_EVERY_TYPE),

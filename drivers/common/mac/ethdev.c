@@ -69,8 +69,6 @@ mac_configure(struct port *port)
 		return xdp_fail(EINVAL, "a fixed link needs exactly one speed");
 	if (conf->lpbk_mode > MAC_LOOPBACK_PHY)
 		return xdp_fail(EINVAL, "lpbk_mode is 1 for the MAC's loopback or 2 for the PHY's");
-	if (conf->intr_conf.rxq)
-		return xdp_fail(ENOTSUP, "the port has no Rx interrupts");
 	return 0;
 }
 

@@ -87,10 +87,7 @@ mac_rx_setup(struct port_rx_ring *ring, uint16_t descriptors, unsigned int socke
 	     const struct rte_eth_rxconf *conf __rte_unused)
 {
 	struct mac_backend *backend = mac_backend_of(ring->port);
-	int result = mac_rx_accept_pool(ring, ring->pool);
 
-	if (result < 0)
-		return result;
 	backend->rx_sizes[ring->index] = mac_ring_size(backend->device, descriptors);
 	ring->buffer_count = backend->rx_sizes[ring->index] - 1;
 	ring->receive = mac_rx_receive;

@@ -29,7 +29,11 @@ port_metadata_length(const struct rte_mbuf *frame)
 {
 	if (likely((frame->ol_flags & port_metadata_flag) == 0))
 		return 0;
-	return *RTE_MBUF_DYNFIELD(frame, port_metadata_offset, const uint8_t *);
+
+	uint32_t length = *RTE_MBUF_DYNFIELD(frame, port_metadata_offset, const uint8_t *);
+
+	/* An application that prepends to the frame leaves the mark behind. */
+	return length <= frame->data_off ? length : 0;
 }
 
 /* Whether any program can run on it as it is, and it can go back to its pool so. */

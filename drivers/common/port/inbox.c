@@ -92,15 +92,13 @@ run_second(struct port_burst *burst, unsigned int index, const struct xdp_code *
 	}
 }
 
-uint16_t
-port_inbox_poll(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
-		uint16_t count)
+/* Leaves the frames that pass at the start of `frames`, and returns how many. */
+static uint16_t
+deliver(struct port_rx_queue *queue, struct xdp_run *run, const struct letter *letters,
+	struct rte_mbuf **frames, uint16_t count)
 {
-	struct letter letters[PORT_BURST];
 	struct port_burst burst;
 
-	count = rte_ring_sc_dequeue_burst_elem(queue->inbox, letters, sizeof(letters[0]),
-					       RTE_MIN(count, PORT_BURST), NULL);
 	port_burst_begin(&burst, queue, run, frames, count);
 	for (uint16_t i = 0; i < count; i++) {
 		frames[i] = letters[i].frame;
@@ -120,6 +118,26 @@ port_inbox_poll(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbu
 	for (uint16_t i = 0; i < count; i++)
 		release_code(&letters[i]);
 	return port_gather(frames, frames, burst.passed);
+}
+
+uint16_t
+port_inbox_poll(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+		uint16_t budget)
+{
+	struct letter letters[PORT_BURST];
+	uint16_t passed = 0;
+
+	while (budget > 0) {
+		uint16_t count =
+			rte_ring_sc_dequeue_burst_elem(queue->inbox, letters, sizeof(letters[0]),
+						       RTE_MIN(budget, PORT_BURST), NULL);
+
+		passed += deliver(queue, run, letters, frames + passed, count);
+		if (count < PORT_BURST)
+			break;
+		budget -= count;
+	}
+	return passed;
 }
 
 void

@@ -17,9 +17,9 @@ struct rte_ring *port_inbox_new(void);
 uint16_t port_inbox_put(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t count,
 			struct xdp_code *code, uint32_t limit);
 
-/* Runs up to `count` waiting frames, and returns those that pass. */
+/* Runs up to `budget` waiting frames, and returns those that pass. */
 uint16_t port_inbox_poll(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
-			 uint16_t count);
+			 uint16_t budget);
 
 /* Frees and counts what waits behind a shut gate. */
 void port_inbox_discard(struct port_rx_queue *queue);

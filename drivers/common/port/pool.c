@@ -122,7 +122,7 @@ port_restore_pool(struct port_rx_queue *queue)
 {
 	struct port_rx_ring *ring = &queue->ring;
 
-	if (ring->started && port_switch_pool(queue, queue->own_pool) < 0) {
+	if (port_switch_pool(queue, queue->own_pool) < 0) {
 		port_log(ring->port, RTE_LOG_WARNING, "Rx queue %u pauses: %s", ring->index,
 			 xdpmd_last_error());
 		ring->started = false;
@@ -130,9 +130,8 @@ port_restore_pool(struct port_rx_queue *queue)
 		ring->port->driver->ops->rx_set_started(ring, false);
 		port_discard_backlog(queue);
 		queue->starved = true;
-	}
-	if (!ring->started)
 		ring->pool = queue->own_pool;
+	}
 }
 
 void

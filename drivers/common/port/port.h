@@ -139,10 +139,6 @@ int port_remove(struct rte_device *device);
 void port_lock(void);
 void port_unlock(void);
 
-/* Under port_lock(): between these, no burst is in the backend. They do not nest. */
-void port_pause(struct port *port);
-void port_resume(struct port *port);
-
 /* Under port_lock(): the application's callbacks get the event after the tick, without the lock. */
 void port_notify(struct port *port, enum rte_eth_event_type event);
 

@@ -303,20 +303,20 @@ ethdev_state(bool started)
 }
 
 static void
-update_tx_gates(struct port *port, bool flowing)
+update_tx_gates(struct port *port)
 {
 	struct rte_eth_dev_data *data = port->dev->data;
+	bool running = port->state->running;
 
 	for (uint16_t i = 0; i < RTE_MAX(data->nb_tx_queues, port->tx_ring_count); i++) {
 		struct port_tx_queue *queue = port->state->tx[i];
 		struct port_tx_ring *ring = &queue->carrier->ring;
 
 		rte_spinlock_lock(&ring->lock);
-		queue->ring_open = flowing && ring == &queue->ring && ring->started;
-		queue->open = flowing && ring->started && queue->setup.started;
+		queue->ring_open = running && ring == &queue->ring && ring->started;
+		queue->open = running && ring->started && queue->setup.started;
 		rte_spinlock_unlock(&ring->lock);
-		data->tx_queue_state[i] =
-			ethdev_state(port->state->running && queue->setup.started);
+		data->tx_queue_state[i] = ethdev_state(running && queue->setup.started);
 	}
 }
 
@@ -324,40 +324,22 @@ void
 port_update_gates(struct port *port)
 {
 	struct port_state *state = port->state;
-	bool flowing = state->running && !state->paused;
 
 	/* Frames of the bursts that are under way still leave a port that stops. */
-	if (flowing)
-		update_tx_gates(port, true);
+	if (state->running)
+		update_tx_gates(port);
 	port_publish(state->up, state->running);
 	for (uint16_t i = 0; i < port->dev->data->nb_rx_queues; i++) {
 		struct port_rx_queue *queue = state->rx[i];
 		bool open = state->running && queue->setup.started;
 
-		port_publish(queue->ring_open,
-			     open && flowing && queue->ring.started && !queue->switching);
+		port_publish(queue->ring_open, open && queue->ring.started && !queue->switching);
 		port_publish(queue->open, open);
 		port->dev->data->rx_queue_state[i] = ethdev_state(open);
 	}
 	xdp_synchronize();
-	if (!flowing)
-		update_tx_gates(port, false);
-}
-
-void
-port_pause(struct port *port)
-{
-	port->state->paused = true;
-	if (port->state->running)
-		port_update_gates(port);
-}
-
-void
-port_resume(struct port *port)
-{
-	port->state->paused = false;
-	if (port->state->running)
-		port_update_gates(port);
+	if (!state->running)
+		update_tx_gates(port);
 }
 
 static void

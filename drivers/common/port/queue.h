@@ -29,7 +29,7 @@ int port_choose_pool(struct port_rx_queue *queue);
 /* pool.c: moves a running ring to another pool. A failure leaves it untouched. */
 int port_switch_pool(struct port_rx_queue *queue, struct rte_mempool *pool);
 
-/* pool.c: moves a ring back to the application's pool, even an empty one. */
+/* pool.c: moves a running ring back to the application's pool, even an empty one. */
 void port_restore_pool(struct port_rx_queue *queue);
 
 /* pool.c, for the tick: restarts the rings that port_restore_pool() could not fill. */

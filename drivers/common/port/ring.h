@@ -38,17 +38,6 @@ port_count_traffic(struct port_traffic *traffic, uint64_t packets, uint64_t byte
 	port_count(&traffic->bytes, bytes);
 }
 
-static inline uint64_t
-port_count_bytes(struct rte_mbuf *const *frames, uint16_t count)
-{
-	uint64_t bytes = 0;
-
-#pragma GCC unroll 8
-	for (size_t i = 0; i < count; i++)
-		bytes += frames[i]->pkt_len;
-	return bytes;
-}
-
 /* One thread at a time is in the functions of an Rx ring, inside xdp_cpu_enter(). */
 struct port_rx_ring {
 	/* The backend sets these in rx_setup, and may change them until the ring starts. */

@@ -115,6 +115,14 @@ poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **fr
 	return passed;
 }
 
+/* Ring and inbox halve a poll, so that neither starves, and take an odd frame in turn. */
+static inline uint16_t
+share_of_ring(struct port_rx_queue *queue, uint16_t count)
+{
+	queue->ring_has_turn = !queue->ring_has_turn;
+	return (count + queue->ring_has_turn) / 2;
+}
+
 static uint16_t
 rx_burst(void *argument, struct rte_mbuf **frames, uint16_t count)
 {
@@ -127,13 +135,14 @@ rx_burst(void *argument, struct rte_mbuf **frames, uint16_t count)
 	struct xdp_run *run = xdp_cpu_enter();
 
 	if (likely(port_observe(queue->open))) {
-		/* The ring and the inbox share a poll, so that neither can starve the other. */
 		bool has_mail = !rte_ring_empty(queue->inbox);
 
 		if (likely(queue->carrier != NULL))
 			port_reclaim_if_needed(queue->carrier);
 		if (port_observe(queue->ring_open))
-			passed = poll_ring(queue, run, frames, count >> has_mail);
+			passed =
+				poll_ring(queue, run, frames,
+					  unlikely(has_mail) ? share_of_ring(queue, count) : count);
 		if (has_mail)
 			passed += port_inbox_poll(queue, run, frames + passed, count - passed);
 	}

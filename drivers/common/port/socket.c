@@ -245,6 +245,21 @@ drain(struct port_tx_queue *carrier)
 		rte_delay_us_sleep(DRAIN_POLL_US);
 }
 
+/* Also from a ring that is stopped, which would go on checking MTUs against it. */
+static void
+take_back_pool(const struct port *port, uint32_t index)
+{
+	struct port_rx_queue *queue = port->state->rx[index];
+
+	if (queue == NULL || queue->ring.pool == queue->own_pool ||
+	    port_socket_pool(port, index) != NULL)
+		return;
+	if (running_queue(port, index) != NULL)
+		port_restore_pool(queue);
+	else
+		queue->ring.pool = queue->own_pool;
+}
+
 void
 port_socket_unbind(struct port_socket *socket)
 {
@@ -255,18 +270,14 @@ port_socket_unbind(struct port_socket *socket)
 		return;
 	unlist(socket, port);
 	detach(socket, port);
-
-	struct port_rx_queue *queue = running_queue(port, queue_of(socket));
-
-	if (queue != NULL && queue->ring.pool != queue->own_pool &&
-	    port_socket_pool(port, queue_of(socket)) == NULL)
-		port_restore_pool(queue);
+	take_back_pool(port, queue_of(socket));
 	if (carrier != NULL && socket->mode == PORT_SOCKET_ZERO_COPY)
 		drain(carrier);
 }
 
-static struct port_sent
-send_copies(const struct port_socket *socket, struct rte_mbuf **frames, uint16_t count)
+static uint16_t
+send_copies(const struct port_socket *socket, struct rte_mbuf **frames, uint16_t count,
+	    struct port_traffic *traffic)
 {
 	struct rte_mbuf *copies[PORT_BURST];
 	uint16_t made = 0;
@@ -276,33 +287,25 @@ send_copies(const struct port_socket *socket, struct rte_mbuf **frames, uint16_t
 	       (copies[made] = port_frame_copy(frames[made], socket->carrier_pool)) != NULL)
 		made++;
 
-	struct port_sent sent = port_send(socket->carrier, copies, made);
+	uint16_t taken = port_send_counted(socket->carrier, copies, made, traffic);
 
-	rte_pktmbuf_free_bulk(&copies[sent.taken], made - sent.taken);
-	rte_pktmbuf_free_bulk(frames, sent.taken);
-	return sent;
+	rte_pktmbuf_free_bulk(&copies[taken], made - taken);
+	rte_pktmbuf_free_bulk(frames, taken);
+	return taken;
 }
 
 uint16_t
 port_socket_send(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 {
 	const struct port_socket *socket = (const struct port_socket *)ring->port;
-	uint16_t taken = 0;
+	uint16_t total = 0;
 
-	while (socket->carrier != NULL && taken < count) {
-		struct rte_mbuf **part = &frames[taken];
-		uint16_t size = RTE_MIN(count - taken, PORT_BURST);
-		uint64_t bytes = port_count_bytes(part, size);
-		struct port_sent sent = socket->mode == PORT_SOCKET_COPY
-						? send_copies(socket, part, size)
-						: port_send(socket->carrier, part, size);
-
-		bytes -= port_count_bytes(&part[sent.taken], size - sent.taken);
-		port_count_traffic(&ring->traffic, sent.taken - sent.refused, bytes);
-		port_count(&ring->traffic.errors, sent.refused);
-		taken += sent.taken;
-		if (sent.taken < size)
-			break;
-	}
-	return taken;
+	if (socket->carrier == NULL)
+		return 0;
+	if (socket->mode == PORT_SOCKET_ZERO_COPY)
+		return port_send_counted(socket->carrier, frames, count, &ring->traffic);
+	for (uint16_t taken = PORT_BURST; taken == PORT_BURST && total < count; total += taken)
+		taken = send_copies(socket, &frames[total], RTE_MIN(count - total, PORT_BURST),
+				    &ring->traffic);
+	return total;
 }

@@ -56,6 +56,7 @@ struct port_rx_queue {
 	struct port_state *state;
 	bool open;		       /* a gate, also for frames to `inbox` */
 	bool ring_open;		       /* a gate */
+	bool ring_has_turn;	       /* before the inbox; only bursts use it */
 	struct port_tx_queue *carrier; /* for XDP_TX, or NULL */
 	struct rte_ring *inbox;	       /* from CPUMAPs */
 	struct rte_mempool *own_pool;  /* the application's; the ring's may be a socket's */
@@ -83,7 +84,6 @@ struct port_state {
 	struct port_tx_queue *tx[RTE_MAX_QUEUES_PER_PORT];
 
 	bool running;
-	bool paused;
 	uint16_t rx_rings_max;
 	uint16_t tx_rings_max;
 	uint32_t pending_events;

@@ -15,23 +15,42 @@ set_needs_reclaim(struct port_tx_ring *ring, bool needs)
 	__atomic_store_n(&ring->needs_reclaim, needs, __ATOMIC_RELAXED);
 }
 
-struct port_sent
-port_send(struct port_tx_queue *carrier, struct rte_mbuf **frames, uint16_t count)
+static __rte_always_inline struct port_sent
+send_for_other(struct port_tx_queue *carrier, struct rte_mbuf **frames, uint16_t count,
+	       struct port_traffic *sender)
 {
 	struct port_tx_ring *ring = &carrier->ring;
 	struct port_sent sent = {0};
 
 	rte_spinlock_lock(&ring->lock);
 	if (likely(carrier->ring_open)) {
-		uint64_t errors = ring->traffic.errors;
+		const struct port_traffic before = ring->traffic;
 
 		sent.open = true;
 		sent.taken = ring->send(ring, frames, count);
-		sent.refused = ring->traffic.errors - errors;
+		sent.refused = ring->traffic.errors - before.errors;
+		if (sender != NULL) {
+			port_count_traffic(sender, ring->traffic.packets - before.packets,
+					   ring->traffic.bytes - before.bytes);
+			port_count(&sender->errors, sent.refused);
+		}
 		set_needs_reclaim(ring, ring->reclaim != NULL);
 	}
 	unlock(ring);
 	return sent;
+}
+
+struct port_sent
+port_send(struct port_tx_queue *carrier, struct rte_mbuf **frames, uint16_t count)
+{
+	return send_for_other(carrier, frames, count, NULL);
+}
+
+uint16_t
+port_send_counted(struct port_tx_queue *carrier, struct rte_mbuf **frames, uint16_t count,
+		  struct port_traffic *sender)
+{
+	return send_for_other(carrier, frames, count, sender).taken;
 }
 
 unsigned int

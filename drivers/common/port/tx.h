@@ -16,6 +16,10 @@ struct port_sent {
 /* Sends for someone who will not come back to reclaim. The rest stay the caller's. */
 struct port_sent port_send(struct port_tx_queue *carrier, struct rte_mbuf **frames, uint16_t count);
 
+/* The same, and adds to `sender` what the ring has counted. Returns how many it took. */
+uint16_t port_send_counted(struct port_tx_queue *carrier, struct rte_mbuf **frames, uint16_t count,
+			   struct port_traffic *sender);
+
 /* Returns how many frames the ring still holds. It leaves a ring that is in use to its user. */
 unsigned int port_reclaim(struct port_tx_queue *carrier);
 

@@ -10,6 +10,23 @@
 /* A program sees neither the FCS nor a frame whose header lies apart. */
 #define RX_OFFLOADS_WITHHELD (RTE_ETH_RX_OFFLOAD_KEEP_CRC | RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT)
 
+/* By port id, so that a callback needs neither port_lock() nor a port that may be closing. */
+static bool asks_for_reset[RTE_MAX_ETHPORTS];
+
+static int
+note_request_for_reset(uint16_t port_id, enum rte_eth_event_type event __rte_unused,
+		       void *argument __rte_unused, void *details __rte_unused)
+{
+	__atomic_store_n(&asks_for_reset[port_id], true, __ATOMIC_RELAXED);
+	return 0;
+}
+
+static bool
+take_request_for_reset(uint16_t port_id)
+{
+	return __atomic_exchange_n(&asks_for_reset[port_id], false, __ATOMIC_RELAXED);
+}
+
 static uint16_t
 inner_id(struct port *port)
 {
@@ -32,14 +49,25 @@ receive(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 	return rte_eth_rx_burst(inner_id(ring->port), ring->index, frames, count);
 }
 
+static inline uint64_t
+count_bytes(struct rte_mbuf *const *frames, uint16_t count)
+{
+	uint64_t bytes = 0;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		bytes += frames[i]->pkt_len;
+	return bytes;
+}
+
 static uint16_t
 send_frames(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 {
-	uint64_t bytes = port_count_bytes(frames, count);
+	uint64_t bytes = count_bytes(frames, count);
 	uint16_t taken = rte_eth_tx_burst(inner_id(ring->port), ring->index, frames, count);
 
 	if (unlikely(taken < count))
-		bytes -= port_count_bytes(&frames[taken], count - taken);
+		bytes -= count_bytes(&frames[taken], count - taken);
 	port_count_traffic(&ring->traffic, taken, bytes);
 	return taken;
 }
@@ -85,7 +113,9 @@ open_port(struct port *port)
 		return xdp_fail(EINVAL, "port=NAME is missing: the DPDK port to run programs on");
 	data->mac_addrs = rte_zmalloc("net_xdp addresses",
 				      RTE_ETH_NUM_RECEIVE_MAC_ADDR * sizeof(*data->mac_addrs), 0);
-	if (data->mac_addrs == NULL)
+	if (data->mac_addrs == NULL ||
+	    rte_eth_dev_callback_register(RTE_ETH_ALL, RTE_ETH_EVENT_INTR_RESET,
+					  note_request_for_reset, NULL) < 0)
 		return xdp_fail_memory();
 	data->dev_flags |= RTE_ETH_DEV_INTR_LSC;
 	inner->changed = on_inner_changed;
@@ -247,8 +277,10 @@ start(struct port *port)
 {
 	int result = port_claim_require(xdp_port_inner(port));
 
-	if (result >= 0)
-		result = explain(port, rte_eth_dev_start(result), "start");
+	if (result < 0)
+		return result;
+	take_request_for_reset(result);
+	result = explain(port, rte_eth_dev_start(result), "start");
 	if (result < 0)
 		return result;
 	for (uint16_t i = 0; i < port->rx_ring_count && result == 0; i++)
@@ -319,9 +351,12 @@ reset(struct port *port)
 static void
 tick(struct port *port)
 {
-	if (inner_runs(port) && xdp_port_read_link(port, false) &&
-	    port->dev->data->dev_conf.intr_conf.lsc)
+	if (!inner_runs(port))
+		return;
+	if (xdp_port_read_link(port, false) && port->dev->data->dev_conf.intr_conf.lsc)
 		port_notify(port, RTE_ETH_EVENT_INTR_LSC);
+	if (take_request_for_reset(inner_id(port)))
+		port_notify(port, RTE_ETH_EVENT_INTR_RESET);
 }
 
 static const struct port_ops ops = {
