@@ -101,7 +101,7 @@ PORT_TEST(ports_cannot_rest_on_each_other_in_a_ring)
 	assert_ok(node_try_probe(first, rig_format("port=%s", second->name)));
 	assert_ok(node_try_probe(second, rig_format("port=%s", first->name)));
 	expect_one_line(first->name, "already uses this one");
-	assert_true(rte_eth_dev_info_get(second->id, &second->info) < 0);
+	assert_int_equal(rte_eth_dev_configure(second->id, 1, 1, &second->options.conf), -EBUSY);
 	node_close(second);
 	first->open = false;
 }

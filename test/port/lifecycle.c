@@ -205,6 +205,7 @@ PORT_TEST(a_port_is_plugged_before_or_after_its_cable_and_leaks_nothing)
 		if (round % 2 == 0)
 			cable_plug(node->cable);
 		assert_ok(node_try_probe(node, cabled(node)));
+		assert_int_equal(rte_eth_dev_info_get(node->id, &node->info), 0);
 		if (round % 2 == 1)
 			cable_plug(node->cable);
 		assert_int_equal(rte_eth_dev_count_avail(), 1);

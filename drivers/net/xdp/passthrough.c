@@ -52,7 +52,7 @@ update_link(struct rte_eth_dev *dev, int wait)
 /* clang-format off */
 PASS(set_link_up, rte_eth_dev_set_link_up(inner))
 PASS(set_link_down, rte_eth_dev_set_link_down(inner))
-PASS(is_removed, rte_eth_dev_is_removed(inner))
+PASS(is_removed, inner < RTE_MAX_ETHPORTS && rte_eth_dev_is_removed(inner))
 PASS(enable_promiscuous, rte_eth_promiscuous_enable(inner))
 PASS(disable_promiscuous, rte_eth_promiscuous_disable(inner))
 PASS(enable_allmulticast, rte_eth_allmulticast_enable(inner))

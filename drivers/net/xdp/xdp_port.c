@@ -128,13 +128,25 @@ close_port(struct port *port)
 	port_claim_close(xdp_port_inner(port));
 }
 
+/* testpmd exits if a port that it has just attached cannot describe itself. */
+static int
+describe_without_inner(struct rte_eth_dev_info *info)
+{
+	info->max_rx_queues = 1;
+	info->max_tx_queues = 1;
+	info->max_mac_addrs = 1;
+	info->max_rx_pktlen = RTE_ETHER_MAX_JUMBO_FRAME_LEN;
+	return 0;
+}
+
 static int
 get_info(struct port *port, struct rte_eth_dev_info *info)
 {
-	int result = port_claim_require(xdp_port_inner(port));
+	if (!xdp_port_inner(port)->held)
+		return describe_without_inner(info);
 
-	if (result >= 0)
-		result = explain(port, rte_eth_dev_info_get(result, info), "describe itself");
+	int result = explain(port, rte_eth_dev_info_get(inner_id(port), info), "describe itself");
+
 	if (result < 0)
 		return result;
 	info->device = port->dev->device;
@@ -158,8 +170,10 @@ configure(struct port *port)
 {
 	struct rte_eth_conf conf = port->dev->data->dev_conf;
 	struct rte_eth_dev_info info;
-	int result = get_info(port, &info);
+	int result = port_claim_require(xdp_port_inner(port));
 
+	if (result >= 0)
+		result = get_info(port, &info);
 	if (result < 0)
 		return result;
 	/* The tick watches the link. What arrives in pieces must be able to leave so. */
