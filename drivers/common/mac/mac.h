@@ -355,11 +355,9 @@ unsigned int mac_address_hash(const uint8_t *address, unsigned int bits);
 
 /*
  * For a coherent device that another bus has mapped and given DPDK's IOVAs: a PCI BAR. `compatible`
- * goes to mac_device.compatible and must outlive the device.
+ * goes to mac_device.compatible and must outlive the device. port_remove() undoes it.
  */
 int mac_probe_mapped(const struct mac_driver *driver, struct rte_device *device,
 		     const struct mac_region *registers, const char *compatible);
-
-int mac_remove(struct rte_device *device);
 
 #endif

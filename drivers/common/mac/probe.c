@@ -324,9 +324,3 @@ mac_probe_mapped(const struct mac_driver *driver, struct rte_device *device,
 {
 	return probe(&(struct probe){driver, NULL, registers, compatible}, device);
 }
-
-int
-mac_remove(struct rte_device *device)
-{
-	return port_remove(device);
-}

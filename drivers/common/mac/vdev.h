@@ -28,17 +28,7 @@ int mac_probe_vdev(const struct mac_driver *driver, const struct mac_bus_ops *mo
 
 /* `own_devargs` describes mac_driver.devargs for dpdk-pmdinfo.py, as " key=<int>". */
 #define MAC_REGISTER_VDEV(name, driver, own_devargs)                                               \
-	static int name##_probe(struct rte_vdev_device *vdev)                                      \
-	{                                                                                          \
-		return mac_probe_vdev(&(driver), &model_bus_ops, vdev);                            \
-	}                                                                                          \
-	static int name##_remove(struct rte_vdev_device *vdev)                                     \
-	{                                                                                          \
-		return mac_remove(&vdev->device);                                                  \
-	}                                                                                          \
-	static struct rte_vdev_driver name##_vdev = {.probe = name##_probe,                        \
-						     .remove = name##_remove};                     \
-	RTE_PMD_REGISTER_VDEV(name, name##_vdev);                                                  \
-	PORT_PMD_INFO(name, MAC_VDEV_PARAMS own_devargs, "")
+	PORT_REGISTER_VDEV_AS(name, mac_probe_vdev(&(driver), &model_bus_ops, vdev),               \
+			      MAC_VDEV_PARAMS own_devargs)
 
 #endif

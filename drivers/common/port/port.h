@@ -161,11 +161,11 @@ int port_report(const struct port *port, int result);
 		"PMD_INFO_STRING= {\"name\": \"" #name "\", \"params\": \"" params                 \
 		"\", \"pci_ids\": [" pci_ids "]}"
 
-/* Registers the struct port_driver `driver` on the vdev bus. */
-#define PORT_REGISTER_VDEV(name, driver, params)                                                   \
+/* Registers a driver on the vdev bus. `probing` is a call that may use the argument `vdev`. */
+#define PORT_REGISTER_VDEV_AS(name, probing, params)                                               \
 	static int name##_probe(struct rte_vdev_device *vdev)                                      \
 	{                                                                                          \
-		return port_probe(&vdev->device, &(driver));                                       \
+		return probing;                                                                    \
 	}                                                                                          \
 	static int name##_remove(struct rte_vdev_device *vdev)                                     \
 	{                                                                                          \
@@ -175,5 +175,9 @@ int port_report(const struct port *port, int result);
 						     .remove = name##_remove};                     \
 	RTE_PMD_REGISTER_VDEV(name, name##_vdev);                                                  \
 	PORT_PMD_INFO(name, params, "")
+
+/* The same for the struct port_driver `driver`. */
+#define PORT_REGISTER_VDEV(name, driver, params)                                                   \
+	PORT_REGISTER_VDEV_AS(name, port_probe(&vdev->device, &(driver)), params)
 
 #endif

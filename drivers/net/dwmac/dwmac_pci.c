@@ -31,7 +31,7 @@ probe(struct rte_pci_driver *driver __rte_unused, struct rte_pci_device *pci)
 static int
 remove_device(struct rte_pci_device *pci)
 {
-	return mac_remove(&pci->device);
+	return port_remove(&pci->device);
 }
 
 /* Mapping a device also makes it a bus master. */
