@@ -169,7 +169,7 @@ class PcapWire:
         self.vdev = f"{self.name},rx_pcap=in{index}.pcap,tx_pcap={self._out.name}"
 
     def sent(self):
-        return read_pcap(self._out)
+        return read_pcap(self._out) if self._out.exists() else []
 
     def wait_sent(self, count):
         """Waits for `count` frames, and returns them."""

@@ -34,8 +34,8 @@ def output(lab, *command):
 
 
 def make(lab, *targets):
-    shutil.copytree(ROOT / "examples" / "apps", lab.folder, dirs_exist_ok=True)
-    output(lab, "make", *targets)
+    shutil.copytree(ROOT / "examples", lab.folder / "examples")
+    output(lab, "make", "-f", "examples/apps/Makefile", *targets)
 
 
 def filtering_port(wire):

@@ -88,8 +88,8 @@ wait_stopped(struct mac_device *device, const struct ring_registers *registers,
 int
 dwmac_rx_stop(struct mac_rx_ring *ring)
 {
-	if (!request_stop(ring->device, &rx_registers, ring->queue))
-		return 0;
+	/* Even if it was asked before: that wait may have timed out. */
+	request_stop(ring->device, &rx_registers, ring->queue);
 	return wait_stopped(ring->device, &rx_registers, ring->queue);
 }
 
