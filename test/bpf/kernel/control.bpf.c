@@ -161,6 +161,27 @@ PROBE(callbacks)
 	RECORD(walk.state);
 }
 
+static long
+count_step(__u32 index, struct walk *walk)
+{
+	walk->state += index;
+	return 0;
+}
+
+static __noinline void *
+choose_step(__u64 choice)
+{
+	return choice % 2 ? inner_step : count_step;
+}
+
+PROBE(returned_callback)
+{
+	struct walk walk = {ctx, in[0], in[1] % 128};
+
+	RECORD(bpf_loop(in[2] % 100, choose_step(in[3]), &walk, 0));
+	RECORD(walk.state);
+}
+
 PROBE(may_goto)
 {
 	for (__u64 i = results[247]; i < in[0] % 100; i++) {

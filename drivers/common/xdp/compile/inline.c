@@ -19,7 +19,8 @@ struct mark {
 	uint32_t function_end; /* where a function starts, else 0 */
 	registers_t function_defines;
 	bool is_jump_target;
-	bool is_second_half; /* of a wide load */
+	bool is_second_half;   /* of a wide load */
+	bool is_passed_around; /* a function whose address does not go straight to a helper */
 };
 
 struct inliner {
@@ -112,6 +113,34 @@ find_functions(struct inliner *inliner)
 	return 0;
 }
 
+static bool
+takes_callback(const struct bpf_insn *raw)
+{
+	return raw->code == OP_CALL && raw->src_reg == 0 &&
+	       (raw->imm == BPF_FUNC_loop || raw->imm == BPF_FUNC_for_each_map_elem);
+}
+
+/* Whether the address loaded at `pc` reaches only a call where find_sole_callback() sees it. */
+static bool
+goes_straight_to_helper(const struct inliner *inliner, uint32_t pc, uint32_t end)
+{
+	const struct bpf_insn *raw = inliner->source->insns;
+
+	if (raw[pc].dst_reg != R2)
+		return false;
+	for (pc += 2; pc < end && !inliner->marks[pc].is_jump_target;
+	     pc += 1 + (raw[pc].code == OP_CONSTANT)) {
+		struct insn insn = widen(&raw[pc]);
+
+		if (insn.code == OP_CALL)
+			return takes_callback(&raw[pc]);
+		if (insn_has_target(&insn) ||
+		    ((insn_uses(&insn) | insn_defines(&insn)) & REGISTER(R2)))
+			return false;
+	}
+	return false;
+}
+
 static int
 survey_function(struct inliner *inliner, uint32_t start)
 {
@@ -134,6 +163,13 @@ survey_function(struct inliner *inliner, uint32_t start)
 			return refuse(inliner, pc,
 				      "jumps out of its function, or into an instruction");
 		marks[target].is_jump_target = true;
+	}
+	for (uint32_t pc = start; pc < end; pc++) {
+		const struct bpf_insn *raw = &inliner->source->insns[pc];
+
+		if (!marks[pc].is_second_half && is_callback_address(raw) &&
+		    !goes_straight_to_helper(inliner, pc, end))
+			marks[destination(raw, pc)].is_passed_around = true;
 	}
 	return 0;
 }
@@ -388,23 +424,17 @@ find_sole_callback(const struct inliner *inliner)
 	return 0;
 }
 
-/* Offers every callback that this function or its callers name; the verifier drops the others. */
+/* Offers every callback whose address may have come here; the verifier drops the others. */
 static int
 offer_all_callbacks(struct inliner *inliner, turns_fn *add_turns, uint32_t done)
 {
-	const struct bpf_insn *raw = inliner->source->insns;
 	int result = 0;
 
-	for (uint32_t depth = 0; depth <= inliner->depth; depth++) {
-		uint32_t start = inliner->chain[depth];
-
-		inliner->work += (inliner->marks[start].function_end - start) / 16;
-		for (uint32_t pc = start; pc < inliner->marks[start].function_end && result == 0;
-		     pc++)
-			if (is_callback_address(&raw[pc]) &&
-			    call_error(inliner, destination(&raw[pc], pc)) == NULL)
-				result = offer_callback(inliner, add_turns,
-							destination(&raw[pc], pc), done);
+	for (uint32_t start = 0; start < inliner->source->insn_count && result == 0;
+	     start = inliner->marks[start].function_end) {
+		inliner->work++;
+		if (inliner->marks[start].is_passed_around && call_error(inliner, start) == NULL)
+			result = offer_callback(inliner, add_turns, start, done);
 	}
 	return result;
 }
@@ -453,7 +483,7 @@ add_call(struct inliner *inliner, const struct bpf_insn *raw, uint32_t return_la
 			add_refusal(inliner, REFUSAL_KERNEL_FUNCTION, (uintptr_t)symbol);
 		else
 			add_helper_call(inliner, helper);
-	} else if (raw->imm == BPF_FUNC_loop || raw->imm == BPF_FUNC_for_each_map_elem) {
+	} else if (takes_callback(raw)) {
 		return add_callback_helper(inliner, raw->imm);
 	} else if (raw->imm == BPF_FUNC_get_smp_processor_id) {
 		add(inliner, (struct insn){.code = OP_CPU, .dst = R0});
