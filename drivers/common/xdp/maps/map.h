@@ -149,7 +149,10 @@ bool xdp_map_owns(const struct xdpmd_map *map, uint64_t address, uint32_t size);
 /* The entry of a map of maps, or NULL. */
 struct xdpmd_map *xdp_map_inner(const struct xdpmd_map *map, const void *key);
 
-/* Walks a map of maps. `*cursor` starts at 0, and NULL follows the last. */
+/*
+ * Walks the inner maps that a running program may hold, which includes one that is being removed.
+ * `*cursor` starts at 0, and NULL follows the last.
+ */
 struct xdpmd_map *xdp_map_next_inner(const struct xdpmd_map *map, uint32_t *cursor);
 
 /* A program array's entry, or NULL. */
@@ -163,7 +166,7 @@ xdp_map_code(const struct xdpmd_map *map, uint32_t index)
 /* A redirect map's entry, or NULL. */
 const struct xdp_target *xdp_map_target(const struct xdpmd_map *map, uint32_t key);
 
-/* Walks a redirect map, like xdp_map_next_inner(). */
+/* Walks a redirect map, with such a cursor. */
 const struct xdp_target *xdp_map_next_target(const struct xdpmd_map *map, uint32_t *cursor);
 
 #endif

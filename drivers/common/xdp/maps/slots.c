@@ -18,6 +18,8 @@ struct slots {
 	/* Where keys are no slot numbers: a hash map from the one to the other. */
 	struct xdpmd_map *index;
 	uint32_t end; /* no slot from here on has been used */
+	/* An inner map that has left its slot, but that running programs may still hold. */
+	struct xdpmd_map *leaving;
 
 	/* Two for each slot: one is filled while programs may still read the other. */
 	struct xdp_target *targets;
@@ -96,7 +98,14 @@ xdp_map_target(const struct xdpmd_map *map, uint32_t key)
 struct xdpmd_map *
 xdp_map_next_inner(const struct xdpmd_map *map, uint32_t *cursor)
 {
-	return next_entry(map, cursor);
+	const struct slots *slots = map->storage;
+	struct xdpmd_map *inner = next_entry(map, cursor);
+
+	if (inner != NULL || *cursor == NO_SLOT)
+		return inner;
+	/* Last: whoever has seen its slot change sees it here. */
+	*cursor = NO_SLOT;
+	return LOAD(&slots->leaving, ACQUIRE);
 }
 
 const struct xdp_target *
@@ -175,20 +184,30 @@ publish(struct xdpmd_map *map, uint32_t slot, void *entry)
 	struct slots *slots = map->storage;
 	void *old = slots->entries[slot];
 
-	STORE(&slots->entries[slot], entry, RELEASE);
+	if (map_has(map, MAP_OF_MAPS))
+		STORE(&slots->leaving, old, RELEASE);
 	if (entry == NULL)
 		slots->first_free = RTE_MIN(slots->first_free, slot);
 	else if (slot >= slots->end)
 		STORE(&slots->end, slot + 1, RELAXED);
+	/* Last, so that a program that has found the entry finds it in a walk too. */
+	STORE(&slots->entries[slot], entry, RELEASE);
 	return old;
 }
 
 static void
 retire(struct xdpmd_map *map, void *old)
 {
+	struct slots *slots = map->storage;
+
 	if (old == NULL)
 		return;
 	xdp_synchronize();
+	if (slots->leaving != NULL) {
+		/* The checks of later runs may be looking at it. */
+		STORE(&slots->leaving, NULL, RELAXED);
+		xdp_synchronize();
+	}
 	let_go(map, old);
 }
 
