@@ -3,6 +3,6 @@
 test('compiler',
         executable('test_compiler', 'generator.c', 'indexes.c', 'main.c', 'program.c',
                 'reference.c', 'test_defects.c', 'test_loading.c', 'test_numbers.c',
-                'test_proofs.c', 'test_random.c', 'test_unsafe.c',
+                'test_proofs.c', 'test_random.c', 'test_running.c', 'test_unsafe.c',
                 dependencies: [xdpmd_internal, test_support]),
         env: test_env, suite: 'runtime', timeout: 300)

@@ -82,6 +82,7 @@ struct insn {
 	uint8_t src;
 	uint8_t depth;	 /* of the inlined function */
 	bool is_pointer; /* a hint: its result will be used as an address */
+	bool is_slow;	 /* a legalised call that may take long, so the clock is read after it */
 };
 
 /* A list being built. After a failure it takes further instructions, and insns_finish() fails. */

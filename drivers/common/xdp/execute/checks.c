@@ -62,6 +62,21 @@ xdp_run_owns(const struct xdp_run *run, uint64_t address, uint32_t size, bool wr
 	return owns_memory((const struct frame *)run, regions, address, size, write);
 }
 
+/* By halving, since each question may search all maps. */
+uint32_t
+xdp_run_readable(const struct xdp_run *run, uint64_t address, uint32_t limit)
+{
+	uint32_t owned = 0;
+
+	for (uint32_t size = limit; owned < limit; size = limit - (limit - owned) / 2) {
+		if (xdp_run_owns(run, address, size, false))
+			owned = size;
+		else
+			limit = size - 1;
+	}
+	return owned;
+}
+
 bool
 xdp_code_owns_map(const struct xdp_code *code, uint64_t address)
 {

@@ -20,7 +20,7 @@ struct fragment {
 
 enum stop_kind {
 	STOP_JUMP,
-	STOP_CALL, /* 32-bit librte_bpf calls no functions */
+	STOP_CALL, /* a slow one, or any where librte_bpf has 32 bits */
 	STOP_FINAL_TAIL_CALL,
 	STOP_NESTED_TAIL_CALL,
 	STOP_FAULT,
@@ -29,6 +29,7 @@ enum stop_kind {
 struct stop {
 	uint8_t kind;
 	bool checks_map;   /* a tail call whose program array is not proven */
+	bool timed;	   /* the clock is read here, and not only once in many loop turns */
 	uint32_t fragment; /* where the program goes on */
 	uint32_t entry;
 	uint32_t cost; /* the instructions that a backward jump repeats */
@@ -48,6 +49,7 @@ struct compiled {
 	uint32_t stop_count;
 	uint32_t stack_size; /* how much of the frame's stacks it owns */
 	uint64_t budget;     /* for the costs of one run's stops */
+	bool makes_calls;    /* whose time the costs leave out */
 	const struct rte_bpf *wrapped;
 	uint64_t (*wrapped_jit)(void *mbuf);
 

@@ -8,9 +8,14 @@
 #include <rte_bpf.h>
 
 #include "xdp/cpu.h"
-#include "xdp/execute/checks.h"
 #include "xdp/execute/compiled.h"
+#include "xdp/helpers/host.h"
 #include "xdp/maps/map.h"
+
+#define CPU_TIME_MAX (2 * XDP_NS_PER_SECOND)
+
+/* How much loops may spend between two looks at the budget and the clock. */
+#define LOOK_INTERVAL 4096
 
 /* A tail call from a function parks its callers' frame behind the one in use. */
 static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct frame) <= XDP_CPU_MEMORY, "a CPU's frames");
@@ -18,6 +23,10 @@ static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct frame) <= XDP_CPU_MEMORY, "a 
 /* Shared by all programs that run on one frame. */
 struct tally {
 	uint64_t spent;
+	uint64_t next_look;
+	uint64_t budget;   /* the largest so far, since a callee inherits what was spent */
+	uint64_t tick;	   /* the coarse clock at the last look, or 0 */
+	uint64_t deadline; /* in the thread's CPU time, or 0 */
 	uint32_t tail_calls;
 	bool faulted;
 };
@@ -39,13 +48,42 @@ record_fault(const struct compiled *compiled, const struct stop *stop, struct fr
 	return XDP_ABORTED;
 }
 
+/*
+ * CPU time, so that preemption ends no run. Reading it is a system call, which only a run that
+ * sees the coarse clock tick makes.
+ */
+static __rte_noinline bool
+is_overdue(struct tally *tally)
+{
+	uint64_t last_tick = tally->tick;
+
+	tally->tick = xdp_clock_ns(CLOCK_MONOTONIC_COARSE);
+	if (last_tick == 0 || last_tick == tally->tick)
+		return false;
+
+	uint64_t now = xdp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (tally->deadline == 0)
+		tally->deadline = now + CPU_TIME_MAX;
+	return now > tally->deadline;
+}
+
+static __rte_noinline bool
+has_run_away(const struct compiled *compiled, struct tally *tally)
+{
+	tally->next_look = tally->spent + LOOK_INTERVAL;
+	tally->budget = RTE_MAX(tally->budget, compiled->budget);
+	return tally->spent > tally->budget || (compiled->makes_calls && is_overdue(tally));
+}
+
+/* No program array is an inner map. */
 static bool
 is_own_program_array(const struct compiled *compiled, uint64_t address)
 {
-	const struct xdpmd_map *map = xdp_pointer(address);
-
-	return xdp_code_owns_map(&compiled->code, address) &&
-	       map->shape.type == BPF_MAP_TYPE_PROG_ARRAY;
+	for (uint32_t i = 0; i < compiled->code.map_count; i++)
+		if ((uintptr_t)compiled->code.maps[i] == address)
+			return compiled->code.maps[i]->shape.type == BPF_MAP_TYPE_PROG_ARRAY;
+	return false;
 }
 
 static const struct xdp_code *
@@ -101,7 +139,8 @@ run_to_verdict(const struct compiled *compiled, struct frame *frame, uint64_t re
 
 		if (stop->kind == STOP_JUMP) {
 			tally->spent += stop->cost;
-			if (unlikely(tally->spent > compiled->budget) && stop->cost > 0)
+			if (unlikely(tally->spent > tally->next_look) &&
+			    has_run_away(compiled, tally))
 				return record_fault(compiled, stop, frame, tally);
 		} else if (stop->kind == STOP_FAULT ||
 			   (stop->checks_map && !is_own_program_array(compiled, reg[2]))) {
@@ -119,6 +158,8 @@ run_to_verdict(const struct compiled *compiled, struct frame *frame, uint64_t re
 			if (tally->faulted)
 				return XDP_ABORTED;
 		}
+		if (unlikely(stop->timed) && is_overdue(tally))
+			return record_fault(compiled, stop, frame, tally);
 		result = continue_after(compiled, stop, frame);
 	}
 	return result;
@@ -127,7 +168,7 @@ run_to_verdict(const struct compiled *compiled, struct frame *frame, uint64_t re
 uint32_t
 xdp_code_resume(const struct xdp_code *code, struct xdp_run *run, uint64_t result)
 {
-	struct tally tally = {0};
+	struct tally tally = {.next_look = LOOK_INTERVAL};
 	uint32_t verdict = run_to_verdict(compiled_of(code), (struct frame *)run, result, &tally);
 
 	if (unlikely(run->held_lock != NULL || run->reservation_count > 0))

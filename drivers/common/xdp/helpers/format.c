@@ -25,11 +25,11 @@ struct field {
 int
 xdp_copy_string(char *out, size_t size, uint64_t address)
 {
-	const struct xdp_run *run = xdp_current_run();
+	uint32_t readable = xdp_run_readable(xdp_current_run(), address, size - 1);
 	size_t length = 0;
 
 	for (; length < size - 1; length++) {
-		if (!xdp_run_owns(run, address + length, 1, false))
+		if (length == readable)
 			return -EFAULT;
 		out[length] = *(const char *)xdp_pointer(address + length);
 		if (out[length] == '\0')

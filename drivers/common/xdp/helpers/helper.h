@@ -76,6 +76,7 @@ enum xdp_helper_flag {
 	XDP_HELPER_ENDS_RECORD = 1 << 5,  /* that at r1, or of the dynptr there; checks it itself */
 	XDP_HELPER_FOLLOWS_POINTERS = 1 << 6, /* may use any memory that xdp_run_owns() */
 	XDP_HELPER_COUNTS_LOOP = 1 << 7,      /* a loop that it drives may run for long */
+	XDP_HELPER_SLOW = 1 << 8,	      /* may take long however small its buffers are */
 };
 
 #define XDP_MAP_TYPE_BIT(type) (UINT64_C(1) << (type))
@@ -85,7 +86,7 @@ struct xdp_helper {
 	xdp_helper_fn *call; /* NULL if xdpmd does not offer it */
 	struct xdp_arg args[XDP_HELPER_ARGS];
 	uint8_t result;
-	uint8_t flags;
+	uint16_t flags;
 	uint64_t map_types;
 };
 
@@ -106,5 +107,8 @@ const struct xdp_helper *xdp_kfunc_by_name(const char *name);
  * or a reserved record of the running program or, for reading only, in its stack.
  */
 bool xdp_run_owns(const struct xdp_run *run, uint64_t address, uint32_t size, bool write);
+
+/* The largest size, up to `limit`, for which that holds for reading. */
+uint32_t xdp_run_readable(const struct xdp_run *run, uint64_t address, uint32_t limit);
 
 #endif

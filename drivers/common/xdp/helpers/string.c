@@ -36,9 +36,10 @@ XDP_HELPER(xdp_strncmp)
 {
 	const uint8_t *left = xdp_pointer(r1), *right = xdp_pointer(r3);
 	struct xdp_run *run = xdp_pointer(r4);
+	uint32_t readable = xdp_run_readable(run, r3, r2);
 
 	for (uint32_t i = 0; i < (uint32_t)r2; i++) {
-		if (!xdp_run_owns(run, r3 + i, 1, false)) {
+		if (i == readable) {
 			run->fault = XDP_FAULT_CHECK;
 			break;
 		}

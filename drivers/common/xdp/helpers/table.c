@@ -27,6 +27,7 @@
 
 #define ENDS (XDP_HELPER_ENDS_RECORD | XDP_HELPER_MAY_FAULT)
 #define FOLLOWS XDP_HELPER_FOLLOWS_POINTERS
+#define FORMATS (XDP_HELPER_FOLLOWS_POINTERS | XDP_HELPER_SLOW)
 #define MOVES (XDP_HELPER_MOVES_FRAME | XDP_HELPER_WRITES_FRAME)
 
 #define OWN(name, ...) [BPF_FUNC_##name] = &(const struct xdp_helper){"bpf_" #name, __VA_ARGS__}
@@ -79,9 +80,9 @@ static const struct xdp_helper *const offered[] = {
 	OWN(get_prandom_u32, xdp_get_prandom_u32, {RUN}),
 	OWN(get_numa_node_id, xdp_get_numa_node_id),
 
-	OWN(trace_printk, xdp_trace_printk, {SIZED_IN, NUMBER, NUMBER, NUMBER}, .flags = FOLLOWS),
-	OWN(trace_vprintk, xdp_trace_vprintk, {SIZED_IN, SIZED_IN}, .flags = FOLLOWS),
-	OWN(snprintf, xdp_snprintf, {SIZED_OUT, NUMBER, SIZED_IN}, .flags = FOLLOWS),
+	OWN(trace_printk, xdp_trace_printk, {SIZED_IN, NUMBER, NUMBER, NUMBER}, .flags = FORMATS),
+	OWN(trace_vprintk, xdp_trace_vprintk, {SIZED_IN, SIZED_IN}, .flags = FORMATS),
+	OWN(snprintf, xdp_snprintf, {SIZED_OUT, NUMBER, SIZED_IN}, .flags = FORMATS),
 	OWN(strncmp, xdp_strncmp, {SIZED_IN, NUMBER, RUN}, .flags = FOLLOWS | XDP_HELPER_MAY_FAULT),
 	OWN(strtol, xdp_strtol, {SIZED_IN, NUMBER, OUT(sizeof(int64_t))}),
 	OWN(strtoul, xdp_strtoul, {SIZED_IN, NUMBER, OUT(sizeof(uint64_t))}),

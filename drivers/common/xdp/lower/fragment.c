@@ -24,6 +24,8 @@
 /* What the return to C costs, in instructions. */
 #define STOP_COST 32
 
+#define OVERDUE "runs for too long"
+
 struct place {
 	uint32_t range; /* where its range starts */
 	uint32_t fragment;
@@ -177,8 +179,13 @@ add_departure(struct cutter *cutter, uint32_t from, uint32_t to)
 		return;
 	}
 	stop.cost = to <= from ? from - to + STOP_COST : 0;
+	/* The calls of a long program add up even without a loop. */
+	stop.timed = to > from && cutter->unit->compiled->makes_calls &&
+		     cutter->list->count > RANGE_SIZE_FIRST;
 	add_stop(cutter, stop, cutter->live[to], &cutter->list->at[from],
-		 to <= from ? "loops for too long" : NULL);
+		 to <= from   ? "loops for too long"
+		 : stop.timed ? OVERDUE
+			      : NULL);
 }
 
 static void
@@ -192,8 +199,10 @@ add_call_stop(struct cutter *cutter, uint32_t index)
 		stop.function = insn_object(insn);
 	else
 		stop.checks_map = insn->off;
+	stop.timed = insn->is_slow;
 	add_stop(cutter, stop, cutter->live[index], insn,
 		 stop.checks_map ? "makes a tail call through something that is no program array"
+		 : stop.timed	 ? OVERDUE
 				 : NULL);
 }
 
@@ -328,6 +337,8 @@ unit_load_fragments(struct unit *unit)
 			     ? paths_are_many(&unit->lowered)
 			     : xdp_fail_memory();
 
+	for (uint32_t i = 0; i < unit->lowered.count; i++)
+		unit->compiled->makes_calls |= unit->lowered.at[i].code == OP_CALL;
 	if (result >= 0) {
 		cutter.may_prime = result > 0 && !unit->source->cut_paths && load_can_prime();
 		result = -EMSGSIZE;

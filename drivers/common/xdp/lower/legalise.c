@@ -6,9 +6,13 @@
 
 #include "xdp/compile/flow.h"
 #include "xdp/error.h"
+#include "xdp/maps/map.h"
 
 /* As in the kernel. */
 #define MAY_GOTO_TURNS (1 << 23)
+
+/* How many inner maps a check can go through in microseconds. */
+#define SHORT_SEARCH_MAX 1024
 
 void
 legal_add(struct legaliser *legaliser, struct insn insn)
@@ -116,6 +120,16 @@ legal_branch(struct legaliser *legaliser, struct insn branch)
 }
 
 void
+legal_call(struct legaliser *legaliser, xdp_helper_fn *function, unsigned int argument_count,
+	   bool slow)
+{
+	struct insn call = insn_call((uintptr_t)function, argument_count);
+
+	call.is_slow = slow;
+	legal_add(legaliser, call);
+}
+
+void
 legal_name_code(struct legaliser *legaliser, uint8_t scratch)
 {
 	legal_add(legaliser, insn_constant(scratch, (uintptr_t)legaliser->unit->compiled));
@@ -124,7 +138,7 @@ legal_name_code(struct legaliser *legaliser, uint8_t scratch)
 
 void
 legal_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32_t argument,
-		 const char *fault)
+		 const char *fault, bool slow)
 {
 	registers_t result = insn_defines(legaliser->insn);
 	registers_t kept = legaliser->live_after & REGISTERS_SCRATCH & ~result;
@@ -137,7 +151,7 @@ legal_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32_t 
 		legal_name_code(legaliser, R0);
 	legal_add(legaliser, insn_alu(MOV64, R1, R10));
 	legal_add(legaliser, insn_constant(R2, argument));
-	legal_add(legaliser, insn_call((uintptr_t)function, 2));
+	legal_call(legaliser, function, 2, slow);
 	if (fault != NULL) {
 		legal_add(legaliser, insn_load(BPF_W, R1, R10, FRAME_OFFSET(run.fault)));
 		legal_add(legaliser,
@@ -223,6 +237,17 @@ legalise_insn(struct legaliser *legaliser)
 	}
 }
 
+static bool
+has_many_inner_maps(const struct xdp_code *code)
+{
+	uint64_t count = 0;
+
+	for (uint32_t i = 0; i < code->map_count; i++)
+		if (code->maps[i]->inner != NULL)
+			count += code->maps[i]->shape.max_entries;
+	return count > SHORT_SEARCH_MAX;
+}
+
 /* Finds what later instructions need of earlier ones. */
 static void
 plan(struct legaliser *legaliser)
@@ -298,6 +323,7 @@ unit_legalise(struct unit *unit)
 	struct legaliser legaliser = {
 		.unit = unit,
 		.out = &unit->lowered,
+		.searches_long = has_many_inner_maps(&unit->compiled->code),
 		.base_slots = calloc(unit->insns.count, sizeof(*legaliser.base_slots)),
 		.restored = calloc(unit->save_count + 1, sizeof(*legaliser.restored)),
 	};

@@ -17,6 +17,7 @@ struct legaliser {
 	struct insns faults; /* they go last, each under the label in its `target` */
 	uint8_t *base_slots; /* for each call: 1 + its slot in the frame's bases, or 0 */
 	bool *restored;	     /* for each OP_SAVE */
+	bool searches_long;  /* a check may go through many inner maps */
 
 	/* The instruction at hand */
 	uint32_t index;
@@ -52,6 +53,9 @@ bool legal_immediate(const struct legaliser *legaliser, bool wide, int32_t *imme
 void legal_sign_extend(struct legaliser *legaliser, uint8_t reg, int bits);
 void legal_multiply(struct legaliser *legaliser, uint8_t reg, uint64_t factor);
 
+void legal_call(struct legaliser *legaliser, xdp_helper_fn *function, unsigned int argument_count,
+		bool slow);
+
 /* Tells the functions of checks.h which code is running. Overwrites `scratch`. */
 void legal_name_code(struct legaliser *legaliser, uint8_t scratch);
 
@@ -60,7 +64,7 @@ void legal_name_code(struct legaliser *legaliser, uint8_t scratch);
  * register that the instruction defines changes. `fault` is NULL if the function cannot fail.
  */
 void legal_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32_t argument,
-		      const char *fault);
+		      const char *fault, bool slow);
 
 void legalise_arithmetic(struct legaliser *legaliser);
 void legalise_comparison(struct legaliser *legaliser);

@@ -111,7 +111,9 @@ access_in_c(struct legaliser *legaliser, uint8_t base, uint8_t regions)
 	legal_call_aside(legaliser, xdp_checked_access,
 			 ACCESS_DESCRIPTION(insn->code, atomic ? insn->imm : 0, regions),
 			 regions == REGIONS_TRUSTED ? "makes a misaligned atomic access"
-						    : "reaches memory that is not its own");
+						    : "reaches memory that is not its own",
+			 legaliser->searches_long && regions != REGIONS_TRUSTED &&
+				 (regions & REGION_VALUE));
 }
 
 static void

@@ -126,7 +126,7 @@ legalise_signed_division(struct legaliser *legaliser)
 	legal_add(legaliser, insn_store(BPF_DW, R10, FRAME_WORD(operands, 0), insn->dst));
 	legal_add(legaliser,
 		  insn_store(BPF_DW, R10, FRAME_WORD(operands, 1), copy_operand(legaliser, true)));
-	legal_call_aside(legaliser, xdp_signed_division, insn->code, NULL);
+	legal_call_aside(legaliser, xdp_signed_division, insn->code, NULL, false);
 }
 
 /* Always in 64 bits, and never by zero. */

@@ -75,7 +75,8 @@ add_operand(struct legaliser *legaliser, int index, uint64_t value)
 }
 
 static void
-call_with_checks(struct legaliser *legaliser, const struct xdp_helper *helper, unsigned int count)
+call_with_checks(struct legaliser *legaliser, const struct xdp_helper *helper, unsigned int count,
+		 bool slow)
 {
 	uint64_t regions = 0;
 
@@ -88,7 +89,7 @@ call_with_checks(struct legaliser *legaliser, const struct xdp_helper *helper, u
 	add_operand(legaliser, 1, (uintptr_t)helper);
 	add_operand(legaliser, 2, regions);
 	legal_add(legaliser, insn_alu(MOV64, R5, R10));
-	legal_add(legaliser, insn_call((uintptr_t)xdp_checked_call, XDP_HELPER_ARGS));
+	legal_call(legaliser, xdp_checked_call, XDP_HELPER_ARGS, slow);
 }
 
 static xdp_helper_fn *
@@ -107,14 +108,16 @@ call_helper(struct legaliser *legaliser)
 	const struct xdp_helper *helper = insn_object(legaliser->insn);
 	const struct call *call = &legaliser->fact->call;
 	unsigned int count = pass_frame(legaliser, helper);
+	bool searches = call->checked || (helper->flags & XDP_HELPER_FOLLOWS_POINTERS);
+	bool slow = call->bulky || (helper->flags & XDP_HELPER_SLOW) ||
+		    (searches && legaliser->searches_long);
 
-	if (call->checked || (helper->flags & XDP_HELPER_FOLLOWS_POINTERS))
+	if (searches)
 		legal_name_code(legaliser, R0);
 	if (call->checked)
-		call_with_checks(legaliser, helper, count);
+		call_with_checks(legaliser, helper, count, slow);
 	else
-		legal_add(legaliser,
-			  insn_call((uintptr_t)most_direct_function(helper, call->map), count));
+		legal_call(legaliser, most_direct_function(helper, call->map), count, slow);
 	if (call->checked || (helper->flags & XDP_HELPER_MAY_FAULT)) {
 		legal_add(legaliser, insn_load(BPF_W, R1, R10, FRAME_OFFSET(run.fault)));
 		legal_add(legaliser,

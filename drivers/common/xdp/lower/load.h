@@ -14,7 +14,8 @@
 static inline bool
 leaves_fragment(const struct insn *insn)
 {
-	return insn->code == OP_TAIL_CALL || (insn->code == OP_CALL && !LOAD_CAN_CALL);
+	return insn->code == OP_TAIL_CALL ||
+	       (insn->code == OP_CALL && (insn->is_slow || !LOAD_CAN_CALL));
 }
 
 /* Whether a primer shortens the walk of this librte_bpf's validator. Tries it out once. */

@@ -95,6 +95,7 @@ const struct xdp_helper xdp_helper_map_walk = {
 	.name = "bpf_for_each_map_elem",
 	.call = walk,
 	.args = {{XDP_ARG_MAP}, {XDP_ARG_KEY_OUT}, {XDP_ARG_NUMBER}},
+	.flags = XDP_HELPER_SLOW,
 	.map_types = DATA_TYPES & ~TYPE(LPM_TRIE),
 };
 

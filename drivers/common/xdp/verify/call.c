@@ -75,6 +75,8 @@ check_memory(const struct step *step, struct arguments *arguments, int index)
 		step->fact->call.key_in_frame = access.in_frame;
 		step->fact->call.key_offset = access.frame_offset;
 	}
+	if (reach.size > PACKET_SIZE_MAX && (access.regions & (REGION_VALUE | REGION_RECORD)))
+		step->fact->call.bulky = true;
 	arguments->memory[arguments->memory_count++] = reach;
 	return true;
 }
@@ -210,6 +212,19 @@ finish_call(const struct step *step, struct value result)
 	step->state->regs[R0] = result;
 }
 
+/* A new entry of a per-CPU map has its value cleared for every CPU. */
+static bool
+may_clear_much(const struct arguments *arguments)
+{
+	const struct xdpmd_map *map = arguments->map;
+
+	if (!(arguments->helper->flags & XDP_HELPER_WRITES_MAP))
+		return false;
+	return map == NULL ||
+	       (xdp_map_is_percpu(map) &&
+		(uint64_t)map->shape.value_size * xdpmd_cpu_count() > PACKET_SIZE_MAX);
+}
+
 bool
 step_call(const struct step *step)
 {
@@ -221,6 +236,7 @@ step_call(const struct step *step)
 
 	struct value result = result_of(step, &arguments);
 
+	step->fact->call.bulky |= may_clear_much(&arguments);
 	/* A helper that fails may leave its output as it was, so that counts as read too. */
 	for (int i = 0; i < arguments.memory_count; i++) {
 		step_may_read(step, &arguments.memory[i]);

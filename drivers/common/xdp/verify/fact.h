@@ -36,6 +36,7 @@ struct access {
 struct call {
 	const struct xdpmd_map *map; /* if it is always this one */
 	bool checked;
+	bool bulky; /* it may go through more bytes than a frame's buffer has */
 	uint8_t regions[XDP_HELPER_ARGS]; /* for xdp_checked_call() */
 	/* An inlined array look-up: the key's values, and its place if that is in the frame. */
 	bool inlined;
