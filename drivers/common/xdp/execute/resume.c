@@ -13,6 +13,7 @@
 #include "xdp/maps/map.h"
 
 #define CPU_TIME_MAX (2 * XDP_NS_PER_SECOND)
+#define CPU_TIME_INTERVAL (XDP_NS_PER_SECOND / 10)
 
 /* How much loops may spend between two looks at the budget and the clock. */
 #define LOOK_INTERVAL 4096
@@ -24,9 +25,9 @@ static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct frame) <= XDP_CPU_MEMORY, "a 
 struct tally {
 	uint64_t spent;
 	uint64_t next_look;
-	uint64_t budget;   /* the largest so far, since a callee inherits what was spent */
-	uint64_t tick;	   /* the coarse clock at the last look, or 0 */
-	uint64_t deadline; /* in the thread's CPU time, or 0 */
+	uint64_t budget;       /* the largest so far, since a callee inherits what was spent */
+	uint64_t next_reading; /* of the CPU time, on the coarse clock; 0 before the first look */
+	uint64_t deadline;     /* in the thread's CPU time, or 0 */
 	uint32_t tail_calls;
 	bool faulted;
 };
@@ -50,16 +51,18 @@ record_fault(const struct compiled *compiled, const struct stop *stop, struct fr
 
 /*
  * CPU time, so that preemption ends no run. Reading it is a system call, which only a run that
- * sees the coarse clock tick makes.
+ * has gone on for long makes.
  */
 static __rte_noinline bool
 is_overdue(struct tally *tally)
 {
-	uint64_t last_tick = tally->tick;
+	uint64_t coarse = xdp_clock_ns(CLOCK_MONOTONIC_COARSE);
 
-	tally->tick = xdp_clock_ns(CLOCK_MONOTONIC_COARSE);
-	if (last_tick == 0 || last_tick == tally->tick)
+	if (tally->next_reading == 0)
+		tally->next_reading = coarse + CPU_TIME_INTERVAL;
+	if (coarse < tally->next_reading)
 		return false;
+	tally->next_reading = coarse + CPU_TIME_INTERVAL;
 
 	uint64_t now = xdp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
