@@ -24,6 +24,9 @@ if get_option('tests') or get_option('examples')
     native_triple = run_command('cc', '-dumpmachine', check: true).stdout().strip()
     bpf_cc = [find_program('clang-19', 'clang', native: true), '-target', 'bpf', '-O2', '-g',
             '-Wall', '-Werror', '-idirafter', '/usr/include' / native_triple]
+    # Debian's libxdp1, of the build machine: its objects are the same for every CPU.
+    add_project_arguments('-DLIBXDP_OBJECTS="/usr/lib/@0@/bpf"'.format(native_triple),
+            language: 'c')
 endif
 
 subdir('drivers')

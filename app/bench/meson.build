@@ -27,7 +27,7 @@ foreach name : real_programs + ['bounce', 'drop_count']
             include_directories: include_directories('native', '../../examples/xdp'))
 endforeach
 
-bench_args = ['-DLIBXDP_OBJECTS="' + '/usr/lib' / run_command('cc', '-dumpmachine', check: true).stdout().strip() / 'bpf"']
+bench_args = []
 callgrind = get_option('callgrind')
 if callgrind.enabled() or (callgrind.auto() and cc.has_header('valgrind/callgrind.h'))
     bench_args += '-DWITH_CALLGRIND'

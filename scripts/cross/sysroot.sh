@@ -61,7 +61,7 @@ add_armv7_dpdk() {
 sysroot() {
 	local target=$1 folder work
 	local packages=(libc6-dev libgcc-12-dev libbpf-dev libcmocka-dev libelf-dev libjansson-dev
-		libpcap-dev libxdp1)
+		libpcap-dev)
 	folder=$cache/sysroot-$target
 	if [ ! -d "$folder" ]; then
 		echo "Fetching Debian's packages for $target" >&2

@@ -2,7 +2,6 @@
 
 /* The objects of Debian's libxdp1 and the examples, with rules, on generated traffic. */
 
-#include <glob.h>
 #include <stdio.h>
 
 #include <rte_common.h>
@@ -59,14 +58,10 @@ compare_on_traffic(const char *path, const struct sample *sample)
 static void
 compare_packaged(const char *prefix, const struct sample *sample)
 {
-	char pattern[128];
-	glob_t found;
+	char path[128];
 
-	snprintf(pattern, sizeof(pattern), "/usr/lib/*/bpf/%s%s.o", prefix, sample->name);
-	if (glob(pattern, 0, NULL, &found) != 0)
-		fail_msg("no %s: install libxdp1", pattern);
-	compare_on_traffic(found.gl_pathv[0], sample);
-	globfree(&found);
+	snprintf(path, sizeof(path), LIBXDP_OBJECTS "/%s%s.o", prefix, sample->name);
+	compare_on_traffic(path, sample);
 }
 
 static void

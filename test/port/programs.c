@@ -147,6 +147,9 @@ load_own_program(void)
 
 PORT_TEST(a_program_that_the_application_loaded_gives_verdicts)
 {
+	if (sizeof(void *) < 8)
+		skip_because("32-bit librte_bpf takes no mbuf as an argument");
+
 	struct node *node = rig_port(.program = "stamp_a");
 	struct rte_bpf *bpf = load_own_program();
 

@@ -2,8 +2,6 @@
 
 /* XSKMAP and net_xsk. */
 
-#include <glob.h>
-
 #include "port/cases.h"
 #include "support/failing_alloc.h"
 
@@ -361,16 +359,7 @@ PORT_TEST(a_bind_to_no_such_queue_or_a_second_mempool_is_refused)
 
 PORT_TEST(the_default_program_of_libxdp_finds_its_socket_unasked)
 {
-	glob_t found;
-
-	if (glob("/usr/lib/*/bpf/xsk_def_xdp_prog.o", 0, NULL, &found) != 0)
-		fail_msg("the package libxdp1 is not installed");
-
-	const char *devargs = rig_format("xdp=%s", found.gl_pathv[0]);
-
-	globfree(&found);
-
-	struct node *port = rig_port(.devargs = devargs);
+	struct node *port = rig_port(.devargs = "xdp=" LIBXDP_OBJECTS "/xsk_def_xdp_prog.o");
 	struct node *socket = rig_socket(port);
 
 	expect_passed(port, node_play(port, to_socket(1, 0), 100));
