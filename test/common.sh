@@ -5,6 +5,15 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 
+# configure_sanitized FOLDER SANITIZERS [C OPTION...]
+configure_sanitized() {
+	local options=(-g1 "${@:3}")
+	# DPDK's headers bring in every x86 intrinsic, and reading those is half of gcc's work.
+	[ "$(uname -m)" != x86_64 ] ||
+		options+=(-D_X86INTRIN_H_INCLUDED -D_IMMINTRIN_H_INCLUDED -includenmmintrin.h)
+	configure "$1" "-Db_sanitize=$2" -Doptimization=g -Ddebug=false "-Dc_args=${options[*]}"
+}
+
 # unit_tests FOLDER [MESON TEST OPTION...]: meson counts programs, so this adds up their cases.
 unit_tests() {
 	local folder=$1 status=0

@@ -5,4 +5,4 @@ test('compiler',
                 'reference.c', 'test_defects.c', 'test_loading.c', 'test_numbers.c',
                 'test_proofs.c', 'test_random.c', 'test_running.c', 'test_unsafe.c',
                 dependencies: [xdpmd_internal, test_support]),
-        env: test_env, suite: 'runtime', timeout: 300)
+        env: test_env, suite: 'runtime', priority: 1, timeout: 300)

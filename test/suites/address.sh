@@ -7,7 +7,7 @@ set -euo pipefail
 
 export XDPMD_BUILD=$root/build/address
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
-configure "$XDPMD_BUILD" -Db_sanitize=address,undefined -Doptimization=g -Ddebug=false -Dc_args=-g1
+configure_sanitized "$XDPMD_BUILD" address,undefined
 compile "$XDPMD_BUILD"
 unit_tests "$XDPMD_BUILD"
 python_tests e2e -k 'test_tool_files or test_limits'

@@ -24,9 +24,10 @@ each() {
 	xargs -P "$(nproc)" "$@" 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
+# With __SCE__, clang leaves out the intrinsics of other CPUs, which would take half of the time.
 tidy() {
 	files -name '*.c' ! -name '*.bpf.c' |
-		each -n 4 clang-tidy --quiet -p build --extra-arg=-Wno-unknown-warning-option
+		each -n 4 clang-tidy --quiet -p build --extra-arg={-Wno-unknown-warning-option,-D__SCE__}
 }
 
 tidy_bpf() {

@@ -7,8 +7,7 @@ set -euo pipefail
 
 build=$root/build/threads
 # DPDK's locks and rings have a portable form, in the atomics that the sanitizer understands.
-configure "$build" -Db_sanitize=thread -Doptimization=g -Ddebug=false \
-	-Dc_args="-g1 -Wno-tsan -DRTE_FORCE_INTRINSICS -DRTE_USE_C11_MEM_MODEL"
+configure_sanitized "$build" thread -Wno-tsan -DRTE_FORCE_INTRINSICS -DRTE_USE_C11_MEM_MODEL
 compile "$build" test/maps/test_maps test/port/{port,cpsw} test/bpf/port/port.bpf.o
 export TSAN_OPTIONS=suppressions=$root/test/support/threads.supp XDPMD_ROWS='@(xdp|*-thread)'
 unit_tests "$build" maps port-{xdp,netsec,cpsw,dwmac,tsnep,dual-emac}

@@ -18,5 +18,6 @@
 #define SLIST_FOREACH LIST_FOREACH
 #define STAILQ_FOREACH LIST_FOREACH
 #define TAILQ_FOREACH LIST_FOREACH
+#define TAILQ_FOREACH_REVERSE(item, head, name, link) LIST_FOREACH(item, head, link)
 #define json_array_foreach(array, i, value)                                                        \
 	for ((i) = 0; ((value) = json_array_get(array, i)); (i)++)
