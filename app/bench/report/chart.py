@@ -33,7 +33,8 @@ def draw(panels: Sequence[tuple[str, Table]]) -> str:
         parts.append(text(12, y + 22, title, 'font-size="14" font-weight="bold"'))
         y += 34
         for row in (row for row in table.rows if row.bars):
-            parts.append(text(LABEL_WIDTH - 10, y + len(row.bars) * BAR_HEIGHT / 2 + 3, row.name,
+            label = row.name.replace(" look-up", "")
+            parts.append(text(LABEL_WIDTH - 10, y + len(row.bars) * BAR_HEIGHT / 2 + 3, label,
                               'text-anchor="end"'))
             for side in (side for side in COLOURS if side in row.bars):
                 width = BAR_WIDTH * row.bars[side] / max(row.bars.values())
