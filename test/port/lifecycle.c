@@ -49,17 +49,19 @@ struct load {
 	struct script script;
 };
 
+/* Past rte_eth_rx_burst(), whose table ethdev overwrites at a stop with no regard for readers. */
 static void
 push_load(void *argument)
 {
 	struct load *load = argument;
+	const struct rte_eth_dev *dev = &rte_eth_devices[load->from->id];
 	struct rte_mbuf *mbufs[RIG_WINDOW];
 	struct frame frame;
 
 	frame_make(&frame, load->script, FRAME_MIN);
 	for (unsigned int i = 0; i < RIG_WINDOW; i++)
 		fifo_push(&load->from->cable->in[0], &frame);
-	rte_pktmbuf_free_bulk(mbufs, rte_eth_rx_burst(load->from->id, 0, mbufs, RIG_WINDOW));
+	rte_pktmbuf_free_bulk(mbufs, dev->rx_pkt_burst(dev->data->rx_queues[0], mbufs, RIG_WINDOW));
 }
 
 static void
@@ -121,7 +123,7 @@ PORT_TEST(a_running_target_may_be_removed)
 	assert_int_equal(node_target(from, XDPMD_TARGET_PORT, to->id).frames, 0);
 }
 
-PORT_TEST(a_port_may_stop_while_it_is_polled)
+PORT_TEST(a_stop_waits_for_the_burst_that_is_under_way)
 {
 	struct node *node = rig_port(.program = "obey_read_only");
 
@@ -282,7 +284,7 @@ const struct port_case lifecycle_cases[] = {
 	CASE(a_port_does_not_start_with_a_queue_missing, ON_NET_XDP),
 	CASE(a_target_that_stops_or_closes_loses_counted_frames, ON_EVERY_ROW),
 	CASE(a_running_target_may_be_removed, ON_EVERY_ROW),
-	CASE(a_port_may_stop_while_it_is_polled, ON_EVERY_ROW),
+	CASE(a_stop_waits_for_the_burst_that_is_under_way, ON_EVERY_ROW),
 	CASE(a_burst_may_meet_the_dummy_queue_of_a_stopped_port, ON_EVERY_TYPE),
 	CASE(a_socket_comes_and_goes_under_load, ON_EVERY_ROW),
 	CASE(a_port_is_plugged_before_or_after_its_cable_and_leaks_nothing, ON_EVERY_ROW),
