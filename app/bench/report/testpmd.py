@@ -31,7 +31,7 @@ class Testpmd:
         # Packed mbufs are locked in memory, of which a user may have 8 MiB.
         command = ["dpdk-testpmd", "-d", "librte_net_xdpmd.so", "--no-huge", "-m", "256",
                    "--no-pci", "--no-shconf", "--lcores", f"0@{cpus[0]},1@{cpus[-1]}",
-                   *(f"--vdev={vdev}" for vdev in vdevs), "--", "-i", "--total-num-mbufs=2048",
+                   *(f"--vdev={vdev}" for vdev in vdevs), "--", "-i", "--total-num-mbufs=1536",
                    "--no-flush-rx", "--no-mlockall", "--port-topology=loop", *options]
         libraries = filter(None, [str(build / "drivers"), os.environ.get("LD_LIBRARY_PATH")])
         env = dict(os.environ, LD_LIBRARY_PATH=":".join(libraries), RUNTIME_DIRECTORY=runtime)
