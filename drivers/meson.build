@@ -36,6 +36,7 @@ sources = []
 model_sources = []
 subdir('common/xdp')
 subdir('common/port')
+subdir('common/control')
 subdir('common/mac')
 subdir('common/model')
 foreach driver : ['netsec', 'cpsw', 'dwmac', 'tsnep', 'xdp', 'xsk']

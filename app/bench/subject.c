@@ -12,9 +12,9 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
-#include "xdp/cpu.h"
+#include "xdp/base/cpu.h"
+#include "xdp/loader/elf/object.h"
 #include "xdp/maps/map.h"
-#include "xdp/object/object.h"
 
 #define LOW_ADDRESS 0x20000000
 

@@ -11,7 +11,7 @@
 
 #include <pcap/pcap.h>
 
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define SNAP_LENGTH 262144
 #define MAGIC_SIZE 4

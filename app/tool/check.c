@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "tool.h"
-#include "xdp/cpu.h"
-#include "xdp/interface.h"
-#include "xdp/text/describe.h"
-#include "xdp/text/progress.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/interface.h"
+#include "xdp/loader/describe.h"
+#include "xdp/loader/maps_file/progress.h"
 
 struct xdpmd_object *
 open_offline(const struct arguments *arguments)

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "control/protocol.h"
 #include "discover.h"
-#include "port/control/protocol.h"
-#include "xdp/object/input.h"
+#include "xdp/base/input.h"
 
 /* The first sign of life. A load may then take as long as it needs. */
 #define ACCEPT_TIMEOUT_MS 10000

@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "port/control/protocol.h"
+#include "control/protocol.h"
 #include "tool.h"
-#include "xdp/object/names.h"
+#include "xdp/base/names.h"
 
 struct search {
 	const char *wanted;

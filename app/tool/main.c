@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "commands.h"
-#include "xdp/object/names.h"
+#include "xdp/base/names.h"
 
 #define EXIT_USAGE 2
 #define WORDS_MAX (2 + OPERANDS_MAX)

@@ -9,11 +9,11 @@
 
 #include "capture.h"
 #include "tool.h"
-#include "xdp/test_run.h"
-#include "xdp/text/dump.h"
-#include "xdp/text/layout.h"
-#include "xdp/text/progress.h"
-#include "xdp/text/words.h"
+#include "xdp/loader/maps_file/cli_entry.h"
+#include "xdp/loader/maps_file/dump.h"
+#include "xdp/loader/maps_file/progress.h"
+#include "xdp/values/layout.h"
+#include "xdp/vm/test_run.h"
 
 #define FRAME_WARNINGS_MAX 10
 
@@ -219,7 +219,7 @@ prepare(struct session *session)
 	session->object = open_offline(session->arguments);
 	if (session->object == NULL)
 		return -errno;
-	session->program = xdp_find_program_word(session->object, options[OPTION_PROG]);
+	session->program = xdp_cli_find_program(session->object, options[OPTION_PROG]);
 	if (session->program == NULL || capture_open(&session->in, options[OPTION_PCAP]) < 0 ||
 	    xdpmd_object_load(session->object, session->program) < 0)
 		return -errno;

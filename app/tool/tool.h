@@ -8,8 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "xdp/error.h"
-#include "xdp/text/json.h"
+#include "xdp/base/error.h"
+#include "xdp/values/json.h"
 #include "xdpmd.h"
 
 #define OPERANDS_MAX 4

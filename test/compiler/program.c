@@ -6,9 +6,9 @@
 
 #include <rte_mbuf.h>
 
-#include "xdp/cpu.h"
-#include "xdp/execute/frame.h"
+#include "xdp/base/cpu.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/state.h"
 
 #define CANARY 0xa5
 
@@ -43,7 +43,7 @@ value_of(int map, uint32_t key)
 int
 world_set_up(void **state __rte_unused)
 {
-	static const struct xdp_map_shape shapes[MAP_COUNT] = {
+	static const struct xdp_map_attr attrs[MAP_COUNT] = {
 		[MAP_ARRAY] = {BPF_MAP_TYPE_ARRAY, 4, VALUE_SIZE, VALUE_KEYS},
 		[MAP_HASH] = {BPF_MAP_TYPE_HASH, 4, VALUE_SIZE, VALUE_KEYS},
 		[MAP_GLOBALS] = {BPF_MAP_TYPE_ARRAY, 4, VALUE_SIZE, 1},
@@ -58,7 +58,7 @@ world_set_up(void **state __rte_unused)
 	world.run = xdp_cpu_enter();
 	xdp_cpu_leave(world.run);
 	for (int i = 0; i < MAP_COUNT; i++) {
-		world.maps[i] = xdp_map_new("map", &shapes[i]);
+		world.maps[i] = xdp_map_new("map", &attrs[i]);
 		assert_non_null(world.maps[i]);
 		assert_ok(xdp_map_create(world.maps[i]));
 	}
@@ -120,17 +120,17 @@ fill(uint8_t *bytes, size_t size, uint64_t *seed)
 static uint8_t *
 bytes_after_frame(void)
 {
-	return (uint8_t *)((struct frame *)world.run + 1);
+	return (uint8_t *)((struct vm_state *)world.run + 1);
 }
 
 void
 world_reset(uint64_t seed)
 {
-	struct frame *frame = (struct frame *)world.run;
+	struct vm_state *vm = (struct vm_state *)world.run;
 
 	seed = seed * 2 + 1;
 	memset(world.buffer, CANARY, sizeof(world.buffer));
-	memset(frame->stack, CANARY, sizeof(frame->stack));
+	memset(vm->stack, CANARY, sizeof(vm->stack));
 	memset(bytes_after_frame(), CANARY, VALUE_SIZE);
 	fill(world.buffer + XDP_HEADROOM, FRAME_LENGTH, &seed);
 	for (int i = 0; i < WRITABLE_VALUES; i++)

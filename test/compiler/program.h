@@ -6,9 +6,9 @@
 #define TEST_PROGRAM_H
 
 #include "support/check.h"
-#include "xdp/code.h"
-#include "xdp/compile/insn.h"
-#include "xdp/error.h"
+#include "xdp/base/code.h"
+#include "xdp/base/error.h"
+#include "xdp/compiler/ir/insn.h"
 
 /* clang-format off */
 #define RAW(code, dst, src, off, imm) {(code), (dst), (src), (off), (imm)}

@@ -2,8 +2,8 @@
 
 #include "compiler/reference.h"
 
-#include "xdp/execute/frame.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/state.h"
 
 #define STEPS_MAX 200000
 
@@ -101,7 +101,7 @@ is_inside(uint64_t address, uint64_t size, uint64_t start, uint64_t length)
 static uint64_t
 stack_start(void)
 {
-	return (uintptr_t)((struct frame *)world.run)->stack;
+	return (uintptr_t)((struct vm_state *)world.run)->stack;
 }
 
 /* Returns NULL, and faults, unless the bytes are the program's. */

@@ -16,8 +16,8 @@
 
 #include "compiler/program.h"
 #include "compiler/tests.h"
-#include "xdp/helpers/helper.h"
-#include "xdp/lower/x86_sizes.h"
+#include "xdp/base/helper.h"
+#include "xdp/compiler/lower/x86_sizes.h"
 
 enum where {
 	X86_JIT,

@@ -12,7 +12,7 @@
 #include "compiler/reference.h"
 #include "compiler/tests.h"
 #include "support/failing_alloc.h"
-#include "xdp/lower/load.h"
+#include "xdp/compiler/lower/load.h"
 
 static struct program program;
 

@@ -5,7 +5,7 @@
 #include "compiler/generator.h"
 #include "compiler/reference.h"
 #include "compiler/tests.h"
-#include "xdp/verify/number.h"
+#include "xdp/compiler/verify/number.h"
 
 #define ROUNDS 1000000
 

@@ -7,10 +7,10 @@
 
 #include "compiler/program.h"
 #include "compiler/tests.h"
-#include "xdp/cpu.h"
-#include "xdp/execute/checks.h"
+#include "xdp/base/cpu.h"
 #include "xdp/helpers/host.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/checks.h"
 
 #define LARGE_SIZE (32 << 20)
 #define SPARSE_ENTRIES (4 << 20)
@@ -30,7 +30,7 @@ static struct xdpmd_map *maps[OWN_MAP_COUNT];
 static int
 set_up(void **state)
 {
-	static const struct xdp_map_shape shapes[OWN_MAP_COUNT] = {
+	static const struct xdp_map_attr attrs[OWN_MAP_COUNT] = {
 		[MAP_LARGE] = {BPF_MAP_TYPE_ARRAY, 4, LARGE_SIZE, 1},
 		[MAP_SPARSE] = {BPF_MAP_TYPE_HASH, 4, 8, SPARSE_ENTRIES},
 		[MAP_OUTER] = {BPF_MAP_TYPE_ARRAY_OF_MAPS, 4, 4, SPARSE_ENTRIES},
@@ -38,10 +38,10 @@ set_up(void **state)
 	};
 
 	for (int i = 0; i < OWN_MAP_COUNT; i++) {
-		maps[i] = xdp_map_new("map", &shapes[i]);
+		maps[i] = xdp_map_new("map", &attrs[i]);
 		assert_non_null(maps[i]);
 		if (i == MAP_OUTER)
-			maps[i]->inner = xdp_map_new("template", &shapes[MAP_INNER]);
+			maps[i]->inner = xdp_map_new("template", &attrs[MAP_INNER]);
 		assert_ok(xdp_map_create(maps[i]));
 	}
 	assert_ok(xdpmd_map_update_inner(maps[MAP_OUTER], &(uint32_t){LAST_KEY}, maps[MAP_INNER]));

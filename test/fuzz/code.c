@@ -13,7 +13,7 @@
 
 #include "fuzz.h"
 #include "instructions.h"
-#include "xdp/cpu.h"
+#include "xdp/base/cpu.h"
 #include "xdp/maps/map.h"
 
 #define FRAME_SIZE 100
@@ -31,7 +31,7 @@ static struct xdpmd_map *maps[FUZZ_MAPS];
 static void
 create_maps(void)
 {
-	static const struct xdp_map_shape shapes[FUZZ_MAPS] = {
+	static const struct xdp_map_attr attrs[FUZZ_MAPS] = {
 		[FUZZ_VARIABLES] = {BPF_MAP_TYPE_ARRAY, 4, FUZZ_VALUE_SIZE, 1},
 		[FUZZ_CONSTANTS] = {BPF_MAP_TYPE_ARRAY, 4, FUZZ_VALUE_SIZE, 1, BPF_F_RDONLY_PROG},
 		[FUZZ_ARRAY] = {BPF_MAP_TYPE_ARRAY, 4, FUZZ_VALUE_SIZE, FUZZ_ENTRIES},
@@ -41,7 +41,7 @@ create_maps(void)
 	};
 
 	for (int i = 0; i < FUZZ_MAPS; i++) {
-		maps[i] = xdp_map_new("fuzz", &shapes[i]);
+		maps[i] = xdp_map_new("fuzz", &attrs[i]);
 		REQUIRE(maps[i] != NULL && xdp_map_create(maps[i]) == 0);
 	}
 	xdp_map_freeze(maps[FUZZ_CONSTANTS]);

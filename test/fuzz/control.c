@@ -16,8 +16,8 @@
 #include <rte_eal.h>
 #include <rte_ethdev.h>
 
+#include "control/request.h"
 #include "fuzz.h"
-#include "port/control/request.h"
 
 static struct control_request blank;
 static uint16_t port_id;

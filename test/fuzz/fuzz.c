@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 /* "control" starts EAL, so it comes before "maps_file", whose routes would start one too. */
 const struct fuzz_target fuzz_targets[] = {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "xdp/interface.h"
+#include "xdp/base/interface.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

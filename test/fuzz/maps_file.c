@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "xdp/text/dump.h"
-#include "xdp/text/maps_file.h"
+#include "xdp/loader/maps_file/dump.h"
+#include "xdp/loader/maps_file/maps_file.h"
 
 /* Larger maps only make the fuzzer slow. */
 #define ENTRIES_MAX 4096

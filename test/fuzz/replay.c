@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "xdp/interface.h"
-#include "xdp/object/input.h"
+#include "xdp/base/input.h"
+#include "xdp/base/interface.h"
 
 #define CASE_SIZE_MAX (1 << 20)
 

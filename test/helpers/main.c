@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tests.h"
-#include "xdp/interface.h"
+#include "xdp/base/interface.h"
 
 #define POOL_SIZE 16
 

@@ -5,8 +5,8 @@
 #include <linux/bpf.h>
 
 #include "tests.h"
-#include "xdp/helpers/helper.h"
-#include "xdp/run.h"
+#include "xdp/base/helper.h"
+#include "xdp/base/run.h"
 
 static struct xdp_run run;
 

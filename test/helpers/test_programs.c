@@ -9,10 +9,10 @@
 #include <rte_mbuf_dyn.h>
 
 #include "tests.h"
-#include "xdp/cpu.h"
+#include "xdp/base/cpu.h"
 #include "xdp/helpers/hints.h"
-#include "xdp/object/object.h"
-#include "xdp/test_run.h"
+#include "xdp/loader/elf/object.h"
+#include "xdp/vm/test_run.h"
 
 static bool interpret;
 static struct xdpmd_object *object;

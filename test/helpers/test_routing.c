@@ -7,8 +7,8 @@
 
 #include "support/failing_alloc.h"
 #include "tests.h"
-#include "xdp/cpu.h"
-#include "xdp/helpers/routes.h"
+#include "xdp/base/cpu.h"
+#include "xdp/route/routes.h"
 
 static struct xdpmd_route
 route_to(uint32_t family, uint32_t prefix, uint32_t length, uint32_t ifindex)

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #include "tests.h"
-#include "xdp/helpers/helper.h"
-#include "xdp/object/input.h"
+#include "xdp/base/helper.h"
+#include "xdp/base/input.h"
 
 #define LAST_ID 211
 

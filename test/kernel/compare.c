@@ -16,8 +16,8 @@
 #include "support/kernel.h"
 #include "traffic.h"
 #include "trio.h"
-#include "xdp/error.h"
-#include "xdp/interface.h"
+#include "xdp/base/error.h"
+#include "xdp/base/interface.h"
 
 #define EXIT_USAGE 2
 #define EXIT_SKIPPED 77

@@ -8,7 +8,7 @@
 
 #include "support/kernel.h"
 #include "tests.h"
-#include "xdp/interface.h"
+#include "xdp/base/interface.h"
 
 const char *
 built(const char *format, ...)

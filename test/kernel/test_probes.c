@@ -7,7 +7,7 @@
 #include <rte_common.h>
 
 #include "tests.h"
-#include "xdp/test_run.h"
+#include "xdp/vm/test_run.h"
 
 #define ROUNDS 150
 #define INPUTS 8

@@ -7,7 +7,7 @@
 
 #include "support/kernel.h"
 #include "tests.h"
-#include "xdp/interface.h"
+#include "xdp/base/interface.h"
 
 #define LOOKUPS 3000
 

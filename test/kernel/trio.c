@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "support/kernel.h"
-#include "xdp/error.h"
-#include "xdp/object/parts.h"
-#include "xdp/test_run.h"
+#include "xdp/base/error.h"
+#include "xdp/loader/elf/parts.h"
+#include "xdp/vm/test_run.h"
 
 /* For maps whose size the object leaves to its loader. */
 #define OPEN_MAP_SIZE 64

@@ -9,7 +9,7 @@
 #include <rte_common.h>
 
 #include "trio.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define PERF_PAGES 32
 #define RECORDS_MAX 256

@@ -11,7 +11,7 @@
 #include <rte_common.h>
 
 #include "trio.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define BATCH 256
 

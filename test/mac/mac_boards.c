@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "mac/board_fixture.h"
+#include "mac/bus.h"
 #include "mac/cache.h"
 #include "mac/mac_cases.h"
-#include "mac/bus.h"
 
 #define DEV "dev=" FIXTURE_NAME
 #define BOUNCED DEV ",bounce=1,dma_memory=dma@100000"

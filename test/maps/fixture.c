@@ -3,9 +3,9 @@
 #include "fixture.h"
 
 struct xdpmd_map *
-make_outer_map(const struct xdp_map_shape *shape, const struct xdp_map_shape *inner)
+make_outer_map(const struct xdp_map_attr *attr, const struct xdp_map_attr *inner)
 {
-	struct xdpmd_map *map = xdp_map_new("tested", shape);
+	struct xdpmd_map *map = xdp_map_new("tested", attr);
 
 	assert_non_null(map);
 	map->inner = inner != NULL ? xdp_map_new("template", inner) : NULL;
@@ -14,9 +14,9 @@ make_outer_map(const struct xdp_map_shape *shape, const struct xdp_map_shape *in
 }
 
 struct xdpmd_map *
-make_map(const struct xdp_map_shape *shape)
+make_map(const struct xdp_map_attr *attr)
 {
-	return make_outer_map(shape, NULL);
+	return make_outer_map(attr, NULL);
 }
 
 struct xdp_run *

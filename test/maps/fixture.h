@@ -8,13 +8,13 @@
 #include <errno.h>
 
 #include "support/check.h"
-#include "xdp/cpu.h"
+#include "xdp/base/cpu.h"
 #include "xdp/maps/helpers.h"
 #include "xdp/maps/map.h"
 
 #define KERNEL_ENOTSUPP 524
 
-#define SHAPE(type, ...) (&(struct xdp_map_shape){BPF_MAP_TYPE_##type, __VA_ARGS__})
+#define ATTR(type, ...) (&(struct xdp_map_attr){BPF_MAP_TYPE_##type, __VA_ARGS__})
 #define U32(value) (&(uint32_t){value})
 #define U64(value) (&(uint64_t){value})
 #define ADDRESS(pointer) ((uint64_t)(uintptr_t)(pointer))
@@ -33,9 +33,8 @@ struct ipv4_prefix {
 
 #define PREFIX(length, ...) (&(struct ipv4_prefix){length, {__VA_ARGS__}})
 
-struct xdpmd_map *make_map(const struct xdp_map_shape *shape);
-struct xdpmd_map *make_outer_map(const struct xdp_map_shape *shape,
-				 const struct xdp_map_shape *inner);
+struct xdpmd_map *make_map(const struct xdp_map_attr *attr);
+struct xdpmd_map *make_outer_map(const struct xdp_map_attr *attr, const struct xdp_map_attr *inner);
 
 /* The calling thread's run. The tests' main thread is CPU 0. */
 struct xdp_run *this_run(void);

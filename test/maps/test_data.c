@@ -14,7 +14,7 @@ struct guarded {
 static void
 arrays_have_every_entry(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(ARRAY, 4, 3, 2));
+	struct xdpmd_map *map = make_map(ATTR(ARRAY, 4, 3, 2));
 
 	assert_int_equal(value_of(map, U32(1)), 0);
 	assert_int_equal(program_update(map, U32(1), U32(0xff030201), BPF_EXIST), 0);
@@ -35,9 +35,9 @@ arrays_have_every_entry(void **state __rte_unused)
 }
 
 static void
-check_percpu(const struct xdp_map_shape *shape)
+check_percpu(const struct xdp_map_attr *attr)
 {
-	struct xdpmd_map *map = make_map(shape);
+	struct xdpmd_map *map = make_map(attr);
 	unsigned int cpus = xdpmd_cpu_count();
 	uint64_t *values = calloc(cpus, sizeof(*values));
 
@@ -71,15 +71,15 @@ check_percpu(const struct xdp_map_shape *shape)
 static void
 a_program_sees_its_own_cpu(void **state __rte_unused)
 {
-	check_percpu(SHAPE(PERCPU_ARRAY, 4, 4, 1));
-	check_percpu(SHAPE(PERCPU_HASH, 4, 4, 1));
-	check_percpu(SHAPE(LRU_PERCPU_HASH, 4, 4, 1));
+	check_percpu(ATTR(PERCPU_ARRAY, 4, 4, 1));
+	check_percpu(ATTR(PERCPU_HASH, 4, 4, 1));
+	check_percpu(ATTR(LRU_PERCPU_HASH, 4, 4, 1));
 }
 
 static void
 a_full_hash_still_replaces(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(HASH, 4, 8, 1));
+	struct xdpmd_map *map = make_map(ATTR(HASH, 4, 8, 1));
 
 	assert_int_equal(program_update(map, U32(5), U64(1), BPF_ANY), 0);
 	assert_error(xdpmd_map_update(map, U32(6), U64(1), BPF_ANY), E2BIG, "is full");
@@ -95,7 +95,7 @@ a_full_hash_still_replaces(void **state __rte_unused)
 static void
 an_lru_keeps_what_programs_use(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(LRU_HASH, 4, 8, 1000));
+	struct xdpmd_map *map = make_map(ATTR(LRU_HASH, 4, 8, 1000));
 	uint32_t present = 0;
 
 	for (uint32_t key = 0; key < 5000; key++) {
@@ -120,7 +120,7 @@ an_lru_evicts_when_all_is_in_use(void **state __rte_unused)
 	const uint32_t sizes[] = {1, 2, 40000};
 
 	for (size_t i = 0; i < RTE_DIM(sizes); i++) {
-		struct xdpmd_map *map = make_map(SHAPE(LRU_HASH, 4, 8, sizes[i]));
+		struct xdpmd_map *map = make_map(ATTR(LRU_HASH, 4, 8, sizes[i]));
 
 		for (uint32_t key = 0; key < sizes[i] + 10; key++) {
 			assert_int_equal(program_update(map, &key, U64(key), BPF_ANY), 0);
@@ -133,7 +133,7 @@ an_lru_evicts_when_all_is_in_use(void **state __rte_unused)
 static void
 a_trie_finds_the_longest_prefix(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(LPM_TRIE, 8, 8, 3, BPF_F_NO_PREALLOC));
+	struct xdpmd_map *map = make_map(ATTR(LPM_TRIE, 8, 8, 3, BPF_F_NO_PREALLOC));
 
 	assert_ok(xdpmd_map_update(map, PREFIX(0, 0), U64(1), BPF_ANY));
 	assert_ok(xdpmd_map_update(map, PREFIX(8, 10), U64(2), BPF_ANY));
@@ -158,10 +158,10 @@ pop(struct xdpmd_map *map, uint32_t *value)
 }
 
 static void
-check_order(const struct xdp_map_shape *shape, uint32_t first, uint32_t second)
+check_order(const struct xdp_map_attr *attr, uint32_t first, uint32_t second)
 {
 	const struct xdp_helper *push = &xdp_helper_map_push_elem;
-	struct xdpmd_map *map = make_map(shape);
+	struct xdpmd_map *map = make_map(attr);
 	uint32_t values[3];
 	uint32_t value;
 
@@ -186,14 +186,14 @@ check_order(const struct xdp_map_shape *shape, uint32_t first, uint32_t second)
 static void
 queues_and_stacks_overwrite_the_oldest(void **state __rte_unused)
 {
-	check_order(SHAPE(QUEUE, 0, 4, 2), 2, 3);
-	check_order(SHAPE(STACK, 0, 4, 2), 3, 2);
+	check_order(ATTR(QUEUE, 0, 4, 2), 2, 3);
+	check_order(ATTR(STACK, 0, 4, 2), 3, 2);
 }
 
 static void
 batches_stop_at_the_first_failure(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(HASH, 4, 4, 2));
+	struct xdpmd_map *map = make_map(ATTR(HASH, 4, 4, 2));
 	const uint32_t keys[] = {7, 8, 9};
 	uint32_t count = 3;
 
@@ -212,8 +212,8 @@ scribble(struct xdpmd_map *map, char *value)
 	char *start = map->storage;
 	size_t count = 0;
 
-	assert_true(xdp_map_owns(map, ADDRESS(value), map->shape.value_size));
-	assert_false(xdp_map_owns(map, ADDRESS(value), map->shape.value_size + 1));
+	assert_true(xdp_map_owns(map, ADDRESS(value), map->attr.value_size));
+	assert_false(xdp_map_owns(map, ADDRESS(value), map->attr.value_size + 1));
 	assert_false(xdp_map_owns(map, ADDRESS(value) + 1, UINT32_MAX));
 	assert_false(xdp_map_owns(map, ADDRESS(start) - 1, 1));
 	assert_false(xdp_map_owns(map, ADDRESS(start) + map->storage_size, 1));
@@ -228,16 +228,16 @@ scribble(struct xdpmd_map *map, char *value)
 static void
 scribbling_on_values_harms_no_structure(void **state __rte_unused)
 {
-	const struct xdp_map_shape *shapes[] = {
-		SHAPE(HASH, 8, 5, 50),
-		SHAPE(HASH, 8, 8, 50, 0, 4),
-		SHAPE(PERCPU_HASH, 8, 8, 50),
-		SHAPE(LRU_HASH, 8, 8, 50),
-		SHAPE(LPM_TRIE, 8, 3, 50, BPF_F_NO_PREALLOC),
+	const struct xdp_map_attr *attrs[] = {
+		ATTR(HASH, 8, 5, 50),
+		ATTR(HASH, 8, 8, 50, 0, 4),
+		ATTR(PERCPU_HASH, 8, 8, 50),
+		ATTR(LRU_HASH, 8, 8, 50),
+		ATTR(LPM_TRIE, 8, 3, 50, BPF_F_NO_PREALLOC),
 	};
 
-	for (size_t i = 0; i < RTE_DIM(shapes); i++) {
-		struct xdpmd_map *map = make_map(shapes[i]);
+	for (size_t i = 0; i < RTE_DIM(attrs); i++) {
+		struct xdpmd_map *map = make_map(attrs[i]);
 
 		for (uint32_t n = 0; n < 250; n++) {
 			if (n >= 50)
@@ -246,7 +246,7 @@ scribbling_on_values_harms_no_structure(void **state __rte_unused)
 					 0);
 			if (n % 25 == 0)
 				assert_true(scribble(map, program_lookup(map, PREFIX(32, n))) >=
-					    50 * map->shape.value_size);
+					    50 * map->attr.value_size);
 		}
 		for (uint32_t n = 0; n < 250; n++)
 			assert_int_equal(program_lookup(map, PREFIX(32, n)) != NULL, n >= 200);
@@ -255,9 +255,9 @@ scribbling_on_values_harms_no_structure(void **state __rte_unused)
 }
 
 static void
-check_locked_update(const struct xdp_map_shape *shape)
+check_locked_update(const struct xdp_map_attr *attr)
 {
-	struct xdpmd_map *map = make_map(shape);
+	struct xdpmd_map *map = make_map(attr);
 	struct xdp_run *run = this_run();
 
 	assert_ok(xdpmd_map_update(map, U32(0), &(struct guarded){1, {9}}, BPF_F_LOCK));
@@ -280,8 +280,8 @@ check_locked_update(const struct xdp_map_shape *shape)
 static void
 the_lock_flag_updates_in_place(void **state __rte_unused)
 {
-	check_locked_update(SHAPE(ARRAY, 4, 8, 1, 0, 8));
-	check_locked_update(SHAPE(HASH, 4, 8, 1, 0, 8));
+	check_locked_update(ATTR(ARRAY, 4, 8, 1, 0, 8));
+	check_locked_update(ATTR(HASH, 4, 8, 1, 0, 8));
 }
 
 static uint32_t

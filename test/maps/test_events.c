@@ -60,7 +60,7 @@ query(struct xdpmd_map *map, uint64_t what)
 static int
 make_ring(void **state)
 {
-	*state = make_map(SHAPE(RINGBUF, 0, 0, RING_SIZE));
+	*state = make_map(ATTR(RINGBUF, 0, 0, RING_SIZE));
 	return 0;
 }
 
@@ -191,7 +191,7 @@ perf_output(struct xdpmd_map *map, uint32_t cpu, uint32_t slot, char byte)
 static void
 perf_events_need_a_reader_and_their_own_cpu(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(PERF_EVENT_ARRAY, 4, 4, 0));
+	struct xdpmd_map *map = make_map(ATTR(PERF_EVENT_ARRAY, 4, 4, 0));
 	struct received received = {0};
 
 	assert_int_equal(xdpmd_map_max_entries(map), xdpmd_cpu_count());

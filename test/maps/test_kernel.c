@@ -8,73 +8,73 @@
 
 #include "fixture.h"
 #include "support/kernel.h"
-#include "xdp/interface.h"
+#include "xdp/base/interface.h"
 
 #define STEPS 3000
 
 static int
-kernel_map(const struct xdp_map_shape *shape)
+kernel_map(const struct xdp_map_attr *attr)
 {
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shape->flags);
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = attr->flags);
 
-	return bpf_map_create(shape->type, NULL, shape->key_size, shape->value_size,
-			      shape->max_entries, &options);
+	return bpf_map_create(attr->type, NULL, attr->key_size, attr->value_size, attr->max_entries,
+			      &options);
 }
 
 static void
-compare_creation(const struct xdp_map_shape *shape)
+compare_creation(const struct xdp_map_attr *attr)
 {
-	struct xdpmd_map *map = xdp_map_new("compared", shape);
+	struct xdpmd_map *map = xdp_map_new("compared", attr);
 	int ours = xdp_map_create(map);
-	int fd = kernel_map(shape);
+	int fd = kernel_map(attr);
 
 	xdp_map_unuse(map);
 	if (fd >= 0)
 		close(fd);
 	if (ours != RTE_MIN(fd, 0))
 		fail_msg("%s, key %u, value %u, %u entries, flags %#x: %d, but %d in the kernel",
-			 xdp_map_type_name(shape->type), shape->key_size, shape->value_size,
-			 shape->max_entries, shape->flags, ours, fd);
+			 xdp_map_type_name(attr->type), attr->key_size, attr->value_size,
+			 attr->max_entries, attr->flags, ours, fd);
 }
 
 static void
 creation_gives_the_kernels_errors(void **state __rte_unused)
 {
-	const struct xdp_map_shape *shapes[] = {
-		SHAPE(ARRAY, 4, 8, 1),
-		SHAPE(PERCPU_ARRAY, 4, 8, 1),
-		SHAPE(HASH, 4, 8, 1),
-		SHAPE(PERCPU_HASH, 4, 8, 1),
-		SHAPE(LRU_HASH, 4, 8, 1),
-		SHAPE(LRU_PERCPU_HASH, 4, 8, 1),
-		SHAPE(QUEUE, 0, 8, 1),
-		SHAPE(STACK, 0, 8, 1),
-		SHAPE(RINGBUF, 0, 0, 65536),
-		SHAPE(PERF_EVENT_ARRAY, 4, 4, 1),
-		SHAPE(PROG_ARRAY, 4, 4, 1),
-		SHAPE(DEVMAP, 4, 4, 1),
-		SHAPE(DEVMAP_HASH, 4, 4, 1),
-		SHAPE(CPUMAP, 4, 4, 1),
-		SHAPE(LPM_TRIE, 8, 8, 1, BPF_F_NO_PREALLOC),
+	const struct xdp_map_attr *attrs[] = {
+		ATTR(ARRAY, 4, 8, 1),
+		ATTR(PERCPU_ARRAY, 4, 8, 1),
+		ATTR(HASH, 4, 8, 1),
+		ATTR(PERCPU_HASH, 4, 8, 1),
+		ATTR(LRU_HASH, 4, 8, 1),
+		ATTR(LRU_PERCPU_HASH, 4, 8, 1),
+		ATTR(QUEUE, 0, 8, 1),
+		ATTR(STACK, 0, 8, 1),
+		ATTR(RINGBUF, 0, 0, 65536),
+		ATTR(PERF_EVENT_ARRAY, 4, 4, 1),
+		ATTR(PROG_ARRAY, 4, 4, 1),
+		ATTR(DEVMAP, 4, 4, 1),
+		ATTR(DEVMAP_HASH, 4, 4, 1),
+		ATTR(CPUMAP, 4, 4, 1),
+		ATTR(LPM_TRIE, 8, 8, 1, BPF_F_NO_PREALLOC),
 	};
 	const uint32_t sizes[] = {0, 1, 4, 5, 8, 12, 260, 261};
 
 	kernel_require();
-	for (size_t i = 0; i < RTE_DIM(shapes); i++) {
-		struct xdp_map_shape shape;
+	for (size_t i = 0; i < RTE_DIM(attrs); i++) {
+		struct xdp_map_attr attr;
 
 		for (size_t size = 0; size < RTE_DIM(sizes); size++) {
-			shape = *shapes[i];
-			shape.key_size = sizes[size];
-			compare_creation(&shape);
-			shape = *shapes[i];
-			shape.value_size = sizes[size];
-			compare_creation(&shape);
+			attr = *attrs[i];
+			attr.key_size = sizes[size];
+			compare_creation(&attr);
+			attr = *attrs[i];
+			attr.value_size = sizes[size];
+			compare_creation(&attr);
 		}
 		for (uint32_t flag = 1; flag <= BPF_F_INNER_MAP; flag *= 2) {
-			shape = *shapes[i];
-			shape.flags ^= flag;
-			compare_creation(&shape);
+			attr = *attrs[i];
+			attr.flags ^= flag;
+			compare_creation(&attr);
 		}
 	}
 }
@@ -92,7 +92,7 @@ struct pair {
                                                                                                    \
 		if (our_result != their_result)                                                    \
 			fail_msg("%s in type %s: %d, but %d in the kernel", what,                  \
-				 xdp_map_type_name(pair->map->shape.type), our_result,             \
+				 xdp_map_type_name(pair->map->attr.type), our_result,              \
 				 their_result);                                                    \
 	} while (0)
 
@@ -107,11 +107,11 @@ has_its_own_order(uint32_t type)
 static void
 compare_step(struct pair *pair)
 {
-	uint32_t type = pair->map->shape.type;
+	uint32_t type = pair->map->attr.type;
 	uint64_t random = test_random(&pair->seed);
 	uint32_t words[2] = {(random >> 8) % 11, (random >> 16) & 0x7c1};
-	const void *key = pair->map->shape.key_size != 0 ? words : NULL;
-	uint64_t value = (random >> 32) % (pair->map->shape.value_size == 4 ? 3 : 1000);
+	const void *key = pair->map->attr.key_size != 0 ? words : NULL;
+	uint64_t value = (random >> 32) % (pair->map->attr.value_size == 4 ? 3 : 1000);
 	uint64_t flags = (random >> 48) % 5;
 	uint64_t ours = 0;
 	uint64_t theirs = 0;
@@ -146,26 +146,26 @@ compare_step(struct pair *pair)
 static void
 operations_give_the_kernels_results(void **state __rte_unused)
 {
-	const struct xdp_map_shape *shapes[] = {
-		SHAPE(ARRAY, 4, 8, 8),
-		SHAPE(ARRAY, 4, 8, 8, BPF_F_RDONLY_PROG),
-		SHAPE(HASH, 4, 5, 6),
-		SHAPE(HASH, 5, 8, 12, BPF_F_NO_PREALLOC),
-		SHAPE(LRU_HASH, 4, 8, 100000),
-		SHAPE(LPM_TRIE, 5, 8, 12, BPF_F_NO_PREALLOC),
-		SHAPE(LPM_TRIE, 6, 8, 500, BPF_F_NO_PREALLOC),
-		SHAPE(QUEUE, 0, 8, 3),
-		SHAPE(STACK, 0, 8, 3),
-		SHAPE(DEVMAP, 4, 4, 8),
-		SHAPE(DEVMAP_HASH, 4, 4, 4),
+	const struct xdp_map_attr *attrs[] = {
+		ATTR(ARRAY, 4, 8, 8),
+		ATTR(ARRAY, 4, 8, 8, BPF_F_RDONLY_PROG),
+		ATTR(HASH, 4, 5, 6),
+		ATTR(HASH, 5, 8, 12, BPF_F_NO_PREALLOC),
+		ATTR(LRU_HASH, 4, 8, 100000),
+		ATTR(LPM_TRIE, 5, 8, 12, BPF_F_NO_PREALLOC),
+		ATTR(LPM_TRIE, 6, 8, 500, BPF_F_NO_PREALLOC),
+		ATTR(QUEUE, 0, 8, 3),
+		ATTR(STACK, 0, 8, 3),
+		ATTR(DEVMAP, 4, 4, 8),
+		ATTR(DEVMAP_HASH, 4, 4, 4),
 	};
 	/* The test's network namespace has a loopback device. */
 	struct xdp_interface loopback = {.ifindex = 1, .name = "lo"};
 
 	kernel_require();
 	assert_ok(xdp_interface_add(&loopback));
-	for (size_t i = 0; i < RTE_DIM(shapes); i++) {
-		struct pair pair = {make_map(shapes[i]), kernel_map(shapes[i]), i + 1};
+	for (size_t i = 0; i < RTE_DIM(attrs); i++) {
+		struct pair pair = {make_map(attrs[i]), kernel_map(attrs[i]), i + 1};
 
 		assert_true(pair.fd >= 0);
 		for (int step = 0; step < STEPS; step++)

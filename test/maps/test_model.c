@@ -185,13 +185,13 @@ check_walks(struct model *model)
 }
 
 static void
-compare(const struct xdp_map_shape *shape)
+compare(const struct xdp_map_attr *attr)
 {
 	struct model model = {
-		.map = make_map(shape),
-		.is_trie = shape->type == BPF_MAP_TYPE_LPM_TRIE,
-		.key_size = shape->key_size,
-		.seed = shape->key_size,
+		.map = make_map(attr),
+		.is_trie = attr->type == BPF_MAP_TYPE_LPM_TRIE,
+		.key_size = attr->key_size,
+		.seed = attr->key_size,
 	};
 
 	invent_keys(&model);
@@ -210,8 +210,8 @@ static void
 hashes_agree_with_a_list(void **state __rte_unused)
 {
 	for (uint32_t key_size = 1; key_size <= 41; key_size++)
-		compare(SHAPE(HASH, key_size, 8, ENTRIES));
-	compare(SHAPE(HASH, XDP_MAP_KEY_MAX, 8, ENTRIES));
+		compare(ATTR(HASH, key_size, 8, ENTRIES));
+	compare(ATTR(HASH, XDP_MAP_KEY_MAX, 8, ENTRIES));
 }
 
 static void
@@ -220,7 +220,7 @@ tries_agree_with_a_list(void **state __rte_unused)
 	const uint32_t data_sizes[] = {1, 2, 3, 4, 5, 6, 8, 12, 16, 20, 255, 256};
 
 	for (size_t i = 0; i < RTE_DIM(data_sizes); i++)
-		compare(SHAPE(LPM_TRIE, 4 + data_sizes[i], 8, ENTRIES, BPF_F_NO_PREALLOC));
+		compare(ATTR(LPM_TRIE, 4 + data_sizes[i], 8, ENTRIES, BPF_F_NO_PREALLOC));
 }
 
 int

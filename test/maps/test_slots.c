@@ -3,7 +3,7 @@
 /* Program arrays, maps of maps, redirect maps and the interfaces that they name. */
 
 #include "fixture.h"
-#include "xdp/interface.h"
+#include "xdp/base/interface.h"
 
 #define PORT 7
 #define OTHER_PORT (PORT + 256)
@@ -113,9 +113,9 @@ interfaces_are_found_until_removed(void **state __rte_unused)
 static void
 a_removed_port_leaves_every_map(void **state __rte_unused)
 {
-	struct xdpmd_map *maps[] = {make_map(SHAPE(DEVMAP, 4, 4, 4)),
-				    make_map(SHAPE(DEVMAP_HASH, 4, 4, 3))};
-	struct xdpmd_map *cpus = make_map(SHAPE(CPUMAP, 4, 4, 4));
+	struct xdpmd_map *maps[] = {make_map(ATTR(DEVMAP, 4, 4, 4)),
+				    make_map(ATTR(DEVMAP_HASH, 4, 4, 3))};
+	struct xdpmd_map *cpus = make_map(ATTR(CPUMAP, 4, 4, 4));
 
 	for (size_t i = 0; i < RTE_DIM(maps); i++)
 		assert_ok(xdpmd_map_update_batch(maps[i], (uint32_t[]){0, 2, 3},
@@ -143,8 +143,8 @@ a_removed_port_leaves_every_map(void **state __rte_unused)
 static void
 redirect_map_records_the_last_target(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(DEVMAP, 4, 4, 2));
-	struct xdpmd_map *cpus = make_map(SHAPE(CPUMAP, 4, 4, 2));
+	struct xdpmd_map *map = make_map(ATTR(DEVMAP, 4, 4, 2));
+	struct xdpmd_map *cpus = make_map(ATTR(CPUMAP, 4, 4, 2));
 	const struct xdp_redirect *recorded = &this_run()->redirect;
 
 	assert_ok(xdpmd_map_update(map, U32(1), U32(PORT), 0));
@@ -172,8 +172,8 @@ redirect_map_records_the_last_target(void **state __rte_unused)
 static void
 cpumaps_and_xskmaps_have_their_own_rules(void **state __rte_unused)
 {
-	struct xdpmd_map *cpus = make_map(SHAPE(CPUMAP, 4, 4, 2));
-	struct xdpmd_map *sockets = make_map(SHAPE(XSKMAP, 4, 4, 2));
+	struct xdpmd_map *cpus = make_map(ATTR(CPUMAP, 4, 4, 2));
+	struct xdpmd_map *sockets = make_map(ATTR(XSKMAP, 4, 4, 2));
 
 	assert_error(xdpmd_map_update(cpus, U32(0), U32(16385), 0), EOVERFLOW, "limit of 16384");
 	assert_error(xdpmd_map_update(cpus, U32(0), U32(64), BPF_NOEXIST), EEXIST, "exists");
@@ -202,9 +202,9 @@ cpumaps_and_xskmaps_have_their_own_rules(void **state __rte_unused)
 }
 
 static int
-store_inner(struct xdpmd_map *outer, const void *key, const struct xdp_map_shape *shape)
+store_inner(struct xdpmd_map *outer, const void *key, const struct xdp_map_attr *attr)
 {
-	struct xdpmd_map *inner = watched(make_map(shape));
+	struct xdpmd_map *inner = watched(make_map(attr));
 	int result = xdpmd_map_update_inner(outer, key, inner);
 
 	xdp_map_unuse(inner);
@@ -214,15 +214,14 @@ store_inner(struct xdpmd_map *outer, const void *key, const struct xdp_map_shape
 static void
 inner_maps_match_their_template(void **state __rte_unused)
 {
-	const struct xdp_map_shape *array = SHAPE(ARRAY, 4, 8, 2);
-	struct xdpmd_map *arrays = make_outer_map(SHAPE(ARRAY_OF_MAPS, 4, 4, 2), array);
-	struct xdpmd_map *hashes =
-		make_outer_map(SHAPE(HASH_OF_MAPS, 8, 4, 1), SHAPE(HASH, 4, 8, 2));
+	const struct xdp_map_attr *array = ATTR(ARRAY, 4, 8, 2);
+	struct xdpmd_map *arrays = make_outer_map(ATTR(ARRAY_OF_MAPS, 4, 4, 2), array);
+	struct xdpmd_map *hashes = make_outer_map(ATTR(HASH_OF_MAPS, 8, 4, 1), ATTR(HASH, 4, 8, 2));
 
-	assert_error(store_inner(arrays, U32(0), SHAPE(HASH, 4, 8, 2)), EINVAL, "its type");
-	assert_error(store_inner(arrays, U32(0), SHAPE(ARRAY, 4, 4, 2)), EINVAL, "value size");
-	assert_error(store_inner(arrays, U32(0), SHAPE(ARRAY, 4, 8, 3)), EINVAL, "max_entries");
-	assert_error(store_inner(arrays, U32(0), SHAPE(ARRAY, 4, 8, 2, BPF_F_RDONLY_PROG)), EINVAL,
+	assert_error(store_inner(arrays, U32(0), ATTR(HASH, 4, 8, 2)), EINVAL, "its type");
+	assert_error(store_inner(arrays, U32(0), ATTR(ARRAY, 4, 4, 2)), EINVAL, "value size");
+	assert_error(store_inner(arrays, U32(0), ATTR(ARRAY, 4, 8, 3)), EINVAL, "max_entries");
+	assert_error(store_inner(arrays, U32(0), ATTR(ARRAY, 4, 8, 2, BPF_F_RDONLY_PROG)), EINVAL,
 		     "flags");
 	assert_error(store_inner(arrays, U32(2), array), E2BIG, "past its 2");
 	assert_error(xdpmd_map_update(arrays, U32(0), U32(1), 0), EINVAL, "holds maps");
@@ -230,15 +229,15 @@ inner_maps_match_their_template(void **state __rte_unused)
 	assert_ok(store_inner(arrays, U32(1), array));
 	assert_int_equal(value_of(arrays, U32(1)), xdp_map_inner(arrays, U32(1))->id);
 
-	assert_ok(store_inner(hashes, U64(50), SHAPE(HASH, 4, 8, 9)));
-	assert_ok(store_inner(hashes, U64(50), SHAPE(HASH, 4, 8, 10)));
-	assert_error(store_inner(hashes, U64(51), SHAPE(HASH, 4, 8, 2)), E2BIG, "is full");
+	assert_ok(store_inner(hashes, U64(50), ATTR(HASH, 4, 8, 9)));
+	assert_ok(store_inner(hashes, U64(50), ATTR(HASH, 4, 8, 10)));
+	assert_error(store_inner(hashes, U64(51), ATTR(HASH, 4, 8, 2)), E2BIG, "is full");
 	assert_int_equal(xdpmd_map_max_entries(program_lookup(hashes, U64(50))), 10);
 	assert_int_equal(maps_alive, 2);
 	assert_ok(xdpmd_map_delete(hashes, U64(50)));
 	assert_null(program_lookup(hashes, U64(50)));
 	assert_int_equal(maps_alive, 1);
-	assert_ok(store_inner(hashes, U64(51), SHAPE(HASH, 4, 8, 2)));
+	assert_ok(store_inner(hashes, U64(51), ATTR(HASH, 4, 8, 2)));
 	xdp_map_unuse(arrays);
 	xdp_map_unuse(hashes);
 }
@@ -246,7 +245,7 @@ inner_maps_match_their_template(void **state __rte_unused)
 static void
 programs_in_an_array_agree(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(PROG_ARRAY, 4, 4, 2));
+	struct xdpmd_map *map = make_map(ATTR(PROG_ARRAY, 4, 4, 2));
 
 	assert_error(store_code(map, 2, NULL, make_code(XDP_ATTACH_PORT, true, NULL)), E2BIG,
 		     "past its 2");
@@ -267,8 +266,8 @@ programs_in_an_array_agree(void **state __rte_unused)
 static void
 second_programs_fit_their_map(void **state __rte_unused)
 {
-	struct xdpmd_map *narrow = make_map(SHAPE(DEVMAP, 4, 4, 1));
-	struct xdpmd_map *wide = make_map(SHAPE(DEVMAP, 4, 8, 1));
+	struct xdpmd_map *narrow = make_map(ATTR(DEVMAP, 4, 4, 1));
+	struct xdpmd_map *wide = make_map(ATTR(DEVMAP, 4, 8, 1));
 
 	assert_error(store_code(narrow, 0, U32(PORT), make_code(XDP_ATTACH_DEVMAP, false, NULL)),
 		     EINVAL, "no room for a program");
@@ -288,9 +287,9 @@ second_programs_fit_their_map(void **state __rte_unused)
 static void
 programs_that_hold_their_own_map_are_freed(void **state __rte_unused)
 {
-	const struct xdp_map_shape *shape = SHAPE(DEVMAP, 4, 8, 2);
-	struct xdpmd_map *outer = watched(make_outer_map(SHAPE(ARRAY_OF_MAPS, 4, 4, 1), shape));
-	struct xdpmd_map *inner = watched(make_map(shape));
+	const struct xdp_map_attr *attr = ATTR(DEVMAP, 4, 8, 2);
+	struct xdpmd_map *outer = watched(make_outer_map(ATTR(ARRAY_OF_MAPS, 4, 4, 1), attr));
+	struct xdpmd_map *inner = watched(make_map(attr));
 
 	assert_ok(store_code(inner, 0, U32(PORT), make_code(XDP_ATTACH_DEVMAP, false, inner)));
 	assert_ok(store_code(inner, 1, U32(PORT), make_code(XDP_ATTACH_DEVMAP, false, outer)));

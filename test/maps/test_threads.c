@@ -6,7 +6,7 @@
 #include <sched.h>
 
 #include "fixture.h"
-#include "xdp/interface.h"
+#include "xdp/base/interface.h"
 
 #define WORKERS 2
 #define BURST 64
@@ -122,9 +122,9 @@ count_entries(struct xdpmd_map *map)
 }
 
 static void
-check_churn(const struct xdp_map_shape *shape)
+check_churn(const struct xdp_map_attr *attr)
 {
-	struct xdpmd_map *map = make_map(shape);
+	struct xdpmd_map *map = make_map(attr);
 
 	for (uint32_t number = 0; number < STABLE_KEYS; number++)
 		assert_ok(
@@ -133,7 +133,7 @@ check_churn(const struct xdp_map_shape *shape)
 	/* No element has been lost, or handed out twice. */
 	for (uint32_t number = 1; number < 100; number++)
 		program_update(map, PREFIX(32, 0, number), U64(0), BPF_NOEXIST);
-	assert_int_equal(count_entries(map), shape->max_entries);
+	assert_int_equal(count_entries(map), attr->max_entries);
 	xdp_map_unuse(map);
 }
 
@@ -141,9 +141,9 @@ check_churn(const struct xdp_map_shape *shape)
 static void
 a_key_that_stays_is_never_missed(void **state __rte_unused)
 {
-	check_churn(SHAPE(HASH, 8, 8, KEYS + WORKERS));
-	check_churn(SHAPE(LRU_HASH, 8, 8, KEYS + WORKERS));
-	check_churn(SHAPE(LPM_TRIE, 8, 8, KEYS, BPF_F_NO_PREALLOC));
+	check_churn(ATTR(HASH, 8, 8, KEYS + WORKERS));
+	check_churn(ATTR(LRU_HASH, 8, 8, KEYS + WORKERS));
+	check_churn(ATTR(LPM_TRIE, 8, 8, KEYS, BPF_F_NO_PREALLOC));
 }
 
 static void
@@ -168,7 +168,7 @@ check_values(struct worker *controller)
 static void
 cpus_evict_at_once(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(LRU_HASH, 8, 8, 64));
+	struct xdpmd_map *map = make_map(ATTR(LRU_HASH, 8, 8, 64));
 
 	race(map, insert_anew, check_values);
 	assert_int_equal(count_entries(map), 64);
@@ -210,7 +210,7 @@ audit(struct worker *controller)
 static void
 spin_locks_exclude_whatever_their_word_holds(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(ARRAY, 4, sizeof(struct account), 1, 0, 4));
+	struct xdpmd_map *map = make_map(ATTR(ARRAY, 4, sizeof(struct account), 1, 0, 4));
 
 	assert_int_equal(race(map, book, audit), 0);
 	xdp_map_unuse(map);
@@ -223,7 +223,7 @@ static void
 send_number(struct worker *worker)
 {
 	uint64_t message[] = {worker->cpu, worker->count};
-	bool is_ring = worker->map->shape.type == BPF_MAP_TYPE_RINGBUF;
+	bool is_ring = worker->map->attr.type == BPF_MAP_TYPE_RINGBUF;
 
 	worker->count +=
 		call_helper(is_ring ? &xdp_helper_ringbuf_output : &xdp_helper_map_push_elem,
@@ -246,7 +246,7 @@ receive_numbers(struct worker *controller)
 {
 	uint64_t message[2];
 
-	if (controller->map->shape.type == BPF_MAP_TYPE_RINGBUF)
+	if (controller->map->attr.type == BPF_MAP_TYPE_RINGBUF)
 		xdpmd_map_read_events(controller->map, take_number, controller, UINT32_MAX);
 	else
 		while (xdpmd_map_lookup_and_delete(controller->map, NULL, message) == 0)
@@ -257,8 +257,8 @@ receive_numbers(struct worker *controller)
 static void
 rings_and_queues_lose_nothing_that_they_took(void **state __rte_unused)
 {
-	struct xdpmd_map *maps[] = {make_map(SHAPE(RINGBUF, 0, 0, 65536)),
-				    make_map(SHAPE(QUEUE, 0, 16, 2000))};
+	struct xdpmd_map *maps[] = {make_map(ATTR(RINGBUF, 0, 0, 65536)),
+				    make_map(ATTR(QUEUE, 0, 16, 2000))};
 
 	for (size_t i = 0; i < RTE_DIM(maps); i++) {
 		memset(arrived, 0, sizeof(arrived));
@@ -284,7 +284,7 @@ static void
 swap_inner_map(struct worker *controller)
 {
 	struct xdp_interface port = {.ifindex = 3, .mtu = 1500};
-	struct xdpmd_map *inner = make_map(&controller->map->inner->shape);
+	struct xdpmd_map *inner = make_map(&controller->map->inner->attr);
 
 	controller->errors += xdp_interface_add(&port) != 0;
 	controller->errors += xdpmd_map_update_inner(controller->map, U32(5), inner) != 0;
@@ -299,7 +299,7 @@ static void
 what_a_program_holds_outlives_its_entry(void **state __rte_unused)
 {
 	struct xdpmd_map *map =
-		make_outer_map(SHAPE(HASH_OF_MAPS, 4, 4, 1), SHAPE(DEVMAP_HASH, 4, 4, 1));
+		make_outer_map(ATTR(HASH_OF_MAPS, 4, 4, 1), ATTR(DEVMAP_HASH, 4, 4, 1));
 
 	swap_inner_map(&(struct worker){.map = map});
 	race(map, use_inner_map, swap_inner_map);
@@ -327,7 +327,7 @@ rewrite_route(struct worker *controller)
 static void
 the_control_side_reuses_no_route_under_a_program(void **state __rte_unused)
 {
-	struct xdpmd_map *map = make_map(SHAPE(LPM_TRIE, 8, 8, 1, BPF_F_NO_PREALLOC));
+	struct xdpmd_map *map = make_map(ATTR(LPM_TRIE, 8, 8, 1, BPF_F_NO_PREALLOC));
 
 	assert_ok(xdpmd_map_update(map, PREFIX(8, 10), U64(0), 0));
 	race(map, hold_route, rewrite_route);

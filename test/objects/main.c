@@ -3,9 +3,9 @@
 #include <limits.h>
 
 #include "tests.h"
-#include "xdp/cpu.h"
-#include "xdp/text/dump.h"
-#include "xdp/text/maps_file.h"
+#include "xdp/base/cpu.h"
+#include "xdp/loader/maps_file/dump.h"
+#include "xdp/loader/maps_file/maps_file.h"
 
 const char *
 object_path(const char *name)

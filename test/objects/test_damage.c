@@ -3,9 +3,9 @@
 /* Object files that are cut short or damaged. */
 
 #include "tests.h"
-#include "xdp/object/input.h"
-#include "xdp/object/parts.h"
-#include "xdp/text/layout.h"
+#include "xdp/base/input.h"
+#include "xdp/loader/elf/parts.h"
+#include "xdp/values/layout.h"
 
 #define MUTANTS 1500
 

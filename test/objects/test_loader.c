@@ -179,7 +179,7 @@ test_sets_globals_and_sizes_before_loading(void **state __rte_unused)
 }
 
 static void
-test_shares_maps_of_one_shape(void **state __rte_unused)
+test_shares_maps_with_equal_attributes(void **state __rte_unused)
 {
 	struct xdpmd_object *owner = load_forms("{'numbers': [{'key': 1, 'value': 2}]}");
 	struct xdpmd_object *user = open_object("monitor");
@@ -269,7 +269,7 @@ test_loader(void)
 		cmocka_unit_test(test_names_what_cannot_be_resolved),
 		cmocka_unit_test(test_reads_iproute2_maps_and_shares_pinned_ones),
 		cmocka_unit_test(test_sets_globals_and_sizes_before_loading),
-		cmocka_unit_test(test_shares_maps_of_one_shape),
+		cmocka_unit_test(test_shares_maps_with_equal_attributes),
 		cmocka_unit_test(test_inherits_state_but_not_code),
 		cmocka_unit_test(test_survives_each_failed_allocation),
 	};

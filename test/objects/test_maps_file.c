@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "tests.h"
-#include "xdp/interface.h"
+#include "xdp/base/interface.h"
+#include "xdp/loader/maps_file/cli_entry.h"
+#include "xdp/loader/maps_file/maps_file.h"
 #include "xdp/maps/map.h"
-#include "xdp/text/json.h"
-#include "xdp/text/maps_file.h"
-#include "xdp/text/words.h"
+#include "xdp/values/json.h"
 
 static struct xdp_interface port = {.ifindex = 7, .name = "net_test0"};
 static struct xdp_interface socket_port = {.ifindex = 8, .name = "net_xsk0", .is_socket = true};
@@ -261,8 +261,8 @@ test_waits_for_ports_that_come_later(void **state __rte_unused)
 	assert_ok(xdp_interface_add(&late));
 	assert_ok(xdp_object_resolve_interfaces(object));
 	assert_int_equal(value_at(map_of(object, "ports"), 0, 0), 9);
-	assert_ok(xdp_map_delete_words(object, map_of(object, "backlog"), NULL));
-	assert_int_equal(xdp_map_delete_words(object, map_of(object, "backlog"), NULL), -ENOENT);
+	assert_ok(xdp_cli_delete(object, map_of(object, "backlog"), NULL));
+	assert_int_equal(xdp_cli_delete(object, map_of(object, "backlog"), NULL), -ENOENT);
 	xdp_interface_remove(&late);
 	xdpmd_object_close(object);
 }
@@ -287,13 +287,13 @@ test_takes_words_of_a_command_line(void **state __rte_unused)
 		char line[128] = "";
 		FILE *out = fmemopen(line, sizeof(line), "w");
 
-		assert_ok(xdp_map_update_words(object, map, cases[i][1], cases[i][2]));
-		assert_ok(xdp_map_lookup_words(object, map, cases[i][1], out));
+		assert_ok(xdp_cli_update(object, map, cases[i][1], cases[i][2]));
+		assert_ok(xdp_cli_lookup(object, map, cases[i][1], out));
 		assert_int_equal(fclose(out), 0);
 		assert_string_equal(line, cases[i][3]);
 	}
 	assert_int_equal(run_program(object, "first_stage"), 22);
-	assert_ok(xdp_map_delete_words(object, map_of(object, "stages"), "3"));
+	assert_ok(xdp_cli_delete(object, map_of(object, "stages"), "3"));
 	assert_int_equal(run_program(object, "first_stage"), 7);
 	xdpmd_object_close(object);
 }

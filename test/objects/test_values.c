@@ -3,7 +3,7 @@
 /* Keys and values, from JSON to bytes and back. */
 
 #include "tests.h"
-#include "xdp/text/layout.h"
+#include "xdp/values/layout.h"
 
 #define VALUE_MAX 128
 

@@ -2,8 +2,8 @@
 
 /* Holds the table of doc/features.md against what each MAC reports. */
 
+#include "port/base/state.h"
 #include "port/cases.h"
-#include "port/state.h"
 
 #define LINE_SIZE 256
 

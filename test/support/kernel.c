@@ -10,8 +10,8 @@
 #include <bpf/bpf.h>
 
 #include "check.h"
-#include "xdp/cpu.h"
-#include "xdp/error.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
 
 #define LOG_TAIL 400
 

@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "mac/queue.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 int
 mac_counters_open(struct mac_backend *backend)

@@ -8,7 +8,7 @@
 #include <rte_memzone.h>
 
 #include "mac/dma.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define PAGE UINT64_C(4096)
 #define LARGEST_PAGE (UINT64_C(64) * 1024) /* that an IOMMU may round to */

@@ -6,7 +6,7 @@
 
 #include "mac/phy.h"
 #include "mac/queue.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define DEFAULT_RING 256
 #define DEFAULT_BURST 32

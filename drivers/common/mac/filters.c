@@ -5,8 +5,8 @@
 #include <errno.h>
 
 #include "mac/backend.h"
-#include "xdp/cpu.h"
-#include "xdp/error.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
 
 #define CRC_POLYNOMIAL 0x04c11db7
 

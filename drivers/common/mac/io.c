@@ -7,7 +7,7 @@
 
 #include "mac/bus.h"
 #include "mac/cache.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define TRACE_LINES_MAX 1000000
 

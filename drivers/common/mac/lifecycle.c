@@ -6,7 +6,7 @@
 
 #include "mac/phy.h"
 #include "mac/queue.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 #include "xdpmd.h"
 
 static bool

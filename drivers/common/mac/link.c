@@ -8,7 +8,7 @@
 
 #include "mac/backend.h"
 #include "mac/phy.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define LINK_WAIT_MS 9000
 #define LINK_POLL_MS 20

@@ -6,7 +6,7 @@
 #include <rte_ethdev.h>
 
 #include "mac/phy.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #include <linux/mii.h>
 

@@ -10,7 +10,7 @@
 #include "mac/phy.h"
 #include "mac/queue.h"
 #include "mac/vdev.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define DRIVERS_MAX 8
 

@@ -9,8 +9,8 @@
 #include <rte_mbuf_dyn.h>
 
 #include "mac/queue.h"
-#include "xdp/error.h"
-#include "xdp/run.h"
+#include "xdp/base/error.h"
+#include "xdp/base/run.h"
 
 #define BUFFER_MULTIPLE 16
 #define HEADROOM_MULTIPLE 64

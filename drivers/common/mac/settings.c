@@ -6,7 +6,7 @@
 #include <rte_ether.h>
 
 #include "mac/backend.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define FIELD(member) PORT_ARG_FIELD(struct mac_backend, settings.member)
 #define DEVICE_SETTINGS offsetof(struct mac_backend, settings.device)

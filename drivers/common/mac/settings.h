@@ -8,7 +8,7 @@
 #include <limits.h>
 
 #include "mac/mac.h"
-#include "port/args.h"
+#include "port/base/args.h"
 
 #define MAC_NAME_SIZE 64
 #define MAC_OWN_DEVARGS 8

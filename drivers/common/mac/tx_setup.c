@@ -7,7 +7,7 @@
 #include <rte_malloc.h>
 
 #include "mac/queue.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 /* A full ring of full frames takes a second at 10 Mbit/s, but the ring keeps moving then. */
 #define STALL_MS 2000

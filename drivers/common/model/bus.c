@@ -15,7 +15,7 @@
 #include "model/bus.h"
 #include "model/cable.h"
 #include "model/fault_list.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define VIOLATIONS_LOGGED 16
 #define ROUNDS_MAX 64

@@ -7,7 +7,7 @@
 
 #include "model/cable.h"
 #include "port/port.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define POOL_MBUFS 2047
 #define DESCRIPTORS 256
@@ -45,9 +45,9 @@ drop_pool(struct model_cable *cable)
 }
 
 static void
-port_changed(struct port_claim *claim)
+port_changed(struct owned_port *owned)
 {
-	container_of(claim, struct model_cable, claim)->mtu = 0;
+	container_of(owned, struct model_cable, owned)->mtu = 0;
 }
 
 int
@@ -60,15 +60,15 @@ model_cable_open(struct model_cable *cable, struct model *model, unsigned int po
 	model_wire_plug(model, port, cable->loop);
 	if (cable->loop)
 		return 0;
-	strlcpy(cable->claim.name, name, sizeof(cable->claim.name));
-	cable->claim.changed = port_changed;
-	return port_claim_open(&cable->claim, owner, "wire");
+	strlcpy(cable->owned.name, name, sizeof(cable->owned.name));
+	cable->owned.changed = port_changed;
+	return owned_port_open(&cable->owned, owner, "wire");
 }
 
 void
 model_cable_close(struct model_cable *cable)
 {
-	port_claim_close(&cable->claim);
+	owned_port_close(&cable->owned);
 	drop_pool(cable);
 }
 
@@ -84,7 +84,7 @@ create_pool(struct model_cable *cable, uint16_t mtu)
 		name, POOL_MBUFS, 0, 0,
 		RTE_PKTMBUF_HEADROOM + RTE_MAX(frame, RTE_MBUF_DEFAULT_DATAROOM), SOCKET_ID_ANY);
 	if (cable->pool == NULL)
-		return xdp_fail(ENOMEM, "wire=%s: no mempool: %s", cable->claim.name,
+		return xdp_fail(ENOMEM, "wire=%s: no mempool: %s", cable->owned.name,
 				rte_strerror(rte_errno));
 	return 0;
 }
@@ -115,7 +115,7 @@ start_port(struct model_cable *cable, uint16_t id, uint16_t mtu)
 		result = rte_eth_dev_start(id);
 	if (result != 0)
 		return xdp_fail(result < 0 ? -result : EIO, "wire=%s does not start: %s",
-				cable->claim.name, rte_strerror(abs(result)));
+				cable->owned.name, rte_strerror(abs(result)));
 	/* A cable filters nothing, and neither do the ports that lack this. */
 	(void)!rte_eth_promiscuous_enable(id);
 	return 0;
@@ -128,12 +128,12 @@ model_cable_start(struct model_cable *cable, uint16_t mtu)
 	if (cable->loop || mtu <= cable->mtu)
 		return 0;
 
-	int id = port_claim_require(&cable->claim);
+	int id = owned_port_require(&cable->owned);
 
 	if (id < 0)
 		return id;
 	if (rte_eth_devices[id].data->dev_started && rte_eth_dev_stop(id) != 0)
-		return xdp_fail(EIO, "wire=%s does not stop", cable->claim.name);
+		return xdp_fail(EIO, "wire=%s does not stop", cable->owned.name);
 	drop_pool(cable);
 
 	int result = create_pool(cable, mtu);
@@ -149,7 +149,7 @@ model_cable_start(struct model_cable *cable, uint16_t mtu)
 static bool
 has_port(const struct model_cable *cable)
 {
-	return __atomic_load_n(&cable->claim.held, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&cable->owned.held, __ATOMIC_ACQUIRE);
 }
 
 unsigned int
@@ -162,7 +162,7 @@ model_cable_receive(struct model_cable *cable)
 	if (room < MODEL_CABLE_BURST)
 		return 0;
 
-	uint16_t count = rte_eth_rx_burst(cable->claim.port_id, 0, frames,
+	uint16_t count = rte_eth_rx_burst(cable->owned.port_id, 0, frames,
 					  RTE_MIN(room, (unsigned int)RTE_DIM(frames)));
 
 	for (uint16_t i = 0; i < count; i++) {
@@ -206,7 +206,7 @@ model_cable_send(struct model_cable *cable)
 	if (!has_port(cable))
 		return 0;
 	for (collect(cable); cable->unsent_count > 0; collect(cable)) {
-		uint16_t sent = rte_eth_tx_burst(cable->claim.port_id, 0, cable->unsent,
+		uint16_t sent = rte_eth_tx_burst(cable->owned.port_id, 0, cable->unsent,
 						 cable->unsent_count);
 
 		if (sent == 0)

@@ -6,12 +6,12 @@
 #define MODEL_CABLE_H
 
 #include "model/host.h"
-#include "port/claim.h"
+#include "port/owned_port.h"
 
 #define MODEL_CABLE_BURST 32
 
 struct model_cable {
-	struct port_claim claim;
+	struct owned_port owned;
 	struct model *model;
 	unsigned int port;
 	bool loop;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "model/fault_list.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 struct entry {
 	bool listed;

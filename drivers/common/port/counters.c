@@ -4,8 +4,8 @@
 
 #include <rte_string_fns.h>
 
-#include "port/state.h"
-#include "xdp/error.h"
+#include "port/base/state.h"
+#include "xdp/base/error.h"
 #include "xdpmd.h"
 
 static const char *const names[PORT_XDP_COUNTERS] = {
@@ -240,7 +240,7 @@ read_target(const struct port_state *state, uint32_t position, struct xdpmd_targ
 		stats->kind = XDPMD_TARGET_CPU;
 		stats->index = position - RTE_MAX_ETHPORTS;
 		if (state->rx[stats->index] != NULL)
-			add_counters(&sum, &state->rx[stats->index]->inbox_counters, sizeof(sum));
+			add_counters(&sum, &state->rx[stats->index]->cpumap_counters, sizeof(sum));
 	} else if (port_find(position) != NULL) {
 		stats->kind = port_find(position)->driver->is_socket ? XDPMD_TARGET_SOCKET
 								     : XDPMD_TARGET_PORT;

@@ -2,10 +2,10 @@
 
 #include "port/ethdev.h"
 
-#include "port/program.h"
+#include "port/attachment.h"
 #include "port/queue.h"
 #include "port/socket.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 #include "xdp/helpers/hints.h"
 
 static int

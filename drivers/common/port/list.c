@@ -6,13 +6,13 @@
 
 #include <rte_alarm.h>
 
-#include "port/control/server.h"
-#include "port/control/telemetry.h"
-#include "port/program.h"
+#include "control/server.h"
+#include "control/telemetry.h"
+#include "port/attachment.h"
+#include "port/datapath/tx.h"
 #include "port/queue.h"
-#include "port/tx.h"
-#include "xdp/code.h"
-#include "xdp/error.h"
+#include "xdp/base/code.h"
+#include "xdp/base/error.h"
 
 /* Faults of programs are logged at most once in so many ticks. */
 #define TICKS_PER_REPORT (1000 / PORT_TICK_MS)

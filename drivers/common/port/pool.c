@@ -4,10 +4,10 @@
 
 #include <stdlib.h>
 
-#include "port/frame.h"
 #include "port/queue.h"
 #include "port/socket.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
+#include "xdp/vm/mbuf.h"
 #include "xdpmd.h"
 
 int
@@ -33,7 +33,7 @@ keep(struct port_rx_queue *queue, const struct rte_mbuf *frame)
 {
 	struct port_backlog *backlog = &queue->backlog;
 	struct rte_mbuf *copy =
-		backlog->end < backlog->size ? port_frame_copy(frame, queue->ring.pool) : NULL;
+		backlog->end < backlog->size ? xdp_mbuf_copy(frame, queue->ring.pool) : NULL;
 
 	if (copy != NULL)
 		backlog->frames[backlog->end++] = copy;

@@ -8,16 +8,16 @@
  * other queues, XDP_TX, redirects and sockets.
  */
 
-#ifndef PORT_PORT_H
-#define PORT_PORT_H
+#ifndef PORT_H
+#define PORT_H
 
 #include <bus_vdev_driver.h>
 #include <ethdev_driver.h>
 
-#include "port/args.h"
-#include "port/compat.h"
-#include "port/ring.h"
-#include "xdp/interface.h"
+#include "port/base/args.h"
+#include "port/base/compat.h"
+#include "port/base/ring.h"
+#include "xdp/base/interface.h"
 
 #define PORT_TICK_MS 100
 #define PORT_EXTRA_COUNTERS_MAX 128

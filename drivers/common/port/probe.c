@@ -8,15 +8,15 @@
 #include <rte_malloc.h>
 #include <rte_string_fns.h>
 
-#include "port/burst.h"
+#include "port/attachment.h"
+#include "port/datapath/burst.h"
+#include "port/datapath/tx.h"
 #include "port/ethdev.h"
-#include "port/frame.h"
-#include "port/program.h"
 #include "port/queue.h"
 #include "port/socket.h"
-#include "port/tx.h"
-#include "xdp/cpu.h"
-#include "xdp/error.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
+#include "xdp/vm/mbuf.h"
 
 static const struct eth_dev_ops closed_ops;
 
@@ -195,7 +195,7 @@ create(struct rte_device *device, const struct port_driver *driver)
 	int result = xdp_cpu_init();
 
 	if (result == 0)
-		result = port_frame_init();
+		result = xdp_mbuf_init();
 	port_unlock();
 	if (result < 0)
 		return result;

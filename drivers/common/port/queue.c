@@ -6,11 +6,11 @@
 
 #include <rte_malloc.h>
 
-#include "port/inbox.h"
-#include "port/outbox.h"
-#include "port/tx.h"
-#include "xdp/cpu.h"
-#include "xdp/error.h"
+#include "port/datapath/cpumap_queue.h"
+#include "port/datapath/redirect_batch.h"
+#include "port/datapath/tx.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
 
 struct port_rx_ring *
 port_rx_ring(const struct port *port, uint16_t index)
@@ -48,8 +48,8 @@ obtain_rx_queue(struct port *port, uint16_t index, unsigned int socket)
 	queue = allocate(sizeof(*queue), socket);
 	if (queue == NULL)
 		return NULL;
-	queue->inbox = port_inbox_new();
-	if (queue->inbox == NULL) {
+	queue->cpumap_queue = port_cpumap_new();
+	if (queue->cpumap_queue == NULL) {
 		rte_free(queue);
 		return NULL;
 	}
@@ -70,7 +70,7 @@ obtain_tx_queue(struct port *port, uint16_t index, unsigned int socket)
 	queue = allocate(sizeof(*queue), socket);
 	if (queue == NULL)
 		return NULL;
-	queue->carrier = queue;
+	queue->ring_owner = queue;
 	queue->ring.port = port;
 	queue->ring.index = index;
 	rte_spinlock_init(&queue->ring.lock);
@@ -221,7 +221,7 @@ port_free_queues(struct port *port)
 {
 	for (unsigned int i = 0; i < RTE_MAX_QUEUES_PER_PORT; i++) {
 		if (port->state->rx[i] != NULL)
-			free(port->state->rx[i]->inbox);
+			free(port->state->rx[i]->cpumap_queue);
 		rte_free(port->state->rx[i]);
 		rte_free(port->state->tx[i]);
 	}
@@ -267,7 +267,7 @@ prepare_tx(struct port *port)
 		if (queue == NULL || !queue->setup.done)
 			return xdp_fail(EINVAL, "Tx queue %u is not set up", i);
 		queue->setup.started = !queue->conf.tx_deferred_start;
-		port_publish(queue->carrier, port_carrier(port, i));
+		port_publish(queue->ring_owner, port_ring_owner(port, i));
 	}
 	for (uint16_t i = 0; i < port->tx_ring_count && result == 0; i++) {
 		port->state->tx[i]->ring.started = tx_ring_is_wanted(port, i);
@@ -288,7 +288,7 @@ port_prepare_queues(struct port *port)
 			return xdp_fail(EINVAL, "Rx queue %u is not set up", i);
 		queue->setup.started = !queue->conf.rx_deferred_start;
 		queue->ring.started = queue->setup.started && i < port->rx_ring_count;
-		queue->carrier = port_carrier(port, i);
+		queue->ring_owner = port_ring_owner(port, i);
 		result = set_up_rx_ring(queue);
 		if (result == 0 && i < port->rx_ring_count)
 			result = port_choose_pool(queue);
@@ -310,7 +310,7 @@ update_tx_gates(struct port *port)
 
 	for (uint16_t i = 0; i < RTE_MAX(data->nb_tx_queues, port->tx_ring_count); i++) {
 		struct port_tx_queue *queue = port->state->tx[i];
-		struct port_tx_ring *ring = &queue->carrier->ring;
+		struct port_tx_ring *ring = &queue->ring_owner->ring;
 
 		rte_spinlock_lock(&ring->lock);
 		queue->ring_open = running && ring == &queue->ring && ring->started;
@@ -345,7 +345,7 @@ port_update_gates(struct port *port)
 static void
 empty_rx_queue(struct port_rx_queue *queue)
 {
-	port_inbox_discard(queue);
+	port_cpumap_discard(queue);
 	port_discard_backlog(queue);
 	queue->ring.started = false;
 	queue->starved = false;
@@ -405,7 +405,7 @@ set_tx_queue_started(struct rte_eth_dev *dev, uint16_t index, bool started)
 {
 	struct port *port = port_of(dev);
 	struct port_tx_queue *queue = port->state->tx[index];
-	struct port_tx_ring *ring = &queue->carrier->ring;
+	struct port_tx_ring *ring = &queue->ring_owner->ring;
 	int result = 0;
 
 	port_lock();

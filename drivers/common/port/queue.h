@@ -5,7 +5,7 @@
 #ifndef PORT_QUEUE_H
 #define PORT_QUEUE_H
 
-#include "port/state.h"
+#include "port/base/state.h"
 
 void port_set_queue_ops(const struct port *port, struct eth_dev_ops *ops);
 

@@ -3,9 +3,9 @@
 /* A port in a secondary process, which can follow none of the primary's private pointers. */
 
 #include "port/ethdev.h"
-#include "port/frame.h"
 #include "port/queue.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
+#include "xdp/vm/mbuf.h"
 
 static int
 get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
@@ -57,7 +57,7 @@ port_attach_secondary(struct rte_device *device)
 		.link_update = update_link,
 		.dev_close = close_port,
 	};
-	int result = port_frame_init();
+	int result = xdp_mbuf_init();
 
 	if (result < 0)
 		return result;

@@ -4,13 +4,13 @@
 
 #include <rte_cycles.h>
 
-#include "port/frame.h"
-#include "port/outbox.h"
+#include "port/datapath/redirect_batch.h"
+#include "port/datapath/tx.h"
 #include "port/queue.h"
-#include "port/tx.h"
-#include "xdp/cpu.h"
-#include "xdp/error.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/mbuf.h"
 
 /* The map of libxdp's default program, which libxdp fills in as sockets come and go. */
 #define DEFAULT_MAP "xsks_map"
@@ -59,8 +59,8 @@ follow(struct port_socket *socket)
 	bool runs = port != NULL && port->state->running && queue_of(socket) < port->rx_ring_count;
 
 	rte_spinlock_lock(&ring->lock);
-	socket->carrier = runs ? port_carrier(port, queue_of(socket)) : NULL;
-	socket->carrier_pool = runs ? port->state->rx[queue_of(socket)]->own_pool : NULL;
+	socket->ring_owner = runs ? port_ring_owner(port, queue_of(socket)) : NULL;
+	socket->copy_pool = runs ? port->state->rx[queue_of(socket)]->own_pool : NULL;
 	rte_spinlock_unlock(&ring->lock);
 }
 
@@ -239,9 +239,9 @@ port_socket_bind(struct port_socket *socket, struct port *port)
 }
 
 static void
-drain(struct port_tx_queue *carrier)
+drain(struct port_tx_queue *ring_owner)
 {
-	for (unsigned int i = 0; i < DRAIN_POLLS && port_reclaim(carrier) > 0; i++)
+	for (unsigned int i = 0; i < DRAIN_POLLS && port_reclaim(ring_owner) > 0; i++)
 		rte_delay_us_sleep(DRAIN_POLL_US);
 }
 
@@ -264,15 +264,15 @@ void
 port_socket_unbind(struct port_socket *socket)
 {
 	struct port *port = socket->bound;
-	struct port_tx_queue *carrier = socket->carrier;
+	struct port_tx_queue *ring_owner = socket->ring_owner;
 
 	if (port == NULL)
 		return;
 	unlist(socket, port);
 	detach(socket, port);
 	take_back_pool(port, queue_of(socket));
-	if (carrier != NULL && socket->mode == PORT_SOCKET_ZERO_COPY)
-		drain(carrier);
+	if (ring_owner != NULL && socket->mode == PORT_SOCKET_ZERO_COPY)
+		drain(ring_owner);
 }
 
 static uint16_t
@@ -282,12 +282,12 @@ send_copies(const struct port_socket *socket, struct rte_mbuf **frames, uint16_t
 	struct rte_mbuf *copies[PORT_BURST];
 	uint16_t made = 0;
 
-	port_reclaim_if_needed(socket->carrier);
+	port_reclaim_if_needed(socket->ring_owner);
 	while (made < count &&
-	       (copies[made] = port_frame_copy(frames[made], socket->carrier_pool)) != NULL)
+	       (copies[made] = xdp_mbuf_copy(frames[made], socket->copy_pool)) != NULL)
 		made++;
 
-	uint16_t taken = port_send_counted(socket->carrier, copies, made, traffic);
+	uint16_t taken = port_send_counted(socket->ring_owner, copies, made, traffic);
 
 	rte_pktmbuf_free_bulk(&copies[taken], made - taken);
 	rte_pktmbuf_free_bulk(frames, taken);
@@ -300,10 +300,10 @@ port_socket_send(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t c
 	const struct port_socket *socket = (const struct port_socket *)ring->port;
 	uint16_t total = 0;
 
-	if (socket->carrier == NULL)
+	if (socket->ring_owner == NULL)
 		return 0;
 	if (socket->mode == PORT_SOCKET_ZERO_COPY)
-		return port_send_counted(socket->carrier, frames, count, &ring->traffic);
+		return port_send_counted(socket->ring_owner, frames, count, &ring->traffic);
 	for (uint16_t taken = PORT_BURST; taken == PORT_BURST && total < count; total += taken)
 		taken = send_copies(socket, &frames[total], RTE_MIN(count - total, PORT_BURST),
 				    &ring->traffic);

@@ -25,8 +25,8 @@ struct port_socket {
 	struct port *bound;
 
 	/* Under the lock of the socket's Tx ring, and NULL unless the bound port runs. */
-	struct port_tx_queue *carrier;
-	struct rte_mempool *carrier_pool; /* for copies to send */
+	struct port_tx_queue *ring_owner;
+	struct rte_mempool *copy_pool; /* for copies to send */
 
 	bool listed; /* it has entered itself in xsks_map */
 	struct port_socket *next;

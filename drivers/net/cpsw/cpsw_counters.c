@@ -6,7 +6,7 @@
 
 #include "cpsw.h"
 #include "mac/io.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 /* Damaged and long frames reach a descriptor, and add to their own port's ierrors there. */
 const struct mac_counter cpsw_counters[CPSW_COUNTERS] = {

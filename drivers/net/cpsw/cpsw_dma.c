@@ -6,7 +6,7 @@
 
 #include "cpsw.h"
 #include "mac/io.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 struct channel {
 	enum cpsw_direction direction;

@@ -12,7 +12,7 @@
 #include "cpsw_model.h"
 #include "mac/io.h"
 #include "mac/vdev.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 static const struct mac_capabilities capabilities = {
 	.dma_bits = 32,

@@ -13,7 +13,7 @@
 
 #include "cpsw.h"
 #include "mac/io.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 /* All four queues of port 1 lead to Rx channel 0, and those of port 2 to channel 1. */
 #define ONE_CHANNEL_PER_PORT 0x11110000

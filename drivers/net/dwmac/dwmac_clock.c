@@ -7,7 +7,7 @@
 #include <rte_ethdev.h>
 
 #include "dwmac.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define TIMEOUT_MS 100
 

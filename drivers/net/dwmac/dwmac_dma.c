@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "dwmac.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define BURST_BEATS 16
 #define DRAIN_TIMEOUT_MS 10

@@ -12,8 +12,8 @@
 #include "dwmac_boards.h"
 #include "dwmac_model.h"
 #include "mac/vdev.h"
-#include "port/args.h"
-#include "xdp/error.h"
+#include "port/base/args.h"
+#include "xdp/base/error.h"
 
 #define CORE_OLDEST 0x40
 #define CORE_NEWEST 0x5f

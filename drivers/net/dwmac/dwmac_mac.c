@@ -8,7 +8,7 @@
 #include <rte_ethdev.h>
 
 #include "dwmac.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define RESET_TIMEOUT_MS 500
 #define EQUAL_WEIGHT 16

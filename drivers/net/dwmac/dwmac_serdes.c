@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "dwmac.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define TIMEOUT_MS 10
 

@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "netsec.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define ENGINE_START_US 1000
 

@@ -8,7 +8,7 @@
 #include "mac/vdev.h"
 #include "netsec.h"
 #include "netsec_model.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define RING_MIN 8
 #define RING_MAX 1024

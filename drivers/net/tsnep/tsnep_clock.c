@@ -10,7 +10,7 @@
 #include "mac/io.h"
 #include "net/tsnep/tsnep.h"
 #include "port/port.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 /* The high word changes every four seconds, so a second attempt all but always succeeds. */
 #define READ_ATTEMPTS 4

@@ -12,7 +12,7 @@
 #include "mac/vdev.h"
 #include "net/tsnep/tsnep.h"
 #include "net/tsnep/tsnep_model.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define COMMAND_TIMEOUT_MS 10
 #define HALT_TIMEOUT_MS 1000

@@ -10,7 +10,7 @@
 static uint16_t
 inner_of(const struct rte_eth_dev *dev)
 {
-	const struct port_claim *inner = xdp_port_inner(port_of(dev));
+	const struct owned_port *inner = xdp_port_inner(port_of(dev));
 
 	return inner->held ? inner->port_id : RTE_MAX_ETHPORTS;
 }

@@ -5,7 +5,7 @@
 #include <rte_errno.h>
 #include <rte_malloc.h>
 
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 /* A program sees neither the FCS nor a frame whose header lies apart. */
 #define RX_OFFLOADS_WITHHELD (RTE_ETH_RX_OFFLOAD_KEEP_CRC | RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT)
@@ -86,7 +86,7 @@ reclaim(struct port_tx_ring *ring)
 }
 
 static void
-on_inner_changed(struct port_claim *inner)
+on_inner_changed(struct owned_port *inner)
 {
 	struct rte_eth_dev_data *data = inner->owner->dev->data;
 
@@ -107,7 +107,7 @@ static int
 open_port(struct port *port)
 {
 	struct rte_eth_dev_data *data = port->dev->data;
-	struct port_claim *inner = xdp_port_inner(port);
+	struct owned_port *inner = xdp_port_inner(port);
 
 	if (inner->name[0] == '\0')
 		return xdp_fail(EINVAL, "port=NAME is missing: the DPDK port to run programs on");
@@ -119,13 +119,13 @@ open_port(struct port *port)
 		return xdp_fail_memory();
 	data->dev_flags |= RTE_ETH_DEV_INTR_LSC;
 	inner->changed = on_inner_changed;
-	return port_claim_open(inner, port, "port");
+	return owned_port_open(inner, port, "port");
 }
 
 static void
 close_port(struct port *port)
 {
-	port_claim_close(xdp_port_inner(port));
+	owned_port_close(xdp_port_inner(port));
 }
 
 /* testpmd exits if a port that it has just attached cannot describe itself. */
@@ -170,7 +170,7 @@ configure(struct port *port)
 {
 	struct rte_eth_conf conf = port->dev->data->dev_conf;
 	struct rte_eth_dev_info info;
-	int result = port_claim_require(xdp_port_inner(port));
+	int result = owned_port_require(xdp_port_inner(port));
 
 	if (result >= 0)
 		result = get_info(port, &info);
@@ -193,7 +193,7 @@ set_up_rx(struct port_rx_ring *ring, uint16_t descriptors, unsigned int socket,
 	  const struct rte_eth_rxconf *conf)
 {
 	struct rte_eth_rxconf inner_conf = *conf;
-	int result = port_claim_require(xdp_port_inner(ring->port));
+	int result = owned_port_require(xdp_port_inner(ring->port));
 
 	if (result < 0)
 		return result;
@@ -209,7 +209,7 @@ set_up_tx(struct port_tx_ring *ring, uint16_t descriptors, unsigned int socket,
 	  const struct rte_eth_txconf *conf)
 {
 	struct rte_eth_txconf inner_conf = *conf;
-	int result = port_claim_require(xdp_port_inner(ring->port));
+	int result = owned_port_require(xdp_port_inner(ring->port));
 
 	if (result < 0)
 		return result;
@@ -289,7 +289,7 @@ stop(struct port *port)
 static int
 start(struct port *port)
 {
-	int result = port_claim_require(xdp_port_inner(port));
+	int result = owned_port_require(xdp_port_inner(port));
 
 	if (result < 0)
 		return result;
@@ -336,7 +336,7 @@ prepare_tx(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 static int
 set_mtu(struct port *port, uint16_t mtu)
 {
-	int id = port_claim_require(xdp_port_inner(port));
+	int id = owned_port_require(xdp_port_inner(port));
 
 	return id < 0 ? id : explain(port, rte_eth_dev_set_mtu(id, mtu), "take that MTU");
 }
@@ -344,7 +344,7 @@ set_mtu(struct port *port, uint16_t mtu)
 static int
 set_address(struct port *port, struct rte_ether_addr *address)
 {
-	int id = port_claim_require(xdp_port_inner(port));
+	int id = owned_port_require(xdp_port_inner(port));
 
 	if (id < 0)
 		return id;
@@ -357,7 +357,7 @@ set_address(struct port *port, struct rte_ether_addr *address)
 static int
 reset(struct port *port)
 {
-	int id = port_claim_require(xdp_port_inner(port));
+	int id = owned_port_require(xdp_port_inner(port));
 
 	return id < 0 ? id : explain(port, rte_eth_dev_reset(id), "be reset");
 }

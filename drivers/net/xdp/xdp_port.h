@@ -5,17 +5,17 @@
 #ifndef NET_XDP_PORT_H
 #define NET_XDP_PORT_H
 
-#include "port/claim.h"
+#include "port/owned_port.h"
 #include "port/port.h"
 
 struct xdp_port {
 	struct port port;
-	struct port_claim inner;
+	struct owned_port inner;
 	bool takes_chains;
 	struct port_device_counters inner_counters; /* as last read */
 };
 
-static inline struct port_claim *
+static inline struct owned_port *
 xdp_port_inner(struct port *port)
 {
 	return &((struct xdp_port *)port)->inner;

@@ -7,9 +7,9 @@
 #include <rte_malloc.h>
 #include <rte_ring.h>
 
-#include "port/inbox.h"
+#include "port/datapath/cpumap_queue.h"
 #include "port/socket.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define DEFAULT_RING_SIZE 2048
 

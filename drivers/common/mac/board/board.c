@@ -11,7 +11,7 @@
 
 #include "mac/board/board.h"
 #include "mac/board/tree.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 int
 board_keep(struct board *board, int file)

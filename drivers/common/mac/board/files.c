@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "mac/board/files.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 const char *board_root = "";
 

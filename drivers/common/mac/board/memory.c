@@ -11,7 +11,7 @@
 #include "mac/board/board.h"
 #include "mac/board/tree.h"
 #include "mac/cache.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define RESERVED_MEMORY TREE_ROOT "/reserved-memory"
 

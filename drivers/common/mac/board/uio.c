@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "mac/board/board.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 /* "uio3" */
 static struct board_path

@@ -14,7 +14,7 @@
 
 #include "mac/board/board.h"
 #include "mac/board/tree.h"
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 /* Above the window that Arm's IOMMUs keep for interrupt messages. */
 #define FIRST_ADDRESS 0x10000000

@@ -2,11 +2,11 @@
 
 /* The functions behind the table of helpers, by the file that defines them. */
 
-#ifndef XDP_CALLS_H
-#define XDP_CALLS_H
+#ifndef XDP_HELPERS_CALLS_H
+#define XDP_HELPERS_CALLS_H
 
-#include "xdp/cpu.h"
-#include "xdp/helpers/helper.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/helper.h"
 
 /* adjust.c */
 xdp_helper_fn xdp_adjust_head, xdp_adjust_meta, xdp_adjust_tail;

@@ -2,8 +2,8 @@
 
 /* The kernel's printf for programs, which reads only memory that is the program's. */
 
-#ifndef XDP_FORMAT_H
-#define XDP_FORMAT_H
+#ifndef XDP_HELPERS_FORMAT_H
+#define XDP_HELPERS_FORMAT_H
 
 #include <stddef.h>
 #include <stdint.h>

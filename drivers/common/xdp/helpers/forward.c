@@ -7,9 +7,9 @@
 #include <netinet/in.h>
 #include <string.h>
 
+#include "xdp/base/interface.h"
 #include "xdp/helpers/calls.h"
-#include "xdp/helpers/routes.h"
-#include "xdp/interface.h"
+#include "xdp/route/routes.h"
 
 #define MAIN_TABLE 254
 

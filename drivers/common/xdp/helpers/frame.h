@@ -2,12 +2,12 @@
 
 /* The bytes of the running program's frame, over all its segments. */
 
-#ifndef XDP_FRAME_H
-#define XDP_FRAME_H
+#ifndef XDP_HELPERS_FRAME_H
+#define XDP_HELPERS_FRAME_H
 
 #include <rte_mbuf.h>
 
-#include "xdp/run.h"
+#include "xdp/base/run.h"
 
 /* Whether nobody else sees this segment's buffer, so that it may be written and grown into. */
 static inline bool

@@ -2,8 +2,8 @@
 
 /* What helpers take from the host: time and secrets. */
 
-#ifndef XDP_HOST_H
-#define XDP_HOST_H
+#ifndef XDP_HELPERS_HOST_H
+#define XDP_HELPERS_HOST_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -11,7 +11,7 @@ static XDP_HELPER(program_lookup)
 	const struct xdp_run *run = xdp_pointer(r3);
 	uint32_t index = map_read_u32(xdp_pointer(r2));
 
-	return index < map->shape.max_entries ? (uintptr_t)map_value(map, index, run->cpu) : 0;
+	return index < map->attr.max_entries ? (uintptr_t)map_value(map, index, run->cpu) : 0;
 }
 
 /* `run` is NULL on the control side. */
@@ -24,12 +24,12 @@ store(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags,
 	if (unlikely((flags & ~(uint64_t)(map_has(map, MAP_LOCKABLE) ? BPF_F_LOCK : 0)) >
 		     BPF_EXIST))
 		return -EINVAL;
-	if (unlikely(index >= map->shape.max_entries))
+	if (unlikely(index >= map->attr.max_entries))
 		return -E2BIG;
 	if (unlikely(flags & BPF_NOEXIST))
 		return -EEXIST;
 	if (unlikely(flags & BPF_F_LOCK))
-		return map->shape.lock_end != 0
+		return map->attr.lock_end != 0
 			       ? map_store_locked(map, map_value(map, index, 0), value, run)
 			       : -EINVAL;
 	if (run != NULL)
@@ -49,7 +49,7 @@ array_create(struct xdpmd_map *map)
 {
 	uint64_t size = 0;
 
-	map_plan_values(map, &size, map->shape.max_entries);
+	map_plan_values(map, &size, map->attr.max_entries);
 
 	int result = map_allocate(map, size);
 
@@ -69,7 +69,7 @@ array_lookup(struct xdpmd_map *map, const void *key, void *value)
 {
 	uint32_t index = map_read_u32(key);
 
-	if (index >= map->shape.max_entries)
+	if (index >= map->attr.max_entries)
 		return -ENOENT;
 	map_load_all_cpus(map, map_value(map, index, 0), value);
 	return 0;
@@ -91,9 +91,9 @@ int
 map_next_index(struct xdpmd_map *map, const void *key, void *next_key)
 {
 	uint32_t index = key != NULL ? map_read_u32(key) : UINT32_MAX;
-	uint32_t next = index < map->shape.max_entries ? index + 1 : 0;
+	uint32_t next = index < map->attr.max_entries ? index + 1 : 0;
 
-	if (next == map->shape.max_entries)
+	if (next == map->attr.max_entries)
 		return -ENOENT;
 	memcpy(next_key, &next, sizeof(next));
 	return 0;
@@ -102,7 +102,7 @@ map_next_index(struct xdpmd_map *map, const void *key, void *next_key)
 static int
 array_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *value)
 {
-	if (*cursor >= map->shape.max_entries)
+	if (*cursor >= map->attr.max_entries)
 		return -ENOENT;
 
 	uint32_t index = (*cursor)++;

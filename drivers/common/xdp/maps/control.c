@@ -7,7 +7,7 @@
 
 #include "xdp/maps/control.h"
 
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 #include "xdp/maps/storage.h"
 
 const char *
@@ -19,25 +19,25 @@ xdpmd_map_name(const struct xdpmd_map *map)
 uint32_t
 xdpmd_map_type(const struct xdpmd_map *map)
 {
-	return map->shape.type;
+	return map->attr.type;
 }
 
 uint32_t
 xdpmd_map_key_size(const struct xdpmd_map *map)
 {
-	return map->shape.key_size;
+	return map->attr.key_size;
 }
 
 uint32_t
 xdpmd_map_value_size(const struct xdpmd_map *map)
 {
-	return map->shape.value_size;
+	return map->attr.value_size;
 }
 
 uint32_t
 xdpmd_map_max_entries(const struct xdpmd_map *map)
 {
-	return map->shape.max_entries;
+	return map->attr.max_entries;
 }
 
 size_t
@@ -51,7 +51,7 @@ xdpmd_map_buffer_size(const struct xdpmd_map *map)
 {
 	if (map_has(map, MAP_PERCPU))
 		return (size_t)map_padded_value_size(map) * xdpmd_cpu_count();
-	return map->shape.value_size;
+	return map->attr.value_size;
 }
 
 int
@@ -61,13 +61,13 @@ map_admit(const struct xdpmd_map *map, unsigned int needs, const void *key, cons
 		return xdp_fail(EINVAL, "no map was given");
 	if (map->storage == NULL)
 		return xdp_fail(EINVAL, "map %s: its object is not loaded", map->name);
-	if ((needs & MAP_NEEDS_KEY) && key == NULL && map->shape.key_size != 0)
+	if ((needs & MAP_NEEDS_KEY) && key == NULL && map->attr.key_size != 0)
 		return xdp_fail(EINVAL, "map %s: no key was given", map->name);
 	if ((needs & MAP_NEEDS_BUFFER) && value == NULL)
 		return xdp_fail(EINVAL, "map %s: no buffer was given", map->name);
-	if ((needs & MAP_NEEDS_READ) && (map->shape.flags & BPF_F_WRONLY))
+	if ((needs & MAP_NEEDS_READ) && (map->attr.flags & BPF_F_WRONLY))
 		return xdp_fail(EPERM, "map %s is write-only", map->name);
-	if ((needs & MAP_NEEDS_WRITE) && (map->frozen || (map->shape.flags & BPF_F_RDONLY)))
+	if ((needs & MAP_NEEDS_WRITE) && (map->frozen || (map->attr.flags & BPF_F_RDONLY)))
 		return xdp_fail(EPERM, "map %s is read-only", map->name);
 	return 0;
 }
@@ -83,7 +83,7 @@ int
 map_explain(const struct xdpmd_map *map, const char *action, const void *key, int result)
 {
 	const char *name = map->name;
-	uint32_t entries = map->shape.max_entries;
+	uint32_t entries = map->attr.max_entries;
 	int code = -result;
 
 	if (result >= 0)
@@ -93,7 +93,7 @@ map_explain(const struct xdpmd_map *map, const char *action, const void *key, in
 				map_read_u32(key), entries);
 	if (code == EINVAL && map->type->ops == &map_lpm_ops)
 		return xdp_fail(code, "map %s: the prefix length %u is more than the key's %u bits",
-				name, map_read_u32(key), (map->shape.key_size - 4) * CHAR_BIT);
+				name, map_read_u32(key), (map->attr.key_size - 4) * CHAR_BIT);
 	switch (code) {
 	case ENOENT:
 		return xdp_fail(code, "map %s: no such entry", name);
@@ -190,7 +190,7 @@ xdpmd_map_lookup_batch(struct xdpmd_map *map, uint64_t *cursor, void *keys, void
 	if (cursor == NULL)
 		return xdp_fail(EINVAL, "map %s: no cursor was given", map->name);
 	for (; done < count && done < INT_MAX; done++) {
-		result = CALL(map, next_entry, cursor, item(keys, done, map->shape.key_size),
+		result = CALL(map, next_entry, cursor, item(keys, done, map->attr.key_size),
 			      item(values, done, xdpmd_map_buffer_size(map)));
 		if (result < 0)
 			break;
@@ -210,7 +210,7 @@ change_batch(struct xdpmd_map *map, unsigned int needs, const void *keys, const 
 	if (count == NULL)
 		return xdp_fail(EINVAL, "no count of entries was given");
 	while (result == 0 && done < *count) {
-		const void *key = item(keys, done, map->shape.key_size);
+		const void *key = item(keys, done, map->attr.key_size);
 		const void *value = item(values, done, xdpmd_map_buffer_size(map));
 
 		result = value != NULL ? xdpmd_map_update(map, key, value, flags)

@@ -2,8 +2,8 @@
 
 /* What the public calls on maps share. */
 
-#ifndef XDP_MAP_CONTROL_H
-#define XDP_MAP_CONTROL_H
+#ifndef XDP_MAPS_CONTROL_H
+#define XDP_MAPS_CONTROL_H
 
 #include "xdp/maps/map.h"
 

@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <pthread.h>
 
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 #include "xdp/maps/control.h"
 #include "xdp/maps/helpers.h"
 #include "xdp/maps/mutex.h"
@@ -70,14 +70,13 @@ create_rings(struct xdpmd_map *map, unsigned int count, uint32_t ring_size)
 static int
 ringbuf_create(struct xdpmd_map *map)
 {
-	return create_rings(map, 1, map->shape.max_entries);
+	return create_rings(map, 1, map->attr.max_entries);
 }
 
 static int
 perf_create(struct xdpmd_map *map)
 {
-	return create_rings(map, RTE_MIN(xdpmd_cpu_count(), map->shape.max_entries),
-			    PERF_RING_SIZE);
+	return create_rings(map, RTE_MIN(xdpmd_cpu_count(), map->attr.max_entries), PERF_RING_SIZE);
 }
 
 static void
@@ -173,7 +172,7 @@ xdp_perf_reserve(struct xdpmd_map *map, const struct xdp_run *run, uint32_t slot
 
 	if (slot == (uint32_t)BPF_F_CURRENT_CPU)
 		slot = run->cpu;
-	if (slot >= map->shape.max_entries)
+	if (slot >= map->attr.max_entries)
 		return -E2BIG;
 	if (!LOAD(&events->has_reader, RELAXED) || slot >= events->ring_count)
 		return -ENOENT;

@@ -2,8 +2,8 @@
 
 /* Ring buffers, as programs use them. */
 
-#ifndef XDP_MAP_EVENTS_H
-#define XDP_MAP_EVENTS_H
+#ifndef XDP_MAPS_EVENTS_H
+#define XDP_MAPS_EVENTS_H
 
 #include "xdp/maps/map.h"
 

@@ -6,7 +6,7 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include "xdp/cpu.h"
+#include "xdp/base/cpu.h"
 #include "xdp/maps/hash_table.h"
 
 #define STRETCH_MAX 32U
@@ -50,9 +50,9 @@ hash_create(struct xdpmd_map *map)
 {
 	bool percpu = map_has(map, MAP_PERCPU);
 	unsigned int cpus = xdpmd_cpu_count();
-	uint64_t buckets = UINT64_C(2) * map->shape.max_entries;
-	uint64_t elements = UINT64_C(1) + cpus + map->shape.max_entries;
-	uint32_t value_at = sizeof(struct hash_element) + RTE_ALIGN_CEIL(map->shape.key_size, 8);
+	uint64_t buckets = UINT64_C(2) * map->attr.max_entries;
+	uint64_t elements = UINT64_C(1) + cpus + map->attr.max_entries;
+	uint32_t value_at = sizeof(struct hash_element) + RTE_ALIGN_CEIL(map->attr.key_size, 8);
 	uint32_t element_size = value_at + (percpu ? 0 : map_padded_value_size(map));
 	uint64_t size = sizeof(struct hash_table);
 	uint64_t cpus_at = map_plan(&size, cpus, sizeof(struct hash_cpu));
@@ -77,8 +77,8 @@ hash_create(struct xdpmd_map *map)
 	table->elements = map_at(map, elements_at);
 	table->bucket_count = buckets;
 	table->element_size = element_size;
-	table->key_words = KEY_WORDS(map->shape.key_size);
-	deal_elements(table, map->shape.max_entries, cpus);
+	table->key_words = KEY_WORDS(map->attr.key_size);
+	deal_elements(table, map->attr.max_entries, cpus);
 	map->area.base = map_at(map, values_at);
 	hash_choose_functions(map);
 	pthread_once(&secret_once, choose_secret);
@@ -98,7 +98,7 @@ sight(const struct xdpmd_map *map, const void *key, struct sighting *seen)
 	const struct hash_table *table = map->storage;
 	uint32_t words[KEY_WORDS_MAX];
 
-	key_read(words, key, map->shape.key_size);
+	key_read(words, key, map->attr.key_size);
 	seen->bucket = hash_bucket(table, words, table->key_words);
 	seen->index = hash_search(table, seen->bucket, words, table->key_words, &seen->version);
 	return seen->index != HASH_NONE;
@@ -125,7 +125,7 @@ hash_lookup(struct xdpmd_map *map, const void *key, void *values)
 	struct sighting seen;
 
 	/* The caller may use one buffer for both. */
-	memcpy(key_copy, key, map->shape.key_size);
+	memcpy(key_copy, key, map->attr.key_size);
 	do {
 		if (!sight(map, key_copy, &seen))
 			return -ENOENT;
@@ -173,7 +173,7 @@ read_from_rank(const struct xdpmd_map *map, const struct hash_bucket *bucket, ui
 	} while (outdated(&seen));
 	if (seen.index == HASH_NONE)
 		return false;
-	memcpy(key, words, map->shape.key_size);
+	memcpy(key, words, map->attr.key_size);
 	*rank = found;
 	return true;
 }

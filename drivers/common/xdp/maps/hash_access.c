@@ -244,7 +244,7 @@ store_any(const struct xdpmd_map *map, const void *key, struct update update)
 
 	if (!map_update_flags_valid(map, update.flags))
 		return -EINVAL;
-	key_read(words, key, map->shape.key_size);
+	key_read(words, key, map->attr.key_size);
 	update.flags = in_place ? BPF_NOEXIST : mode;
 	do {
 		char *value = in_place ? map_hash_find(map, words) : NULL;
@@ -271,7 +271,7 @@ hash_take(struct xdpmd_map *map, const void *key, void *values)
 	struct hash_table *table = map->storage;
 	uint32_t words[KEY_WORDS_MAX];
 
-	key_read(words, key, map->shape.key_size);
+	key_read(words, key, map->attr.key_size);
 
 	struct hash_bucket *bucket = hash_bucket(table, words, table->key_words);
 
@@ -323,8 +323,8 @@ static XDP_HELPER(lookup_any)
 	const struct xdpmd_map *map = xdp_pointer(r1);
 	uint32_t words[KEY_WORDS_MAX];
 
-	key_read(words, xdp_pointer(r2), map->shape.key_size);
-	return lookup(map, words, KEY_WORDS(map->shape.key_size), xdp_pointer(r3));
+	key_read(words, xdp_pointer(r2), map->attr.key_size);
+	return lookup(map, words, KEY_WORDS(map->attr.key_size), xdp_pointer(r3));
 }
 
 static XDP_HELPER(update_any)
@@ -367,7 +367,7 @@ COMMON_KEY_SIZES(DEFINE_FUNCTIONS)
 void
 hash_choose_functions(struct xdpmd_map *map)
 {
-	switch (map->shape.key_size) {
+	switch (map->attr.key_size) {
 		COMMON_KEY_SIZES(CHOOSE_FUNCTIONS)
 	default:
 		map->program_lookup = lookup_any;

@@ -5,8 +5,8 @@
  * they use it, and a wider load would have to wait for those stores to reach the cache.
  */
 
-#ifndef XDP_MAP_HASH_KEY_H
-#define XDP_MAP_HASH_KEY_H
+#ifndef XDP_MAPS_HASH_KEY_H
+#define XDP_MAPS_HASH_KEY_H
 
 #if defined(__x86_64__) && defined(__SSE4_2__)
 #include <nmmintrin.h>

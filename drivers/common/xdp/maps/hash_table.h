@@ -8,8 +8,8 @@
  * writer came by. Indexes are always in range, so what it has read until then does no harm.
  */
 
-#ifndef XDP_MAP_HASH_TABLE_H
-#define XDP_MAP_HASH_TABLE_H
+#ifndef XDP_MAPS_HASH_TABLE_H
+#define XDP_MAPS_HASH_TABLE_H
 
 #include "xdp/maps/hash_key.h"
 #include "xdp/maps/mutex.h"

@@ -146,7 +146,7 @@ XDP_HELPER(redirect_in_general)
 
 	if (unlikely(options != 0) &&
 	    ((options & ~(uint64_t)(BPF_F_BROADCAST | BPF_F_EXCLUDE_INGRESS)) != 0 ||
-	     !(XDP_MAP_TYPE_BIT(map->shape.type) & DEVICE_TYPES)))
+	     !(XDP_MAP_TYPE_BIT(map->attr.type) & DEVICE_TYPES)))
 		return XDP_ABORTED;
 	if (options & BPF_F_BROADCAST) {
 		*redirect = (struct xdp_redirect){XDP_DESTINATION_BROADCAST, map, r3};

@@ -2,11 +2,11 @@
 
 /* The helpers through which programs reach maps. */
 
-#ifndef XDP_MAP_HELPERS_H
-#define XDP_MAP_HELPERS_H
+#ifndef XDP_MAPS_HELPERS_H
+#define XDP_MAPS_HELPERS_H
 
-#include "xdp/helpers/helper.h"
-#include "xdp/run.h"
+#include "xdp/base/helper.h"
+#include "xdp/base/run.h"
 
 extern const struct xdp_helper xdp_helper_map_lookup_elem;
 extern const struct xdp_helper xdp_helper_map_lookup_percpu_elem;

@@ -36,7 +36,7 @@ int
 map_store_locked(const struct xdpmd_map *map, char *slot, const void *value,
 		 const struct xdp_run *run)
 {
-	const char *word = slot + map->shape.lock_end - sizeof(uint32_t);
+	const char *word = slot + map->attr.lock_end - sizeof(uint32_t);
 
 	if (run != NULL && run->held_lock != NULL)
 		return -EDEADLK;

@@ -7,8 +7,8 @@
  * Nobody holds two of these, and nobody waits for one while holding a lock of a map.
  */
 
-#ifndef XDP_MAP_LOCK_H
-#define XDP_MAP_LOCK_H
+#ifndef XDP_MAPS_LOCK_H
+#define XDP_MAPS_LOCK_H
 
 #include "xdp/maps/map.h"
 

@@ -2,7 +2,7 @@
 
 /* Maps for longest-prefix match: creation, and the control side. */
 
-#include "xdp/cpu.h"
+#include "xdp/base/cpu.h"
 #include "xdp/maps/lpm_trie.h"
 
 #define QUARANTINE_MIN 64U
@@ -43,7 +43,7 @@ lpm_lookup(struct xdpmd_map *map, const void *key, void *data)
 	uint32_t freed;
 
 	/* The caller may use one buffer for both. */
-	memcpy(key_copy, key, map->shape.key_size);
+	memcpy(key_copy, key, map->attr.key_size);
 	do {
 		freed = lpm_freed(&trie->value_pool);
 
@@ -169,10 +169,10 @@ lpm_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *data)
 static int
 lpm_create(struct xdpmd_map *map)
 {
-	uint32_t entries = map->shape.max_entries;
+	uint32_t entries = map->attr.max_entries;
 	struct lpm_trie trie = {
-		.key_bits = (map->shape.key_size - 4) * CHAR_BIT,
-		.key_words = (map->shape.key_size - 1) / 4,
+		.key_bits = (map->attr.key_size - 4) * CHAR_BIT,
+		.key_words = (map->attr.key_size - 1) / 4,
 		.quarantine = RTE_MIN(QUARANTINE_MIN + entries / 64, QUARANTINE_MAX),
 		.control = PTHREAD_MUTEX_INITIALIZER,
 	};

@@ -199,7 +199,7 @@ store_locked(struct xdpmd_map *map, const struct lpm_prefix *prefix, const void 
 
 	if (flags == (old != LPM_NONE ? BPF_NOEXIST : BPF_EXIST))
 		return old != LPM_NONE ? -EEXIST : -ENOENT;
-	if (old == LPM_NONE && trie->entries == map->shape.max_entries)
+	if (old == LPM_NONE && trie->entries == map->attr.max_entries)
 		return -ENOSPC;
 
 	uint32_t value = pool_take(&trie->value_pool, trie->quarantine);

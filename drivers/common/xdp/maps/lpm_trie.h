@@ -9,8 +9,8 @@
  * was freed after it began has come round to be reused.
  */
 
-#ifndef XDP_MAP_LPM_TRIE_H
-#define XDP_MAP_LPM_TRIE_H
+#ifndef XDP_MAPS_LPM_TRIE_H
+#define XDP_MAPS_LPM_TRIE_H
 
 #include <limits.h>
 #include <pthread.h>

@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 
-#include "xdp/cpu.h"
-#include "xdp/error.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
 #include "xdp/maps/storage.h"
 
 static uint32_t last_id;
 
 struct xdpmd_map *
-xdp_map_new(const char *name, const struct xdp_map_shape *shape)
+xdp_map_new(const char *name, const struct xdp_map_attr *attr)
 {
 	struct xdpmd_map *map = calloc(1, sizeof(*map));
 
@@ -19,8 +19,8 @@ xdp_map_new(const char *name, const struct xdp_map_shape *shape)
 		xdp_fail_memory();
 		return NULL;
 	}
-	map->shape = *shape;
-	map->type = map_type_of(shape->type);
+	map->attr = *attr;
+	map->type = map_type_of(attr->type);
 	map->references = 1;
 	map->users = 1;
 	do
@@ -35,10 +35,10 @@ check_template(const struct xdpmd_map *inner)
 {
 	if (inner == NULL)
 		return xdp_fail(EINVAL, "it does not describe its inner maps");
-	if (inner->shape.type == BPF_MAP_TYPE_PROG_ARRAY || map_has(inner, MAP_OF_MAPS))
+	if (inner->attr.type == BPF_MAP_TYPE_PROG_ARRAY || map_has(inner, MAP_OF_MAPS))
 		return xdp_fail(EINVAL, "type %s cannot be an inner map", inner->type->name);
 
-	int result = map_check_shape(&inner->shape);
+	int result = map_check_attr(&inner->attr);
 
 	return result < 0 ? xdp_fail_in(result, "its inner maps") : 0;
 }
@@ -50,10 +50,10 @@ create(struct xdpmd_map *map)
 
 	if (result < 0)
 		return result;
-	map->type = map_type_of(map->shape.type);
-	if (map->shape.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY && map->shape.max_entries == 0)
-		map->shape.max_entries = xdpmd_cpu_count();
-	result = map_check_shape(&map->shape);
+	map->type = map_type_of(map->attr.type);
+	if (map->attr.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY && map->attr.max_entries == 0)
+		map->attr.max_entries = xdpmd_cpu_count();
+	result = map_check_attr(&map->attr);
 	if (result == 0 && map_has(map, MAP_OF_MAPS))
 		result = check_template(map->inner);
 	return result < 0 ? result : map->type->ops->create(map);
@@ -116,19 +116,19 @@ xdp_map_unuse(struct xdpmd_map *map)
 }
 
 bool
-xdp_map_same_shape(const struct xdpmd_map *a, const struct xdpmd_map *b)
+xdp_map_same_attr(const struct xdpmd_map *a, const struct xdpmd_map *b)
 {
-	struct xdp_map_shape other = b->shape;
+	struct xdp_map_attr other = b->attr;
 
 	/* Creation fills in the size that a perf event array leaves open. */
 	if (other.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY &&
-	    (other.max_entries == 0 || a->shape.max_entries == 0))
-		other.max_entries = a->shape.max_entries;
-	if (memcmp(&a->shape, &other, sizeof(other)) != 0)
+	    (other.max_entries == 0 || a->attr.max_entries == 0))
+		other.max_entries = a->attr.max_entries;
+	if (memcmp(&a->attr, &other, sizeof(other)) != 0)
 		return false;
 	if (a->inner == NULL || b->inner == NULL)
 		return a->inner == b->inner;
-	return memcmp(&a->inner->shape, &b->inner->shape, sizeof(other)) == 0;
+	return memcmp(&a->inner->attr, &b->inner->attr, sizeof(other)) == 0;
 }
 
 bool
@@ -140,7 +140,7 @@ xdp_map_is_percpu(const struct xdpmd_map *map)
 bool
 xdp_map_values_writable(const struct xdpmd_map *map)
 {
-	return !map->frozen && !(map->shape.flags & BPF_F_RDONLY_PROG) &&
+	return !map->frozen && !(map->attr.flags & BPF_F_RDONLY_PROG) &&
 	       map->type->ops != &map_slot_ops;
 }
 
@@ -149,7 +149,7 @@ xdp_map_visible_size(const struct xdpmd_map *map)
 {
 	if (map->type->ops == &map_slot_ops && !map_has(map, MAP_OF_TARGETS))
 		return 0;
-	return map->shape.value_size;
+	return map->attr.value_size;
 }
 
 bool
@@ -165,5 +165,5 @@ xdp_map_owns(const struct xdpmd_map *map, uint64_t address, uint32_t size)
 	}
 	if (offset >= (uint64_t)area->count * area->stride)
 		return false;
-	return (uint64_t)((size_t)offset % area->stride) + size <= map->shape.value_size;
+	return (uint64_t)((size_t)offset % area->stride) + size <= map->attr.value_size;
 }

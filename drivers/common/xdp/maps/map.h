@@ -2,13 +2,13 @@
 
 /* Maps, as the rest of the runtime and the ports see them. */
 
-#ifndef XDP_MAP_H
-#define XDP_MAP_H
+#ifndef XDP_MAPS_MAP_H
+#define XDP_MAPS_MAP_H
 
 #include <linux/bpf.h>
 
-#include "xdp/code.h"
-#include "xdp/helpers/helper.h"
+#include "xdp/base/code.h"
+#include "xdp/base/helper.h"
 #include "xdpmd.h"
 
 #define XDP_MAP_TYPE_LIMIT 64 /* a set of types is one word */
@@ -20,7 +20,7 @@
 #define XDP_MAP_MEMORY_MAX (UINT64_C(1) << (sizeof(void *) > 4 ? 32 : 30))
 #define XDP_MAPS_MEMORY_MAX (UINT64_C(1) << (sizeof(void *) > 4 ? 35 : 31))
 
-struct xdp_map_shape {
+struct xdp_map_attr {
 	uint32_t type;
 	uint32_t key_size;
 	uint32_t value_size;
@@ -43,7 +43,7 @@ struct xdp_value_area {
 };
 
 struct xdpmd_map {
-	struct xdp_map_shape shape;
+	struct xdp_map_attr attr;
 
 	/*
 	 * What programs call once the arguments are checked. The compiler calls these directly
@@ -97,7 +97,7 @@ struct xdp_target {
  * A map starts as a description with one user, whose shape may still change, and gets its storage
  * from xdp_map_create(), which gives -EOPNOTSUPP only for a type that xdpmd lacks.
  */
-struct xdpmd_map *xdp_map_new(const char *name, const struct xdp_map_shape *shape);
+struct xdpmd_map *xdp_map_new(const char *name, const struct xdp_map_attr *attr);
 int xdp_map_create(struct xdpmd_map *map);
 void xdp_map_freeze(struct xdpmd_map *map);
 
@@ -113,7 +113,7 @@ struct xdpmd_map *xdp_map_use(struct xdpmd_map *map);
 void xdp_map_unuse(struct xdpmd_map *map);
 
 /* Whether one can stand for the other: the same shape and template. */
-bool xdp_map_same_shape(const struct xdpmd_map *a, const struct xdpmd_map *b);
+bool xdp_map_same_attr(const struct xdpmd_map *a, const struct xdpmd_map *b);
 
 /* "lru_hash", as bpftool spells it. */
 const char *xdp_map_type_name(uint32_t type);
@@ -136,7 +136,7 @@ int xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *valu
  * Makes a program array one for programs of this kind, or fails if it is one for another. Storing
  * a program does so too; the compiler calls it for a program that makes tail calls through `map`.
  */
-int xdp_map_claim_programs(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags);
+int xdp_map_bind_programs(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags);
 
 /* Takes an interface out of every DEVMAP and XSKMAP. */
 void xdp_maps_forget_interface(uint32_t ifindex);

@@ -5,8 +5,8 @@
  * writer came by. Unlike with a seqlock, a reader never waits for a writer to finish.
  */
 
-#ifndef XDP_MAP_MUTEX_H
-#define XDP_MAP_MUTEX_H
+#ifndef XDP_MAPS_MUTEX_H
+#define XDP_MAPS_MUTEX_H
 
 #include <stdbool.h>
 #include <stdint.h>

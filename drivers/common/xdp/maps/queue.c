@@ -18,7 +18,7 @@ static int
 queue_create(struct xdpmd_map *map)
 {
 	return map_allocate(map, sizeof(struct queue) +
-					 (uint64_t)map->shape.max_entries * map->shape.value_size);
+					 (uint64_t)map->attr.max_entries * map->attr.value_size);
 }
 
 /* Position 0 is the oldest. */
@@ -26,10 +26,10 @@ static char *
 value_at(const struct xdpmd_map *map, uint32_t position)
 {
 	struct queue *queue = map->storage;
-	uint32_t to_end = map->shape.max_entries - queue->oldest;
+	uint32_t to_end = map->attr.max_entries - queue->oldest;
 	size_t slot = position < to_end ? queue->oldest + position : position - to_end;
 
-	return queue->values + slot * map->shape.value_size;
+	return queue->values + slot * map->attr.value_size;
 }
 
 static void
@@ -37,7 +37,7 @@ drop_oldest(const struct xdpmd_map *map)
 {
 	struct queue *queue = map->storage;
 
-	if (++queue->oldest == map->shape.max_entries)
+	if (++queue->oldest == map->attr.max_entries)
 		queue->oldest = 0;
 	queue->length--;
 	queue->departed++;
@@ -52,10 +52,10 @@ map_queue_push(struct xdpmd_map *map, const void *value, uint64_t flags)
 	if (flags != BPF_ANY && flags != BPF_EXIST)
 		return -EINVAL;
 	map_mutex_lock(&queue->mutex);
-	if (queue->length == map->shape.max_entries && flags == BPF_EXIST)
+	if (queue->length == map->attr.max_entries && flags == BPF_EXIST)
 		drop_oldest(map);
-	if (queue->length < map->shape.max_entries)
-		memcpy(value_at(map, queue->length++), value, map->shape.value_size);
+	if (queue->length < map->attr.max_entries)
+		memcpy(value_at(map, queue->length++), value, map->attr.value_size);
 	else
 		result = -E2BIG;
 	map_mutex_unlock(&queue->mutex);
@@ -66,15 +66,15 @@ static int
 read_next(struct xdpmd_map *map, void *value, bool consume)
 {
 	struct queue *queue = map->storage;
-	bool is_stack = map->shape.type == BPF_MAP_TYPE_STACK;
+	bool is_stack = map->attr.type == BPF_MAP_TYPE_STACK;
 
 	map_mutex_lock(&queue->mutex);
 	if (queue->length == 0) {
 		map_mutex_unlock(&queue->mutex);
-		memset(value, 0, map->shape.value_size);
+		memset(value, 0, map->attr.value_size);
 		return -ENOENT;
 	}
-	memcpy(value, value_at(map, is_stack ? queue->length - 1 : 0), map->shape.value_size);
+	memcpy(value, value_at(map, is_stack ? queue->length - 1 : 0), map->attr.value_size);
 	if (consume && is_stack)
 		queue->length--;
 	else if (consume)
@@ -138,7 +138,7 @@ queue_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key __rte_unused
 	uint64_t position = *cursor > queue->departed ? *cursor - queue->departed : 0;
 
 	if (position < queue->length) {
-		memcpy(value, value_at(map, position), map->shape.value_size);
+		memcpy(value, value_at(map, position), map->attr.value_size);
 		*cursor = queue->departed + position + 1;
 		result = 0;
 	}

@@ -2,8 +2,8 @@
 
 /* Queues and stacks, as programs use them. */
 
-#ifndef XDP_MAP_QUEUE_H
-#define XDP_MAP_QUEUE_H
+#ifndef XDP_MAPS_QUEUE_H
+#define XDP_MAPS_QUEUE_H
 
 #include "xdp/maps/map.h"
 

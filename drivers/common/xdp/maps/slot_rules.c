@@ -2,9 +2,9 @@
 
 /* What program arrays, maps of maps and redirect maps accept, in the kernel's order of checks. */
 
-#include "xdp/cpu.h"
-#include "xdp/error.h"
-#include "xdp/interface.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
+#include "xdp/base/interface.h"
 #include "xdp/maps/control.h"
 #include "xdp/maps/slots.h"
 #include "xdp/maps/storage.h"
@@ -20,7 +20,7 @@ explain(const struct xdpmd_map *map, const void *key, int result)
 static bool
 out_of_range(const struct xdpmd_map *map, const void *key)
 {
-	return !map_has(map, MAP_HASHED) && map_read_u32(key) >= map->shape.max_entries;
+	return !map_has(map, MAP_HASHED) && map_read_u32(key) >= map->attr.max_entries;
 }
 
 static int
@@ -33,7 +33,7 @@ store(struct xdpmd_map *map, const void *key, const struct map_slot_content *con
 static int
 resolve_interface(const struct xdpmd_map *map, struct xdp_target *target)
 {
-	bool wants_socket = map->shape.type == BPF_MAP_TYPE_XSKMAP;
+	bool wants_socket = map->attr.type == BPF_MAP_TYPE_XSKMAP;
 	struct xdp_run *run = xdp_cpu_enter();
 	const struct xdp_interface *interface = xdp_interface_find(target->value);
 	bool known = interface != NULL;
@@ -68,9 +68,9 @@ check_queue(const struct xdpmd_map *map, const struct xdp_target *target)
 static int
 check_second_program(const struct xdpmd_map *map, const struct xdp_target *target)
 {
-	bool is_cpumap = map->shape.type == BPF_MAP_TYPE_CPUMAP;
+	bool is_cpumap = map->attr.type == BPF_MAP_TYPE_CPUMAP;
 
-	if (map->shape.value_size == sizeof(uint32_t))
+	if (map->attr.value_size == sizeof(uint32_t))
 		return xdp_fail(EINVAL, "map %s: its 4-byte values have no room for a program",
 				map->name);
 	if (target->code->kind != (is_cpumap ? XDP_ATTACH_CPUMAP : XDP_ATTACH_DEVMAP))
@@ -84,7 +84,7 @@ check_second_program(const struct xdpmd_map *map, const struct xdp_target *targe
 static int
 check_target_flags(const struct xdpmd_map *map, const void *key, uint64_t flags)
 {
-	bool is_xskmap = map->shape.type == BPF_MAP_TYPE_XSKMAP;
+	bool is_xskmap = map->attr.type == BPF_MAP_TYPE_XSKMAP;
 	bool present = map_slots_contain(map, key);
 
 	if (flags == BPF_NOEXIST && (present || (!is_xskmap && !map_has(map, MAP_HASHED))))
@@ -99,7 +99,7 @@ store_target_locked(struct xdpmd_map *map, const void *key, struct map_slot_cont
 		    uint64_t flags)
 {
 	struct xdp_target *target = &content->target;
-	uint32_t type = map->shape.type;
+	uint32_t type = map->attr.type;
 	bool clears =
 		target->value == 0 && (type == BPF_MAP_TYPE_DEVMAP || type == BPF_MAP_TYPE_CPUMAP);
 	int result = 0;
@@ -130,7 +130,7 @@ store_target(struct xdpmd_map *map, const void *key, const void *value, struct x
 		.target.value = map_read_u32(value),
 		.target.program_id = code != NULL ? code->id : 0,
 		.target.key = map_read_u32(key),
-		.target.map_type = map->shape.type,
+		.target.map_type = map->attr.type,
 		.target.code = code,
 	};
 
@@ -147,7 +147,7 @@ map_slot_update(struct xdpmd_map *map, const void *key, const void *value, uint6
 {
 	if (map_has(map, MAP_OF_MAPS))
 		return xdp_fail(EINVAL, "map %s holds maps, which a number cannot name", map->name);
-	if (!map_has(map, MAP_OF_TARGETS) || (map->shape.value_size > sizeof(uint32_t) &&
+	if (!map_has(map, MAP_OF_TARGETS) || (map->attr.value_size > sizeof(uint32_t) &&
 					      (int32_t)map_read_u32((const char *)value + 4) > 0))
 		return xdp_fail(EINVAL, "map %s: a number cannot name a program", map->name);
 	return store_target(map, key, value, NULL, flags);
@@ -161,7 +161,7 @@ store_program(struct xdpmd_map *map, const void *key, struct xdp_code *code)
 	if (out_of_range(map, key))
 		return explain(map, key, -E2BIG);
 
-	int result = xdp_map_claim_programs(map, code->kind, code->frags);
+	int result = xdp_map_bind_programs(map, code->kind, code->frags);
 
 	return result < 0 ? xdp_fail_in(result, "program %s", code->name)
 			  : store(map, key, &content);
@@ -180,7 +180,7 @@ xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
 		result = xdp_fail(EINVAL, "map %s: the program is not loaded", map->name);
 	else if (LOAD(&map->users, RELAXED) == 0)
 		result = xdp_fail(EINVAL, "map %s: its object is closed", map->name);
-	else if (map->shape.type == BPF_MAP_TYPE_PROG_ARRAY)
+	else if (map->attr.type == BPF_MAP_TYPE_PROG_ARRAY)
 		result = store_program(map, key, code);
 	else if (!map_has(map, MAP_OF_TARGETS))
 		result = xdp_fail(EINVAL, "map %s: type %s holds no programs", map->name,
@@ -195,24 +195,24 @@ xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
 
 /* Programs are compiled against the template, so all that they rely on has to agree. */
 static const char *
-difference(const struct xdpmd_map *inner, const struct xdp_map_shape *wanted)
+difference(const struct xdpmd_map *inner, const struct xdp_map_attr *wanted)
 {
-	const struct xdp_map_shape *shape = &inner->shape;
+	const struct xdp_map_attr *attr = &inner->attr;
 	bool fixed_length =
-		(inner->type->ops == &map_array_ops || shape->type == BPF_MAP_TYPE_XSKMAP) &&
-		!(shape->flags & BPF_F_INNER_MAP);
+		(inner->type->ops == &map_array_ops || attr->type == BPF_MAP_TYPE_XSKMAP) &&
+		!(attr->flags & BPF_F_INNER_MAP);
 
-	if (shape->type != wanted->type)
+	if (attr->type != wanted->type)
 		return "type";
-	if (shape->key_size != wanted->key_size)
+	if (attr->key_size != wanted->key_size)
 		return "key size";
-	if (shape->value_size != wanted->value_size)
+	if (attr->value_size != wanted->value_size)
 		return "value size";
-	if (shape->flags != wanted->flags)
+	if (attr->flags != wanted->flags)
 		return "flags";
-	if (shape->lock_end != wanted->lock_end)
+	if (attr->lock_end != wanted->lock_end)
 		return "spin lock";
-	if (fixed_length && shape->max_entries != wanted->max_entries)
+	if (fixed_length && attr->max_entries != wanted->max_entries)
 		return "max_entries";
 	if (inner->frozen && !(wanted->flags & BPF_F_RDONLY_PROG))
 		return "writability";
@@ -235,7 +235,7 @@ xdpmd_map_update_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map 
 	if (out_of_range(map, key))
 		return explain(map, key, -E2BIG);
 
-	const char *differing = difference(inner, &map->inner->shape);
+	const char *differing = difference(inner, &map->inner->attr);
 
 	if (differing != NULL)
 		return xdp_fail(EINVAL, "map %s differs in its %s from the inner maps of %s",

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <sys/queue.h>
 
-#include "xdp/cpu.h"
-#include "xdp/error.h"
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
 #include "xdp/maps/storage.h"
 
 #define NO_SLOT UINT32_MAX
@@ -28,7 +28,7 @@ struct slots {
 
 	/* The map has lost its users, and holds its inner maps by plain references. */
 	bool abandoned;
-	bool claimed;
+	bool bound;
 	bool frags;
 	enum xdp_attach_kind kind;
 
@@ -69,7 +69,7 @@ entry_in(const struct xdpmd_map *map, uint32_t slot)
 {
 	const struct slots *slots = map->storage;
 
-	return slot < map->shape.max_entries ? LOAD(&slots->entries[slot], ACQUIRE) : NULL;
+	return slot < map->attr.max_entries ? LOAD(&slots->entries[slot], ACQUIRE) : NULL;
 }
 
 static void *
@@ -123,7 +123,7 @@ map_slots_contain(const struct xdpmd_map *map, const void *key)
 static size_t
 visible_offset(const struct xdpmd_map *map)
 {
-	return map->shape.type == BPF_MAP_TYPE_XSKMAP ? offsetof(struct xdp_target, queue) : 0;
+	return map->attr.type == BPF_MAP_TYPE_XSKMAP ? offsetof(struct xdp_target, queue) : 0;
 }
 
 static XDP_HELPER(program_lookup)
@@ -230,7 +230,7 @@ map_slots_store(struct xdpmd_map *map, const void *key, const struct map_slot_co
 
 	if (is_new_key)
 		slot = free_slot(map);
-	if (slot >= map->shape.max_entries)
+	if (slot >= map->attr.max_entries)
 		return -E2BIG;
 	retire(map, publish(map, slot, hold(map, slot, content)));
 	/* The index has as much room as the slots have. */
@@ -243,7 +243,7 @@ slots_remove(struct xdpmd_map *map, const void *key)
 	struct slots *slots = map->storage;
 	bool is_target_array = map_has(map, MAP_OF_TARGETS) && slots->index == NULL;
 
-	if (slots->index == NULL && map_read_u32(key) >= map->shape.max_entries)
+	if (slots->index == NULL && map_read_u32(key) >= map->attr.max_entries)
 		return is_target_array ? -EINVAL : -E2BIG;
 	map_slots_lock();
 
@@ -288,7 +288,7 @@ xdp_maps_forget_interface(uint32_t ifindex)
 		struct xdpmd_map *map = slots->map;
 
 		/* A map without users has no programs, so no sweep frees the map that it is on. */
-		if (map_has(map, MAP_OF_TARGETS) && map->shape.type != BPF_MAP_TYPE_CPUMAP)
+		if (map_has(map, MAP_OF_TARGETS) && map->attr.type != BPF_MAP_TYPE_CPUMAP)
 			sweep(map, ifindex);
 		slots = LIST_NEXT(slots, link);
 	}
@@ -296,14 +296,14 @@ xdp_maps_forget_interface(uint32_t ifindex)
 }
 
 int
-xdp_map_claim_programs(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags)
+xdp_map_bind_programs(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags)
 {
 	struct slots *slots = map->storage;
 	int result = 0;
 
 	map_slots_lock();
-	if (!slots->claimed) {
-		slots->claimed = true;
+	if (!slots->bound) {
+		slots->bound = true;
 		slots->kind = kind;
 		slots->frags = frags;
 	} else if (slots->frags != frags) {
@@ -351,17 +351,17 @@ slots_destroy(struct xdpmd_map *map)
 static int
 create_index(const struct xdpmd_map *map, struct slots *slots)
 {
-	struct xdp_map_shape shape = {BPF_MAP_TYPE_HASH, map->shape.key_size, sizeof(unsigned long),
-				      map->shape.max_entries};
+	struct xdp_map_attr attr = {BPF_MAP_TYPE_HASH, map->attr.key_size, sizeof(unsigned long),
+				    map->attr.max_entries};
 
-	slots->index = xdp_map_new(map->name, &shape);
+	slots->index = xdp_map_new(map->name, &attr);
 	return slots->index != NULL ? map_hash_ops.create(slots->index) : -ENOMEM;
 }
 
 static int
 slots_create(struct xdpmd_map *map)
 {
-	uint64_t count = map->shape.max_entries;
+	uint64_t count = map->attr.max_entries;
 	uint64_t targets = map_has(map, MAP_OF_TARGETS) ? 2 * count : 0;
 	uint64_t size = sizeof(struct slots);
 	uint64_t entries_at = map_plan(&size, count, sizeof(void *));
@@ -408,7 +408,7 @@ read_value(struct xdpmd_map *map, const void *key, void *value)
 	else if (entry != NULL && !map_has(map, MAP_OF_TARGETS))
 		entry = &((const struct xdp_code *)entry)->id;
 	if (entry != NULL)
-		memcpy(value, entry, map->shape.value_size);
+		memcpy(value, entry, map->attr.value_size);
 	xdp_cpu_leave(run);
 	return entry != NULL ? 0 : -ENOENT;
 }
@@ -416,7 +416,7 @@ read_value(struct xdpmd_map *map, const void *key, void *value)
 static int
 slots_lookup(struct xdpmd_map *map, const void *key, void *value)
 {
-	return map->shape.type == BPF_MAP_TYPE_XSKMAP ? -EOPNOTSUPP : read_value(map, key, value);
+	return map->attr.type == BPF_MAP_TYPE_XSKMAP ? -EOPNOTSUPP : read_value(map, key, value);
 }
 
 static int

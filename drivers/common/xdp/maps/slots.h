@@ -5,8 +5,8 @@
  * control side changes them, and it lets a grace period pass before it lets go of an old entry.
  */
 
-#ifndef XDP_MAP_SLOTS_H
-#define XDP_MAP_SLOTS_H
+#ifndef XDP_MAPS_SLOTS_H
+#define XDP_MAPS_SLOTS_H
 
 #include "xdp/maps/map.h"
 

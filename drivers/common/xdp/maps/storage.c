@@ -9,7 +9,7 @@
 
 #include <rte_bitops.h>
 
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 #include "xdp/maps/lock.h"
 
 /* Smaller blocks come from the heap, since a process may have only so many mappings. */
@@ -178,10 +178,10 @@ load_words(char *to, const void *slot, size_t size)
 static void
 load_locked(const struct xdpmd_map *map, const char *slot, char *value)
 {
-	uint32_t offset = map->shape.lock_end - sizeof(uint32_t);
+	uint32_t offset = map->attr.lock_end - sizeof(uint32_t);
 
 	map_value_lock(slot + offset);
-	load_words(value, slot, map->shape.value_size);
+	load_words(value, slot, map->attr.value_size);
 	map_value_unlock(slot + offset);
 	memset(value + offset, 0, sizeof(uint32_t));
 }
@@ -195,8 +195,8 @@ map_load_all_cpus(const struct xdpmd_map *map, const char *slot, void *values)
 		for (unsigned int cpu = 0, count = copy_count(map); cpu < count; cpu++)
 			load_words((char *)values + cpu * stride, slot + cpu * map->area.cpu_stride,
 				   stride);
-	else if (map->shape.lock_end != 0)
+	else if (map->attr.lock_end != 0)
 		load_locked(map, slot, values);
 	else
-		load_words(values, slot, map->shape.value_size);
+		load_words(values, slot, map->attr.value_size);
 }

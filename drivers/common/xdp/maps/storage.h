@@ -2,8 +2,8 @@
 
 /* The one block of memory behind a map, and the copying of values that others may be using. */
 
-#ifndef XDP_MAP_STORAGE_H
-#define XDP_MAP_STORAGE_H
+#ifndef XDP_MAPS_STORAGE_H
+#define XDP_MAPS_STORAGE_H
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ map_at(const struct xdpmd_map *map, uint64_t offset)
 static inline uint32_t
 map_padded_value_size(const struct xdpmd_map *map)
 {
-	return RTE_ALIGN_CEIL(map->shape.value_size, 8);
+	return RTE_ALIGN_CEIL(map->attr.value_size, 8);
 }
 
 static inline char *
@@ -92,9 +92,9 @@ map_store_words(void *slot, const void *value, uint32_t size)
 static inline void
 map_store_value(const struct xdpmd_map *map, char *slot, const void *value)
 {
-	map_store_words(slot, value, map->shape.value_size);
-	if (unlikely(map->shape.lock_end != 0))
-		STORE((uint32_t *)(slot + map->shape.lock_end) - 1, 0, RELAXED);
+	map_store_words(slot, value, map->attr.value_size);
+	if (unlikely(map->attr.lock_end != 0))
+		STORE((uint32_t *)(slot + map->attr.lock_end) - 1, 0, RELAXED);
 }
 
 /* These two take CPU 0's slot, and a buffer of xdpmd_map_buffer_size() bytes. */

@@ -2,7 +2,7 @@
 
 #include "xdp/maps/type.h"
 
-#include "xdp/error.h"
+#include "xdp/base/error.h"
 
 #define RINGBUF_PAGE 4096
 
@@ -110,9 +110,9 @@ check_size(const struct map_type *type, const char *what, uint32_t size,
 }
 
 static int
-check_flags(const struct map_type *type, const struct xdp_map_shape *shape)
+check_flags(const struct map_type *type, const struct xdp_map_attr *attr)
 {
-	uint32_t flags = shape->flags;
+	uint32_t flags = attr->flags;
 	uint32_t refused =
 		flags & (~type->flags | (type->traits & MAP_PERCPU ? BPF_F_NUMA_NODE : 0));
 
@@ -124,47 +124,47 @@ check_flags(const struct map_type *type, const struct xdp_map_shape *shape)
 	if ((type->traits & MAP_LRU) && (flags & BPF_F_NO_PREALLOC))
 		return xdp_fail(MAP_ENOTSUPP, "type %s does not take BPF_F_NO_PREALLOC",
 				type->name);
-	if (shape->type == BPF_MAP_TYPE_LPM_TRIE && !(flags & BPF_F_NO_PREALLOC))
+	if (attr->type == BPF_MAP_TYPE_LPM_TRIE && !(flags & BPF_F_NO_PREALLOC))
 		return xdp_fail(EINVAL, "type %s needs BPF_F_NO_PREALLOC", type->name);
 	return 0;
 }
 
 static int
-check_layout(const struct map_type *type, const struct xdp_map_shape *shape)
+check_layout(const struct map_type *type, const struct xdp_map_attr *attr)
 {
-	uint32_t entries = shape->max_entries;
+	uint32_t entries = attr->max_entries;
 
 	if (entries == 0)
 		return xdp_fail(EINVAL, "its max_entries is 0");
-	if (shape->type == BPF_MAP_TYPE_RINGBUF &&
+	if (attr->type == BPF_MAP_TYPE_RINGBUF &&
 	    (entries < RINGBUF_PAGE || (entries & (entries - 1)) != 0))
 		return xdp_fail(EINVAL, "its size of %u bytes is not a power of two from %u up",
 				entries, RINGBUF_PAGE);
-	if ((type->traits & MAP_OF_TARGETS) && shape->value_size % sizeof(uint32_t) != 0)
+	if ((type->traits & MAP_OF_TARGETS) && attr->value_size % sizeof(uint32_t) != 0)
 		return xdp_fail(EINVAL, "type %s needs a value of 4 or 8 bytes", type->name);
-	if (shape->lock_end > shape->value_size || shape->lock_end % sizeof(uint32_t) != 0)
+	if (attr->lock_end > attr->value_size || attr->lock_end % sizeof(uint32_t) != 0)
 		return xdp_fail(EINVAL, "its bpf_spin_lock is misaligned or outside the value");
 	return 0;
 }
 
 int
-map_check_shape(const struct xdp_map_shape *shape)
+map_check_attr(const struct xdp_map_attr *attr)
 {
-	const struct map_type *type = map_type_of(shape->type);
+	const struct map_type *type = map_type_of(attr->type);
 	uint32_t value_max =
 		type->traits & MAP_PERCPU ? XDP_MAP_PERCPU_VALUE_MAX : XDP_MAP_VALUE_MAX;
 
 	if (type->ops == NULL)
-		return xdp_fail(EOPNOTSUPP, "map type %u (%s) is not supported", shape->type,
+		return xdp_fail(EOPNOTSUPP, "map type %u (%s) is not supported", attr->type,
 				type->name);
 
-	int result = check_flags(type, shape);
+	int result = check_flags(type, attr);
 
 	if (result == 0)
-		result = check_layout(type, shape);
+		result = check_layout(type, attr);
 	if (result == 0)
-		result = check_size(type, "key", shape->key_size, type->key, XDP_MAP_KEY_MAX);
+		result = check_size(type, "key", attr->key_size, type->key, XDP_MAP_KEY_MAX);
 	if (result == 0)
-		result = check_size(type, "value", shape->value_size, type->value, value_max);
+		result = check_size(type, "value", attr->value_size, type->value, value_max);
 	return result;
 }

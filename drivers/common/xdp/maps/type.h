@@ -2,8 +2,8 @@
 
 /* What each type of map provides. */
 
-#ifndef XDP_MAP_TYPE_H
-#define XDP_MAP_TYPE_H
+#ifndef XDP_MAPS_TYPE_H
+#define XDP_MAPS_TYPE_H
 
 #include <errno.h>
 
@@ -72,7 +72,7 @@ extern const struct map_ops map_slot_ops;
 const struct map_type *map_type_of(uint32_t type);
 
 /* Refuses, with a message, what the kernel would not create or is past our limits. */
-int map_check_shape(const struct xdp_map_shape *shape);
+int map_check_attr(const struct xdp_map_attr *attr);
 
 static inline bool
 map_has(const struct xdpmd_map *map, enum map_trait trait)
@@ -85,7 +85,7 @@ map_update_flags_valid(const struct xdpmd_map *map, uint64_t flags)
 {
 	if (likely(flags <= BPF_EXIST))
 		return true;
-	return (flags & ~(uint64_t)BPF_F_LOCK) <= BPF_EXIST && map->shape.lock_end != 0 &&
+	return (flags & ~(uint64_t)BPF_F_LOCK) <= BPF_EXIST && map->attr.lock_end != 0 &&
 	       map_has(map, MAP_LOCKABLE);
 }
 

@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "control/request.h"
+
+#include "control/status.h"
+#include "port/attachment.h"
+#include "xdp/base/error.h"
+#include "xdp/loader/describe.h"
+#include "xdp/loader/maps_file/cli_entry.h"
+#include "xdp/loader/maps_file/dump.h"
+#include "xdp/loader/maps_file/maps_file.h"
+
+/* Each includes those before it, which take the operands in turn. */
+enum subject {
+	NOTHING,
+	PORT,
+	OBJECT,
+	MAP,
+};
+
+struct command {
+	const char *name;
+	int (*run)(struct control_request *request);
+	enum subject subject;
+	unsigned int operands_min;
+	unsigned int operands_max;
+};
+
+int
+control_print(FILE *out, json_t *value)
+{
+	if (value == NULL)
+		return xdp_fail_memory();
+	json_dumpf(value, out, 0);
+	putc('\n', out);
+	json_decref(value);
+	return 0;
+}
+
+static int
+find_object(struct control_request *request)
+{
+	struct xdpmd_port_info info = {.size = sizeof(info)};
+	int result = xdpmd_port_query(request->port_id, &info);
+
+	xdpmd_object_close(request->object);
+	request->object = info.object;
+	request->map = NULL;
+	if (result == 0 && info.object == NULL)
+		return xdp_fail(ENOENT, "port %s has no XDP program, and so no maps",
+				request->operands[0]);
+	return result;
+}
+
+int
+control_find_map(struct control_request *request)
+{
+	if (find_object(request) < 0)
+		return -errno;
+	request->map = xdpmd_object_find_map(request->object, request->operands[1]);
+	return request->map != NULL ? 0 : -errno;
+}
+
+static int
+find_subject(struct control_request *request, enum subject subject)
+{
+	if (subject == NOTHING)
+		return 0;
+
+	int port_id = control_find_port(request->operands[0]);
+
+	if (port_id < 0)
+		return port_id;
+	request->port_id = port_id;
+	if (subject == PORT)
+		return 0;
+	return subject == MAP ? control_find_map(request) : find_object(request);
+}
+
+static int
+show_status(struct control_request *request)
+{
+	int port_id = request->operand_count > 0 ? control_find_port(request->operands[0]) : -1;
+
+	if (request->operand_count > 0 && port_id < 0)
+		return port_id;
+	return control_print(request->out, control_describe_ports(port_id));
+}
+
+static int
+show_port(const struct control_request *request)
+{
+	return control_print(request->out, control_describe_ports(request->port_id));
+}
+
+static int
+load(struct control_request *request)
+{
+	if (request->file_count != 1u + (request->maps != NULL))
+		return xdp_fail(EINVAL, "the request lacks its files");
+	request->object = xdp_object_open_fd(request->files[0], request->operands[1]);
+	if (request->object == NULL ||
+	    (request->maps != NULL &&
+	     xdp_object_set_maps_fd(request->object, request->files[1], request->maps) < 0) ||
+	    xdp_cli_find_program(request->object, request->program) == NULL)
+		return -errno;
+
+	int result = port_load_object(request->port_id, request->object, request->program,
+				      request->fresh_maps ? XDPMD_LOAD_FRESH_MAPS : 0);
+
+	return result < 0 ? result : show_port(request);
+}
+
+static int
+unload(struct control_request *request)
+{
+	int result = xdpmd_port_detach(request->port_id);
+
+	return result < 0 ? result : show_port(request);
+}
+
+static int
+dump(struct control_request *request)
+{
+	if (request->operand_count > 1 && control_find_map(request) < 0)
+		return -errno;
+	return xdp_dump_maps(request->object, request->map, XDP_EVERY_CPU, request->out);
+}
+
+static int
+load_maps(struct control_request *request)
+{
+	if (request->file_count != 1)
+		return xdp_fail(EINVAL, "the request lacks its file");
+
+	int count =
+		xdp_object_apply_maps_fd(request->object, request->files[0], request->operands[1]);
+
+	return count < 0 ? count
+			 : control_print(request->out, json_pack("{s:i}", "entries", count));
+}
+
+/* A queue or a stack has no keys, so one operand fewer. */
+static int
+find_key(const struct control_request *request, unsigned int values, const char **key)
+{
+	bool has_key = request->operand_count > 2 + values;
+
+	if (has_key != (xdpmd_map_key_size(request->map) > 0))
+		return xdp_fail(EINVAL, "map %s %s", xdpmd_map_name(request->map),
+				has_key	     ? "has no keys"
+				: values > 0 ? "needs a key and a value"
+					     : "needs a key");
+	*key = has_key ? request->operands[2] : NULL;
+	return 0;
+}
+
+static int
+look_up(struct control_request *request)
+{
+	const char *key = NULL;
+
+	if (find_key(request, 0, &key) < 0)
+		return -errno;
+	return xdp_cli_lookup(request->object, request->map, key, request->out);
+}
+
+static int
+update(struct control_request *request)
+{
+	const char *key = NULL;
+
+	if (find_key(request, 1, &key) < 0)
+		return -errno;
+	return xdp_cli_update(request->object, request->map, key,
+			      request->operands[request->operand_count - 1]);
+}
+
+static int
+delete_entry(struct control_request *request)
+{
+	const char *key = NULL;
+
+	if (find_key(request, 0, &key) < 0)
+		return -errno;
+	return xdp_cli_delete(request->object, request->map, key);
+}
+
+static const struct command commands[] = {
+	{"status", show_status, NOTHING, 0, 1}, {"load", load, PORT, 2, 2},
+	{"unload", unload, PORT, 1, 1},		{"map dump", dump, OBJECT, 1, 2},
+	{"map load", load_maps, OBJECT, 2, 2},	{"map lookup", look_up, MAP, 2, 3},
+	{"map update", update, MAP, 3, 4},	{"map delete", delete_entry, MAP, 2, 3},
+	{"events", control_events, MAP, 2, 2},	{"trace", control_trace, NOTHING, 0, 0},
+};
+
+static int
+read_operands(struct control_request *request, const struct command *command, const json_t *list)
+{
+	size_t count = json_array_size(list);
+
+	if (!json_is_array(list) || count < command->operands_min || count > command->operands_max)
+		return xdp_fail(EINVAL, "%s takes a list of %u to %u operands", command->name,
+				command->operands_min, command->operands_max);
+	for (size_t i = 0; i < count; i++) {
+		request->operands[i] = json_string_value(json_array_get(list, i));
+		if (request->operands[i] == NULL)
+			return xdp_fail(EINVAL, "operand %zu is not a string", i + 1);
+	}
+	request->operand_count = count;
+	return 0;
+}
+
+static int
+dispatch(struct control_request *request, json_t *message)
+{
+	const char *name;
+	json_t *operands;
+	json_error_t error;
+
+	if (json_integer_value(json_object_get(message, "version")) != CONTROL_VERSION)
+		return xdp_fail(EPROTO, "the tool and the application's xdpmd differ in version");
+	if (json_unpack_ex(message, &error, 0, "{s:s, s:o, s?s, s?s, s?b, s?I}", "command", &name,
+			   "operands", &operands, "program", &request->program, "maps",
+			   &request->maps, "fresh_maps", &request->fresh_maps, "count",
+			   &request->count) < 0)
+		return xdp_fail(EINVAL, "the request is malformed: %s", error.text);
+	for (size_t i = 0; i < RTE_DIM(commands); i++) {
+		if (strcmp(commands[i].name, name) != 0)
+			continue;
+		if (read_operands(request, &commands[i], operands) < 0 ||
+		    find_subject(request, commands[i].subject) < 0)
+			return -errno;
+		return commands[i].run(request);
+	}
+	return xdp_fail(EINVAL, "the application knows no command \"%.100s\"", name);
+}
+
+int
+control_execute(struct control_request *request, const char *message, size_t size)
+{
+	json_error_t error = {0};
+	json_t *parsed = json_loadb(message, size, 0, &error);
+	int result = parsed != NULL ? dispatch(request, parsed)
+				    : xdp_fail(EINVAL, "the request is not JSON: %s", error.text);
+
+	xdpmd_object_close(request->object);
+	json_decref(parsed);
+	return result;
+}

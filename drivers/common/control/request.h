@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A request of the tool, and the commands that carry it out. */
+
+#ifndef CONTROL_REQUEST_H
+#define CONTROL_REQUEST_H
+
+#include "control/protocol.h"
+#include "xdp/values/json.h"
+#include "xdpmd.h"
+
+#define CONTROL_OPERANDS_MAX 4
+
+struct control_request {
+	/* From the caller. */
+	int files[CONTROL_FILES_MAX];
+	unsigned int file_count;
+	FILE *out;
+	int connection; /* a stream ends when this is shut down, and at once for -1 */
+
+	/* From the message. */
+	const char *operands[CONTROL_OPERANDS_MAX];
+	unsigned int operand_count;
+	const char *program;
+	const char *maps;
+	int fresh_maps;
+	json_int_t count;
+
+	/* What the operands name, for commands that need it. */
+	uint16_t port_id;
+	struct xdpmd_object *object;
+	struct xdpmd_map *map;
+};
+
+/* Nothing in the message is trusted. This is all that a fuzzer needs to call. */
+int control_execute(struct control_request *request, const char *message, size_t size);
+
+/* Finds the port's present object, and the map in it. Drops the former ones. */
+int control_find_map(struct control_request *request);
+
+/* Prints a value as one line and releases it. NULL stands for a failed allocation. */
+int control_print(FILE *out, json_t *value);
+
+int control_events(struct control_request *request);
+int control_trace(struct control_request *request);
+
+#endif

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "control/status.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "port/base/state.h"
+#include "xdp/base/error.h"
+#include "xdp/base/names.h"
+#include "xdp/helpers/host.h"
+#include "xdp/loader/describe.h"
+
+#define XSTATS_MAX (PORT_XDP_COUNTERS + PORT_EXTRA_COUNTERS_MAX)
+
+/* ethdev knows a port a little later than the list does. */
+static struct port *
+find_probed(uint16_t port_id)
+{
+	return rte_eth_dev_is_valid_port(port_id) ? port_find(port_id) : NULL;
+}
+
+static int
+find_port(const char *word)
+{
+	struct xdp_names names = {.wanted = word};
+
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
+		const struct port *port = find_probed(id);
+		char number[8];
+
+		if (port == NULL)
+			continue;
+		snprintf(number, sizeof(number), "%u", id);
+		if (strcmp(word, port->interface.name) == 0 || strcmp(word, number) == 0)
+			return id;
+		xdp_names_add(&names, port->interface.name);
+	}
+	return xdp_fail_unknown(&names, "xdpmd port");
+}
+
+int
+control_find_port(const char *word)
+{
+	port_lock();
+	int result = find_port(word);
+
+	port_unlock();
+	return result;
+}
+
+static json_t *
+describe_program(const struct port_state *state)
+{
+	if (state->code == NULL)
+		return json_null();
+	if (state->object == NULL)
+		return json_pack("{s:o, s:I}", "name", xdp_json_text(state->code->name), "id",
+				 (json_int_t)state->code->id);
+	return xdp_json_merge(xdp_describe_program(state->program),
+			      json_pack("{s:I, s:o}", "id", (json_int_t)state->code->id, "object",
+					xdp_json_text(xdp_object_name(state->object))));
+}
+
+static json_t *
+add_counter(json_t *counters, const char *name, uint64_t value)
+{
+	if (json_object_set_new(counters, name, json_integer(value & INT64_MAX)) == 0)
+		return counters;
+	json_decref(counters);
+	return NULL;
+}
+
+/* ethdev's own extended statistics are left out: their number changes with the queues. */
+static json_t *
+describe_counters(const struct port *port)
+{
+	struct rte_eth_xstat_name names[XSTATS_MAX];
+	struct rte_eth_xstat xstats[XSTATS_MAX];
+	struct rte_eth_stats stats = {0};
+	json_t *counters = json_object();
+
+	rte_eth_stats_get(port->state->port_id, &stats);
+
+	const struct {
+		const char *name;
+		uint64_t value;
+	} basics[] = {
+		{"ipackets", stats.ipackets}, {"ibytes", stats.ibytes},
+		{"opackets", stats.opackets}, {"obytes", stats.obytes},
+		{"imissed", stats.imissed},   {"ierrors", stats.ierrors},
+		{"oerrors", stats.oerrors},   {"rx_nombuf", stats.rx_nombuf},
+	};
+	int count = port->dev->dev_ops->xstats_get(port->dev, xstats, XSTATS_MAX);
+
+	port->dev->dev_ops->xstats_get_names(port->dev, names, XSTATS_MAX);
+	for (size_t i = 0; i < RTE_DIM(basics); i++)
+		counters = add_counter(counters, basics[i].name, basics[i].value);
+	for (int i = 0; i < count; i++)
+		counters = add_counter(counters, names[i].name, xstats[i].value);
+	return counters;
+}
+
+static json_t *
+describe_target(const struct xdpmd_target_stats *target)
+{
+	static const char *const kinds[] = {[XDPMD_TARGET_PORT] = "port",
+					    [XDPMD_TARGET_SOCKET] = "socket",
+					    [XDPMD_TARGET_CPU] = "cpu"};
+	char name[XDP_INTERFACE_NAME_SIZE];
+
+	if (target->kind == XDPMD_TARGET_CPU)
+		snprintf(name, sizeof(name), "queue %u", target->index);
+	else
+		snprintf(name, sizeof(name), "%s", port_find(target->index)->interface.name);
+	return json_pack("{s:s, s:i, s:o, s:I, s:I}", "kind", kinds[target->kind], "index",
+			 target->index, "name", xdp_json_text(name), "frames",
+			 (json_int_t)target->frames, "errors", (json_int_t)target->errors);
+}
+
+static json_t *
+describe_targets(uint16_t port_id)
+{
+	struct xdpmd_target_stats target = {.size = sizeof(target)};
+	json_t *list = json_array();
+	uint32_t cursor = 0;
+
+	while (xdpmd_port_next_target(port_id, &cursor, &target) == 0)
+		list = xdp_json_append(list, describe_target(&target));
+	return list;
+}
+
+static json_t *
+describe_port(const struct port *port)
+{
+	const struct port_state *state = port->state;
+	struct rte_eth_link link = {0};
+
+	if (state->running && rte_eth_link_get_nowait(state->port_id, &link) < 0)
+		link.link_status = RTE_ETH_LINK_DOWN;
+
+	bool has_speed = link.link_status && link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN;
+
+	/* clang-format off */
+	return json_pack("{s:o, s:i, s:I, s:b, s:b, s:b, s:I, s:i, s:o, s:o, s:o, s:o}",
+			 "name", xdp_json_text(port->interface.name),
+			 "id", state->port_id,
+			 "ifindex", (json_int_t)port->interface.ifindex,
+			 "socket", port->driver->is_socket,
+			 "started", state->running,
+			 "link_up", link.link_status,
+			 "speed_mbps", (json_int_t)(has_speed ? link.link_speed : 0),
+			 "mtu", port->interface.mtu,
+			 "program", describe_program(state),
+			 "maps", state->object != NULL ? xdp_describe_maps(state->object) : json_array(),
+			 "counters", describe_counters(port),
+			 "targets", describe_targets(state->port_id));
+	/* clang-format on */
+}
+
+json_t *
+control_describe_ports(int port_id)
+{
+	json_t *ports = json_array();
+
+	port_lock();
+	json_int_t time = xdp_clock_ns(CLOCK_MONOTONIC);
+
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		if ((port_id < 0 || port_id == id) && find_probed(id) != NULL)
+			ports = xdp_json_append(ports, describe_port(port_find(id)));
+	port_unlock();
+	return json_pack("{s:i, s:I, s:o}", "pid", getpid(), "time_ns", time, "ports", ports);
+}

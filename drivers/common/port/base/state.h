@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What the shared code keeps of a port.
+ *
+ * Control code holds port_lock(). It keeps bursts out by gates: it shuts an Rx gate and waits for a
+ * grace period, and shuts a Tx gate under the ring's lock. Queues stay allocated until the port
+ * closes, so that their counters last and a late burst finds a shut gate.
+ */
+
+#ifndef PORT_BASE_STATE_H
+#define PORT_BASE_STATE_H
+
+#include "port/counters.h"
+#include "port/port.h"
+
+/* Even a backend with one ring offers this many queues, for CPUMAP keys. */
+#define PORT_QUEUES_OFFERED 128
+
+/* For what control code publishes and bursts read. Each acquire pairs with the release. */
+#define port_publish(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
+#define port_observe(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+
+struct port_socket;
+struct rte_ring;
+struct xdp_code;
+
+/* What the application asked for. A ring is set up from it again after a reconfiguration. */
+struct port_queue_setup {
+	bool done;
+	bool ring_done;
+	bool started;
+	uint16_t descriptors;
+	unsigned int socket;
+};
+
+struct port_tx_queue {
+	struct port_tx_ring ring;
+	struct port_tx_queue *ring_owner; /* the queue whose ring this one uses */
+	bool open;	/* a gate under the ring owner's lock, for the application */
+	bool ring_open; /* a gate, for all who use `ring` */
+	struct port_queue_setup setup;
+	struct rte_eth_txconf conf;
+};
+
+/* Frames that were waiting in a ring when it changed pools. */
+struct port_backlog {
+	struct rte_mbuf **frames;
+	uint32_t next;
+	uint32_t end;
+	uint32_t size;
+};
+
+struct port_rx_queue {
+	struct port_rx_ring ring;
+	struct port_state *state;
+	bool open;			  /* a gate, also for frames to `cpumap_queue` */
+	bool ring_open;			  /* a gate */
+	bool ring_has_turn;		  /* before the CPUMAP queue; only bursts use it */
+	struct port_tx_queue *ring_owner; /* for XDP_TX, or NULL */
+	struct rte_ring *cpumap_queue;	  /* from CPUMAPs */
+	struct rte_mempool *own_pool;	  /* the application's; the ring's may be a socket's */
+	struct port_backlog backlog;
+
+	uint64_t counters[PORT_COUNTERS];
+	struct port_target_counters targets[RTE_MAX_ETHPORTS];
+
+	/* What others have sent to `cpumap_queue`, with atomic additions. */
+	struct port_target_counters cpumap_counters __rte_cache_aligned;
+
+	bool switching; /* its ring is changing pools */
+	bool starved;	/* its ring is stopped until the pool can fill it */
+	struct port_queue_setup setup;
+	struct rte_eth_rxconf conf;
+};
+
+struct port_state {
+	/* Bursts read these. */
+	struct xdp_code *code;
+	bool up; /* a gate for redirects, behind which the Tx queues stay as they are */
+	bool has_copy_socket;
+	uint16_t port_id;
+	struct port_rx_queue *rx[RTE_MAX_QUEUES_PER_PORT];
+	struct port_tx_queue *tx[RTE_MAX_QUEUES_PER_PORT];
+
+	bool running;
+	uint16_t rx_rings_max;
+	uint16_t tx_rings_max;
+	uint32_t pending_events;
+	struct port *below; /* the port of ours that it owns or is bound to */
+	struct port_socket *sockets;
+
+	struct xdpmd_object *object;
+	struct xdpmd_program *program;
+	bool unresolved;    /* the object's maps wait for ports that were not probed yet */
+	bool lists_sockets; /* sockets enter themselves in the object's xsks_map */
+	uint64_t second_losses_seen;
+	uint64_t bad_verdicts_logged;
+
+	struct eth_dev_ops eth_ops;
+	struct rte_eth_dev_info info; /* the latest, for secondary processes */
+	struct port_statistics statistics;
+};
+
+/*
+ * ethdev swaps a port's burst functions and its queues one after the other, so a burst that races
+ * with a start or stop may be handed one of ethdev's own dummies, which lie in this range, or NULL.
+ */
+extern uintptr_t port_dummy_queues[2];
+
+static inline bool
+port_is_no_queue(const void *queue)
+{
+	return queue == NULL ||
+	       ((uintptr_t)queue <= __atomic_load_n(&port_dummy_queues[1], __ATOMIC_RELAXED) &&
+		(uintptr_t)queue >= __atomic_load_n(&port_dummy_queues[0], __ATOMIC_RELAXED));
+}
+
+/* The open ports of this process. Results last until port_unlock() or xdp_cpu_leave(). */
+struct port *port_find(uint16_t port_id);
+struct port *port_find_name(const char *name);
+
+/* The same under port_lock() for the public API, with a message if there is none. */
+struct port *port_require(uint16_t port_id);
+
+/* Lists a port and starts the tick. */
+int port_list(struct port *port);
+void port_unlist(struct port *port);
+
+/* Whether frames sent to `port` go through `other`, or it is `other`. */
+bool port_rests_on(const struct port *port, const struct port *other);
+
+/* port_log(), where there may be no port. */
+void port_log_as(const char *name, uint32_t level, const char *text);
+
+/* Ends an ethdev operation: unlocks, and logs a failure. */
+int port_finish(const struct port *port, int result);
+
+#endif

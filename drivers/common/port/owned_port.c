@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "port/owned_port.h"
+
+#include <rte_string_fns.h>
+
+#include "port/base/state.h"
+#include "xdp/base/error.h"
+
+static struct owned_port *owned_ports;
+
+static void
+tell_owner(struct owned_port *owned)
+{
+	if (owned->changed != NULL)
+		owned->changed(owned);
+}
+
+static int
+take(struct owned_port *owned, uint16_t port_id)
+{
+	const struct rte_eth_dev_data *data = rte_eth_devices[port_id].data;
+	struct rte_eth_dev_owner owner = {.id = owned->owner_id};
+	struct port *ours = port_find(port_id);
+
+	if (ours != NULL && port_rests_on(ours, owned->owner))
+		return xdp_fail(ELOOP, "%s=%s: that port already uses this one", owned->key,
+				owned->name);
+	if (data->owner.id != RTE_ETH_DEV_NO_OWNER)
+		return xdp_fail(EBUSY, "%s=%s: that port belongs to %s", owned->key, owned->name,
+				data->owner.name);
+	if (data->dev_started)
+		return xdp_fail(EBUSY, "%s=%s: stop that port first", owned->key, owned->name);
+
+	rte_strlcpy(owner.name, owned->owner->interface.name, sizeof(owner.name));
+	int result = rte_eth_dev_owner_set(port_id, &owner);
+
+	if (result < 0)
+		return xdp_fail(-result, "%s=%s: cannot own that port", owned->key, owned->name);
+	owned->port_id = port_id;
+	port_publish(owned->held, true);
+	owned->owner->state->below = ours;
+	tell_owner(owned);
+	return 0;
+}
+
+static void
+lose(struct owned_port *owned)
+{
+	const struct port_state *state = owned->owner->state;
+
+	port_publish(owned->held, false);
+	owned->owner->state->below = NULL;
+	if (state->running && rte_eth_dev_stop(state->port_id) == 0)
+		port_log(owned->owner, RTE_LOG_INFO, "stopped, as %s is gone", owned->name);
+	tell_owner(owned);
+}
+
+static int
+on_event(uint16_t port_id, enum rte_eth_event_type event, void *argument __rte_unused,
+	 void *details __rte_unused)
+{
+	const char *name = rte_eth_devices[port_id].data->name;
+
+	port_lock();
+	for (struct owned_port *owned = owned_ports; owned != NULL; owned = owned->next) {
+		if (strcmp(owned->name, name) != 0)
+			continue;
+		if (event == RTE_ETH_EVENT_NEW && !owned->held)
+			port_report(owned->owner, take(owned, port_id));
+		else if (event == RTE_ETH_EVENT_DESTROY && owned->held)
+			lose(owned);
+	}
+	port_unlock();
+	return 0;
+}
+
+/* ethdev ignores a callback that it has already. */
+static int
+watch_ports(void)
+{
+	if (rte_eth_dev_callback_register(RTE_ETH_ALL, RTE_ETH_EVENT_NEW, on_event, NULL) < 0 ||
+	    rte_eth_dev_callback_register(RTE_ETH_ALL, RTE_ETH_EVENT_DESTROY, on_event, NULL) < 0)
+		return xdp_fail_memory();
+	return 0;
+}
+
+int
+owned_port_open(struct owned_port *owned, struct port *owner, const char *key)
+{
+	if (strcmp(owned->name, owner->interface.name) == 0)
+		return xdp_fail(ELOOP, "%s=%s: a port cannot use itself", key, owned->name);
+	for (const struct owned_port *other = owned_ports; other != NULL; other = other->next)
+		if (strcmp(other->name, owned->name) == 0)
+			return xdp_fail(EBUSY, "%s=%s: that port belongs to %s", key, owned->name,
+					other->owner->interface.name);
+	if (watch_ports() < 0 || rte_eth_dev_owner_new(&owned->owner_id) < 0)
+		return xdp_fail_memory();
+
+	const struct rte_eth_dev *dev = rte_eth_dev_allocated(owned->name);
+
+	owned->owner = owner;
+	owned->key = key;
+	if (dev != NULL) {
+		int result = take(owned, dev->data->port_id);
+
+		if (result < 0)
+			return result;
+	}
+	owned->next = owned_ports;
+	owned_ports = owned;
+	return 0;
+}
+
+int
+owned_port_require(const struct owned_port *owned)
+{
+	if (owned->held)
+		return owned->port_id;
+	if (rte_eth_dev_allocated(owned->name) != NULL)
+		return xdp_fail(EBUSY, "%s=%s: that port could not be taken", owned->key,
+				owned->name);
+	return xdp_fail(ENODEV, "%s=%s: there is no port of that name", owned->key, owned->name);
+}
+
+void
+owned_port_close(struct owned_port *owned)
+{
+	struct owned_port **link = &owned_ports;
+
+	while (*link != NULL && *link != owned)
+		link = &(*link)->next;
+	if (*link != NULL)
+		*link = owned->next;
+	if (!owned->held)
+		return;
+
+	owned->held = false;
+	owned->owner->state->below = NULL;
+	/* A probe that fails gives the port back as it found it. */
+	if (owned->owner->dev->state == RTE_ETH_DEV_UNUSED) {
+		rte_eth_dev_owner_unset(owned->port_id, owned->owner_id);
+		return;
+	}
+	if (rte_eth_devices[owned->port_id].data->dev_started)
+		rte_eth_dev_stop(owned->port_id);
+	rte_eth_dev_close(owned->port_id);
+}

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/base/cpu.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <rte_lcore.h>
+#include <rte_spinlock.h>
+
+#include "xdp/base/error.h"
+#include "xdpmd.h"
+
+/* The default model for a plugin's thread-local data allocates on first use. */
+#define FAST_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+static pthread_once_t count_once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned int cpu_count;
+static char *cpu_memory;
+static struct rte_rcu_qsbr *qsbr;
+static rte_spinlock_t shared_cpu_lock = RTE_SPINLOCK_INITIALIZER;
+
+static FAST_THREAD_LOCAL unsigned int bound_cpu = LCORE_ID_ANY;
+static FAST_THREAD_LOCAL unsigned int nesting;
+static FAST_THREAD_LOCAL struct xdp_run *entered;
+
+static void
+count_cpus(void)
+{
+	long host_cpus = sysconf(_SC_NPROCESSORS_CONF);
+	unsigned int count = RTE_MIN(RTE_MAX(host_cpus, 1L), (long)RTE_MAX_LCORE);
+
+	/* Before EAL starts, every lcore looks enabled. */
+	for (unsigned int lcore = count; rte_lcore_count() > 0 && lcore < RTE_MAX_LCORE; lcore++)
+		if (rte_eal_lcore_role(lcore) != ROLE_OFF)
+			count = lcore + 1;
+	cpu_count = count + 1;
+}
+
+unsigned int
+xdpmd_cpu_count(void)
+{
+	pthread_once(&count_once, count_cpus);
+	return cpu_count;
+}
+
+static struct xdp_run *
+run_of(unsigned int cpu)
+{
+	return (struct xdp_run *)(cpu_memory + (size_t)cpu * XDP_CPU_MEMORY);
+}
+
+static int
+allocate_cpus(unsigned int count)
+{
+	size_t runs_size = (size_t)count * XDP_CPU_MEMORY;
+	char *memory = mmap(NULL, runs_size + rte_rcu_qsbr_get_memsize(count),
+			    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return xdp_fail_memory();
+	cpu_memory = memory;
+	qsbr = (struct rte_rcu_qsbr *)(memory + runs_size);
+	rte_rcu_qsbr_init(qsbr, count);
+	for (unsigned int cpu = 0; cpu < count; cpu++) {
+		run_of(cpu)->cpu = cpu;
+		rte_rcu_qsbr_thread_register(qsbr, cpu);
+	}
+	return 0;
+}
+
+int
+xdp_cpu_init(void)
+{
+	pthread_mutex_lock(&init_lock);
+	int result = cpu_memory == NULL ? allocate_cpus(xdpmd_cpu_count()) : 0;
+
+	pthread_mutex_unlock(&init_lock);
+	return result;
+}
+
+void
+xdp_cpu_bind(unsigned int cpu)
+{
+	bound_cpu = cpu;
+}
+
+struct xdp_run *
+xdp_cpu_enter(void)
+{
+	if (nesting++ > 0)
+		return entered;
+
+	unsigned int cpu = bound_cpu != LCORE_ID_ANY ? bound_cpu : rte_lcore_id();
+
+	if (unlikely(cpu >= cpu_count - 1)) {
+		cpu = cpu_count - 1;
+		rte_spinlock_lock(&shared_cpu_lock);
+	}
+	rte_rcu_qsbr_thread_online(qsbr, cpu);
+	entered = run_of(cpu);
+	return entered;
+}
+
+void
+xdp_cpu_leave(struct xdp_run *run)
+{
+	if (--nesting > 0)
+		return;
+	rte_rcu_qsbr_thread_offline(qsbr, run->cpu);
+	if (unlikely(run->cpu == cpu_count - 1))
+		rte_spinlock_unlock(&shared_cpu_lock);
+}
+
+void
+xdp_synchronize(void)
+{
+	uint64_t token = rte_rcu_qsbr_start(qsbr);
+
+	/* Pairs with the fence in rte_rcu_qsbr_thread_online(): one side sees the other. */
+	rte_atomic_thread_fence(__ATOMIC_SEQ_CST);
+	while (!rte_rcu_qsbr_check(qsbr, token, false))
+		sched_yield();
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * CPUs, and the grace periods that let programs and map entries be replaced under them.
+ *
+ * A thread is a reader only between xdp_cpu_enter() and xdp_cpu_leave(), so an application
+ * reports no quiescent states and an lcore that has stopped polling holds up nobody.
+ */
+
+#ifndef XDP_BASE_CPU_H
+#define XDP_BASE_CPU_H
+
+#include <rte_rcu_qsbr.h>
+
+#include "xdp/base/run.h"
+
+/* Room behind each struct xdp_run for the stacks and saved registers of compiled code. */
+#define XDP_CPU_MEMORY (512 * 1024)
+
+/* Allocates the CPUs once. Whoever creates a map, a program or a port calls it. */
+int xdp_cpu_init(void);
+
+/* Makes the calling thread, which is no lcore, the only user of `cpu`. For tools and tests. */
+void xdp_cpu_bind(unsigned int cpu);
+
+/* These nest. Threads that have no CPU of their own take turns on the last one. */
+struct xdp_run *xdp_cpu_enter(void);
+void xdp_cpu_leave(struct xdp_run *run);
+
+/* Waits until each thread that is inside now has left. Never call it from inside. */
+void xdp_synchronize(void);
+
+#endif

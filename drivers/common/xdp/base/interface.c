@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/base/interface.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
+#include "xdp/maps/map.h"
+
+#define BUCKETS 256
+#define LOOPBACK_MTU 65536
+
+/* Readers take no lock. With the default ifindexes, no chain is longer than one. */
+static struct xdp_interface *buckets[BUCKETS];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool standalone;
+static struct xdp_interface loopback = {.ifindex = 1, .mtu = LOOPBACK_MTU, .name = "lo"};
+
+static struct xdp_interface *
+follow(struct xdp_interface *const *link)
+{
+	return __atomic_load_n(link, __ATOMIC_ACQUIRE);
+}
+
+static struct xdp_interface *
+find_listed(uint32_t ifindex)
+{
+	struct xdp_interface *interface = follow(&buckets[ifindex % BUCKETS]);
+
+	while (interface != NULL && interface->ifindex != ifindex)
+		interface = follow(&interface->next);
+	return interface;
+}
+
+struct xdp_interface *
+xdp_interface_find(uint32_t ifindex)
+{
+	struct xdp_interface *interface = find_listed(ifindex);
+
+	if (unlikely(interface == NULL) && ifindex == loopback.ifindex &&
+	    xdp_interface_is_standalone())
+		return &loopback;
+	return interface;
+}
+
+struct xdp_interface *
+xdp_interface_next(const struct xdp_interface *previous)
+{
+	struct xdp_interface *next = previous != NULL ? follow(&previous->next) : NULL;
+
+	for (unsigned int i = previous != NULL ? previous->ifindex % BUCKETS + 1 : 0;
+	     next == NULL && i < BUCKETS; i++)
+		next = follow(&buckets[i]);
+	return next;
+}
+
+struct xdp_interface *
+xdp_interface_find_name(const char *name)
+{
+	for (struct xdp_interface *interface = xdp_interface_next(NULL); interface != NULL;
+	     interface = xdp_interface_next(interface))
+		if (strcmp(interface->name, name) == 0)
+			return interface;
+	return xdp_interface_is_standalone() && strcmp(name, loopback.name) == 0 ? &loopback : NULL;
+}
+
+int
+xdp_interface_add(struct xdp_interface *interface)
+{
+	struct xdp_interface **head = &buckets[interface->ifindex % BUCKETS];
+	int result = xdp_cpu_init();
+
+	if (result < 0)
+		return result;
+	if (interface->ifindex == 0)
+		return xdp_fail(EINVAL, "0 cannot be an ifindex");
+	pthread_mutex_lock(&lock);
+
+	const struct xdp_interface *holder = find_listed(interface->ifindex);
+
+	if (holder != NULL) {
+		result = xdp_fail(EEXIST, "ifindex %u is taken by %s", holder->ifindex,
+				  holder->name);
+	} else {
+		interface->next = *head;
+		__atomic_store_n(head, interface, __ATOMIC_RELEASE);
+	}
+	pthread_mutex_unlock(&lock);
+	return result;
+}
+
+/* The lock is held throughout, so that no new holder of the ifindex loses its map entries. */
+void
+xdp_interface_remove(struct xdp_interface *interface)
+{
+	struct xdp_interface **link = &buckets[interface->ifindex % BUCKETS];
+
+	pthread_mutex_lock(&lock);
+	while (*link != NULL && *link != interface)
+		link = &(*link)->next;
+	if (*link != NULL) {
+		__atomic_store_n(link, interface->next, __ATOMIC_RELEASE);
+		xdp_maps_forget_interface(interface->ifindex);
+		xdp_synchronize();
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+int
+xdp_interface_standalone(void)
+{
+	__atomic_store_n(&standalone, true, __ATOMIC_RELAXED);
+	return xdp_cpu_init();
+}
+
+bool
+xdp_interface_is_standalone(void)
+{
+	return __atomic_load_n(&standalone, __ATOMIC_RELAXED);
+}

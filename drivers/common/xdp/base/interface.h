@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The interfaces that programs and maps name by ifindex. Ports list themselves here. */
+
+#ifndef XDP_BASE_INTERFACE_H
+#define XDP_BASE_INTERFACE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <rte_ether.h>
+
+#define XDP_INTERFACE_NAME_SIZE 64
+
+/* Part of its owner, who keeps `mtu` and `address` current. */
+struct xdp_interface {
+	uint32_t ifindex;
+	uint32_t mtu;
+	bool is_socket; /* for an XSKMAP, and not for a DEVMAP */
+	uint32_t queue; /* of a socket: the queue_id that programs read from an XSKMAP */
+	struct rte_ether_addr address;
+	char name[XDP_INTERFACE_NAME_SIZE];
+	struct xdp_interface *next; /* private */
+};
+
+/* Fails if the ifindex is taken. */
+int xdp_interface_add(struct xdp_interface *interface);
+
+/* Also takes it out of every redirect map, and waits for a grace period, if it is listed. */
+void xdp_interface_remove(struct xdp_interface *interface);
+
+/* Results are NULL, or valid until xdp_cpu_leave(). The first is fit for the fast path. */
+struct xdp_interface *xdp_interface_find(uint32_t ifindex);
+struct xdp_interface *xdp_interface_find_name(const char *name);
+struct xdp_interface *xdp_interface_next(const struct xdp_interface *previous);
+
+/*
+ * For a process without ports, such as `xdpmd run`: maps then accept any ifindex, and ifindex 1
+ * exists, as the kernel's loopback device does in a test run.
+ */
+int xdp_interface_standalone(void);
+bool xdp_interface_is_standalone(void);
+
+#endif

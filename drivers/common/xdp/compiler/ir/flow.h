@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Control and data flow over a finished list. Everything here takes near-linear time. */
+
+#ifndef XDP_IR_FLOW_H
+#define XDP_IR_FLOW_H
+
+#include "xdp/compiler/ir/insn.h"
+
+/*
+ * Drops what cannot be reached and sorts the rest so that only the edges that close a loop go
+ * backwards, keeping the compiler's layout where it can.
+ */
+int flow_order(struct insns *list);
+
+/*
+ * Returns, for the caller to free, the registers that are live before each instruction. With
+ * `skip_dead`, an instruction whose result nobody needs keeps nothing alive.
+ */
+registers_t *flow_liveness(const struct insns *list, bool skip_dead);
+
+registers_t flow_live_after(const struct insns *list, const registers_t *live, uint32_t index);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* One program on its way through the compiler, and the passes in their order. */
+
+#ifndef XDP_IR_UNIT_H
+#define XDP_IR_UNIT_H
+
+#include "xdp/compiler/ir/insn.h"
+#include "xdp/vm/compiled.h"
+
+/* With every call inlined. */
+#define UNIT_INSNS_MAX 1000000
+
+struct fact;
+
+struct unit {
+	const struct xdp_source *source;
+	struct compiled *compiled;
+
+	/* The program with its calls inlined. An instruction's origin is in `source`. */
+	struct insns insns;
+	uint32_t save_count;
+	bool counts_loops; /* with bpf_loop or the like, which the kernel lets run for long */
+
+	/* What the verifier found. */
+	registers_t *live;
+	struct fact *facts;
+	uint64_t zeroed_words[STACKS_SIZE / 8 / 64]; /* those that it may read before it writes */
+	bool acquires;
+
+	/* The program in instructions that librte_bpf runs correctly. Origins are in `insns`. */
+	struct insns lowered;
+};
+
+int unit_inline(struct unit *unit);
+int unit_verify(struct unit *unit);
+int unit_report(struct unit *unit);
+int unit_legalise(struct unit *unit);
+int unit_optimise(struct unit *unit);
+int unit_load_fragments(struct unit *unit);
+
+/* "file.c:12: the program REASON: `text`", for an instruction of the source. */
+void unit_describe_source(const struct unit *unit, uint32_t pc, const char *reason, char *text,
+			  size_t size);
+
+/* The same for one of `insns`, with the name of the helper that it calls. */
+void unit_describe(const struct unit *unit, uint32_t index, const char *reason, char *text,
+		   size_t size);
+
+/* Why the instruction at `pc` is not valid eBPF, or NULL. */
+const char *source_syntax_error(const struct xdp_source *source, uint32_t pc);
+
+#endif

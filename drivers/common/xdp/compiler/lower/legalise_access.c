@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Loads, stores and atomics, with the checks that the verifier left to run time. */
+
+#include "xdp/compiler/lower/legalise.h"
+#include "xdp/vm/checks.h"
+
+/* Returns a register with the address of the first byte, plus `beyond`. */
+static uint8_t
+add_address(struct legaliser *legaliser, uint8_t base, int32_t beyond)
+{
+	uint8_t address = legalise_borrow(legaliser);
+
+	legalise_add(legaliser, insn_alu(MOV64, address, base));
+	if (legaliser->insn->off + beyond != 0)
+		legalise_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, address,
+						     legaliser->insn->off + beyond));
+	return address;
+}
+
+static void
+check_packet(struct legaliser *legaliser, uint8_t base, int32_t size)
+{
+	const struct access *access = &legaliser->fact->access;
+	uint8_t last = add_address(legaliser, base, size);
+	registers_t ends = access->ends & ~legaliser->borrowed;
+	uint8_t bound = ends != 0 ? __builtin_ctz(ends) : legalise_borrow(legaliser);
+	uint32_t fault = legalise_fault(legaliser, "reaches outside the frame");
+
+	if (ends == 0)
+		legalise_add(legaliser, insn_load(BPF_DW, bound, R10, VM_OFFSET(run.data_end)));
+	legalise_add(legaliser, insn_branch(BPF_JGT, last, bound, fault));
+	if (access->start_proven)
+		return;
+	/* An address so high that its end wrapped fails here. */
+	if (ends != 0)
+		bound = legalise_borrow(legaliser);
+	legalise_add(legaliser, insn_load(BPF_DW, bound, R10, VM_OFFSET(run.data_meta)));
+	legalise_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, bound, size));
+	legalise_add(legaliser, insn_branch(BPF_JLT, last, bound, fault));
+}
+
+/* An address below the start wraps, so one comparison serves both ends. */
+static void
+check_stack_or_object(struct legaliser *legaliser, uint8_t base, int32_t size, uint8_t slot)
+{
+	const struct access *access = &legaliser->fact->access;
+	uint8_t offset = add_address(legaliser, base, 0);
+	uint8_t start = legalise_borrow(legaliser);
+	bool on_stack = access->check == CHECK_STACK;
+
+	if (on_stack) {
+		legalise_add(legaliser, insn_alu(MOV64, start, R10));
+		legalise_add(legaliser,
+			     insn_alu_imm(BPF_ALU64 | BPF_ADD, start, access->vm_offset));
+	} else if (slot != 0) {
+		legalise_add(legaliser, insn_load(BPF_DW, start, R10, VM_WORD(bases, slot - 1)));
+	} else {
+		legalise_add(legaliser, insn_constant(start, (uintptr_t)access->base));
+	}
+	legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_SUB, offset, start));
+	legalise_add(legaliser,
+		     insn_branch_imm(BPF_JGT, offset,
+				     (on_stack ? STACK_SIZE : access->limit) - size,
+				     legalise_fault(legaliser,
+						    on_stack ? "reaches outside its stack"
+						    : access->regions == REGION_RECORD
+							    ? "reaches outside a ring buffer record"
+							    : "reaches outside a map value")));
+}
+
+/* Adds the inline checks, and returns the regions for xdp_checked_access() if they are not all. */
+static uint8_t
+add_checks(struct legaliser *legaliser, uint8_t base)
+{
+	const struct access *access = &legaliser->fact->access;
+	int32_t size = insn_access_size(legaliser->insn->code);
+	uint8_t slot = access->site != 0 ? legaliser->base_slots[access->site - 1] : 0;
+
+	if (access->nullable)
+		legalise_add(legaliser,
+			     insn_branch_imm(BPF_JEQ, base, 0,
+					     legalise_fault(legaliser, "uses a null pointer")));
+	if (access->check == CHECK_REGIONS ||
+	    (access->check == CHECK_OBJECT && slot == 0 && access->base == NULL))
+		return access->regions;
+	if (access->check == CHECK_PACKET)
+		check_packet(legaliser, base, size);
+	else if (access->check != CHECK_NONE)
+		check_stack_or_object(legaliser, base, size, slot);
+	legalise_give_back(legaliser);
+	return REGIONS_TRUSTED;
+}
+
+static void
+access_in_c(struct legaliser *legaliser, uint8_t base, uint8_t regions)
+{
+	const struct insn *insn = legaliser->insn;
+	bool atomic = insn_is_atomic(insn);
+
+	legalise_add(legaliser,
+		     insn_store(BPF_DW, R10, VM_WORD(operands, 0),
+				add_address(legaliser, legalise_readable(legaliser, base), 0)));
+	if (insn_has_class(insn, BPF_ST))
+		legalise_add(legaliser,
+			     insn_store_imm(BPF_DW, R10, VM_WORD(operands, 1), insn->imm));
+	else if (insn_has_class(insn, BPF_STX))
+		legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(operands, 1),
+						   legalise_readable(legaliser, insn->src)));
+	if (atomic && insn->imm == BPF_CMPXCHG)
+		legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(operands, 2), R0));
+	legalise_call_aside(legaliser, xdp_checked_access,
+			    ACCESS_DESCRIPTION(insn->code, atomic ? insn->imm : 0, regions),
+			    regions == REGIONS_TRUSTED ? "makes a misaligned atomic access"
+						       : "reaches memory that is not its own",
+			    legaliser->searches_long && regions != REGIONS_TRUSTED &&
+				    (regions & REGION_VALUE));
+}
+
+static void
+access_directly(struct legaliser *legaliser, uint8_t base)
+{
+	const struct insn *insn = legaliser->insn;
+	const struct access *access = &legaliser->fact->access;
+	uint8_t size = access->is_context_address ? BPF_DW : BPF_SIZE(insn->code);
+	int32_t off = access->in_vm ? access->vm_offset : insn->off;
+	struct insn direct;
+	int32_t immediate;
+
+	if (access->in_vm)
+		base = R10;
+	if (insn_has_class(insn, BPF_LDX)) {
+		direct = insn_load(size, insn->dst, base, off);
+		direct.is_pointer = access->in_vm && off == VM_OFFSET(run.data);
+	} else if (!insn_is_atomic(insn) &&
+		   legalise_immediate(legaliser, size == BPF_DW, &immediate)) {
+		direct = insn_store_imm(size, base, off, immediate);
+	} else {
+		direct = insn_store(size, base, off, legalise_readable(legaliser, insn->src));
+		direct.code = insn->code;
+	}
+	legalise_add(legaliser, direct);
+}
+
+static bool
+is_within_librte_bpf(const struct insn *insn, bool aligned)
+{
+	/* It has one atomic: an addition without a result. */
+	if (insn_is_atomic(insn))
+		return insn->imm == BPF_ADD && aligned;
+	/* On 32-bit Arm, its interpreter moves 8 bytes by an instruction that traps if they are
+	 * misaligned. */
+	return aligned || sizeof(void *) == 8 || BPF_SIZE(insn->code) != BPF_DW;
+}
+
+void
+legalise_access(struct legaliser *legaliser)
+{
+	const struct insn *insn = legaliser->insn;
+	bool load = insn_has_class(insn, BPF_LDX);
+	uint8_t base = load ? insn->src : insn->dst;
+	uint8_t regions = add_checks(legaliser, base);
+
+	if (regions == REGIONS_TRUSTED && legalise_known_result(legaliser))
+		return;
+	if (regions != REGIONS_TRUSTED ||
+	    !is_within_librte_bpf(insn, legaliser->fact->access.aligned))
+		access_in_c(legaliser, base, regions);
+	else
+		access_directly(legaliser, base);
+	if (load && BPF_MODE(insn->code) == BPF_MEMSX)
+		legalise_sign_extend(legaliser, insn->dst, 8 * insn_access_size(insn->code));
+}

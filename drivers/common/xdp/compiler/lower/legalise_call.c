@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Helper calls, inlined array look-ups and tail calls. r1 to r5 are free to overwrite. */
+
+#include "xdp/compiler/lower/legalise.h"
+#include "xdp/maps/map.h"
+#include "xdp/vm/checks.h"
+
+static void
+add_address(struct legaliser *legaliser, const char *address)
+{
+	struct insn constant = insn_constant(R0, (uintptr_t)address);
+
+	constant.is_pointer = true;
+	legalise_add(legaliser, constant);
+}
+
+/* r0 += r1 * stride */
+static void
+add_scaled(struct legaliser *legaliser, uint64_t stride)
+{
+	legalise_multiply(legaliser, R1, stride);
+	legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_ADD, R0, R1));
+}
+
+static void
+inline_array_lookup(struct legaliser *legaliser)
+{
+	const struct call *call = &legaliser->fact->call;
+	const struct xdpmd_map *map = call->map;
+	uint32_t done = legalise_label(legaliser);
+
+	if (call->key_min == call->key_max && call->key_max < map->attr.max_entries) {
+		add_address(legaliser, map->values + (size_t)call->key_min * map->value_stride);
+	} else {
+		legalise_add(legaliser, call->key_in_frame
+						? insn_load(BPF_W, R1, R10, call->key_offset)
+						: insn_load(BPF_W, R1, R2, 0));
+		if (call->key_max >= map->attr.max_entries) {
+			legalise_add(legaliser, insn_constant(R0, 0));
+			legalise_add(legaliser, insn_constant(R2, map->attr.max_entries));
+			legalise_add(
+				legaliser,
+				map->attr.max_entries <= INT32_MAX
+					? insn_branch_imm(BPF_JGE, R1, map->attr.max_entries, done)
+					: insn_branch(BPF_JGE, R1, R2, done));
+		}
+		legalise_add(legaliser, insn_constant(R0, (uintptr_t)map->values));
+		add_scaled(legaliser, map->value_stride);
+	}
+	if (map->cpu_stride != 0) {
+		legalise_add(legaliser, insn_load(BPF_W, R1, R10, VM_OFFSET(run.cpu)));
+		add_scaled(legaliser, map->cpu_stride);
+	}
+	insns_place(legaliser->out, done);
+}
+
+/* Returns how many arguments the helper takes. */
+static unsigned int
+pass_frame(struct legaliser *legaliser, const struct xdp_helper *helper)
+{
+	unsigned int count = 0;
+
+	for (; count < XDP_HELPER_ARGS && helper->args[count].kind != XDP_ARG_NONE; count++)
+		if (helper->args[count].kind == XDP_ARG_CONTEXT ||
+		    helper->args[count].kind == XDP_ARG_RUN)
+			legalise_add(legaliser, insn_alu(MOV64, R1 + count, R10));
+	return count;
+}
+
+static void
+add_operand(struct legaliser *legaliser, int index, uint64_t value)
+{
+	legalise_add(legaliser, insn_constant(R0, value));
+	legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(operands, index), R0));
+}
+
+static void
+call_with_checks(struct legaliser *legaliser, const struct xdp_helper *helper, unsigned int count,
+		 bool slow)
+{
+	uint64_t regions = 0;
+
+	for (unsigned int i = 0; i < XDP_HELPER_ARGS; i++) {
+		regions |= (uint64_t)legaliser->fact->call.regions[i] << (8 * i);
+		if (i >= count)
+			legalise_add(legaliser, insn_constant(R1 + i, 0));
+	}
+	legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(operands, 0), R5));
+	add_operand(legaliser, 1, (uintptr_t)helper);
+	add_operand(legaliser, 2, regions);
+	legalise_add(legaliser, insn_alu(MOV64, R5, R10));
+	legalise_native_call(legaliser, xdp_checked_call, XDP_HELPER_ARGS, slow);
+}
+
+static xdp_helper_fn *
+most_direct_function(const struct xdp_helper *helper, const struct xdpmd_map *map)
+{
+	if (map != NULL && helper == xdp_helper_by_id(BPF_FUNC_map_lookup_elem))
+		return map->program_lookup;
+	if (map != NULL && helper == xdp_helper_by_id(BPF_FUNC_map_update_elem))
+		return map->program_update;
+	return helper->call;
+}
+
+static void
+call_helper(struct legaliser *legaliser)
+{
+	const struct xdp_helper *helper = insn_object(legaliser->insn);
+	const struct call *call = &legaliser->fact->call;
+	unsigned int count = pass_frame(legaliser, helper);
+	bool searches = call->checked || (helper->flags & XDP_HELPER_FOLLOWS_POINTERS);
+	bool slow = call->bulky || (helper->flags & XDP_HELPER_SLOW) ||
+		    (searches && legaliser->searches_long);
+
+	if (searches)
+		legalise_name_code(legaliser, R0);
+	if (call->checked)
+		call_with_checks(legaliser, helper, count, slow);
+	else
+		legalise_native_call(legaliser, most_direct_function(helper, call->map), count,
+				     slow);
+	if (call->checked || (helper->flags & XDP_HELPER_MAY_FAULT)) {
+		legalise_add(legaliser, insn_load(BPF_W, R1, R10, VM_OFFSET(run.fault)));
+		legalise_add(legaliser,
+			     insn_branch_imm(BPF_JNE, R1, 0,
+					     legalise_fault(legaliser, "passes a bad argument")));
+	}
+}
+
+/* The verifier takes an unset register for 0. Tidying drops those that nobody reads. */
+static void
+zero_argument_registers(struct legaliser *legaliser)
+{
+	for (uint8_t reg = R1; reg <= R5; reg++)
+		if (legaliser->live_after & REGISTER(reg))
+			legalise_add(legaliser, insn_constant(reg, 0));
+}
+
+void
+legalise_call(struct legaliser *legaliser)
+{
+	uint8_t slot = legaliser->base_slots[legaliser->index];
+
+	if (legaliser->fact->call.inlined)
+		inline_array_lookup(legaliser);
+	else
+		call_helper(legaliser);
+	if (slot != 0)
+		legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(bases, slot - 1), R0));
+	zero_argument_registers(legaliser);
+}
+
+void
+legalise_tail_call(struct legaliser *legaliser)
+{
+	bool nested = legaliser->insn->code == OP_NESTED_TAIL_CALL;
+
+	legalise_add(legaliser,
+		     (struct insn){.code = OP_TAIL_CALL,
+				   .imm = nested ? STOP_NESTED_TAIL_CALL : STOP_FINAL_TAIL_CALL,
+				   .off = legaliser->fact->call.checked});
+	zero_argument_registers(legaliser);
+	if (nested)
+		legalise_branch(legaliser,
+				insn_branch_imm(BPF_JNE, R0, (int32_t)TAIL_CALL_FAILED, 0));
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the verifier tells the lowering about one instruction. It holds on every path. */
+
+#ifndef XDP_VERIFY_FACT_H
+#define XDP_VERIFY_FACT_H
+
+#include "xdp/base/helper.h"
+#include "xdp/compiler/verify/number.h"
+
+struct xdpmd_map;
+
+enum check {
+	CHECK_NONE,    /* proven */
+	CHECK_PACKET,  /* against data_end, and against data_meta unless `start_proven` */
+	CHECK_STACK,   /* against the stack at `vm_offset` */
+	CHECK_OBJECT,  /* against `limit` bytes at `base`, or at what the call `site` returned */
+	CHECK_REGIONS, /* against all of the program's memory of the kinds `regions` */
+};
+
+struct access {
+	uint8_t check;
+	uint8_t regions;
+	bool nullable;
+	bool start_proven;
+	registers_t ends; /* the live registers that hold data_end */
+	bool aligned;
+	bool in_vm;		 /* its address is the frame's plus `vm_offset` */
+	bool is_context_address; /* it loads data, data_end or data_meta */
+	int32_t vm_offset;
+	uint32_t limit;
+	uint32_t site; /* an index plus 1 */
+	const void *base;
+};
+
+struct call {
+	const struct xdpmd_map *map; /* if it is always this one */
+	bool checked;
+	bool bulky; /* it may go through more bytes than a frame's buffer has */
+	uint8_t regions[XDP_HELPER_ARGS]; /* for xdp_checked_call() */
+	/* An inlined array look-up: the key's values, and its place if that is in the frame. */
+	bool inlined;
+	bool key_in_frame;
+	int32_t key_offset;
+	uint32_t key_min;
+	uint32_t key_max;
+};
+
+enum result {
+	RESULT_COMPUTED,
+	RESULT_CONSTANT, /* always `constant` */
+	RESULT_ADDRESS,	 /* the same, and the address of a global variable */
+	RESULT_IN_VM,	 /* always the frame's address plus `constant` */
+};
+
+struct fact {
+	bool reached;
+	bool falls_through;
+	bool jumps;
+	/* If it can only fail: why, and whether a path to it is sure enough to refuse the program.
+	 */
+	bool refused;
+	const char *fault;
+
+	uint8_t result;
+	int64_t constant;
+	/* The operands of arithmetic and comparisons, and a stored value. Pointers may be anything.
+	 */
+	struct number dst;
+	struct number src;
+	union {
+		struct access access;
+		struct call call;
+	};
+};
+
+#endif

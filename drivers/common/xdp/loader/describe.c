@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/loader/describe.h"
+
+#include "xdp/maps/map.h"
+
+static json_t *
+describe_code(const struct xdp_code *code)
+{
+	static const char *const kinds[] = {[XDP_ATTACH_PORT] = "port",
+					    [XDP_ATTACH_DEVMAP] = "devmap",
+					    [XDP_ATTACH_CPUMAP] = "cpumap"};
+	const struct xdp_code_report *report = &code->report;
+	json_t *helpers = json_array(), *maps = json_array();
+
+	for (uint32_t i = 0; i < report->helper_count; i++)
+		helpers = xdp_json_append(helpers, xdp_json_text(report->helpers[i]));
+	for (uint32_t i = 0; i < code->map_count; i++)
+		maps = xdp_json_append(maps, xdp_json_text(code->maps[i]->name));
+	/* clang-format off */
+	return json_pack("{s:s, s:b, s:b, s:i, s:i, s:i, s:i, s:i, s:i, s:o, s:o, s:o*}",
+			 "attaches_to", kinds[code->kind],
+			 "frags", code->frags,
+			 "jit", report->jit,
+			 "instructions", report->source_insns,
+			 "lowered_instructions", report->lowered_insns,
+			 "fragments", report->fragments,
+			 "loops", report->loops,
+			 "accesses", report->accesses,
+			 "checked_accesses", report->checked_accesses,
+			 "helpers", helpers,
+			 "maps", maps,
+			 "warning", *report->warning != '\0' ? xdp_json_text(report->warning) : NULL);
+	/* clang-format on */
+}
+
+json_t *
+xdp_describe_program(const struct xdpmd_program *program)
+{
+	const struct xdp_code *code = xdp_program_code(program);
+	json_t *description =
+		json_pack("{s:o, s:o}", "name", xdp_json_text(xdpmd_program_name(program)),
+			  "section", xdp_json_text(xdp_program_section(program)));
+
+	return code != NULL ? xdp_json_merge(description, describe_code(code)) : description;
+}
+
+static json_t *
+describe_map(const struct xdpmd_map *map)
+{
+	/* clang-format off */
+	return json_pack("{s:o, s:I, s:s, s:I, s:I, s:I}",
+			 "name", xdp_json_text(map->name),
+			 "id", (json_int_t)map->id,
+			 "type", xdp_map_type_name(map->attr.type),
+			 "key_size", (json_int_t)map->attr.key_size,
+			 "value_size", (json_int_t)map->attr.value_size,
+			 "max_entries", (json_int_t)map->attr.max_entries);
+	/* clang-format on */
+}
+
+json_t *
+xdp_describe_maps(const struct xdpmd_object *object)
+{
+	json_t *list = json_array();
+
+	for (const struct xdpmd_map *map = xdpmd_object_next_map(object, NULL); map != NULL;
+	     map = xdpmd_object_next_map(object, map))
+		list = xdp_json_append(list, describe_map(map));
+	return list;
+}

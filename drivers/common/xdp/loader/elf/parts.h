@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What an object is made of, and the steps that make it. Opening reads all that the file says;
+ * loading creates the maps, and links and compiles programs.
+ */
+
+#ifndef XDP_ELF_PARTS_H
+#define XDP_ELF_PARTS_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "xdp/loader/elf/object.h"
+#include "xdp/registry/btf.h"
+
+#define XDP_OBJECT_INSNS_MAX (1u << 21)
+#define XDP_OBJECT_PROGRAMS_MAX 1024
+#define XDP_OBJECT_MAPS_MAX 1024
+#define XDP_OBJECT_SLOTS_MAX 65536
+#define XDP_OBJECT_DATA_MAX (256u << 20)
+
+/* What the file says about one instruction. */
+struct xdp_insn_note {
+	const struct xdp_symbol *symbol; /* what it refers to */
+	char *refusal;			 /* why it must not be reached */
+	const char *file;		 /* set where a source line starts */
+	const char *text;
+	uint32_t line;
+	bool starts_function;
+};
+
+struct xdpmd_program {
+	struct xdpmd_object *object;
+	const char *name;
+	const char *section;
+	uint32_t first_insn;
+	enum xdp_attach_kind kind;
+	bool frags;
+	bool in_map; /* a map's entry names it */
+	struct xdp_code *code;
+};
+
+/* An initial entry of a program array or a map of maps. */
+struct xdp_slot {
+	SLIST_ENTRY(xdp_slot) next;
+	uint32_t key;
+	struct xdpmd_program *program;
+	struct xdp_object_map *inner;
+};
+
+struct xdp_object_map {
+	struct xdpmd_map *map; /* the object is one of its users */
+	char name[XDP_NAME_SIZE];
+	uint32_t usual_size; /* what it gets unless somebody sets another */
+	bool created;
+	bool borrowed; /* it came from another object, with its contents */
+	char *refusal; /* why it cannot exist here, which matters only to code that uses it */
+	bool wants_pin;
+	bool gets_programs; /* the object or its maps file fills this program array */
+	struct xdp_pin *pin;
+	SLIST_HEAD(, xdp_slot) slots;
+	const struct xdp_symbol *definition;
+	uint32_t slots_offset; /* of the initial values, in the section of the definition */
+
+	/* A map of global variables has one value. */
+	const char *section;
+	char *image;
+	bool image_changed;
+};
+
+struct xdpmd_object {
+	unsigned int references;
+	pthread_mutex_t
+		load_lock; /* the tool may load a further program while the application does */
+	char *name;
+	struct xdp_elf elf;
+	struct xdp_types *types; /* NULL without BTF */
+
+	/* All sections of code, one after the other. */
+	struct bpf_insn *insns;
+	struct xdp_insn_note *notes;
+	uint32_t insn_count;
+	uint32_t linked_insn_count;
+
+	struct xdpmd_program *programs; /* XDP programs only */
+	uint32_t program_count;
+	const char *foreign_section; /* one that holds another type of program */
+
+	struct xdp_object_map **maps;
+	uint32_t map_count;
+	uint32_t slot_count;
+	uint32_t data_size;
+
+	struct xdp_maps_file *maps_file;
+	bool interpret;
+	bool defer_interfaces;
+	bool loading_began;
+	bool maps_filled;
+};
+
+/* Opening, in this order. */
+int xdp_read_code(struct xdpmd_object *object);
+int xdp_read_code_notes(struct xdpmd_object *object);
+int xdp_read_btf_maps(struct xdpmd_object *object);
+int xdp_read_legacy_maps(struct xdpmd_object *object);
+int xdp_read_globals(struct xdpmd_object *object);
+
+int xdp_apply_core(struct xdpmd_object *object, uint32_t pc, const struct bpf_core_relo *record);
+
+/* The object takes over `map`, also on failure. A NULL `map` passes its error on. */
+struct xdp_object_map *xdp_object_add_map(struct xdpmd_object *object, struct xdpmd_map *map);
+struct xdp_object_map *xdp_object_find_entry(const struct xdpmd_object *object, const char *name);
+int xdp_object_add_slot(struct xdpmd_object *object, struct xdp_object_map *entry, uint32_t key,
+			struct xdpmd_program *program, struct xdp_object_map *inner);
+void xdp_object_free_maps(struct xdpmd_object *object);
+
+/* The map whose definition covers that byte, or NULL. */
+struct xdp_object_map *xdp_object_map_at(const struct xdpmd_object *object, uint32_t section,
+					 uint32_t offset);
+
+/* A map without storage, of the same shape and types. */
+struct xdpmd_map *xdp_map_copy_description(const struct xdpmd_map *map, const char *name);
+
+/* The offset just past the bpf_spin_lock in a type, or 0. */
+uint32_t xdp_find_lock_end(const struct btf *btf, uint32_t id);
+
+/* A variable that lies inside `symbol->map->image`, or NULL. */
+struct xdp_symbol *xdp_object_find_global(const struct xdpmd_object *object, const char *name);
+void xdp_global_set(struct xdp_symbol *symbol, const void *value);
+
+/* Whether two maps of one size hold the same variables, with no new initial values. */
+bool xdp_globals_alike(const struct xdpmd_object *object, const struct xdp_object_map *entry,
+		       const struct xdpmd_object *old, const struct xdp_object_map *old_entry);
+
+/* xdpmd_object_find_program(), whose message does not name the object. */
+struct xdpmd_program *xdp_object_find_program(const struct xdpmd_object *object, const char *name);
+
+/* Fails once loading has begun. */
+int xdp_object_check_unloaded(const struct xdpmd_object *object);
+
+/* Loading. */
+int xdp_object_create_maps(struct xdpmd_object *object);
+int xdp_program_compile(struct xdpmd_program *program);
+int xdp_program_load(struct xdpmd_program *program);
+
+/* Whether the map may be given that many entries. */
+int xdp_object_check_size(const struct xdp_object_map *entry, uint32_t max_entries);
+
+/* Gives a map that has no storage yet a size, if it has none. */
+void xdp_map_settle_size(struct xdpmd_map *map);
+
+/* `entry` may use `map`, which is created, in the place of its own. */
+bool xdp_object_can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map);
+int xdp_fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map,
+		    const char *whose);
+void xdp_object_borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map);
+int xdp_object_create_map(struct xdp_object_map *entry);
+
+/* Creates the map, or borrows the one that another object has pinned under its name. */
+int xdp_pin_acquire(struct xdp_object_map *entry);
+void xdp_pin_release(struct xdp_pin *pin);
+
+static inline bool
+xdp_holds_maps(const struct xdpmd_map *map)
+{
+	return map->attr.type == BPF_MAP_TYPE_ARRAY_OF_MAPS ||
+	       map->attr.type == BPF_MAP_TYPE_HASH_OF_MAPS;
+}
+
+static inline bool
+xdp_is_wide_load(const struct bpf_insn *insn)
+{
+	return insn->code == (BPF_LD | BPF_IMM | BPF_DW);
+}
+
+#endif

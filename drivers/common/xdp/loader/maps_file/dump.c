@@ -1,0 +1,258 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/loader/maps_file/dump.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
+#include "xdp/loader/maps_file/entry_list.h"
+#include "xdp/loader/maps_file/progress.h"
+
+#define WALK_BYTES (64 << 10)
+
+struct dump {
+	const struct xdpmd_object *object;
+	struct xdpmd_map *map;
+	FILE *out;
+	int cpu;
+	const char *indent;
+	struct xdp_entry_layout layout;
+	uint64_t count;
+};
+
+static int dump_map(struct dump *dump, bool with_size);
+
+bool
+xdp_map_has_entries(const struct xdpmd_map *map)
+{
+	return xdp_map_value_kind(map) != XDP_VALUES_EVENTS && !(map->attr.flags & BPF_F_WRONLY);
+}
+
+int
+xdp_map_walk(struct xdpmd_map *map, xdp_visit_fn *visit, void *context)
+{
+	size_t key_size = map->attr.key_size, value_size = xdpmd_map_buffer_size(map);
+	uint32_t room = WALK_BYTES / (key_size + value_size + 1) + 1;
+	uint8_t *keys = malloc(room * key_size + 1), *values = malloc(room * value_size + 1);
+	int result = keys != NULL && values != NULL ? 0 : xdp_fail_memory();
+	uint64_t cursor = 0;
+
+	while (result == 0) {
+		int count = xdpmd_map_lookup_batch(map, &cursor, keys, values, room);
+
+		if (count <= 0) {
+			result = count;
+			break;
+		}
+		for (int i = 0; i < count && result == 0; i++)
+			result = visit(context, keys + i * key_size, values + i * value_size);
+	}
+	free(keys);
+	free(values);
+	return result;
+}
+
+static void
+show_data(const struct dump *dump, const uint8_t *value)
+{
+	size_t stride = xdpmd_map_buffer_size(dump->map) / xdpmd_cpu_count();
+	bool per_cpu = xdp_map_is_percpu(dump->map);
+
+	if (!per_cpu || dump->cpu != XDP_EVERY_CPU) {
+		fputs("\"value\": ", dump->out);
+		xdp_layout_show(&dump->layout.value, value + (per_cpu ? dump->cpu * stride : 0),
+				dump->out);
+		return;
+	}
+	fputs("\"values\": [", dump->out);
+	for (unsigned int cpu = 0; cpu < xdpmd_cpu_count(); cpu++) {
+		fprintf(dump->out, "%s{\"cpu\": %u, \"value\": ", cpu > 0 ? ", " : "", cpu);
+		xdp_layout_show(&dump->layout.value, value + cpu * stride, dump->out);
+		putc('}', dump->out);
+	}
+	putc(']', dump->out);
+}
+
+/* Empty where the entry has no program, or has just gone. */
+static void
+find_program_name(const struct xdpmd_map *map, const uint8_t *key, char name[XDP_NAME_SIZE])
+{
+	struct xdp_run *run = xdp_cpu_enter();
+	const struct xdp_code *code;
+	uint32_t index;
+
+	memcpy(&index, key, sizeof(index));
+	if (xdp_map_value_kind(map) == XDP_VALUES_PROGRAMS) {
+		code = xdp_map_code(map, index);
+	} else {
+		const struct xdp_target *target = xdp_map_target(map, index);
+
+		code = target != NULL ? target->code : NULL;
+	}
+	snprintf(name, XDP_NAME_SIZE, "%s", code != NULL ? code->name : "");
+	xdp_cpu_leave(run);
+}
+
+static void
+show_target(const struct dump *dump, const uint8_t *key, const uint8_t *value)
+{
+	bool ports = xdp_map_value_kind(dump->map) == XDP_VALUES_PORTS;
+	char program[XDP_NAME_SIZE];
+	uint32_t number;
+
+	memcpy(&number, value, sizeof(number));
+	find_program_name(dump->map, key, program);
+	if (*program != '\0')
+		fprintf(dump->out, "{\"%s\": ", ports ? "port" : "qsize");
+	if (ports)
+		xdp_port_name_show(number, dump->out);
+	else
+		fprintf(dump->out, "%u", number);
+	if (*program != '\0') {
+		fputs(", \"program\": ", dump->out);
+		xdp_json_print_text(dump->out, program);
+		putc('}', dump->out);
+	}
+}
+
+static const char *
+name_in_object(const struct xdpmd_object *object, const struct xdpmd_map *map)
+{
+	for (uint32_t i = 0; i < object->map_count; i++)
+		if (object->maps[i]->map == map)
+			return object->maps[i]->name;
+	return NULL;
+}
+
+static int
+show_inner(const struct dump *outer, const uint8_t *key)
+{
+	struct dump dump = {outer->object, NULL, outer->out, outer->cpu, "    "};
+	struct xdp_run *run = xdp_cpu_enter();
+	int result = 0;
+
+	dump.map = xdp_map_inner(outer->map, key);
+	if (dump.map != NULL)
+		xdp_map_get(dump.map);
+	xdp_cpu_leave(run);
+
+	const char *name = name_in_object(outer->object, dump.map);
+
+	if (name != NULL)
+		xdp_json_print_text(dump.out, name);
+	else if (dump.map == NULL || !xdp_map_has_entries(dump.map))
+		fputs("[]", dump.out);
+	else
+		result = dump_map(&dump, dump.map->attr.max_entries !=
+						 outer->map->inner->attr.max_entries);
+	xdp_map_put(dump.map);
+	return result;
+}
+
+static int
+show_reference(const struct dump *dump, const uint8_t *key, const uint8_t *value)
+{
+	char program[XDP_NAME_SIZE];
+
+	fputs("\"value\": ", dump->out);
+	switch (xdp_map_value_kind(dump->map)) {
+	case XDP_VALUES_MAPS:
+		return show_inner(dump, key);
+	case XDP_VALUES_PROGRAMS:
+		find_program_name(dump->map, key, program);
+		xdp_json_print_text(dump->out, program);
+		return 0;
+	default:
+		show_target(dump, key, value);
+		return 0;
+	}
+}
+
+static int
+show_entry(const struct dump *dump, const uint8_t *key, const uint8_t *value)
+{
+	putc('{', dump->out);
+	if (dump->map->attr.key_size > 0) {
+		fputs("\"key\": ", dump->out);
+		xdp_layout_show(&dump->layout.key, key, dump->out);
+		fputs(", ", dump->out);
+	}
+	if (xdp_map_value_kind(dump->map) == XDP_VALUES_DATA)
+		show_data(dump, value);
+	else if (show_reference(dump, key, value) < 0)
+		return -errno;
+	putc('}', dump->out);
+	return ferror(dump->out) ? xdp_fail(EPIPE, "the dump cannot be written") : 0;
+}
+
+static int
+show_next_entry(void *context, const uint8_t *key, const uint8_t *value)
+{
+	struct dump *dump = context;
+
+	xdp_progress("dumping", dump->count, 0);
+	fprintf(dump->out, "%s\n%s  ", dump->count++ > 0 ? "," : "", dump->indent);
+	return show_entry(dump, key, value);
+}
+
+static int
+dump_map(struct dump *dump, bool with_size)
+{
+	int result = xdp_entry_layout_init(&dump->layout, dump->map);
+
+	if (with_size)
+		fprintf(dump->out,
+			"{\"max_entries\": %u, \"entries\": ", dump->map->attr.max_entries);
+	putc('[', dump->out);
+	if (result == 0)
+		result = xdp_map_walk(dump->map, show_next_entry, dump);
+	xdp_entry_layout_free(&dump->layout);
+	/* A dump that is cut short must not look whole. */
+	if (result == 0)
+		fprintf(dump->out, "%s%s]%s", dump->count > 0 ? "\n" : "",
+			dump->count > 0 ? dump->indent : "", with_size ? "}" : "");
+	return result;
+}
+
+int
+xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, int cpu, FILE *out)
+{
+	const char *separator = "";
+
+	if (map != NULL && !xdp_map_has_entries(map))
+		return xdp_fail(EINVAL, "map %s, a %s, has no entries to show", map->name,
+				xdp_map_type_name(map->attr.type));
+	putc('{', out);
+	for (uint32_t i = 0; i < object->map_count; i++) {
+		const struct xdp_object_map *entry = object->maps[i];
+		struct dump dump = {object, entry->map, out, cpu, "  "};
+
+		if ((map != NULL && entry->map != map) || !entry->created ||
+		    !xdp_map_has_entries(entry->map))
+			continue;
+		fprintf(out, "%s\n  ", separator);
+		xdp_json_print_text(out, entry->name);
+		fputs(": ", out);
+		if (dump_map(&dump, entry->map->attr.max_entries != entry->usual_size) < 0)
+			return -errno;
+		separator = ",";
+	}
+	fputs("\n}\n", out);
+	return 0;
+}
+
+int
+xdp_dump_entry(const struct xdpmd_object *object, struct xdpmd_map *map, const uint8_t *key,
+	       const uint8_t *value, FILE *out)
+{
+	struct dump dump = {object, map, out, XDP_EVERY_CPU, ""};
+	int result = xdp_entry_layout_init(&dump.layout, map);
+
+	if (result == 0)
+		result = show_entry(&dump, key, value);
+	xdp_entry_layout_free(&dump.layout);
+	return result;
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The entries of one map, read from JSON and checked, but not yet stored. */
+
+#ifndef XDP_MAPS_FILE_ENTRY_LIST_H
+#define XDP_MAPS_FILE_ENTRY_LIST_H
+
+#include "xdp/loader/elf/parts.h"
+#include "xdp/loader/maps_file/port_names.h"
+#include "xdp/values/layout.h"
+
+/* What the entries of one file may take until they are stored. */
+#define XDP_ENTRY_LIST_MEMORY_MAX (UINT64_C(1) << (sizeof(void *) > 4 ? 32 : 30))
+
+enum xdp_value_kind {
+	XDP_VALUES_DATA,
+	XDP_VALUES_PORTS,
+	XDP_VALUES_QUEUES, /* a CPUMAP */
+	XDP_VALUES_PROGRAMS,
+	XDP_VALUES_MAPS,
+	XDP_VALUES_EVENTS,
+};
+
+enum xdp_value_kind xdp_map_value_kind(const struct xdpmd_map *map);
+
+/* The value of an entry that refers to something. */
+struct xdp_reference {
+	struct xdp_port_name key_port;
+	struct xdp_port_name port;
+	struct xdpmd_program *program;
+	struct xdp_object_map *map;	/* an inner map of the object's own, */
+	struct xdp_entry_list *entries; /* or the entries of a new one */
+};
+
+struct xdp_entry {
+	TAILQ_ENTRY(xdp_entry) link;
+	unsigned int line;
+	struct xdp_reference *reference; /* NULL in a map of plain data */
+	struct xdp_former_entry *former; /* what storing it has replaced */
+	uint8_t *value;			 /* of xdpmd_map_buffer_size() */
+	_Alignas(uint64_t) uint8_t key[];
+};
+
+struct xdp_entry_list {
+	TAILQ_HEAD(xdp_entries, xdp_entry) entries;
+	size_t count;
+	uint32_t max_entries; /* 0 if it was not given */
+};
+
+struct xdp_reader {
+	struct xdp_json json;
+	struct xdpmd_object *object;
+	const char *text;
+	size_t size;
+	uint64_t memory;
+	bool dropped_cpus; /* there were values for CPUs that this process lacks */
+};
+
+/* Counts memory against the limit, and allocates it zeroed. */
+void *xdp_reader_allocate(struct xdp_reader *reader, size_t size);
+
+/* Reads a list of entries, or an object with "max_entries" and "entries". `map` may be a template.
+ */
+struct xdp_entry_list *xdp_entry_list_read(struct xdp_reader *reader, const struct xdpmd_map *map);
+void xdp_entry_list_free(struct xdp_entry_list *list);
+
+/* Reads one entry. Only its key is needed, unless `with_value`. */
+struct xdp_entry_list *xdp_entry_list_read_one(struct xdp_reader *reader,
+					       const struct xdpmd_map *map, bool with_value);
+
+typedef int xdp_entry_list_program_fn(struct xdpmd_program *program);
+
+int xdp_entry_list_each_program(const struct xdp_entry_list *list,
+				xdp_entry_list_program_fn *callback);
+
+/* Whether storing it needs the ports to exist. */
+bool xdp_entry_list_needs_ports(const struct xdpmd_map *map);
+
+/* Puts the ifindexes of the ports that it names into its key and value. */
+int xdp_entry_resolve(struct xdp_entry *entry);
+
+/*
+ * A failure leaves the line of the entry in `*line`. With `undoable`, follow it with
+ * xdp_entry_list_settle(), which can put back what was there.
+ */
+int xdp_entry_list_store(struct xdp_entry_list *list, struct xdpmd_map *map, bool undoable,
+			 unsigned int *line);
+void xdp_entry_list_settle(struct xdp_entry_list *list, struct xdpmd_map *map, bool undo);
+
+#endif

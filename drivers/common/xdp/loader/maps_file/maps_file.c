@@ -1,0 +1,464 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/loader/maps_file/maps_file.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <rte_log.h>
+
+#include "xdp/base/error.h"
+#include "xdp/base/input.h"
+#include "xdp/loader/maps_file/routing.h"
+
+#define UTF8_BOM "\xef\xbb\xbf"
+
+struct contents {
+	TAILQ_ENTRY(contents) link;
+	struct xdp_object_map *owner;
+	struct xdp_entry_list *list;
+};
+
+/* New bytes for one global variable or, without a symbol, for all of a section. */
+struct setting {
+	STAILQ_ENTRY(setting) link;
+	struct xdp_object_map *owner;
+	struct xdp_symbol *symbol;
+	uint32_t offset;
+	uint32_t size;
+	uint8_t bytes[];
+};
+
+struct xdp_maps_file {
+	char *name;
+	TAILQ_HEAD(contents_list, contents) maps;
+	STAILQ_HEAD(, setting) settings;
+	struct xdp_routing routing;
+	size_t name_count;
+	size_t entry_count;
+};
+
+static void
+drop_contents(struct xdp_maps_file *file, struct contents *contents)
+{
+	TAILQ_REMOVE(&file->maps, contents, link);
+	xdp_entry_list_free(contents->list);
+	free(contents);
+}
+
+void
+xdp_maps_file_free(struct xdp_maps_file *file)
+{
+	if (file == NULL)
+		return;
+	while (!TAILQ_EMPTY(&file->maps))
+		drop_contents(file, TAILQ_FIRST(&file->maps));
+	for (struct setting *setting = STAILQ_FIRST(&file->settings), *next; setting != NULL;
+	     setting = next) {
+		next = STAILQ_NEXT(setting, link);
+		free(setting);
+	}
+	xdp_routing_clear(&file->routing);
+	free(file->name);
+	free(file);
+}
+
+static int
+count_name(struct xdp_maps_file *file)
+{
+	if (++file->name_count > XDP_MAPS_FILE_NAMES_MAX)
+		return xdp_fail(E2BIG, "names more than the limit of %u maps and variables",
+				XDP_MAPS_FILE_NAMES_MAX);
+	return 0;
+}
+
+static struct setting *
+add_setting(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_object_map *owner,
+	    struct xdp_symbol *symbol)
+{
+	uint32_t size = symbol != NULL ? symbol->size : owner->map->attr.value_size;
+	struct setting *setting = xdp_reader_allocate(reader, sizeof(*setting) + size);
+
+	if (setting == NULL)
+		return NULL;
+	setting->owner = owner;
+	setting->symbol = symbol;
+	setting->offset = symbol != NULL ? symbol->offset : 0;
+	setting->size = size;
+	STAILQ_INSERT_TAIL(&file->settings, setting, link);
+	return setting;
+}
+
+/* A dump has the constants too, and may be loaded back. */
+static int
+check_setting(const struct setting *setting)
+{
+	const struct xdpmd_map *map = setting->owner->map;
+
+	if (map->frozen &&
+	    memcmp(map->values + setting->offset, setting->bytes, setting->size) != 0)
+		return xdp_fail(EPERM, "is constant once the object is loaded");
+	return 0;
+}
+
+static int
+read_global(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_symbol *symbol)
+{
+	const struct xdp_types *types = reader->object->types;
+	struct setting *setting = add_setting(file, reader, symbol->map, symbol);
+	struct xdp_layout layout;
+
+	if (setting == NULL || xdp_layout_init(&layout, types != NULL ? types->btf : NULL,
+					       symbol->type_id, symbol->size) < 0)
+		return -errno;
+
+	json_t *value = xdp_json_value(&reader->json);
+	int result = value != NULL ? xdp_layout_parse(&layout, value, setting->bytes) : -errno;
+
+	json_decref(value);
+	xdp_layout_free(&layout);
+	return result < 0 ? result : check_setting(setting);
+}
+
+static int
+read_globals(struct xdp_maps_file *file, struct xdp_reader *reader)
+{
+	char name[XDP_JSON_NAME_SIZE];
+	int more;
+
+	for (size_t i = 0; (more = xdp_json_member(&reader->json, i, name)) > 0; i++) {
+		struct xdp_symbol *symbol = xdp_object_find_global(reader->object, name);
+
+		if (symbol == NULL || count_name(file) < 0)
+			return -errno;
+		if (read_global(file, reader, symbol) < 0)
+			return xdp_fail_in(-errno, "%s", name);
+	}
+	return more;
+}
+
+/* The one entry of .data and its like must be in place before the programs are compiled. */
+static int
+turn_into_settings(struct xdp_maps_file *file, struct xdp_reader *reader, struct contents *contents)
+{
+	const struct xdp_entry *entry;
+
+	TAILQ_FOREACH(entry, &contents->list->entries, link) {
+		struct setting *setting = add_setting(file, reader, contents->owner, NULL);
+
+		if (setting == NULL)
+			return -errno;
+		if (*(const uint32_t *)entry->key != 0)
+			return xdp_fail(EINVAL, "its only key is 0");
+		memcpy(setting->bytes, entry->value, setting->size);
+		if (check_setting(setting) < 0)
+			return -errno;
+	}
+	drop_contents(file, contents);
+	return 0;
+}
+
+static int
+read_map(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_object_map *owner)
+{
+	struct contents *contents = xdp_reader_allocate(reader, sizeof(*contents));
+
+	if (contents == NULL)
+		return -errno;
+	TAILQ_INSERT_TAIL(&file->maps, contents, link);
+	contents->owner = owner;
+	contents->list = xdp_entry_list_read(reader, owner->map);
+	if (contents->list == NULL)
+		return -errno;
+	file->entry_count += contents->list->count;
+	if (contents->list->max_entries != 0 &&
+	    xdp_object_check_size(owner, contents->list->max_entries) < 0)
+		return -errno;
+	return owner->section != NULL ? turn_into_settings(file, reader, contents) : 0;
+}
+
+/* Names that start with @ cannot be those of maps. */
+static int
+read_directive(struct xdp_maps_file *file, struct xdp_reader *reader, const char *name)
+{
+	if (strcmp(name, "@globals") == 0)
+		return read_globals(file, reader);
+	if (strcmp(name, "@routes") == 0)
+		return xdp_routing_read_routes(&file->routing, reader);
+	if (strcmp(name, "@neighbours") == 0 || strcmp(name, "@neighbors") == 0)
+		return xdp_routing_read_neighbours(&file->routing, reader);
+	if (strcmp(name, "@comment") == 0)
+		return xdp_json_skip(&reader->json);
+	return xdp_fail(EINVAL,
+			"is unknown: there are @globals, @routes, @neighbours and @comment");
+}
+
+static int
+fail_unknown_map(const struct xdpmd_object *object, const char *name)
+{
+	const struct xdp_symbol *symbol =
+		xdp_elf_find_symbol(&object->elf, name, XDP_ELF_ANY_SECTION);
+
+	if (symbol != NULL && symbol->map != NULL)
+		return xdp_fail(ENOENT, "%s is a variable, not a map: put it under \"@globals\"",
+				name);
+	return -errno;
+}
+
+static int
+read_member(struct xdp_maps_file *file, struct xdp_reader *reader, const char *name)
+{
+	if (count_name(file) < 0)
+		return -errno;
+	if (*name == '@')
+		return read_directive(file, reader, name) < 0 ? xdp_fail_in(-errno, "%s", name) : 0;
+
+	struct xdp_object_map *owner = xdp_object_find_entry(reader->object, name);
+
+	if (owner == NULL)
+		return fail_unknown_map(reader->object, name);
+	return read_map(file, reader, owner) < 0 ? xdp_fail_in(-errno, "map %s", name) : 0;
+}
+
+static int
+read_members(struct xdp_maps_file *file, struct xdp_reader *reader)
+{
+	char name[XDP_JSON_NAME_SIZE];
+	int more;
+
+	if (memchr(reader->text, '\0', reader->size) != NULL)
+		return xdp_fail(EINVAL, "is binary, not JSON text");
+	if (strncmp(reader->text, UTF8_BOM, strlen(UTF8_BOM)) == 0)
+		reader->json.next += strlen(UTF8_BOM);
+	if (xdp_json_peek(&reader->json) == '[')
+		return xdp_fail(EINVAL, "a list of entries needs the name of its map: "
+					"write {\"NAME\": [...]}");
+	for (size_t i = 0; (more = xdp_json_member(&reader->json, i, name)) > 0; i++)
+		if (read_member(file, reader, name) < 0)
+			return -errno;
+	return more < 0 ? more : xdp_json_end(&reader->json);
+}
+
+/* Windows PowerShell saves output that way. */
+static int
+convert_utf16(char **text, size_t *size)
+{
+	if (strncmp(*text, "\xff\xfe", 2) != 0 && strncmp(*text, "\xfe\xff", 2) != 0)
+		return 0;
+
+	size_t room = *size / 2 * 3, left = *size;
+	char *converted = calloc(1, room + 1), *in = *text, *out = converted;
+
+	if (converted == NULL)
+		return xdp_fail_memory();
+
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	bool opened = (intptr_t)converter != -1;
+	bool done = opened && iconv(converter, &in, &left, &out, &room) == 0;
+
+	if (opened)
+		iconv_close(converter);
+	free(*text);
+	*text = converted;
+	*size = out - converted;
+	return done ? 0 : xdp_fail(EINVAL, "is UTF-16 that cannot be read: save it as UTF-8");
+}
+
+static int
+read_text(struct xdp_maps_file *file, struct xdpmd_object *object, const char *text, size_t size)
+{
+	struct xdp_reader reader = {{text, 1}, object, text, size};
+	char name[XDP_ERROR_SIZE];
+
+	if (read_members(file, &reader) < 0)
+		return xdp_fail_in(-errno, "%s:%u", file->name, reader.json.line);
+	if (reader.dropped_cpus) {
+		xdp_printable(name, sizeof(name), file->name);
+		rte_log(RTE_LOG_WARNING, RTE_LOGTYPE_EAL,
+			"xdpmd: %s: values for CPUs past %u are left out: there are none here\n",
+			name, xdpmd_cpu_count() - 1);
+	}
+	return 0;
+}
+
+/* Takes over `text`. A NULL one passes its error on. */
+static struct xdp_maps_file *
+read_file(struct xdpmd_object *object, char *text, size_t size, const char *name)
+{
+	if (text == NULL || convert_utf16(&text, &size) < 0) {
+		xdp_fail_in(-errno, "%s", name);
+		free(text);
+		return NULL;
+	}
+
+	struct xdp_maps_file *file = calloc(1, sizeof(*file));
+
+	if (file != NULL) {
+		TAILQ_INIT(&file->maps);
+		STAILQ_INIT(&file->settings);
+		STAILQ_INIT(&file->routing);
+		file->name = strdup(name);
+	}
+
+	int result = file != NULL && file->name != NULL ? read_text(file, object, text, size)
+							: xdp_fail_memory();
+
+	free(text);
+	if (result == 0)
+		return file;
+	xdp_maps_file_free(file);
+	return NULL;
+}
+
+static void
+apply_settings(const struct xdp_maps_file *file)
+{
+	const struct setting *setting;
+
+	STAILQ_FOREACH(setting, &file->settings, link) {
+		struct xdp_object_map *owner = setting->owner;
+
+		if (owner->map->frozen)
+			continue;
+		memcpy((owner->created ? owner->map->values : owner->image) + setting->offset,
+		       setting->bytes, setting->size);
+		owner->image_changed = true;
+		if (setting->symbol != NULL)
+			setting->symbol->has_value = true;
+	}
+}
+
+static int
+mark_program(struct xdpmd_program *program)
+{
+	program->in_map = true;
+	return 0;
+}
+
+int
+xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t size, const char *name)
+{
+	const struct contents *contents;
+	struct xdp_maps_file *file = read_file(object, text, size, name);
+
+	if (file == NULL)
+		return -errno;
+	if (xdp_object_check_unloaded(object) < 0 || object->maps_file != NULL) {
+		xdp_maps_file_free(file);
+		return object->loading_began
+			       ? -EBUSY
+			       : xdp_fail(EEXIST, "%s already has a maps file", object->name);
+	}
+	apply_settings(file);
+	TAILQ_FOREACH(contents, &file->maps, link) {
+		if (contents->list->max_entries != 0 && !contents->owner->created)
+			contents->owner->map->attr.max_entries = contents->list->max_entries;
+		xdp_entry_list_each_program(contents->list, mark_program);
+		contents->owner->gets_programs |=
+			contents->list->count > 0 &&
+			xdp_map_value_kind(contents->owner->map) == XDP_VALUES_PROGRAMS;
+	}
+	object->maps_file = file;
+	return 0;
+}
+
+int
+xdp_object_set_maps_fd(struct xdpmd_object *object, int fd, const char *name)
+{
+	size_t size = 0;
+	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
+
+	return xdp_object_set_maps_text(object, text, size, name);
+}
+
+int
+xdpmd_object_set_maps_file(struct xdpmd_object *object, const char *path)
+{
+	size_t size = 0;
+	char *text = xdp_input_read_path(path, XDP_MAPS_FILE_SIZE_MAX, &size);
+
+	return xdp_object_set_maps_text(object, text, size, path);
+}
+
+static bool
+is_due(const struct contents *contents, bool with_ports)
+{
+	return with_ports || !xdp_entry_list_needs_ports(contents->owner->map);
+}
+
+static int
+store_due(struct xdp_maps_file *file, bool with_ports, bool in_use)
+{
+	struct contents *contents;
+	unsigned int line = 0;
+
+	TAILQ_FOREACH(contents, &file->maps, link) {
+		const struct xdp_object_map *owner = contents->owner;
+
+		if (!is_due(contents, with_ports))
+			continue;
+		if (owner->refusal != NULL && contents->list->count > 0)
+			return xdp_fail(EOPNOTSUPP, "%s: %s", file->name, owner->refusal);
+		if (xdp_entry_list_store(contents->list, owner->map, in_use || owner->borrowed,
+					 &line) < 0)
+			return xdp_fail_in(-errno, "%s:%u", file->name, line);
+	}
+	if (with_ports && xdp_routing_store(&file->routing, &line) < 0)
+		return xdp_fail_in(-errno, "%s:%u", file->name, line);
+	return 0;
+}
+
+/* Only maps that running programs may be using are worth putting back as they were. */
+static int
+store(struct xdp_maps_file *file, bool with_ports, bool in_use)
+{
+	int result = store_due(file, with_ports, in_use);
+	char failure[XDP_ERROR_SIZE];
+
+	snprintf(failure, sizeof(failure), "%s", xdpmd_last_error());
+	for (struct contents *contents = TAILQ_LAST(&file->maps, contents_list), *previous;
+	     contents != NULL; contents = previous) {
+		previous = TAILQ_PREV(contents, contents_list, link);
+		if (in_use || contents->owner->borrowed)
+			xdp_entry_list_settle(contents->list, contents->owner->map, result < 0);
+		if (result == 0 && is_due(contents, with_ports))
+			drop_contents(file, contents);
+	}
+	if (result == 0 && with_ports)
+		xdp_routing_clear(&file->routing);
+	return result < 0 ? xdp_fail(-result, "%s", failure) : 0;
+}
+
+int
+xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports)
+{
+	return file != NULL ? store(file, with_ports, false) : 0;
+}
+
+static int
+apply(struct xdp_maps_file *file)
+{
+	const struct contents *contents;
+
+	TAILQ_FOREACH(contents, &file->maps, link)
+		if (xdp_entry_list_each_program(contents->list, xdp_program_load) < 0)
+			return -errno;
+	if (store(file, true, true) < 0)
+		return -errno;
+	apply_settings(file);
+	return RTE_MIN(file->entry_count, (size_t)INT32_MAX);
+}
+
+int
+xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name)
+{
+	size_t size = 0;
+	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
+	struct xdp_maps_file *file = read_file(object, text, size, name);
+	int result = file != NULL ? apply(file) : -errno;
+
+	xdp_maps_file_free(file);
+	return result;
+}

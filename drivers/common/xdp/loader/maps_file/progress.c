@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/loader/maps_file/progress.h"
+
+#include <stddef.h>
+
+#define CALLS_PER_REPORT 16384
+
+static __thread xdp_progress_fn *watcher;
+static __thread void *watcher_context;
+static __thread unsigned int calls;
+
+void
+xdp_progress_watch(xdp_progress_fn *callback, void *context)
+{
+	watcher = callback;
+	watcher_context = context;
+	calls = 0;
+}
+
+void
+xdp_progress(const char *stage, uint64_t done, uint64_t total)
+{
+	if (watcher != NULL && ++calls % CALLS_PER_REPORT == 0)
+		watcher(watcher_context, stage, done, total);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The routes and neighbours of a maps file. */
+
+#ifndef XDP_MAPS_FILE_ROUTING_H
+#define XDP_MAPS_FILE_ROUTING_H
+
+#include "xdp/loader/maps_file/entry_list.h"
+
+STAILQ_HEAD(xdp_routing, xdp_routing_entry);
+
+int xdp_routing_read_routes(struct xdp_routing *routing, struct xdp_reader *reader);
+int xdp_routing_read_neighbours(struct xdp_routing *routing, struct xdp_reader *reader);
+
+/* A failure leaves the line of the entry in `*line`. */
+int xdp_routing_store(struct xdp_routing *routing, unsigned int *line);
+void xdp_routing_clear(struct xdp_routing *routing);
+
+#endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The routes and neighbours of the process. Results are NULL, or valid until xdp_cpu_leave(). */
+
+#ifndef XDP_ROUTE_ROUTES_H
+#define XDP_ROUTE_ROUTES_H
+
+#include <sys/socket.h>
+
+#include "xdpmd.h"
+
+/* For each family. */
+#define XDP_ROUTES_MAX (1 << 18)
+
+#define XDP_NEIGHBOURS_MAX (1 << 16)
+
+static inline size_t
+xdp_address_size(uint32_t family)
+{
+	return family == AF_INET ? 4 : 16;
+}
+
+/* The route with the longest prefix that matches. */
+const struct xdpmd_route *xdp_route_find(uint32_t family, const void *address);
+
+const struct xdpmd_neighbour *xdp_neighbour_find(uint32_t ifindex, uint32_t family,
+						 const void *address);
+
+/* What the public calls check first: the `size` and the family of their argument. */
+int xdp_check_routing_entry(const char *what, size_t size, size_t needed, uint32_t family);
+
+#endif

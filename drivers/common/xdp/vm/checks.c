@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/vm/checks.h"
+
+#include <string.h>
+
+#include "xdp/compiler/ir/insn.h"
+#include "xdp/compiler/verify/number.h"
+#include "xdp/maps/map.h"
+#include "xdp/vm/arguments.h"
+#include "xdp/vm/compiled.h"
+
+static bool
+lies_within(uint64_t address, uint32_t size, uint64_t start, uint64_t length)
+{
+	return size <= length && address - start <= length - size;
+}
+
+static bool
+is_in_map(const struct xdpmd_map *map, uint64_t address, uint32_t size, bool write)
+{
+	if (map->inner == NULL)
+		return (!write || xdp_map_values_writable(map)) && xdp_map_owns(map, address, size);
+
+	uint32_t cursor = 0;
+
+	for (const struct xdpmd_map *inner; (inner = xdp_map_next_inner(map, &cursor)) != NULL;)
+		if (is_in_map(inner, address, size, write))
+			return true;
+	return false;
+}
+
+static bool
+owns_memory(const struct vm_state *vm, uint8_t regions, uint64_t address, uint32_t size, bool write)
+{
+	const struct xdp_run *run = &vm->run;
+	const struct xdp_code *code = xdp_pointer(vm->code);
+
+	if (regions == REGIONS_TRUSTED)
+		return true;
+	if ((regions & REGION_STACK) &&
+	    lies_within(address, size, (uintptr_t)vm->stack, compiled_of(code)->stack_size))
+		return true;
+	if ((regions & REGION_PACKET) &&
+	    lies_within(address, size, run->data_meta, run->data_end - run->data_meta))
+		return true;
+	for (uint32_t i = 0; (regions & REGION_RECORD) && i < run->reservation_count; i++)
+		if (lies_within(address, size, (uintptr_t)run->reservations[i].data,
+				run->reservations[i].size))
+			return true;
+	for (uint32_t i = 0; (regions & REGION_VALUE) && i < code->map_count; i++)
+		if (is_in_map(code->maps[i], address, size, write))
+			return true;
+	return false;
+}
+
+bool
+xdp_run_owns(const struct xdp_run *run, uint64_t address, uint32_t size, bool write)
+{
+	uint8_t regions = REGION_PACKET | REGION_VALUE | REGION_RECORD | (write ? 0 : REGION_STACK);
+
+	return owns_memory((const struct vm_state *)run, regions, address, size, write);
+}
+
+/* By halving, since each question may search all maps. */
+uint32_t
+xdp_run_readable(const struct xdp_run *run, uint64_t address, uint32_t limit)
+{
+	uint32_t owned = 0;
+
+	for (uint32_t size = limit; owned < limit; size = limit - (limit - owned) / 2) {
+		if (xdp_run_owns(run, address, size, false))
+			owned = size;
+		else
+			limit = size - 1;
+	}
+	return owned;
+}
+
+bool
+xdp_code_owns_map(const struct xdp_code *code, uint64_t address)
+{
+	for (uint32_t i = 0; i < code->map_count; i++) {
+		const struct xdpmd_map *map = code->maps[i];
+		const struct xdpmd_map *inner;
+		uint32_t cursor = 0;
+
+		if ((uintptr_t)map == address)
+			return true;
+		while (map->inner != NULL && (inner = xdp_map_next_inner(map, &cursor)) != NULL)
+			if ((uintptr_t)inner == address)
+				return true;
+	}
+	return false;
+}
+
+static uint64_t
+fail_check(struct vm_state *vm)
+{
+	vm->run.fault = XDP_FAULT_CHECK;
+	return 0;
+}
+
+#define DEFINE_ATOMIC(name, type)                                                                  \
+	static type name(__typeof__(type) *word, uint8_t operation, type value, type expected)     \
+	{                                                                                          \
+		switch (operation & ~BPF_FETCH) {                                                  \
+		case BPF_ADD:                                                                      \
+			return __atomic_fetch_add(word, value, __ATOMIC_SEQ_CST);                  \
+		case BPF_AND:                                                                      \
+			return __atomic_fetch_and(word, value, __ATOMIC_SEQ_CST);                  \
+		case BPF_OR:                                                                       \
+			return __atomic_fetch_or(word, value, __ATOMIC_SEQ_CST);                   \
+		case BPF_XOR:                                                                      \
+			return __atomic_fetch_xor(word, value, __ATOMIC_SEQ_CST);                  \
+		case BPF_XCHG & ~BPF_FETCH:                                                        \
+			return __atomic_exchange_n(word, value, __ATOMIC_SEQ_CST);                 \
+		default:                                                                           \
+			__atomic_compare_exchange_n(word, &expected, value, false,                 \
+						    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);           \
+			return expected;                                                           \
+		}                                                                                  \
+	}
+
+DEFINE_ATOMIC(atomic32, uint32_t)
+DEFINE_ATOMIC(atomic64, uint64_t)
+
+static uint64_t
+read_memory(const void *address, uint32_t size)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, address, size);
+	return value;
+}
+
+XDP_HELPER(xdp_checked_access)
+{
+	struct vm_state *vm = xdp_pointer(r1);
+	uint8_t opcode = r2;
+	uint8_t atomic = r2 >> 8;
+	uint8_t regions = r2 >> 16;
+	uint32_t size = insn_access_size(opcode);
+	uint64_t address = vm->operands[0];
+	uint64_t value = vm->operands[1];
+	uint64_t context_offset = address - r1;
+	bool load = BPF_CLASS(opcode) == BPF_LDX;
+
+	if (load && (regions & REGION_CONTEXT) && size == 4 && context_offset % 4 == 0 &&
+	    context_offset < sizeof(struct xdp_md)) {
+		int32_t field = vm_context_field(context_offset);
+
+		return read_memory((char *)vm + field, vm_field_is_address(field) ? 8 : 4);
+	}
+	if (!owns_memory(vm, regions, address, size, !load))
+		return fail_check(vm);
+	if (load)
+		return read_memory(xdp_pointer(address), size);
+	if (BPF_MODE(opcode) != BPF_ATOMIC) {
+		memcpy(xdp_pointer(address), &value, size);
+		return 0;
+	}
+	if (address % size != 0)
+		return fail_check(vm);
+	return size == 4 ? atomic32(xdp_pointer(address), atomic, value, vm->operands[2])
+			 : atomic64(xdp_pointer(address), atomic, value, vm->operands[2]);
+}
+
+XDP_HELPER(xdp_checked_call)
+{
+	struct vm_state *vm = xdp_pointer(r5);
+	const uint64_t args[XDP_HELPER_ARGS + 1] = {r1, r2, r3, r4, vm->operands[0]};
+	const struct xdp_helper *helper = xdp_pointer(vm->operands[1]);
+	const struct xdpmd_map *map = NULL;
+
+	for (int i = 0; i < XDP_HELPER_ARGS; i++) {
+		const struct xdp_arg *arg = &helper->args[i];
+		uint8_t regions = vm->operands[2] >> (8 * i);
+
+		if (arg->kind == XDP_ARG_MAP) {
+			map = xdp_pointer(args[i]);
+			if ((regions != REGIONS_TRUSTED &&
+			     !xdp_code_owns_map(xdp_pointer(vm->code), args[i])) ||
+			    xdp_helper_rejects_map(helper, map) != NULL)
+				return fail_check(vm);
+		} else if (xdp_arg_is_memory(arg) &&
+			   (arg->kind != XDP_ARG_OUT_OR_NULL || args[i] != 0)) {
+			uint32_t size = xdp_arg_is_sized_by_next(arg) ? args[i + 1]
+								      : xdp_arg_size(arg, map);
+
+			if (size > 0 &&
+			    !owns_memory(vm, regions, args[i], size, xdp_arg_is_written(arg)))
+				return fail_check(vm);
+		}
+	}
+	return helper->call(args[0], args[1], args[2], args[3], args[4]);
+}
+
+XDP_HELPER(xdp_signed_division)
+{
+	const struct vm_state *vm = xdp_pointer(r1);
+
+	return number_divide_signed(r2, vm->operands[0], vm->operands[1]);
+}

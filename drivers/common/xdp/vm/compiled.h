@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What stands behind a struct xdp_code: fragments that librte_bpf runs, and the stops at which one
+ * returns to xdp_code_resume() for whatever librte_bpf cannot do.
+ */
+
+#ifndef XDP_VM_COMPILED_H
+#define XDP_VM_COMPILED_H
+
+#include "xdp/base/code.h"
+#include "xdp/base/helper.h"
+#include "xdp/vm/state.h"
+
+struct fragment {
+	struct rte_bpf *bpf;
+	uint64_t (*jit)(void *vm); /* NULL where the interpreter runs it */
+	bool far_jumps;
+};
+
+enum stop_kind {
+	STOP_JUMP,
+	STOP_CALL, /* a slow one, or any where librte_bpf has 32 bits */
+	STOP_FINAL_TAIL_CALL,
+	STOP_NESTED_TAIL_CALL,
+	STOP_FAULT,
+};
+
+struct stop {
+	uint8_t kind;
+	bool checks_map;   /* a tail call whose program array is not proven */
+	bool timed;	   /* the clock is read here, and not only once in many loop turns */
+	uint32_t fragment; /* where the program goes on */
+	uint32_t entry;
+	uint32_t cost; /* the instructions that a backward jump repeats */
+	xdp_helper_fn *function;
+	char *message; /* for a stop that can end in a fault */
+};
+
+/* A fragment returns the number of a stop like this. Stop 0 is the program's start. */
+#define STOP_RESULT(index) (((uint64_t)(index) + 1) << 32)
+#define STOP_INDEX(result) (((result) >> 32) - 1)
+
+struct compiled {
+	struct xdp_code code;
+	struct fragment *fragments;
+	uint32_t fragment_count;
+	struct stop *stops;
+	uint32_t stop_count;
+	uint32_t stack_size; /* how much of the frame's stacks it owns */
+	uint64_t budget;     /* for the costs of one run's stops */
+	bool makes_calls;    /* whose time the costs leave out */
+	const struct rte_bpf *wrapped;
+	uint64_t (*wrapped_jit)(void *mbuf);
+
+	struct compiled *next_unused; /* see xdp_code_put_later() */
+	uint32_t references;
+	uint32_t last_fault; /* a stop */
+	uint64_t fault_count;
+};
+
+static inline struct compiled *
+compiled_of(const struct xdp_code *code)
+{
+	return (struct compiled *)(uintptr_t)code;
+}
+
+/* With one reference and no fragments. */
+struct compiled *compiled_new(const char *name);
+
+void compiled_drop_fragments(struct compiled *compiled);
+
+/* Sets code.entry once there are fragments. `acquires`: a run may leave something to release. */
+void compiled_choose_entry(struct compiled *compiled, bool acquires);
+
+#endif

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The loop that chains fragments: backward jumps, tail calls, faults and the budget. */
+
+#include <assert.h>
+#include <string.h>
+
+#include <rte_bpf.h>
+
+#include "xdp/base/cpu.h"
+#include "xdp/helpers/host.h"
+#include "xdp/maps/map.h"
+#include "xdp/vm/compiled.h"
+
+#define CPU_TIME_MAX (2 * XDP_NS_PER_SECOND)
+#define CPU_TIME_INTERVAL (XDP_NS_PER_SECOND / 10)
+
+/* How much loops may spend between two looks at the budget and the clock. */
+#define LOOK_INTERVAL 4096
+
+/* A tail call from a function parks its callers' frame behind the one in use. */
+static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct vm_state) <= XDP_CPU_MEMORY, "a CPU's frames");
+
+/* Shared by all programs that run on one frame. */
+struct tally {
+	uint64_t spent;
+	uint64_t next_look;
+	uint64_t budget;       /* the largest so far, since a callee inherits what was spent */
+	uint64_t next_reading; /* of the CPU time, on the coarse clock; 0 before the first look */
+	uint64_t deadline;     /* in the thread's CPU time, or 0 */
+	uint32_t tail_calls;
+	bool faulted;
+};
+
+static uint32_t run_to_verdict(const struct compiled *compiled, struct vm_state *vm,
+			       uint64_t result, struct tally *tally);
+
+static __rte_cold uint32_t
+record_fault(const struct compiled *compiled, const struct stop *stop, struct vm_state *vm,
+	     struct tally *tally)
+{
+	struct compiled *record = compiled_of(&compiled->code);
+
+	__atomic_store_n(&record->last_fault, stop - compiled->stops, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&record->fault_count, 1, __ATOMIC_RELEASE);
+	vm->run.fault = XDP_FAULT_NONE;
+	vm->run.fault_count++;
+	tally->faulted = true;
+	return XDP_ABORTED;
+}
+
+/*
+ * CPU time, so that preemption ends no run. Reading it is a system call, which only a run that
+ * has gone on for long makes.
+ */
+static __rte_noinline bool
+is_overdue(struct tally *tally)
+{
+	uint64_t coarse = xdp_clock_ns(CLOCK_MONOTONIC_COARSE);
+
+	if (tally->next_reading == 0)
+		tally->next_reading = coarse + CPU_TIME_INTERVAL;
+	if (coarse < tally->next_reading)
+		return false;
+	tally->next_reading = coarse + CPU_TIME_INTERVAL;
+
+	uint64_t now = xdp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (tally->deadline == 0)
+		tally->deadline = now + CPU_TIME_MAX;
+	return now > tally->deadline;
+}
+
+static __rte_noinline bool
+has_run_away(const struct compiled *compiled, struct tally *tally)
+{
+	tally->next_look = tally->spent + LOOK_INTERVAL;
+	tally->budget = RTE_MAX(tally->budget, compiled->budget);
+	return tally->spent > tally->budget || (compiled->makes_calls && is_overdue(tally));
+}
+
+/* No program array is an inner map. */
+static bool
+is_own_program_array(const struct compiled *compiled, uint64_t address)
+{
+	for (uint32_t i = 0; i < compiled->code.map_count; i++)
+		if ((uintptr_t)compiled->code.maps[i] == address)
+			return compiled->code.maps[i]->attr.type == BPF_MAP_TYPE_PROG_ARRAY;
+	return false;
+}
+
+static const struct xdp_code *
+find_tail_callee(const struct vm_state *vm, struct tally *tally)
+{
+	const struct xdp_code *callee = xdp_map_code(xdp_pointer(vm->carried[2]), vm->carried[3]);
+
+	if (callee == NULL || tally->tail_calls == TAIL_CALLS_MAX)
+		return NULL;
+	tally->tail_calls++;
+	return callee;
+}
+
+static __rte_noinline uint32_t
+run_nested(const struct xdp_code *callee, struct vm_state *vm, struct tally *tally)
+{
+	const size_t start = offsetof(struct vm_state, entry);
+	char *parked = (char *)(vm + tally->tail_calls);
+
+	memcpy(parked, (char *)vm + start, sizeof(*vm) - start);
+
+	uint32_t verdict =
+		run_to_verdict(compiled_of(callee), vm, callee->entry(&vm->run, callee), tally);
+
+	memcpy((char *)vm + start, parked, sizeof(*vm) - start);
+	return verdict;
+}
+
+static inline uint64_t
+continue_after(const struct compiled *compiled, const struct stop *stop, struct vm_state *vm)
+{
+	const struct fragment *fragment = &compiled->fragments[stop->fragment];
+
+	vm->entry = stop->entry;
+
+	uint64_t result =
+		likely(fragment->jit != NULL) ? fragment->jit(vm) : rte_bpf_exec(fragment->bpf, vm);
+
+	vm->entry = 0;
+	return result;
+}
+
+static uint32_t
+run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t result,
+	       struct tally *tally)
+{
+	uint64_t *reg = vm->carried;
+
+	while (result > UINT32_MAX) {
+		const struct stop *stop = &compiled->stops[STOP_INDEX(result)];
+		const struct xdp_code *callee;
+
+		if (stop->kind == STOP_JUMP) {
+			tally->spent += stop->cost;
+			if (unlikely(tally->spent > tally->next_look) &&
+			    has_run_away(compiled, tally))
+				return record_fault(compiled, stop, vm, tally);
+		} else if (stop->kind == STOP_FAULT ||
+			   (stop->checks_map && !is_own_program_array(compiled, reg[2]))) {
+			return record_fault(compiled, stop, vm, tally);
+		} else if (stop->kind == STOP_CALL) {
+			reg[0] = stop->function(reg[1], reg[2], reg[3], reg[4], reg[5]);
+		} else if ((callee = find_tail_callee(vm, tally)) == NULL) {
+			reg[0] = TAIL_CALL_FAILED;
+		} else if (stop->kind == STOP_FINAL_TAIL_CALL) {
+			compiled = compiled_of(callee);
+			result = callee->entry(&vm->run, callee);
+			continue;
+		} else {
+			reg[0] = run_nested(callee, vm, tally);
+			if (tally->faulted)
+				return XDP_ABORTED;
+		}
+		if (unlikely(stop->timed) && is_overdue(tally))
+			return record_fault(compiled, stop, vm, tally);
+		result = continue_after(compiled, stop, vm);
+	}
+	return result;
+}
+
+uint32_t
+xdp_code_resume(const struct xdp_code *code, struct xdp_run *run, uint64_t result)
+{
+	struct tally tally = {.next_look = LOOK_INTERVAL};
+	uint32_t verdict =
+		run_to_verdict(compiled_of(code), (struct vm_state *)run, result, &tally);
+
+	if (unlikely(run->held_lock != NULL || run->reservation_count > 0))
+		xdp_run_release(run);
+	return verdict;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Runs code on a frame of the caller's, in buffers laid out as BPF_PROG_TEST_RUN has them. */
+
+#ifndef XDP_VM_TEST_RUN_H
+#define XDP_VM_TEST_RUN_H
+
+#include "xdp/base/code.h"
+#include "xdpmd.h"
+
+/* What is left of a page after the kernel's head room and its reserve at the end. */
+#define XDP_TEST_FIRST_BUFFER 3520
+
+/* The further buffers of an xdp.frags program. */
+#define XDP_TEST_FRAGMENT_SIZE 4096
+#define XDP_TEST_FRAGMENTS_MAX 17
+
+#define XDP_TEST_FRAME_MAX (XDP_TEST_FIRST_BUFFER + XDP_TEST_FRAGMENTS_MAX * XDP_TEST_FRAGMENT_SIZE)
+
+/* xdpmd_program_test_run(), for compiled code. */
+int xdp_code_test_run(struct xdp_code *code, struct xdpmd_test_run *test);
+
+#endif
