@@ -7,7 +7,7 @@
 #include <bus_pci_driver.h>
 
 #include "net/dwmac/dwmac.h"
-#include "port/rig.h"
+#include "port/fixture.h"
 
 #define ALL_SPEEDS (RTE_ETH_LINK_SPEED_10M | RTE_ETH_LINK_SPEED_100M | RTE_ETH_LINK_SPEED_1G)
 #define HALF_SPEEDS (RTE_ETH_LINK_SPEED_10M_HD | RTE_ETH_LINK_SPEED_100M_HD)
@@ -65,9 +65,9 @@ static const struct board *board;
 static void
 priorities_spread_over_every_ring(void **state __rte_unused)
 {
-	struct node *node = rig_port(.devargs = rig_format("model_profile=%s", board->profile),
-				     .program = "obey", .rx_queues = DWMAC_MAX_QUEUES,
-				     .tx_queues = DWMAC_MAX_QUEUES, .rx_ring = 16, .tx_ring = 16);
+	struct node *node = fx_port(.devargs = fx_format("model_profile=%s", board->profile),
+				    .program = "obey", .rx_queues = DWMAC_MAX_QUEUES,
+				    .tx_queues = DWMAC_MAX_QUEUES, .rx_ring = 16, .tx_ring = 16);
 
 	assert_int_equal(node->info.speed_capa & ~RTE_ETH_LINK_SPEED_FIXED, board->speeds);
 	assert_int_equal(node->info.max_mtu, board->max_mtu);
@@ -94,11 +94,11 @@ priorities_spread_over_every_ring(void **state __rte_unused)
 static void
 tx_rings_are_independent(void **state __rte_unused)
 {
-	struct node *node = rig_port(.tx_queues = DWMAC_MAX_QUEUES);
+	struct node *node = fx_port(.tx_queues = DWMAC_MAX_QUEUES);
 	struct frame frame;
 
 	assert_ok(rte_eth_dev_tx_queue_stop(node->id, 3));
-	for (uint32_t i = 0; i < DWMAC_MAX_QUEUES * RIG_RING; i++) {
+	for (uint32_t i = 0; i < DWMAC_MAX_QUEUES * FX_RING; i++) {
 		if (i == DWMAC_MAX_QUEUES)
 			assert_ok(rte_eth_dev_tx_queue_start(node->id, 3));
 		if (i == 3)
@@ -113,7 +113,7 @@ tx_rings_are_independent(void **state __rte_unused)
 static void
 a_stopped_rx_ring_holds_up_no_other(void **state __rte_unused)
 {
-	struct node *node = rig_port(.rx_queues = 2);
+	struct node *node = fx_port(.rx_queues = 2);
 
 	assert_ok(rte_eth_dev_rx_queue_stop(node->id, 1));
 	play_tagged(node, 7, 0, XDP_PASS);
@@ -158,7 +158,7 @@ the_mac_follows_a_slower_link(void **state __rte_unused)
 static void
 tx_clock_speed_leaves_one_speed(void **state __rte_unused)
 {
-	struct node *node = rig_port(.devargs = "tx_clock_speed=100", .program = "obey");
+	struct node *node = fx_port(.devargs = "tx_clock_speed=100", .program = "obey");
 
 	assert_int_equal(node->info.speed_capa & ~RTE_ETH_LINK_SPEED_FIXED,
 			 RTE_ETH_LINK_SPEED_100M);
@@ -201,8 +201,8 @@ the_clock_counts_nanoseconds(void **state __rte_unused)
 	static const char *const devargs[] = {"", "ptp_clock_hz=100000000"};
 
 	for (uint64_t rate = 1; rate <= 2; rate++) {
-		struct node *node = rig_port(.devargs = devargs[rate - 1],
-					     .conf.rxmode.offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP);
+		struct node *node = fx_port(.devargs = devargs[rate - 1],
+					    .conf.rxmode.offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP);
 		uint64_t first, second;
 		uint64_t outer = host_time();
 
@@ -210,7 +210,7 @@ the_clock_counts_nanoseconds(void **state __rte_unused)
 
 		uint64_t inner = host_time();
 
-		rig_until(host_time() > inner + 2000000);
+		fx_until(host_time() > inner + 2000000);
 		inner = host_time() - inner;
 		assert_ok(rte_eth_read_clock(node->id, &second));
 		outer = host_time() - outer;
@@ -221,7 +221,7 @@ the_clock_counts_nanoseconds(void **state __rte_unused)
 static void
 groups_beyond_the_entries_pass_by_hash(void **state __rte_unused)
 {
-	struct node *node = rig_port(0);
+	struct node *node = fx_port(0);
 	struct rte_ether_addr groups[20];
 	struct frame frame;
 
@@ -281,15 +281,15 @@ pci_ids_choose_the_board(void **state __rte_unused)
 }
 
 #define TEST_ON(row, name)                                                                         \
-	cmocka_unit_test_prestate_setup_teardown(name, rig_setup, rig_teardown, row)
+	cmocka_unit_test_prestate_setup_teardown(name, fx_setup, fx_teardown, row)
 
 int
 main(void)
 {
-	static const struct rig_type type = {"net_dwmac", "wire", NULL, true};
-	static struct rig_row plain = {&type, ""};
-	static struct rig_row threaded = {&type, "model=thread"};
-	static struct rig_row noncoherent = {&type, "model_dma=noncoherent"};
+	static const struct fx_type type = {"net_dwmac", "wire", NULL, true};
+	static struct fx_row plain = {&type, ""};
+	static struct fx_row threaded = {&type, "model=thread"};
+	static struct fx_row noncoherent = {&type, "model_dma=noncoherent"};
 	const struct CMUnitTest board_tests[] = {
 		TEST_ON(&plain, priorities_spread_over_every_ring),
 		TEST_ON(&noncoherent, priorities_spread_over_every_ring),

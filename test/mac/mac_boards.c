@@ -15,8 +15,8 @@
 #define DEV "dev=" FIXTURE_NAME
 #define BOUNCED DEV ",bounce=1,dma_memory=dma@100000"
 
-static const struct rig_type fixture_type = {"net_fixture"};
-static const struct rig_row fixture_row = {&fixture_type, ""};
+static const struct fx_type fixture_type = {"net_fixture"};
+static const struct fx_row fixture_row = {&fixture_type, ""};
 
 static struct node *
 new_board(void)
@@ -183,7 +183,7 @@ PORT_TEST(memory_beyond_the_address_bits_is_refused)
 	fixture_dma_bits = 31;
 	probe(node, DEV);
 	assert_ok(rte_eth_dev_configure(node->id, 1, 1, &node->options.conf));
-	assert_int_equal(rte_eth_rx_queue_setup(node->id, 0, RIG_RING, SOCKET_ID_ANY, NULL,
+	assert_int_equal(rte_eth_rx_queue_setup(node->id, 0, FX_RING, SOCKET_ID_ANY, NULL,
 						node->options.pool),
 			 -ERANGE);
 	assert_contains(platform_take_log(), "beyond the device's 31 address bits");
@@ -226,9 +226,9 @@ PORT_TEST(bounce_buffers_lie_in_the_reserved_range)
 	node->options.rx_ring = 1024;
 	assert_int_equal(rte_eth_dev_start(node_configure(node)->id), -ENOMEM);
 	assert_contains(platform_take_log(), "512 KiB of dma_memory= are used up");
-	node->options.rx_ring = RIG_RING;
+	node->options.rx_ring = FX_RING;
 	node_start(node);
-	for (unsigned int slot = 0; slot < RIG_RING - 1; slot++)
+	for (unsigned int slot = 0; slot < FX_RING - 1; slot++)
 		expect_in_reserved_memory(port->rx[0]->addresses[slot], port->rx[0]->buffer_size);
 }
 

@@ -19,7 +19,7 @@ comes_out_whole(struct fifo *fifo, const struct frame *expected)
 	for (int polls = 0; !fifo_pop(fifo, &frame); polls++) {
 		if (polls == POLLS_MAX)
 			return false;
-		rig_poll();
+		fx_poll();
 	}
 	return frame.length == expected->length &&
 	       memcmp(frame.bytes, expected->bytes, frame.length) == 0;
@@ -29,7 +29,7 @@ comes_out_whole(struct fifo *fifo, const struct frame *expected)
 static bool
 survives_traffic(struct node *node)
 {
-	for (unsigned int i = 0; i < 6 * RIG_RING; i++) {
+	for (unsigned int i = 0; i < 6 * FX_RING; i++) {
 		static const uint8_t verdicts[] = {XDP_DROP, XDP_PASS, XDP_TX, XDP_DROP, XDP_PASS};
 		struct script script = {i, {verdicts[i % RTE_DIM(verdicts)]}};
 
@@ -69,15 +69,15 @@ works_without(int operation)
 	node_stop(node);
 	assert_ok(rte_eth_dev_close(node->id));
 	node->open = false;
-	assert_int_equal(rig_teardown(NULL), 0);
-	rig_setup(&(void *){(void *)(uintptr_t)rig_row});
+	assert_int_equal(fx_teardown(NULL), 0);
+	fx_setup(&(void *){(void *)(uintptr_t)fx_row});
 	return works;
 }
 
 PORT_TEST(every_cache_operation_is_needed)
 {
 	/* The others have their descriptors in uncached memory. */
-	bool cached_descriptors = strcmp(rig_row->type->driver, "net_tsnep") == 0;
+	bool cached_descriptors = strcmp(fx_row->type->driver, "net_tsnep") == 0;
 
 	assert_true(works_without(-1));
 	for (int operation = 0; operation < MAC_CACHE_OPERATIONS; operation++) {
@@ -106,7 +106,7 @@ PORT_TEST(bounce_buffers_need_no_cache_operation)
 
 	for (int operation = 0; operation < MAC_CACHE_OPERATIONS; operation++)
 		model_omit_cache_operation(node->id, operation);
-	expect_traffic(node_start(node), 4 * RIG_RING);
+	expect_traffic(node_start(node), 4 * FX_RING);
 	expect_short_chain(node);
 }
 
@@ -118,7 +118,7 @@ note_free(void *address __rte_unused, void *freed)
 
 PORT_TEST(clones_and_external_buffers_are_sent_and_given_back)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 	struct rte_mempool *pool = platform_pool(POOL_APPLICATION);
 	struct frame frame;
 
@@ -147,7 +147,7 @@ PORT_TEST(clones_and_external_buffers_are_sent_and_given_back)
 
 PORT_TEST(a_frame_that_cannot_be_sent_is_counted)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 	struct frame frame;
 	struct rte_mbuf *mbufs[5];
 
@@ -188,7 +188,7 @@ PORT_TEST(a_pool_of_pinned_buffers_in_two_heaps_fills_the_ring)
 	struct rte_mempool *pool = rte_pktmbuf_pool_create_extbuf(
 		"pinned", PINNED_MBUFS, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY, areas,
 		RTE_DIM(areas));
-	struct node *node = rig_port(.program = "obey", .pool = pool);
+	struct node *node = fx_port(.program = "obey", .pool = pool);
 
 	expect_traffic(node, 2 * PINNED_MBUFS);
 	node_close(node);
@@ -201,12 +201,12 @@ PORT_TEST(a_pool_of_pinned_buffers_in_two_heaps_fills_the_ring)
 PORT_TEST(smaller_buffers_give_less_head_room)
 {
 	struct rte_mempool *pool = rte_pktmbuf_pool_create("small", 127, 0, 0, 1700, SOCKET_ID_ANY);
-	struct node *node = rig_port(.pool = pool);
+	struct node *node = fx_port(.pool = pool);
 	struct rte_mbuf *mbuf;
 
 	node->polled = false;
 	node_play(node, (struct script){0}, FRAME_FULL);
-	rig_until(rte_eth_rx_burst(node->id, 0, &mbuf, 1) == 1);
+	fx_until(rte_eth_rx_burst(node->id, 0, &mbuf, 1) == 1);
 	assert_int_equal(mbuf->data_off, 128);
 	assert_int_equal(mbuf->pkt_len, FRAME_FULL);
 	rte_pktmbuf_free(mbuf);

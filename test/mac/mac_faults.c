@@ -5,7 +5,7 @@
 #include "mac/backend.h"
 #include "mac/mac_cases.h"
 
-#define LAPS (3 * RIG_RING)
+#define LAPS (3 * FX_RING)
 
 struct events {
 	unsigned int links;
@@ -23,14 +23,13 @@ count_of(const unsigned int *count)
 static struct node *
 watched_port(const char *devargs)
 {
-	struct node *node =
-		rig_port(.program = "obey", .devargs = devargs, .conf.intr_conf.lsc = 1);
+	struct node *node = fx_port(.program = "obey", .devargs = devargs, .conf.intr_conf.lsc = 1);
 
 	/* A closed port keeps its callbacks, so these may be registered already. */
 	events = (struct events){0};
-	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, rig_count_event,
+	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, fx_count_event,
 				      &events.links);
-	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET, rig_count_event,
+	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET, fx_count_event,
 				      &events.resets);
 	return node;
 }
@@ -57,7 +56,7 @@ is_up(const struct node *node)
 static void
 expect_request_for_reset(const struct node *node, const char *cause)
 {
-	rig_until(count_of(&events.resets) > 0);
+	fx_until(count_of(&events.resets) > 0);
 	assert_false(is_up(node));
 	assert_contains(platform_take_log(), cause);
 }
@@ -69,7 +68,7 @@ reset_and_resume(struct node *node)
 	assert_ok(rte_eth_dev_reset(node->id));
 	assert_true(rte_mempool_full(node->options.pool));
 	node_start(node);
-	expect_traffic(node, RIG_RING);
+	expect_traffic(node, FX_RING);
 	assert_int_equal(count_of(&events.resets), 1);
 }
 
@@ -77,10 +76,10 @@ reset_and_resume(struct node *node)
 static struct rte_eth_stats
 lose_every_fifth(const char *devargs)
 {
-	struct node *node = rig_port(.program = "obey", .devargs = devargs);
+	struct node *node = fx_port(.program = "obey", .devargs = devargs);
 	struct rte_eth_stats stats;
 
-	for (unsigned int i = 0; i < 5 * RIG_RING + 1; i++) {
+	for (unsigned int i = 0; i < 5 * FX_RING + 1; i++) {
 		const struct frame *frame =
 			node_play(node, (struct script){i, {XDP_PASS}}, frame_length_for(i));
 
@@ -88,8 +87,8 @@ lose_every_fifth(const char *devargs)
 			expect_passed(node, frame);
 	}
 	stats = node_stats(node);
-	assert_int_equal(node_xstat(node, "model_faults"), RIG_RING);
-	assert_int_equal(stats.ipackets, 4 * RIG_RING + 1);
+	assert_int_equal(node_xstat(node, "model_faults"), FX_RING);
+	assert_int_equal(stats.ipackets, 4 * FX_RING + 1);
 	return stats;
 }
 
@@ -97,7 +96,7 @@ PORT_TEST(an_overrun_counts_as_missed)
 {
 	struct rte_eth_stats stats = lose_every_fifth("model_fault=rx_overrun@4/5");
 
-	assert_int_equal(stats.imissed, RIG_RING);
+	assert_int_equal(stats.imissed, FX_RING);
 	assert_int_equal(stats.ierrors, 0);
 }
 
@@ -105,7 +104,7 @@ PORT_TEST(a_bad_frame_counts_as_an_error)
 {
 	struct rte_eth_stats stats = lose_every_fifth("model_fault=rx_error@4/5");
 
-	assert_int_equal(stats.ierrors, RIG_RING);
+	assert_int_equal(stats.ierrors, FX_RING);
 	assert_int_equal(stats.imissed, 0);
 }
 
@@ -113,7 +112,7 @@ PORT_TEST(an_impossible_length_is_never_believed)
 {
 	struct rte_eth_stats stats = lose_every_fifth("model_fault=rx_length@4/5");
 
-	assert_int_equal(stats.ierrors, RIG_RING);
+	assert_int_equal(stats.ierrors, FX_RING);
 	assert_int_equal(stats.imissed, 0);
 }
 
@@ -126,7 +125,7 @@ PORT_TEST(a_link_flap_is_reported_and_survived)
 
 	const struct frame *frame = node_play(node, (struct script){1, {XDP_PASS}}, FRAME_MIN);
 
-	rig_until(count_of(&events.links) == 2);
+	fx_until(count_of(&events.links) == 2);
 	assert_true(is_up(node));
 	expect_passed(node, frame);
 	expect_traffic(node, LAPS);
@@ -213,7 +212,7 @@ PORT_TEST(a_device_that_does_not_halt_keeps_its_buffers_until_close)
 	model_fault_inject(model_of_port(node->id), MODEL_FAULT_STUCK, 0, 0);
 	node_stop(node);
 	assert_contains(platform_take_log(), "does not halt");
-	assert_int_equal(rte_mempool_in_use_count(node->options.pool), RIG_RING - 1);
+	assert_int_equal(rte_mempool_in_use_count(node->options.pool), FX_RING - 1);
 	node_close(node);
 	assert_true(rte_mempool_full(node->options.pool));
 }
@@ -241,21 +240,21 @@ PORT_TEST(a_broken_device_does_not_probe)
 	struct node *node = node_reserve(NODE_OPTIONS());
 
 	for (size_t i = 0; i < RTE_DIM(faults); i++) {
-		assert_true(node_try_probe(node,
-					   rig_format("wire=loop,model_fault=%s", faults[i])) < 0);
+		assert_true(node_try_probe(node, fx_format("wire=loop,model_fault=%s", faults[i])) <
+			    0);
 		assert_contains(platform_take_log(), node->name);
 	}
 }
 
 PORT_TEST(frames_that_wait_at_a_stop_count_as_missed)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 
-	rig_poll();
+	fx_poll();
 	node->polled = false;
 	for (unsigned int i = 0; i < 5; i++)
 		node_play(node, (struct script){i}, FRAME_MIN);
-	rig_until(rte_eth_rx_queue_count(node->id, 0) == 5);
+	fx_until(rte_eth_rx_queue_count(node->id, 0) == 5);
 	node_stop(node);
 	assert_int_equal(node_stats(node).imissed, 5);
 }
@@ -270,7 +269,7 @@ PORT_TEST(frames_may_arrive_at_a_port_without_rx_queues)
 	node->options.rx_queues = 0;
 	node_start(node);
 	frame_make(&frame, (struct script){0}, FRAME_MIN);
-	for (unsigned int i = 0; i < RIG_WINDOW; i++)
+	for (unsigned int i = 0; i < FX_WINDOW; i++)
 		node_transmit(node, 0, frame_to_mbuf(&frame, node->options.pool, 0));
 	tick(node, 1);
 	assert_true(is_up(node));
@@ -280,7 +279,7 @@ PORT_TEST(a_start_without_mbufs_can_be_repeated)
 {
 	struct node *node = node_configure(node_probe(NODE_OPTIONS(.program = "obey")));
 
-	platform_exhaust(node->options.pool, RIG_RING - 2);
+	platform_exhaust(node->options.pool, FX_RING - 2);
 	assert_int_equal(rte_eth_dev_start(node->id), -ENOMEM);
 	assert_contains(platform_take_log(), "lacks the 63 mbufs");
 	platform_release_pools();

@@ -10,7 +10,7 @@
 
 #define CASES_MAX 64
 
-static const struct rig_type types[] = {
+static const struct fx_type types[] = {
 	{"net_netsec", "wire", NULL, true},
 	{"net_cpsw", "wire", "sibling", true},
 	{"net_dwmac", "wire", NULL, true},
@@ -39,7 +39,7 @@ expect_traffic(struct node *node, unsigned int frames)
 static int
 run_row(size_t type, size_t mode, const char *rows, const char *cases)
 {
-	struct rig_row row = {&types[type], modes[mode]};
+	struct fx_row row = {&types[type], modes[mode]};
 	struct CMUnitTest tests[CASES_MAX];
 	size_t count = 0;
 	char name[64];
@@ -52,8 +52,8 @@ run_row(size_t type, size_t mode, const char *rows, const char *cases)
 			    fnmatch(cases, entry->name, 0) != 0)
 				continue;
 			RTE_VERIFY(count < CASES_MAX);
-			tests[count++] = (struct CMUnitTest){entry->name, entry->run, rig_setup,
-							     rig_teardown, &row};
+			tests[count++] = (struct CMUnitTest){entry->name, entry->run, fx_setup,
+							     fx_teardown, &row};
 		}
 	}
 	if (count == 0 || fnmatch(rows, name, 0) != 0)

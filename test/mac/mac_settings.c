@@ -40,12 +40,12 @@ PORT_TEST(a_second_port_cannot_change_the_device)
 	struct node *first = node_probe(NODE_OPTIONS());
 	struct node *second = node_reserve(NODE_OPTIONS());
 
-	assert_true(node_try_probe(second, rig_format("wire=loop,sibling=%s,model_seed=5",
-						      first->name)) < 0);
+	assert_true(node_try_probe(second, fx_format("wire=loop,sibling=%s,model_seed=5",
+						     first->name)) < 0);
 	assert_contains(platform_take_log(), "model_seed= differs");
 	assert_true(node_try_probe(second,
-				   rig_format("wire=loop,sibling=%s,mac_port=1", first->name)) < 0);
-	assert_contains(platform_take_log(), rig_format("in use as %s", first->name));
+				   fx_format("wire=loop,sibling=%s,mac_port=1", first->name)) < 0);
+	assert_contains(platform_take_log(), fx_format("in use as %s", first->name));
 }
 
 PORT_TEST(the_address_can_be_given)
@@ -59,7 +59,7 @@ PORT_TEST(the_address_can_be_given)
 
 PORT_TEST(netsec_takes_over_from_linux)
 {
-	struct node *node = rig_port(.program = "obey", .devargs = "model_profile=warm");
+	struct node *node = fx_port(.program = "obey", .devargs = "model_profile=warm");
 	struct rte_ether_addr address;
 
 	expect_traffic(node, 10);
@@ -97,7 +97,7 @@ PORT_TEST(frames_pass_at_every_speed)
 
 PORT_TEST(the_link_can_be_held_down)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 	struct rte_eth_link link;
 
 	assert_ok(rte_eth_dev_set_link_down(node->id));
@@ -116,7 +116,7 @@ PORT_TEST(the_trace_shows_the_bring_up)
 {
 	static char text[1 << 20];
 	const char *path = platform_file("");
-	struct node *node = rig_port(.devargs = rig_format("register_trace=%s", path));
+	struct node *node = fx_port(.devargs = fx_format("register_trace=%s", path));
 
 	node_close(node);
 

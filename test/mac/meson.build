@@ -22,7 +22,7 @@ foreach name, test_sources : mac_model_tests
             dependencies: [cmocka, threads]), env: test_env, suite: 'mac')
 endforeach
 
-test('dwmac_port', executable('test_dwmac_port', 'dwmac_port.c', dependencies: port_rig),
+test('dwmac_port', executable('test_dwmac_port', 'dwmac_port.c', dependencies: port_fixture),
         env: test_env, suite: 'mac', depends: port_programs, timeout: 300)
 
 test('mac', executable('test_mac',
@@ -33,5 +33,5 @@ test('mac', executable('test_mac',
                 'mac_main.c',
                 'mac_settings.c',
                 link_args: '-Wl,--wrap=ioctl,--wrap=open64,--wrap=rte_eal_iova_mode',
-                dependencies: port_rig),
+                dependencies: port_fixture),
         env: test_env, suite: 'mac', depends: port_programs, timeout: 600)

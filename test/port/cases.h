@@ -5,7 +5,7 @@
 #ifndef TEST_PORT_CASES_H
 #define TEST_PORT_CASES_H
 
-#include "port/rig.h"
+#include "port/fixture.h"
 
 enum case_scope {
 	ON_EVERY_ROW,
@@ -28,7 +28,7 @@ struct port_case {
 #function, function, scope                                                         \
 	}
 
-/* The definition of a case, which finds its row in rig_row. */
+/* The definition of a case, which finds its row in fx_row. */
 #define PORT_TEST(name) static void name(void **state __rte_unused)
 
 extern const struct port_case verdict_cases[];
@@ -44,6 +44,6 @@ extern const struct port_case inner_port_cases[];
 extern const struct port_case tsnep_cases[];
 
 /* Each type in its first mode. NULL follows the last. */
-const struct rig_row *row_of_type(unsigned int index);
+const struct fx_row *row_of_type(unsigned int index);
 
 #endif

@@ -34,9 +34,9 @@ struct pair {
 static struct pair
 two_ports(void)
 {
-	struct node *first = rig_port(.program = "obey");
+	struct node *first = fx_port(.program = "obey");
 
-	return (struct pair){first, rig_port(.program = "obey", .sibling = first)};
+	return (struct pair){first, fx_port(.program = "obey", .sibling = first)};
 }
 
 struct bouncer {
@@ -53,7 +53,7 @@ keep_bouncing(void *argument)
 	struct frame expected;
 	struct frame frame;
 
-	for (; bouncer->injected - bouncer->returned < RIG_WINDOW; bouncer->injected++) {
+	for (; bouncer->injected - bouncer->returned < FX_WINDOW; bouncer->injected++) {
 		frame_make(&frame, bounce(bouncer->injected), frame_length_for(bouncer->injected));
 		fifo_push(&bouncer->node->cable->in[0], &frame);
 	}
@@ -79,14 +79,14 @@ PORT_TEST(one_port_restarts_while_another_lcore_works_the_other)
 	for (int round = 0; round < 5; round++) {
 		uint32_t goal = __atomic_load_n(&bouncer.returned, __ATOMIC_RELAXED) + FRAMES / 10;
 
-		check_bounces(ports.first, RIG_RING);
-		rig_until(__atomic_load_n(&bouncer.returned, __ATOMIC_RELAXED) >= goal);
+		check_bounces(ports.first, FX_RING);
+		fx_until(__atomic_load_n(&bouncer.returned, __ATOMIC_RELAXED) >= goal);
 		node_stop(ports.first);
 		node_resume(ports.first);
 	}
 	platform_join();
 	assert_int_equal(bouncer.wrong, 0);
-	assert_int_equal(node_stats(ports.first).ipackets, 5 * RIG_RING);
+	assert_int_equal(node_stats(ports.first).ipackets, 5 * FX_RING);
 }
 
 PORT_TEST(frames_cross_between_the_ports_only_by_redirect)
@@ -95,7 +95,7 @@ PORT_TEST(frames_cross_between_the_ports_only_by_redirect)
 	struct script script = {.step = {SCRIPT_IFINDEX, .key = ports.second->ifindex}};
 
 	expect_passed(ports.first, node_play(ports.first, (struct script){0, {XDP_PASS}}, 100));
-	for (; script.number < 2 * RIG_RING; script.number++)
+	for (; script.number < 2 * FX_RING; script.number++)
 		expect_sent(ports.second, node_play(ports.first, script, 100));
 	assert_int_equal(node_stats(ports.second).ipackets, 0);
 	assert_int_equal(fifo_count(&ports.first->cable->out), 0);
@@ -106,9 +106,9 @@ PORT_TEST(a_closed_port_leaves_its_place_to_a_new_one)
 	struct pair ports = two_ports();
 
 	node_close(ports.first);
-	check_bounces(ports.second, RIG_RING);
-	check_bounces(rig_port(.program = "obey", .sibling = ports.second), RIG_RING);
-	check_bounces(ports.second, RIG_RING);
+	check_bounces(ports.second, FX_RING);
+	check_bounces(fx_port(.program = "obey", .sibling = ports.second), FX_RING);
+	check_bounces(ports.second, FX_RING);
 }
 
 PORT_TEST(a_blocked_or_unplugged_port_does_not_hold_up_the_other)
@@ -119,12 +119,12 @@ PORT_TEST(a_blocked_or_unplugged_port_does_not_hold_up_the_other)
 	__atomic_store_n(&ports.first->cable->blocked, true, __ATOMIC_RELAXED);
 	while (node_xstat(ports.first, "xdp_tx_errors") == 0) {
 		node_play(ports.first, bounce(0), FRAME_MIN);
-		rig_poll();
+		fx_poll();
 	}
-	check_bounces(ports.second, 2 * RIG_RING);
+	check_bounces(ports.second, 2 * FX_RING);
 	model_set_carrier(model_of_port(ports.first->id), 0, false);
-	rig_until(rte_eth_link_get_nowait(ports.first->id, &link) == 0 && !link.link_status);
-	check_bounces(ports.second, 2 * RIG_RING);
+	fx_until(rte_eth_link_get_nowait(ports.first->id, &link) == 0 && !link.link_status);
+	check_bounces(ports.second, 2 * FX_RING);
 }
 
 /* The long frames span two slots, wherever the ring wraps and a burst ends. */
@@ -132,44 +132,44 @@ PORT_TEST(errors_are_each_ports_own_and_hardware_counters_are_shared)
 {
 	struct pair ports = two_ports();
 
-	for (uint32_t i = 0; i < RIG_RING; i++) {
+	for (uint32_t i = 0; i < FX_RING; i++) {
 		node_play(ports.second, bounce(i), OVERSIZE);
 		check_bounces(ports.second, 1);
 	}
-	assert_int_equal(node_stats(ports.second).ierrors, RIG_RING);
+	assert_int_equal(node_stats(ports.second).ierrors, FX_RING);
 	assert_int_equal(node_stats(ports.first).ierrors, 0);
-	expect_xstat(ports.first, "mac_rx_oversize_errors", RIG_RING);
-	expect_xstat(ports.second, "mac_rx_oversize_errors", RIG_RING);
+	expect_xstat(ports.first, "mac_rx_oversize_errors", FX_RING);
+	expect_xstat(ports.second, "mac_rx_oversize_errors", FX_RING);
 }
 
 /* A burst of one ends inside every such frame. */
 PORT_TEST(a_frame_that_spans_slots_may_span_bursts)
 {
-	struct node *node = rig_port(.rx_ring = 16);
+	struct node *node = fx_port(.rx_ring = 16);
 	struct rte_mbuf *mbuf;
 	struct frame frame;
 
 	node->polled = false;
-	for (uint32_t i = 0; i < RIG_RING; i++) {
+	for (uint32_t i = 0; i < FX_RING; i++) {
 		node_play(node, bounce(i), OVERSIZE);
 		frame = *node_play(node, bounce(i), 100);
-		rig_until(rte_eth_rx_burst(node->id, 0, &mbuf, 1) == 1);
+		fx_until(rte_eth_rx_burst(node->id, 0, &mbuf, 1) == 1);
 		assert_int_equal(mbuf->pkt_len, frame.length);
 		assert_memory_equal(rte_pktmbuf_mtod(mbuf, void *), frame.bytes, frame.length);
 		rte_pktmbuf_free(mbuf);
 	}
-	assert_int_equal(node_stats(node).ierrors, RIG_RING);
+	assert_int_equal(node_stats(node).ierrors, FX_RING);
 }
 
 /* Each append races with the end of the list; short frames take two slots. */
 PORT_TEST(no_frame_is_stranded_or_sent_twice_after_a_halt)
 {
-	static struct frame frames[RIG_WINDOW];
-	struct node *node = rig_port();
+	static struct frame frames[FX_WINDOW];
+	struct node *node = fx_port();
 	uint64_t random = 1;
 
 	for (uint32_t number = 0; number < FRAMES;) {
-		uint32_t count = 1 + test_random(&random) % RIG_WINDOW;
+		uint32_t count = 1 + test_random(&random) % FX_WINDOW;
 
 		for (uint32_t i = 0; i < count; i++) {
 			frame_make(&frames[i], bounce(number++), 50 + test_random(&random) % 20);
@@ -186,11 +186,10 @@ PORT_TEST(every_board_forwards)
 	static const char *const profiles[] = {"am437x", "dra7", "keep_fcs"};
 
 	for (size_t i = 0; i < RTE_DIM(profiles); i++) {
-		struct node *node =
-			rig_port(.program = "obey",
-				 .devargs = rig_format("model_profile=%s", profiles[i]));
+		struct node *node = fx_port(.program = "obey",
+					    .devargs = fx_format("model_profile=%s", profiles[i]));
 
-		check_bounces(node, RIG_RING);
+		check_bounces(node, FX_RING);
 		expect_sent(node, node_play(node, bounce(0), FRAME_FULL));
 	}
 }
@@ -219,7 +218,7 @@ PORT_TEST(dma_that_an_earlier_owner_left_running_is_torn_down)
 	model_write(model, 0, CPSW_DMA_ENABLE(CPSW_RX), 4, 1);
 	model_write(model, 0, CPSW_ALE_PORTCTL(2), 4, CPSW_ALE_PORT_FORWARD);
 	run_spare_channel(model, 0x1000);
-	check_bounces(node_start(node), RIG_RING);
+	check_bounces(node_start(node), FX_RING);
 	model_unmap(model, 0x1000);
 }
 
@@ -234,20 +233,20 @@ reset_both(struct pair ports, void (*strike)(struct model *model),
 	events = 0;
 	for (size_t i = 0; i < RTE_DIM(nodes); i++)
 		assert_ok(rte_eth_dev_callback_register(nodes[i]->id, RTE_ETH_EVENT_INTR_RESET,
-							rig_count_event, &events));
+							fx_count_event, &events));
 	strike(model);
-	rig_until(__atomic_load_n(&events, __ATOMIC_RELAXED) == RTE_DIM(nodes));
+	fx_until(__atomic_load_n(&events, __ATOMIC_RELAXED) == RTE_DIM(nodes));
 	if (heal != NULL)
 		heal(model);
 	for (size_t i = 0; i < RTE_DIM(nodes); i++)
 		node_stop(nodes[i]);
 	for (size_t i = 0; i < RTE_DIM(nodes); i++) {
-		rig_until(rte_eth_dev_callback_unregister(nodes[i]->id, RTE_ETH_EVENT_INTR_RESET,
-							  rig_count_event, &events) == 0);
+		fx_until(rte_eth_dev_callback_unregister(nodes[i]->id, RTE_ETH_EVENT_INTR_RESET,
+							 fx_count_event, &events) == 0);
 		assert_ok(rte_eth_dev_reset(nodes[i]->id));
 	}
 	for (size_t i = 0; i < RTE_DIM(nodes); i++)
-		check_bounces(node_start(nodes[i]), RIG_RING);
+		check_bounces(node_start(nodes[i]), FX_RING);
 }
 
 static void
@@ -288,10 +287,10 @@ PORT_TEST(a_switch_that_lost_its_state_is_mended_by_a_reset)
 int
 main(void)
 {
-#define ROW_CASE(test) cmocka_unit_test_prestate_setup_teardown(test, rig_setup, rig_teardown, &row)
-	static const struct rig_type type = {"net_cpsw", "wire", "sibling", true};
+#define ROW_CASE(test) cmocka_unit_test_prestate_setup_teardown(test, fx_setup, fx_teardown, &row)
+	static const struct fx_type type = {"net_cpsw", "wire", "sibling", true};
 	static const char *const modes[] = {"model=inline", "model=thread", "model_dma=bounce"};
-	static struct rig_row row = {&type};
+	static struct fx_row row = {&type};
 	const struct CMUnitTest tests[] = {
 		ROW_CASE(one_port_restarts_while_another_lcore_works_the_other),
 		ROW_CASE(frames_cross_between_the_ports_only_by_redirect),

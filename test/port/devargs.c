@@ -9,7 +9,7 @@ static void
 expect_one_line(const char *name, const char *cause)
 {
 	const char *log = platform_take_log();
-	const char *prefix = rig_format("%s: ", name);
+	const char *prefix = fx_format("%s: ", name);
 	const char *line = strstr(log, prefix);
 
 	assert_contains(log, prefix);
@@ -52,38 +52,38 @@ PORT_TEST(bad_devargs_give_one_line_and_no_port)
 		{"xdp_prog=obey,xdp_maps=/no/maps.json", "/no/maps.json"},
 	};
 	struct node *node = node_reserve(NODE_OPTIONS());
-	const char *key = rig_row->type->cable_key;
+	const char *key = fx_row->type->cable_key;
 	const char *cable = node->cable->name;
 
 	cable_plug(node->cable);
 	for (size_t i = 0; i < RTE_DIM(cases); i++)
-		expect_refusal(node, rig_format("%s=%s,%s", key, cable, cases[i][0]), cases[i][1]);
+		expect_refusal(node, fx_format("%s=%s,%s", key, cable, cases[i][0]), cases[i][1]);
 	for (size_t i = 0; i < RTE_DIM(with_object); i++)
 		expect_refusal(node,
-			       rig_format("%s=%s,xdp=%s,%s", key, cable,
-					  platform_built(RIG_PROGRAMS), with_object[i][0]),
+			       fx_format("%s=%s,xdp=%s,%s", key, cable, platform_built(FX_PROGRAMS),
+					 with_object[i][0]),
 			       with_object[i][1]);
 	expect_refusal(node, "", key);
-	expect_refusal(node, rig_format("%s=%s", key, node->name), "itself");
-	expect_refusal(node, rig_format("%s=%0100d", key, 0), "longer than");
+	expect_refusal(node, fx_format("%s=%s", key, node->name), "itself");
+	expect_refusal(node, fx_format("%s=%0100d", key, 0), "longer than");
 }
 
 PORT_TEST(a_cable_or_an_ifindex_has_one_owner)
 {
-	struct node *first = rig_port(.devargs = "ifindex=0x20");
+	struct node *first = fx_port(.devargs = "ifindex=0x20");
 	struct node *second = node_reserve(NODE_OPTIONS());
-	const char *key = rig_row->type->cable_key;
+	const char *key = fx_row->type->cable_key;
 
 	cable_plug(second->cable);
-	expect_refusal(second, rig_format("%s=%s", key, first->cable->name), first->name);
-	expect_refusal(second, rig_format("%s=%s,ifindex=32", key, second->cable->name), "32");
+	expect_refusal(second, fx_format("%s=%s", key, first->cable->name), first->name);
+	expect_refusal(second, fx_format("%s=%s,ifindex=32", key, second->cable->name), "32");
 }
 
 PORT_TEST(a_misspelt_cable_is_named)
 {
 	struct node *node = node_reserve(NODE_OPTIONS());
 
-	assert_ok(node_try_probe(node, rig_format("%s=net_kable0", rig_row->type->cable_key)));
+	assert_ok(node_try_probe(node, fx_format("%s=net_kable0", fx_row->type->cable_key)));
 
 	int result = rte_eth_dev_configure(node->id, 1, 1, &node->options.conf);
 
@@ -98,8 +98,8 @@ PORT_TEST(ports_cannot_rest_on_each_other_in_a_ring)
 	struct node *first = node_reserve(NODE_OPTIONS());
 	struct node *second = node_reserve(NODE_OPTIONS());
 
-	assert_ok(node_try_probe(first, rig_format("port=%s", second->name)));
-	assert_ok(node_try_probe(second, rig_format("port=%s", first->name)));
+	assert_ok(node_try_probe(first, fx_format("port=%s", second->name)));
+	assert_ok(node_try_probe(second, fx_format("port=%s", first->name)));
 	expect_one_line(first->name, "already uses this one");
 	assert_int_equal(rte_eth_dev_configure(second->id, 1, 1, &second->options.conf), -EBUSY);
 	node_close(second);
@@ -108,16 +108,16 @@ PORT_TEST(ports_cannot_rest_on_each_other_in_a_ring)
 
 PORT_TEST(a_maps_file_may_name_a_port_that_comes_later)
 {
-	const char *maps = platform_file(rig_format(
-		"{\"ports\": [{\"key\": 2, \"value\": \"%s1\"}]}", rig_row->type->driver));
+	const char *maps = platform_file(
+		fx_format("{\"ports\": [{\"key\": 2, \"value\": \"%s1\"}]}", fx_row->type->driver));
 	const char *devargs =
-		rig_format("xdp=%s,xdp_prog=obey,xdp_maps=%s", platform_built(RIG_PROGRAMS), maps);
+		fx_format("xdp=%s,xdp_prog=obey,xdp_maps=%s", platform_built(FX_PROGRAMS), maps);
 	struct node *from = node_configure(node_probe(NODE_OPTIONS(.devargs = devargs)));
 
 	assert_true(rte_eth_dev_start(from->id) < 0);
-	expect_one_line(from->name, rig_format("%s1", rig_row->type->driver));
+	expect_one_line(from->name, fx_format("%s1", fx_row->type->driver));
 
-	struct node *to = rig_port();
+	struct node *to = fx_port();
 
 	node_resume(from);
 	expect_sent(to, node_play(from, (struct script){1, {SCRIPT_DEVMAP, .key = 2}}, 100));
@@ -136,14 +136,14 @@ PORT_TEST(bad_socket_devargs_are_named)
 		{"net_cable0", "not an xdpmd port"},
 		{"net_xsk0", "is a socket"},
 	};
-	struct node *port = rig_port();
-	struct node *socket = rig_socket(port);
+	struct node *port = fx_port();
+	struct node *socket = fx_socket(port);
 
 	node_close(socket);
 	for (size_t i = 0; i < RTE_DIM(cases); i++)
 		expect_refusal(socket, cases[i][0], cases[i][1]);
 	for (size_t i = 0; i < RTE_DIM(targets); i++) {
-		assert_ok(node_try_probe(socket, rig_format("port=%s", targets[i][0])));
+		assert_ok(node_try_probe(socket, fx_format("port=%s", targets[i][0])));
 		assert_true(rte_eth_dev_start(node_configure(socket)->id) < 0);
 		expect_one_line(socket->name, targets[i][1]);
 		node_close(socket);

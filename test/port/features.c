@@ -18,7 +18,7 @@ link_of(const struct node *node)
 PORT_TEST(the_link_has_a_speed_and_reports_its_changes)
 {
 	static unsigned int events;
-	struct node *node = rig_port(.conf.intr_conf.lsc = 1);
+	struct node *node = fx_port(.conf.intr_conf.lsc = 1);
 	struct rte_eth_link link = link_of(node);
 
 	assert_int_equal(link.link_duplex, RTE_ETH_LINK_FULL_DUPLEX);
@@ -26,14 +26,14 @@ PORT_TEST(the_link_has_a_speed_and_reports_its_changes)
 		    node->info.speed_capa);
 
 	__atomic_store_n(&events, 0, __ATOMIC_RELAXED);
-	assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, rig_count_event,
+	assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, fx_count_event,
 						&events));
 	assert_ok(rte_eth_dev_set_link_down(node->id));
-	rig_until(!link_of(node).link_status && __atomic_load_n(&events, __ATOMIC_RELAXED) > 0);
+	fx_until(!link_of(node).link_status && __atomic_load_n(&events, __ATOMIC_RELAXED) > 0);
 	assert_ok(rte_eth_dev_set_link_up(node->id));
-	rig_until(link_of(node).link_status && __atomic_load_n(&events, __ATOMIC_RELAXED) > 1);
-	rig_until(rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_LSC, rig_count_event,
-						  &events) == 0);
+	fx_until(link_of(node).link_status && __atomic_load_n(&events, __ATOMIC_RELAXED) > 1);
+	fx_until(rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_LSC, fx_count_event,
+						 &events) == 0);
 	expect_passed(node, node_play(node, pass, FRAME_MIN));
 	node_stop(node);
 	assert_false(link_of(node).link_status);
@@ -51,7 +51,7 @@ receives(struct node *node, const struct rte_ether_addr *address)
 	memset(marker.bytes, 0xff, sizeof(*address));
 	node_inject(node, &frame);
 	node_inject(node, &marker);
-	rig_until(fifo_pop(&node->passed, &frame));
+	fx_until(fifo_pop(&node->passed, &frame));
 	if (memcmp(frame.bytes, address, sizeof(*address)) != 0)
 		return false;
 	expect_passed(node, &marker);
@@ -60,7 +60,7 @@ receives(struct node *node, const struct rte_ether_addr *address)
 
 PORT_TEST(unicast_filters_pass_the_addresses_of_the_port)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 	struct rte_ether_addr own, other = {{2, 1, 2, 3, 4, 5}}, next = {{2, 9, 8, 7, 6, 5}};
 
 	assert_ok(rte_eth_macaddr_get(node->id, &own));
@@ -86,7 +86,7 @@ PORT_TEST(unicast_filters_pass_the_addresses_of_the_port)
 
 PORT_TEST(multicast_filters_pass_the_list_or_all)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 	struct rte_ether_addr listed = {{1, 0, 0x5e, 0, 0, 1}}, other = {{1, 0, 0x5e, 1, 2, 3}};
 
 	assert_ok(rte_eth_promiscuous_disable(node->id));
@@ -109,7 +109,7 @@ PORT_TEST(frames_up_to_the_largest_mtu_pass_and_leave)
 
 	assert_ok(rte_eth_dev_set_mtu(node->id, mtu));
 	node_resume(node);
-	for (uint32_t i = 0; i < RIG_RING + 2; i++) {
+	for (uint32_t i = 0; i < FX_RING + 2; i++) {
 		uint32_t length = mtu + RTE_ETHER_HDR_LEN - i % 2;
 
 		expect_passed(node, node_play(node, (struct script){i, {XDP_PASS}}, length));
@@ -122,7 +122,7 @@ PORT_TEST(buffers_too_small_for_a_frame_are_refused)
 	struct node *node = node_probe(NODE_OPTIONS());
 
 	assert_ok(rte_eth_dev_configure(node->id, 1, 1, &node->options.conf));
-	assert_int_equal(rte_eth_rx_queue_setup(node->id, 0, RIG_RING, SOCKET_ID_ANY, NULL,
+	assert_int_equal(rte_eth_rx_queue_setup(node->id, 0, FX_RING, SOCKET_ID_ANY, NULL,
 						platform_pool(POOL_TINY_BUFFERS)),
 			 -EINVAL);
 	assert_contains(platform_take_log(), "--mbuf-size");
@@ -152,14 +152,14 @@ PORT_TEST(chained_frames_leave_whole)
 	uint32_t most = RTE_MIN(node->info.tx_desc_lim.nb_seg_max, 8);
 
 	check_transmit(node, 0, 40, 20);
-	for (uint32_t i = 0; i < 2 * RIG_RING; i++)
+	for (uint32_t i = 0; i < 2 * FX_RING; i++)
 		check_transmit(node, 0, frame_length_for(i),
 			       frame_length_for(i) / (i % most + 1) + 1);
 }
 
 PORT_TEST(every_tx_queue_sends)
 {
-	struct node *node = rig_port(.tx_queues = 10);
+	struct node *node = fx_port(.tx_queues = 10);
 
 	for (uint32_t i = 0; i < 40; i++)
 		check_transmit(node, i % 10, frame_length_for(i), 0);
@@ -172,7 +172,7 @@ PORT_TEST(a_port_without_rx_queues_sends)
 
 	node->options.rx_queues = 0;
 	node_start(node);
-	for (uint32_t i = 0; i < 2 * RIG_RING; i++)
+	for (uint32_t i = 0; i < 2 * FX_RING; i++)
 		check_transmit(node, 0, frame_length_for(i), 0);
 }
 
@@ -193,7 +193,7 @@ takes_a_frame(const struct node *node, uint16_t queue)
 
 PORT_TEST(queues_start_and_stop_on_their_own)
 {
-	struct node *node = rig_port(.program = "obey", .deferred_start = true);
+	struct node *node = fx_port(.program = "obey", .deferred_start = true);
 	struct rte_eth_rxq_info info;
 
 	for (unsigned int round = 0; round < 3; round++) {
@@ -207,7 +207,7 @@ PORT_TEST(queues_start_and_stop_on_their_own)
 		expect_xstat(node, "xdp_lost_target_down", round + 1);
 
 		assert_ok(rte_eth_dev_tx_queue_start(node->id, 0));
-		for (uint32_t i = 0; i < RIG_WINDOW + 1; i++)
+		for (uint32_t i = 0; i < FX_WINDOW + 1; i++)
 			expect_sent(node, node_play(node, (struct script){i, {XDP_TX}}, FRAME_MIN));
 		assert_ok(rte_eth_dev_rx_queue_stop(node->id, 0));
 		check_transmit(node, 0, FRAME_MIN, 0);
@@ -217,7 +217,7 @@ PORT_TEST(queues_start_and_stop_on_their_own)
 
 PORT_TEST(a_shared_tx_ring_runs_while_any_of_its_queues_does)
 {
-	struct node *node = rig_port(.tx_queues = CABLE_QUEUES + 1);
+	struct node *node = fx_port(.tx_queues = CABLE_QUEUES + 1);
 
 	assert_ok(rte_eth_dev_tx_queue_stop(node->id, 0));
 	assert_false(takes_a_frame(node, 0));
@@ -226,31 +226,31 @@ PORT_TEST(a_shared_tx_ring_runs_while_any_of_its_queues_does)
 
 PORT_TEST(descriptors_show_what_waits)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 
 	node->polled = false;
 	assert_int_equal(rte_eth_rx_descriptor_status(node->id, 0, 0), RTE_ETH_RX_DESC_AVAIL);
 	for (uint32_t i = 0; i < 5; i++)
 		node_play(node, pass, FRAME_MIN);
-	rig_until(rte_eth_rx_queue_count(node->id, 0) == 5);
+	fx_until(rte_eth_rx_queue_count(node->id, 0) == 5);
 	assert_int_equal(rte_eth_rx_descriptor_status(node->id, 0, 4), RTE_ETH_RX_DESC_DONE);
 	assert_int_equal(rte_eth_rx_descriptor_status(node->id, 0, 5), RTE_ETH_RX_DESC_AVAIL);
 	assert_int_equal(rte_eth_rx_descriptor_status(node->id, 0, UINT16_MAX), -EINVAL);
 
-	assert_int_equal(rte_eth_tx_descriptor_status(node->id, 0, RIG_RING - 1),
+	assert_int_equal(rte_eth_tx_descriptor_status(node->id, 0, FX_RING - 1),
 			 RTE_ETH_TX_DESC_DONE);
 	__atomic_store_n(&node->cable->blocked, true, __ATOMIC_RELAXED);
-	rig_until(!takes_a_frame(node, 0) &&
-		  rte_eth_tx_descriptor_status(node->id, 0, RIG_RING - 1) == RTE_ETH_TX_DESC_FULL);
+	fx_until(!takes_a_frame(node, 0) &&
+		 rte_eth_tx_descriptor_status(node->id, 0, FX_RING - 1) == RTE_ETH_TX_DESC_FULL);
 	__atomic_store_n(&node->cable->discards, true, __ATOMIC_RELAXED);
 	__atomic_store_n(&node->cable->blocked, false, __ATOMIC_RELAXED);
 	node->polled = true;
-	rig_until(rte_eth_tx_descriptor_status(node->id, 0, RIG_RING - 1) == RTE_ETH_TX_DESC_DONE);
+	fx_until(rte_eth_tx_descriptor_status(node->id, 0, FX_RING - 1) == RTE_ETH_TX_DESC_DONE);
 }
 
 PORT_TEST(cleaning_up_frees_what_was_sent)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 	struct rte_mempool *pool = platform_pool(POOL_APPLICATION);
 	struct rte_mbuf *mbufs[5];
 	struct frame frame;
@@ -265,7 +265,7 @@ PORT_TEST(cleaning_up_frees_what_was_sent)
 
 		assert_in_range(count, 0, 2);
 		freed += count;
-		rig_wait(&deadline, "every mbuf", __FILE__, __LINE__);
+		fx_wait(&deadline, "every mbuf", __FILE__, __LINE__);
 	}
 	assert_int_equal(freed, RTE_DIM(mbufs));
 }

@@ -18,7 +18,7 @@ PORT_TEST(queues_and_settings_pass_through)
 		.rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IPV4,
 	};
 	struct node *node =
-		rig_port(.program = "obey", .rx_queues = 3, .tx_queues = 3, .conf = conf);
+		fx_port(.program = "obey", .rx_queues = 3, .tx_queues = 3, .conf = conf);
 	const struct rte_eth_dev_data *inner = node->cable->dev->data;
 	struct rte_ether_addr address;
 	struct frame frame;
@@ -41,12 +41,12 @@ PORT_TEST(queues_and_settings_pass_through)
 
 PORT_TEST(a_socket_is_bound_to_one_of_the_queues)
 {
-	struct node *port = rig_port(.program = "obey", .rx_queues = 2, .tx_queues = 2);
-	struct node *socket = rig_socket(port, .devargs = "queue=1");
+	struct node *port = fx_port(.program = "obey", .rx_queues = 2, .tx_queues = 2);
+	struct node *socket = fx_socket(port, .devargs = "queue=1");
 	struct frame frame;
 
 	node_resume(socket);
-	rig_set_target("sockets", 0, socket->ifindex, NULL);
+	fx_set_target("sockets", 0, socket->ifindex, NULL);
 	frame = *node_play(port, (struct script){1, {SCRIPT_XSKMAP}}, 100);
 	expect_xstat(port, "xdp_lost_no_target", 1);
 	frame.queue = 1;
@@ -58,7 +58,7 @@ PORT_TEST(a_socket_is_bound_to_one_of_the_queues)
 
 PORT_TEST(a_chain_is_joined_for_a_program_that_knows_none)
 {
-	struct node *node = rig_port(.program = "obey", .conf = scattered);
+	struct node *node = fx_port(.program = "obey", .conf = scattered);
 	struct script script = {.step.action = XDP_PASS};
 
 	node->cable->segment_size = SEGMENT;
@@ -72,9 +72,9 @@ PORT_TEST(a_chain_is_joined_for_a_program_that_knows_none)
 
 PORT_TEST(a_frags_program_sees_chains)
 {
-	struct node *node = rig_port(.program = "obey_in_pieces", .conf = scattered);
-	struct node *able = rig_port(.conf = scattered);
-	struct node *unable = rig_port();
+	struct node *node = fx_port(.program = "obey_in_pieces", .conf = scattered);
+	struct node *able = fx_port(.conf = scattered);
+	struct node *unable = fx_port();
 	struct script script = {.step.action = XDP_PASS, .options = SCRIPT_REPORT};
 
 	node->cable->segment_size = SEGMENT;
@@ -91,15 +91,15 @@ PORT_TEST(a_frags_program_sees_chains)
 	node_play(node, (struct script){.step.action = XDP_DROP}, LONG_FRAME);
 
 	node_play(node, (struct script){.step = {SCRIPT_IFINDEX, .key = unable->ifindex}}, 1000);
-	rig_set_target("ports", 0, node->ifindex, NULL);
-	rig_set_target("ports", 1, able->ifindex, NULL);
+	fx_set_target("ports", 0, node->ifindex, NULL);
+	fx_set_target("ports", 1, able->ifindex, NULL);
 	node_play(node, (struct script){.step = {SCRIPT_DEVMAP, BPF_F_BROADCAST}}, 1000);
 	expect_xstat(node, "xdp_lost_chained", 2);
 }
 
 PORT_TEST(a_program_does_not_write_to_a_buffer_that_others_share)
 {
-	struct node *node = rig_port(.program = "stamp_a");
+	struct node *node = fx_port(.program = "stamp_a");
 	struct frame frame, stamped, kept;
 
 	frame_make(&frame, (struct script){1}, 100);
@@ -120,7 +120,7 @@ PORT_TEST(a_program_does_not_write_to_a_buffer_that_others_share)
 
 PORT_TEST(a_frame_with_no_head_room_gets_that_of_the_kernel)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 	struct frame frame;
 
 	frame_make(&frame, (struct script){1, {XDP_TX}, .head = -216}, 100);
@@ -138,15 +138,15 @@ PORT_TEST(a_frame_with_no_head_room_gets_that_of_the_kernel)
 PORT_TEST(a_request_for_a_reset_is_passed_on)
 {
 	static unsigned int events;
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 
 	__atomic_store_n(&events, 0, __ATOMIC_RELAXED);
-	assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET, rig_count_event,
+	assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET, fx_count_event,
 						&events));
 	rte_eth_dev_callback_process(node->cable->dev, RTE_ETH_EVENT_INTR_RESET, NULL);
-	rig_until(__atomic_load_n(&events, __ATOMIC_RELAXED) == 1);
-	rig_until(rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_RESET,
-						  rig_count_event, &events) == 0);
+	fx_until(__atomic_load_n(&events, __ATOMIC_RELAXED) == 1);
+	fx_until(rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_RESET, fx_count_event,
+						 &events) == 0);
 }
 
 PORT_TEST(ports_stack_with_a_program_each)
@@ -154,8 +154,8 @@ PORT_TEST(ports_stack_with_a_program_each)
 	struct node *lower = node_probe(NODE_OPTIONS(.program = "stamp_a"));
 	struct node *upper = node_reserve(NODE_OPTIONS(.row = row_of_type(0)));
 
-	assert_ok(node_try_probe(upper, rig_format("port=%s", lower->name)));
-	rig_attach(node_start(upper), "bounce");
+	assert_ok(node_try_probe(upper, fx_format("port=%s", lower->name)));
+	fx_attach(node_start(upper), "bounce");
 
 	struct frame *frame = node_play(lower, (struct script){1}, 100);
 

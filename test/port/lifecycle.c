@@ -14,10 +14,10 @@ static const struct script bounce = {.step.action = XDP_TX};
 
 PORT_TEST(a_port_restarts_with_its_program_and_counters)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 
 	for (uint32_t round = 0; round < 3; round++) {
-		for (uint32_t i = 0; i < RIG_WINDOW + 1; i++)
+		for (uint32_t i = 0; i < FX_WINDOW + 1; i++)
 			expect_sent(node, node_play(node, bounce, frame_length_for(i)));
 		node_stop(node);
 		assert_true(rte_mempool_full(node->options.pool));
@@ -32,7 +32,7 @@ PORT_TEST(a_port_restarts_with_its_program_and_counters)
 		node_resume(node);
 	}
 	expect_sent(node, node_play(node, bounce, FRAME_MIN));
-	assert_int_equal(node_xstat(node, "xdp_tx"), 3 * (RIG_WINDOW + 1) + 1);
+	assert_int_equal(node_xstat(node, "xdp_tx"), 3 * (FX_WINDOW + 1) + 1);
 }
 
 PORT_TEST(a_port_does_not_start_with_a_queue_missing)
@@ -55,13 +55,13 @@ push_load(void *argument)
 {
 	struct load *load = argument;
 	const struct rte_eth_dev *dev = &rte_eth_devices[load->from->id];
-	struct rte_mbuf *mbufs[RIG_WINDOW];
+	struct rte_mbuf *mbufs[FX_WINDOW];
 	struct frame frame;
 
 	frame_make(&frame, load->script, FRAME_MIN);
-	for (unsigned int i = 0; i < RIG_WINDOW; i++)
+	for (unsigned int i = 0; i < FX_WINDOW; i++)
 		fifo_push(&load->from->cable->in[0], &frame);
-	rte_pktmbuf_free_bulk(mbufs, dev->rx_pkt_burst(dev->data->rx_queues[0], mbufs, RIG_WINDOW));
+	rte_pktmbuf_free_bulk(mbufs, dev->rx_pkt_burst(dev->data->rx_queues[0], mbufs, FX_WINDOW));
 }
 
 static void
@@ -79,16 +79,16 @@ await_more(const struct node *node, const char *counter)
 {
 	uint64_t before = node_xstat(node, counter);
 
-	rig_until(node_xstat(node, counter) > before);
+	fx_until(node_xstat(node, counter) > before);
 }
 
 PORT_TEST(a_target_that_stops_or_closes_loses_counted_frames)
 {
-	struct node *from = rig_port(.program = "obey_read_only");
-	struct node *to = rig_port();
+	struct node *from = fx_port(.program = "obey_read_only");
+	struct node *to = fx_port();
 
 	to->cable->discards = true;
-	rig_set_target("ports", 0, to->ifindex, NULL);
+	fx_set_target("ports", 0, to->ifindex, NULL);
 	start_load(from, (struct script_step){SCRIPT_DEVMAP, XDP_DROP});
 	for (unsigned int round = 0; round < ROUNDS; round++) {
 		await_more(to, "tx_good_packets");
@@ -111,8 +111,8 @@ PORT_TEST(a_target_that_stops_or_closes_loses_counted_frames)
 
 PORT_TEST(a_running_target_may_be_removed)
 {
-	struct node *from = rig_port(.program = "obey_read_only");
-	struct node *to = rig_port();
+	struct node *from = fx_port(.program = "obey_read_only");
+	struct node *to = fx_port();
 
 	to->cable->discards = true;
 	start_load(from, (struct script_step){SCRIPT_IFINDEX, .key = to->ifindex});
@@ -125,7 +125,7 @@ PORT_TEST(a_running_target_may_be_removed)
 
 PORT_TEST(a_stop_waits_for_the_burst_that_is_under_way)
 {
-	struct node *node = rig_port(.program = "obey_read_only");
+	struct node *node = fx_port(.program = "obey_read_only");
 
 	node->cable->discards = true;
 	start_load(node, bounce.step);
@@ -142,7 +142,7 @@ PORT_TEST(a_stop_waits_for_the_burst_that_is_under_way)
 
 PORT_TEST(a_burst_may_meet_the_dummy_queue_of_a_stopped_port)
 {
-	struct node *node = rig_port(.program = "pass");
+	struct node *node = fx_port(.program = "pass");
 	const struct rte_eth_fp_ops running = rte_eth_fp_ops[node->id];
 	const struct rte_eth_fp_ops *stopped = &rte_eth_fp_ops[node->id];
 	struct rte_mbuf *mbuf = NULL;
@@ -156,10 +156,10 @@ PORT_TEST(a_burst_may_meet_the_dummy_queue_of_a_stopped_port)
 
 PORT_TEST(a_socket_comes_and_goes_under_load)
 {
-	struct node *port = rig_port(.program = "obey_read_only");
-	struct node *socket = rig_socket(port);
+	struct node *port = fx_port(.program = "obey_read_only");
+	struct node *socket = fx_socket(port);
 
-	rig_set_target("sockets", 0, socket->ifindex, NULL);
+	fx_set_target("sockets", 0, socket->ifindex, NULL);
 	start_load(port, (struct script_step){SCRIPT_XSKMAP, XDP_DROP});
 	for (unsigned int round = 0; round < ROUNDS; round++) {
 		node_resume(socket);
@@ -194,8 +194,7 @@ heap_in_use(void)
 static const char *
 cabled(const struct node *node)
 {
-	return rig_format("%s=%s,%s", rig_row->type->cable_key, node->cable->name,
-			  rig_row->devargs);
+	return fx_format("%s=%s,%s", fx_row->type->cable_key, node->cable->name, fx_row->devargs);
 }
 
 PORT_TEST(a_port_is_plugged_before_or_after_its_cable_and_leaks_nothing)
@@ -212,7 +211,7 @@ PORT_TEST(a_port_is_plugged_before_or_after_its_cable_and_leaks_nothing)
 			cable_plug(node->cable);
 		assert_int_equal(rte_eth_dev_count_avail(), 1);
 		assert_int_equal(rte_eth_find_next_owned_by(0, RTE_ETH_DEV_NO_OWNER), node->id);
-		rig_attach(node_start(node), "bounce");
+		fx_attach(node_start(node), "bounce");
 		expect_sent(node, node_play(node, bounce, FRAME_MIN));
 		node_close(node);
 		assert_int_equal(rte_eth_dev_count_total(), 0);
@@ -224,7 +223,7 @@ PORT_TEST(a_port_is_plugged_before_or_after_its_cable_and_leaks_nothing)
 
 PORT_TEST(a_port_stops_when_its_cable_is_removed)
 {
-	struct node *node = rig_port(.program = "bounce");
+	struct node *node = fx_port(.program = "bounce");
 
 	expect_sent(node, node_play(node, bounce, FRAME_MIN));
 	node->polled = false;
@@ -247,10 +246,10 @@ bring_up(struct node *node)
 	if (result == 0)
 		result = rte_eth_dev_configure(node->id, 1, 1, &node->options.conf);
 	if (result == 0)
-		result = rte_eth_rx_queue_setup(node->id, 0, RIG_RING, SOCKET_ID_ANY, NULL,
+		result = rte_eth_rx_queue_setup(node->id, 0, FX_RING, SOCKET_ID_ANY, NULL,
 						node->options.pool);
 	if (result == 0)
-		result = rte_eth_tx_queue_setup(node->id, 0, RIG_RING, SOCKET_ID_ANY, NULL);
+		result = rte_eth_tx_queue_setup(node->id, 0, FX_RING, SOCKET_ID_ANY, NULL);
 	return result == 0 ? rte_eth_dev_start(node->id) : result;
 }
 

@@ -29,19 +29,19 @@ static const struct port_case *const tables[] = {
 	matrix_cases,	 inner_port_cases, tsnep_cases,
 };
 
-const struct rig_row *
+const struct fx_row *
 row_of_type(unsigned int index)
 {
-	static struct rig_row rows[RIG_TYPES];
+	static struct fx_row rows[FX_TYPES];
 
-	if (index >= RIG_TYPES)
+	if (index >= FX_TYPES)
 		return NULL;
-	rows[index] = (struct rig_row){&rig_types[index], ""};
+	rows[index] = (struct fx_row){&fx_types[index], ""};
 	return &rows[index];
 }
 
 static bool
-applies(enum case_scope scope, const struct rig_type *type, bool first_mode)
+applies(enum case_scope scope, const struct fx_type *type, bool first_mode)
 {
 	switch (scope) {
 	case ON_EVERY_MAC_ROW:
@@ -66,7 +66,7 @@ matches(const char *pattern, const char *name)
 }
 
 static size_t
-choose_cases(struct CMUnitTest *tests, struct rig_row *row, bool first_mode, const char *pattern)
+choose_cases(struct CMUnitTest *tests, struct fx_row *row, bool first_mode, const char *pattern)
 {
 	size_t count = 0;
 
@@ -76,8 +76,8 @@ choose_cases(struct CMUnitTest *tests, struct rig_row *row, bool first_mode, con
 			    !matches(pattern, entry->name))
 				continue;
 			RTE_VERIFY(count < CASES_MAX);
-			tests[count++] = (struct CMUnitTest){entry->name, entry->run, rig_setup,
-							     rig_teardown, row};
+			tests[count++] = (struct CMUnitTest){entry->name, entry->run, fx_setup,
+							     fx_teardown, row};
 		}
 	}
 	return count;
@@ -92,11 +92,11 @@ main(int argc, char **argv)
 	int failed = 0;
 
 	platform_start();
-	for (const struct rig_type *type = rig_types; type < &rig_types[RIG_TYPES]; type++) {
+	for (const struct fx_type *type = fx_types; type < &fx_types[FX_TYPES]; type++) {
 		const struct mode *modes = type->is_mac ? mac_modes : &generic_mode;
 
 		for (size_t i = 0; i < (type->is_mac ? RTE_DIM(mac_modes) : 1); i++) {
-			struct rig_row row = {type, modes[i].devargs};
+			struct fx_row row = {type, modes[i].devargs};
 			struct CMUnitTest tests[CASES_MAX];
 			size_t count = choose_cases(tests, &row, i == 0, cases);
 			char name[64];

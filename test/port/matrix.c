@@ -64,7 +64,7 @@ static void
 check_table(const struct feature *features, size_t count)
 {
 	FILE *page = fopen(SOURCE_ROOT "/doc/features.md", "r");
-	const char *driver = rig_row->type->driver;
+	const char *driver = fx_row->type->driver;
 	unsigned int column = 0, row = 0, wrong = 0;
 	char line[LINE_SIZE];
 
@@ -103,7 +103,7 @@ count_hardware_counters(const struct node *node)
 
 PORT_TEST(the_feature_matrix_is_true)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 	const struct rte_eth_dev_info *info = &node->info;
 	const struct port_state *rings = port_find(node->id)->state;
 	uint64_t rx = info->rx_offload_capa, tx = info->tx_offload_capa;
@@ -114,14 +114,14 @@ PORT_TEST(the_feature_matrix_is_true)
 		assert_ok(ops->flow_ops_get(&rte_eth_devices[node->id], &flow_ops));
 
 	const struct feature features[] = {
-		{"Rx rings", rig_format("%u", rings->rx_rings_max)},
-		{"Tx rings", rig_format("%u", rings->tx_rings_max)},
+		{"Rx rings", fx_format("%u", rings->rx_rings_max)},
+		{"Tx rings", fx_format("%u", rings->tx_rings_max)},
 		{"Descriptors in a ring",
-		 rig_format("%u to %u", info->rx_desc_lim.nb_min, info->rx_desc_lim.nb_max)},
+		 fx_format("%u to %u", info->rx_desc_lim.nb_min, info->rx_desc_lim.nb_max)},
 		{"Speeds, Mbit/s", list_speeds(info->speed_capa)},
 		{"Link status event", yes_if(*info->dev_flags & RTE_ETH_DEV_INTR_LSC)},
-		{"Largest MTU", rig_format("%u", info->max_mtu)},
-		{"Unicast addresses", rig_format("%u", info->max_mac_addrs)},
+		{"Largest MTU", fx_format("%u", info->max_mtu)},
+		{"Unicast addresses", fx_format("%u", info->max_mac_addrs)},
 		{"Promiscuous mode", yes_if(rte_eth_promiscuous_disable(node->id) == 0)},
 		{"All-multicast mode", yes_if(rte_eth_allmulticast_enable(node->id) == 0)},
 		{"Multicast list", yes_if(rte_eth_dev_set_mc_addr_list(node->id, NULL, 0) == 0)},

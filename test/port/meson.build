@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # The fixture, for any test that needs ports.
-port_rig = declare_dependency(
-        link_whole: static_library('rig', 'cable.c', 'frames.c', 'platform.c', 'rig.c',
+port_fixture = declare_dependency(
+        link_whole: static_library('fixture', 'cable.c', 'fixture.c', 'frames.c', 'platform.c',
                 c_args: '-DBUILD_ROOT="' + meson.project_build_root() + '"',
                 dependencies: [xdpmd_drivers.partial_dependency(compile_args: true, includes: true),
                         test_support.partial_dependency(compile_args: true, includes: true)]),
@@ -22,12 +22,12 @@ port_suite = executable('port',
         'tsnep.c',
         'verdicts.c',
         c_args: '-DSOURCE_ROOT="' + meson.project_source_root() + '"',
-        dependencies: port_rig)
+        dependencies: port_fixture)
 
 foreach rows : ['xdp', 'netsec-*', 'cpsw-*', 'dwmac-*', 'tsnep-*']
     test('port-' + rows.split('-')[0], port_suite, args: rows, env: test_env, suite: 'port',
             depends: port_programs, timeout: 600)
 endforeach
 
-test('port-dual-emac', executable('cpsw', 'cpsw.c', dependencies: port_rig), env: test_env,
+test('port-dual-emac', executable('cpsw', 'cpsw.c', dependencies: port_fixture), env: test_env,
         suite: 'port', depends: port_programs, timeout: 600)

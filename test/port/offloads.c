@@ -78,7 +78,7 @@ PORT_TEST(checksum_marks_are_true_and_do_not_outlive_a_rewrite)
 
 	make_udp(&frame);
 	assert_int_equal(marks_for(node, &frame), good);
-	rig_attach(node, "pass");
+	fx_attach(node, "pass");
 	assert_int_equal(marks_for(node, &frame), good);
 
 	udp_of(&frame)->dgram_cksum ^= 1;
@@ -87,7 +87,7 @@ PORT_TEST(checksum_marks_are_true_and_do_not_outlive_a_rewrite)
 	assert_false(marks_for(node, &frame) & RTE_MBUF_F_RX_IP_CKSUM_GOOD);
 
 	/* The stamp falls in the IP header. */
-	rig_attach(node, "stamp_a");
+	fx_attach(node, "stamp_a");
 	make_udp(&frame);
 	node_inject(node, &frame);
 	frame_script(&frame)->stamp = 'a';
@@ -123,8 +123,8 @@ PORT_TEST(checksums_are_inserted_on_request_and_never_for_a_program)
 
 	ip_of(&frame)->hdr_checksum = 0x1234;
 	udp_of(&frame)->dgram_cksum = 0x5678;
-	rig_attach(node, "bounce");
-	for (uint32_t i = 0; i < 2 * RIG_RING; i++) {
+	fx_attach(node, "bounce");
+	for (uint32_t i = 0; i < 2 * FX_RING; i++) {
 		node_inject(node, &frame);
 		expect_sent(node, &frame);
 	}
@@ -136,12 +136,12 @@ PORT_TEST(timestamps_reach_the_program_and_the_mbuf)
 	uint64_t last = 0, seen = 0, now = 0;
 	uint32_t key = 0;
 
-	rig_attach(node, "keep_timestamp");
-	for (uint32_t i = 0; i < 2 * RIG_RING; i++) {
+	fx_attach(node, "keep_timestamp");
+	for (uint32_t i = 0; i < 2 * FX_RING; i++) {
 		uint64_t time =
 			expect_passed(node, node_play(node, (struct script){i}, 100))->timestamp;
 
-		assert_ok(xdpmd_map_lookup(rig_map("tally"), &key, &seen));
+		assert_ok(xdpmd_map_lookup(fx_map("tally"), &key, &seen));
 		assert_int_equal(seen, time);
 		assert_true(time > 0 && time >= last);
 		last = time;
@@ -152,7 +152,7 @@ PORT_TEST(timestamps_reach_the_program_and_the_mbuf)
 
 PORT_TEST(hardware_counters_follow_the_traffic)
 {
-	struct node *node = rig_port(.program = "bounce");
+	struct node *node = fx_port(.program = "bounce");
 	struct rte_eth_xstat_name names[512];
 	int count = rte_eth_xstats_get_names(node->id, names, RTE_DIM(names));
 	unsigned int frame_counters = 0, counters = 0;

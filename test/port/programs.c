@@ -31,9 +31,9 @@ query(const struct node *node)
 
 PORT_TEST(attaching_follows_the_rules_of_the_kernel)
 {
-	struct node *node = rig_port();
-	const struct xdpmd_program *a = rig_program("stamp_a");
-	const struct xdpmd_program *b = rig_program("stamp_b");
+	struct node *node = fx_port();
+	const struct xdpmd_program *a = fx_program("stamp_a");
+	const struct xdpmd_program *b = fx_program("stamp_b");
 
 	assert_int_equal(query(node).program_id, 0);
 	assert_int_equal(query(node).ifindex, node->id + 1);
@@ -45,8 +45,8 @@ PORT_TEST(attaching_follows_the_rules_of_the_kernel)
 	assert_contains(xdpmd_last_error(), "already runs stamp_a");
 	assert_int_equal(xdpmd_port_replace(node->id, b, NULL), -EEXIST);
 	assert_int_equal(xdpmd_port_replace(node->id, NULL, b), -EEXIST);
-	assert_int_equal(xdpmd_port_attach(node->id, rig_program("at_cpu"), 0), -EINVAL);
-	assert_int_equal(xdpmd_port_attach(node->id, rig_program("at_port"), 0), -EINVAL);
+	assert_int_equal(xdpmd_port_attach(node->id, fx_program("at_cpu"), 0), -EINVAL);
+	assert_int_equal(xdpmd_port_attach(node->id, fx_program("at_port"), 0), -EINVAL);
 	assert_int_equal(xdpmd_port_attach(node->id, b, 0x100), -EINVAL);
 	assert_int_equal(xdpmd_port_attach(node->id, NULL, 0), -EINVAL);
 	assert_int_equal(
@@ -55,11 +55,11 @@ PORT_TEST(attaching_follows_the_rules_of_the_kernel)
 		-EINVAL);
 	assert_contains(xdpmd_last_error(), "not loaded");
 	assert_int_equal(xdpmd_port_attach(UINT16_MAX, b, 0), -ENODEV);
-	assert_int_equal(xdpmd_port_attach(rig_socket(node)->id, b, 0), -ENODEV);
+	assert_int_equal(xdpmd_port_attach(fx_socket(node)->id, b, 0), -ENODEV);
 	expect_stamp(node, 'a');
 
 	assert_ok(xdpmd_port_replace(node->id, b, a));
-	rig_close_programs();
+	fx_close_programs();
 	expect_stamp(node, 'b');
 	assert_ok(xdpmd_port_replace(node->id, NULL, b));
 	assert_ok(xdpmd_port_detach(node->id));
@@ -69,7 +69,7 @@ PORT_TEST(attaching_follows_the_rules_of_the_kernel)
 static int
 load(const struct node *node, const char *program, const char *maps, uint32_t flags)
 {
-	const struct xdpmd_port_load request = {sizeof(request), platform_built(RIG_PROGRAMS),
+	const struct xdpmd_port_load request = {sizeof(request), platform_built(FX_PROGRAMS),
 						program, maps != NULL ? platform_file(maps) : NULL,
 						flags};
 
@@ -89,7 +89,7 @@ tally(const struct node *node)
 
 PORT_TEST(loading_keeps_maps_unless_told_otherwise)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 
 	assert_ok(load(node, "stamp_a", "{\"tally\": [{\"key\": 0, \"value\": 40}]}", 0));
 	expect_stamp(node, 'a');
@@ -103,7 +103,7 @@ PORT_TEST(loading_keeps_maps_unless_told_otherwise)
 PORT_TEST(a_failed_load_changes_nothing)
 {
 	static const char five[] = "{\"tally\": [{\"key\": 0, \"value\": 5}]}";
-	struct node *node = rig_port(.program = "stamp_a");
+	struct node *node = fx_port(.program = "stamp_a");
 	uint32_t id = query(node).program_id;
 
 	assert_int_equal(load(node, "stamp_b", five, XDPMD_ATTACH_IF_NONE), -EBUSY);
@@ -150,7 +150,7 @@ PORT_TEST(a_program_that_the_application_loaded_gives_verdicts)
 	if (sizeof(void *) < 8)
 		skip_because("32-bit librte_bpf takes no mbuf as an argument");
 
-	struct node *node = rig_port(.program = "stamp_a");
+	struct node *node = fx_port(.program = "stamp_a");
 	struct rte_bpf *bpf = load_own_program();
 
 	assert_int_equal(xdpmd_port_attach_bpf(node->id, bpf, XDPMD_ATTACH_IF_NONE), -EBUSY);
@@ -177,7 +177,7 @@ count_frames(uint16_t port __rte_unused, uint16_t queue __rte_unused,
 /* testpmd's bpf-load is such a callback. */
 PORT_TEST(rx_callbacks_see_the_frames_that_pass)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 	static unsigned int total;
 	const struct rte_eth_rxtx_callback *callback =
 		rte_eth_add_rx_callback(node->id, 0, count_frames, &total);
@@ -192,7 +192,7 @@ PORT_TEST(rx_callbacks_see_the_frames_that_pass)
 
 PORT_TEST(a_failed_check_is_counted_and_logged_once)
 {
-	struct node *node = rig_port(.program = "overread");
+	struct node *node = fx_port(.program = "overread");
 
 	for (uint32_t i = 0; i < 5; i++)
 		node_play(node, (struct script){i, {.key = 100}}, FRAME_MIN);
@@ -210,7 +210,7 @@ static void
 forward(void *argument)
 {
 	const struct node *node = argument;
-	struct rte_mbuf *mbufs[RIG_WINDOW];
+	struct rte_mbuf *mbufs[FX_WINDOW];
 	uint16_t count = rte_eth_rx_burst(node->id, 0, mbufs, RTE_DIM(mbufs));
 	uint16_t sent = rte_eth_tx_burst(node->id, 0, mbufs, count);
 
@@ -223,7 +223,7 @@ take_stamp(struct node *node, uint32_t number)
 {
 	struct frame frame, expected;
 
-	rig_until(fifo_pop(&node->cable->out, &frame));
+	fx_until(fifo_pop(&node->cable->out, &frame));
 
 	uint8_t stamp = frame_script(&frame)->stamp;
 
@@ -241,14 +241,14 @@ count_link_loss(uint16_t port, enum rte_eth_event_type event, void *count, void 
 
 	if (rte_eth_link_get_nowait(port, &link) == 0 && link.link_status == RTE_ETH_LINK_UP)
 		return 0;
-	return rig_count_event(port, event, count, details);
+	return fx_count_event(port, event, count, details);
 }
 
 PORT_TEST(a_thousand_swaps_lose_no_frame)
 {
-	struct node *node = rig_port(.conf.intr_conf.lsc = 1);
-	const struct xdpmd_program *programs[] = {rig_program("stamp_a"), rig_program("stamp_b"),
-						  rig_program("stamp_a"), NULL};
+	struct node *node = fx_port(.conf.intr_conf.lsc = 1);
+	const struct xdpmd_program *programs[] = {fx_program("stamp_a"), fx_program("stamp_b"),
+						  fx_program("stamp_a"), NULL};
 	uint64_t stamps[UINT8_MAX + 1] = {0};
 	uint32_t played = 0, taken = 0;
 	static unsigned int link_events;
@@ -267,7 +267,7 @@ PORT_TEST(a_thousand_swaps_lose_no_frame)
 		for (uint32_t i = 0; i <= swap % 3; i++)
 			node_play(node, (struct script){played++}, FRAME_MIN);
 		assert_ok(xdpmd_port_replace(node->id, programs[swap % RTE_DIM(programs)], old));
-		if (played - taken > RIG_WINDOW + swap % 7)
+		if (played - taken > FX_WINDOW + swap % 7)
 			while (taken < played - 2)
 				stamps[take_stamp(node, taken++)]++;
 	}

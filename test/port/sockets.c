@@ -17,14 +17,14 @@ static struct node *
 bind_socket(struct node *socket, uint32_t key)
 {
 	node_resume(socket);
-	rig_set_target("sockets", key, socket->ifindex, NULL);
+	fx_set_target("sockets", key, socket->ifindex, NULL);
 	return socket;
 }
 
 static void
 check_receiving(struct node *port, struct node *socket, const struct rte_mempool *pool)
 {
-	for (uint32_t i = 0; i < 3 * RIG_RING; i++) {
+	for (uint32_t i = 0; i < 3 * FX_RING; i++) {
 		struct script script = to_socket(i, 0);
 
 		script.head = i % 2 * -8;
@@ -44,36 +44,36 @@ check_sending(struct node *port, struct node *socket)
 {
 	struct frame frame;
 
-	for (uint32_t i = 0; i < 2 * RIG_RING; i++) {
+	for (uint32_t i = 0; i < 2 * FX_RING; i++) {
 		frame_make(&frame, (struct script){.number = i}, frame_length_for(i));
 		node_transmit(socket, 0, frame_to_mbuf(&frame, socket->options.pool, 0));
 		expect_sent(port, &frame);
 	}
-	assert_int_equal(node_stats(socket).opackets, 2 * RIG_RING);
+	assert_int_equal(node_stats(socket).opackets, 2 * FX_RING);
 	assert_int_equal(node_stats(socket).obytes, node_stats(port).obytes);
 }
 
 PORT_TEST(a_copy_socket_gets_and_sends_copies)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *socket = bind_socket(rig_socket(port, .devargs = "mode=copy"), 0);
+	struct node *port = fx_port(.program = "obey");
+	struct node *socket = bind_socket(fx_socket(port, .devargs = "mode=copy"), 0);
 
 	assert_true(rte_mempool_full(socket->options.pool));
 	/* A MAC re-arms the same buffer. */
-	if (rig_row->type->is_mac)
+	if (fx_row->type->is_mac)
 		platform_exhaust(port->options.pool, 0);
 	check_receiving(port, socket, socket->options.pool);
 	platform_release_pools();
 	check_sending(port, socket);
-	assert_int_equal(node_target(port, XDPMD_TARGET_SOCKET, socket->id).frames, 3 * RIG_RING);
-	assert_int_equal(node_stats(socket).ipackets, 3 * RIG_RING);
+	assert_int_equal(node_target(port, XDPMD_TARGET_SOCKET, socket->id).frames, 3 * FX_RING);
+	assert_int_equal(node_stats(socket).ipackets, 3 * FX_RING);
 }
 
 PORT_TEST(a_zero_copy_socket_lends_its_mempool_while_it_is_bound)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *socket = bind_socket(rig_socket(port), 0);
-	bool is_mac = rig_row->type->is_mac;
+	struct node *port = fx_port(.program = "obey");
+	struct node *socket = bind_socket(fx_socket(port), 0);
+	bool is_mac = fx_row->type->is_mac;
 	struct script pass = {.step.action = XDP_PASS, .meta = META};
 
 	assert_true(rte_mempool_full(port->options.pool));
@@ -117,8 +117,8 @@ list_armed(struct rte_mempool *pool, struct rte_mbuf **armed)
 
 PORT_TEST(zero_copy_frames_lie_in_the_buffers_that_the_mac_had)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *socket = bind_socket(rig_socket(port), 0);
+	struct node *port = fx_port(.program = "obey");
+	struct node *socket = bind_socket(fx_socket(port), 0);
 	struct rte_mbuf *armed[PLATFORM_POOL_SIZE];
 	struct rte_mbuf *mbuf = NULL;
 
@@ -126,11 +126,11 @@ PORT_TEST(zero_copy_frames_lie_in_the_buffers_that_the_mac_had)
 	/* With nothing in it, no copy can come from or go to the port's own pool. */
 	platform_exhaust(port->options.pool, 0);
 	socket->polled = false;
-	for (uint32_t i = 0; i < RIG_WINDOW; i++) {
+	for (uint32_t i = 0; i < FX_WINDOW; i++) {
 		const struct frame *frame = node_play(port, to_socket(i, 0), frame_length_for(i));
 		unsigned int place = 0;
 
-		rig_until(rte_eth_rx_burst(socket->id, 0, &mbuf, 1) == 1);
+		fx_until(rte_eth_rx_burst(socket->id, 0, &mbuf, 1) == 1);
 		while (place < PLATFORM_POOL_SIZE && armed[place] != mbuf)
 			place++;
 		assert_in_range(place, 0, PLATFORM_POOL_SIZE - 1);
@@ -142,8 +142,8 @@ PORT_TEST(zero_copy_frames_lie_in_the_buffers_that_the_mac_had)
 
 PORT_TEST(zero_copy_frames_keep_their_address_from_wire_to_wire)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *socket = bind_socket(rig_socket(port), 0);
+	struct node *port = fx_port(.program = "obey");
+	struct node *socket = bind_socket(fx_socket(port), 0);
 	struct rte_mbuf *mbuf = NULL;
 	struct frame frame;
 
@@ -153,7 +153,7 @@ PORT_TEST(zero_copy_frames_keep_their_address_from_wire_to_wire)
 	const void *address = rte_pktmbuf_mtod(port->cable->handout, void *);
 
 	socket->polled = false;
-	rig_until(rte_eth_rx_burst(socket->id, 0, &mbuf, 1) == 1);
+	fx_until(rte_eth_rx_burst(socket->id, 0, &mbuf, 1) == 1);
 	node_transmit(socket, 0, mbuf);
 	assert_ptr_equal(expect_sent(port, &frame)->address, address);
 }
@@ -167,9 +167,9 @@ change_under_traffic(struct node *port, int (*change)(uint16_t), uint16_t socket
 	struct frame frame;
 
 	port->polled = false;
-	for (uint32_t i = 0; i < RIG_RING + RIG_WINDOW; i++, script.number++)
+	for (uint32_t i = 0; i < FX_RING + FX_WINDOW; i++, script.number++)
 		node_play(port, script, frame_length_for(script.number));
-	rig_until(!rig_row->type->is_mac || rte_eth_rx_queue_count(port->id, 0) >= RIG_WINDOW);
+	fx_until(!fx_row->type->is_mac || rte_eth_rx_queue_count(port->id, 0) >= FX_WINDOW);
 	if (allocations >= 0)
 		failing_alloc_arm(allocations);
 
@@ -186,12 +186,12 @@ change_under_traffic(struct node *port, int (*change)(uint16_t), uint16_t socket
 
 PORT_TEST(a_bind_loses_no_frame_whichever_allocation_fails)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *socket = rig_socket(port);
+	struct node *port = fx_port(.program = "obey");
+	struct node *socket = fx_socket(port);
 	int allocations = 0;
 
-	if (rig_row->type->is_mac) {
-		platform_exhaust(socket->options.pool, RIG_WINDOW);
+	if (fx_row->type->is_mac) {
+		platform_exhaust(socket->options.pool, FX_WINDOW);
 		assert_int_equal(change_under_traffic(port, rte_eth_dev_start, socket->id, -1),
 				 -ENOBUFS);
 		assert_contains(platform_take_log(), "lacks the");
@@ -201,7 +201,7 @@ PORT_TEST(a_bind_loses_no_frame_whichever_allocation_fails)
 		assert_true(rte_mempool_full(socket->options.pool));
 		assert_in_range(++allocations, 1, 100);
 	}
-	assert_true(allocations > 0 || !rig_row->type->is_mac);
+	assert_true(allocations > 0 || !fx_row->type->is_mac);
 	assert_ok(change_under_traffic(port, rte_eth_dev_stop, socket->id, -1));
 	assert_true(rte_mempool_full(socket->options.pool));
 	assert_int_equal(node_stats(port).ipackets, node_xstat(port, "xdp_pass"));
@@ -209,8 +209,8 @@ PORT_TEST(a_bind_loses_no_frame_whichever_allocation_fails)
 
 PORT_TEST(a_mempool_with_small_buffers_cannot_be_lent)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *socket = rig_socket(port, .pool = platform_pool(POOL_TINY_BUFFERS));
+	struct node *port = fx_port(.program = "obey");
+	struct node *socket = fx_socket(port, .pool = platform_pool(POOL_TINY_BUFFERS));
 
 	assert_int_equal(change_under_traffic(port, rte_eth_dev_start, socket->id, -1), -EINVAL);
 	assert_contains(platform_take_log(), "do not fit");
@@ -218,21 +218,21 @@ PORT_TEST(a_mempool_with_small_buffers_cannot_be_lent)
 
 PORT_TEST(a_ring_waits_for_its_own_mempool_after_an_unbind)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *socket = bind_socket(rig_socket(port), 0);
+	struct node *port = fx_port(.program = "obey");
+	struct node *socket = bind_socket(fx_socket(port), 0);
 
 	platform_exhaust(port->options.pool, 0);
 	node_stop(socket);
 	assert_true(rte_mempool_full(socket->options.pool));
 	platform_release_pools();
-	rig_until(!rte_mempool_full(port->options.pool));
+	fx_until(!rte_mempool_full(port->options.pool));
 	expect_passed(port, node_play(port, (struct script){.step.action = XDP_PASS}, FRAME_MIN));
 }
 
 PORT_TEST(a_stopped_port_forgets_the_mempool_of_a_socket_that_is_gone)
 {
-	struct node *port = rig_port(.pool = platform_pool(POOL_JUMBO));
-	struct node *socket = rig_socket(port);
+	struct node *port = fx_port(.pool = platform_pool(POOL_JUMBO));
+	struct node *socket = fx_socket(port);
 
 	node_resume(socket);
 	node_stop(port);
@@ -243,16 +243,15 @@ PORT_TEST(a_stopped_port_forgets_the_mempool_of_a_socket_that_is_gone)
 PORT_TEST(a_socket_may_start_before_its_port_and_outlast_it)
 {
 	struct node *port = node_probe(NODE_OPTIONS(.program = "obey"));
-	struct node *socket = bind_socket(rig_socket(port), 0);
-	struct rte_mempool *pool =
-		rig_row->type->is_mac ? socket->options.pool : port->options.pool;
+	struct node *socket = bind_socket(fx_socket(port), 0);
+	struct rte_mempool *pool = fx_row->type->is_mac ? socket->options.pool : port->options.pool;
 	struct frame frame;
 
 	node_start(port);
 	check_receiving(port, socket, pool);
 	node_stop(port);
 	node_resume(port);
-	rig_attach(port, "obey_read_only");
+	fx_attach(port, "obey_read_only");
 	assert_ptr_equal(expect_passed(socket, node_play(port, to_socket(1, 0), 100))->pool, pool);
 
 	node_close(port);
@@ -266,10 +265,10 @@ PORT_TEST(a_socket_may_start_before_its_port_and_outlast_it)
 
 PORT_TEST(a_socket_takes_only_what_it_is_bound_to_and_has_room_for)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *other = rig_port(.program = "obey");
-	struct node *socket = bind_socket(rig_socket(port, .devargs = "mode=copy", .rx_ring = 8,
-						     .pool = platform_pool(POOL_TINY_BUFFERS)),
+	struct node *port = fx_port(.program = "obey");
+	struct node *other = fx_port(.program = "obey");
+	struct node *socket = bind_socket(fx_socket(port, .devargs = "mode=copy", .rx_ring = 8,
+						    .pool = platform_pool(POOL_TINY_BUFFERS)),
 					  5);
 
 	node_play(other, to_socket(0, 5), FRAME_MIN);
@@ -293,8 +292,8 @@ PORT_TEST(a_socket_takes_only_what_it_is_bound_to_and_has_room_for)
 
 PORT_TEST(a_socket_counts_no_bytes_of_a_frame_that_its_port_refuses)
 {
-	struct node *port = rig_port();
-	struct node *socket = rig_socket(port);
+	struct node *port = fx_port();
+	struct node *socket = fx_socket(port);
 	struct frame frame;
 
 	node_resume(socket);
@@ -308,15 +307,15 @@ PORT_TEST(a_socket_counts_no_bytes_of_a_frame_that_its_port_refuses)
 /* Or a copy of the frame would start with bytes of its mbuf's header, and land on another's. */
 PORT_TEST(metadata_ends_when_the_application_takes_its_room)
 {
-	struct node *port = rig_port(.program = "obey");
-	struct node *socket = rig_socket(port, .devargs = "mode=copy");
+	struct node *port = fx_port(.program = "obey");
+	struct node *socket = fx_socket(port, .devargs = "mode=copy");
 	struct rte_mbuf *mbuf = NULL;
 	struct frame frame;
 
 	node_resume(socket);
 	port->polled = false;
 	node_play(port, (struct script){.step.action = XDP_PASS, .meta = 200}, 100);
-	rig_until(rte_eth_rx_burst(port->id, 0, &mbuf, 1) == 1);
+	fx_until(rte_eth_rx_burst(port->id, 0, &mbuf, 1) == 1);
 	assert_int_equal(xdpmd_metadata_length(mbuf), 200);
 	assert_non_null(rte_pktmbuf_prepend(mbuf, 120));
 	assert_int_equal(xdpmd_metadata_length(mbuf), 0);
@@ -327,11 +326,11 @@ PORT_TEST(metadata_ends_when_the_application_takes_its_room)
 
 PORT_TEST(the_program_of_a_cpu_entry_reaches_a_socket)
 {
-	struct node *port = rig_port(.program = "obey", .rx_queues = 2);
-	struct node *socket = bind_socket(rig_socket(port, .devargs = "mode=copy"), 0);
+	struct node *port = fx_port(.program = "obey", .rx_queues = 2);
+	struct node *socket = bind_socket(fx_socket(port, .devargs = "mode=copy"), 0);
 	struct script script = {.step = {SCRIPT_CPUMAP, .key = 1}, .second = {SCRIPT_XSKMAP}};
 
-	rig_set_target("cpus", 1, RIG_RING, "at_cpu");
+	fx_set_target("cpus", 1, FX_RING, "at_cpu");
 
 	struct frame *frame = node_play(port, script, 100);
 
@@ -341,17 +340,17 @@ PORT_TEST(the_program_of_a_cpu_entry_reaches_a_socket)
 
 PORT_TEST(a_bind_to_no_such_queue_or_a_second_mempool_is_refused)
 {
-	struct node *port = rig_port();
-	struct node *socket = rig_socket(port, .devargs = "queue=1");
-	struct node *second = rig_socket(port, .pool = platform_pool(POOL_APPLICATION));
+	struct node *port = fx_port();
+	struct node *socket = fx_socket(port, .devargs = "queue=1");
+	struct node *second = fx_socket(port, .pool = platform_pool(POOL_APPLICATION));
 
 	assert_int_equal(rte_eth_dev_start(socket->id), -EINVAL);
 	assert_contains(platform_take_log(), "no queue 1");
-	if (!rig_row->type->is_mac)
+	if (!fx_row->type->is_mac)
 		return;
 	node_close(socket);
 	node_resume(second);
-	assert_ok(node_try_probe(socket, rig_format("port=%s", port->name)));
+	assert_ok(node_try_probe(socket, fx_format("port=%s", port->name)));
 	node_configure(socket);
 	assert_int_equal(rte_eth_dev_start(socket->id), -EBUSY);
 	assert_contains(platform_take_log(), "another mempool");
@@ -359,8 +358,8 @@ PORT_TEST(a_bind_to_no_such_queue_or_a_second_mempool_is_refused)
 
 PORT_TEST(the_default_program_of_libxdp_finds_its_socket_unasked)
 {
-	struct node *port = rig_port(.devargs = "xdp=" LIBXDP_OBJECTS "/xsk_def_xdp_prog.o");
-	struct node *socket = rig_socket(port);
+	struct node *port = fx_port(.devargs = "xdp=" LIBXDP_OBJECTS "/xsk_def_xdp_prog.o");
+	struct node *socket = fx_socket(port);
 
 	expect_passed(port, node_play(port, to_socket(1, 0), 100));
 	node_resume(socket);

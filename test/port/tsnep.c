@@ -46,7 +46,7 @@ queue_of(struct node *node, uint16_t ether_type)
 		   frame_length_for(number));
 	((struct rte_ether_hdr *)frame.bytes)->ether_type = rte_cpu_to_be_16(ether_type);
 	node_inject(node, &frame);
-	rig_until(fifo_pop(&node->passed, &frame));
+	fx_until(fifo_pop(&node->passed, &frame));
 	assert_int_equal(frame_script(&frame)->number, number);
 	assert_int_equal(frame.length, frame_length_for(number));
 	assert_int_equal(frame_script(&frame)->seen.queue, frame.queue);
@@ -55,13 +55,13 @@ queue_of(struct node *node, uint16_t ether_type)
 
 PORT_TEST(rules_steer_ether_types_to_queues)
 {
-	struct node *node = rig_port(.program = "obey", .rx_queues = 4);
+	struct node *node = fx_port(.program = "obey", .rx_queues = 4);
 	struct rte_flow *ptp = steer(node, PTP, 0xffff, 1);
 	struct rte_flow_error error;
 
 	assert_non_null(ptp);
 	assert_non_null(steer(node, ETHERCAT, 0xffff, 3));
-	for (int i = 0; i < 4 * RIG_RING; i++) {
+	for (int i = 0; i < 4 * FX_RING; i++) {
 		assert_int_equal(queue_of(node, PTP), 1);
 		assert_int_equal(queue_of(node, ETHERCAT), 3);
 		assert_int_equal(queue_of(node, RTE_ETHER_TYPE_IPV4), 0);
@@ -90,7 +90,7 @@ PORT_TEST(rules_steer_ether_types_to_queues)
 
 PORT_TEST(rules_that_the_mac_lacks_are_refused)
 {
-	struct node *node = rig_port(.devargs = "model_profile=large", .rx_queues = 7);
+	struct node *node = fx_port(.devargs = "model_profile=large", .rx_queues = 7);
 	struct rte_flow_error error;
 
 	assert_refused(steer(node, PTP, 0x00ff, 1), ENOTSUP);
@@ -102,16 +102,15 @@ PORT_TEST(rules_that_the_mac_lacks_are_refused)
 	assert_int_equal(rte_flow_destroy(node->id, (struct rte_flow *)node, &error), -EINVAL);
 
 	/* Its second queue is for a CPUMAP, and has no ring. */
-	node = rig_port(.devargs = "model_profile=small", .rx_queues = 2);
+	node = fx_port(.devargs = "model_profile=small", .rx_queues = 2);
 	assert_refused(steer(node, PTP, 0xffff, 1), EINVAL);
 }
 
 /* Chains of varying length are what shows a wrong user flag. */
 PORT_TEST(seven_tx_rings_send_chains_for_many_laps)
 {
-	struct node *node =
-		rig_port(.devargs = "model_profile=large", .tx_queues = 7, .tx_ring = 32,
-			 .conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS);
+	struct node *node = fx_port(.devargs = "model_profile=large", .tx_queues = 7, .tx_ring = 32,
+				    .conf.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS);
 	uint64_t random = 1;
 	struct frame frame;
 
@@ -127,12 +126,12 @@ PORT_TEST(seven_tx_rings_send_chains_for_many_laps)
 
 PORT_TEST(one_pair_restarts_while_another_receives)
 {
-	struct node *node = rig_port(.program = "obey", .rx_queues = 2);
+	struct node *node = fx_port(.program = "obey", .rx_queues = 2);
 
 	assert_non_null(steer(node, PTP, 0xffff, 1));
 	for (int i = 0; i < 3; i++) {
 		assert_ok(rte_eth_dev_rx_queue_stop(node->id, 0));
-		for (int frames = 0; frames < RIG_RING; frames++)
+		for (int frames = 0; frames < FX_RING; frames++)
 			assert_int_equal(queue_of(node, PTP), 1);
 		assert_ok(rte_eth_dev_rx_queue_start(node->id, 0));
 		assert_int_equal(queue_of(node, ETHERCAT), 0);
@@ -150,7 +149,7 @@ clock_of(const struct node *node)
 
 PORT_TEST(timestamps_follow_the_clock_that_was_set)
 {
-	struct node *node = rig_port(.conf.rxmode.offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP);
+	struct node *node = fx_port(.conf.rxmode.offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP);
 	const uint64_t start = 1700000000 * SECOND;
 	struct timespec time = rte_ns_to_timespec(start + 60 * MINUTE);
 	struct frame *frame;
@@ -172,14 +171,14 @@ PORT_TEST(timestamps_follow_the_clock_that_was_set)
 		node_transmit(node, 0, mbuf);
 		expect_sent(node, frame);
 	}
-	rig_until(rte_eth_timesync_read_tx_timestamp(node->id, &time) == 0);
+	fx_until(rte_eth_timesync_read_tx_timestamp(node->id, &time) == 0);
 	assert_in_range(rte_timespec_to_ns(&time), received, clock_of(node));
 	assert_int_equal(rte_eth_timesync_read_tx_timestamp(node->id, &time), -EINVAL);
 }
 
 PORT_TEST(narrow_counters_add_up_across_their_wrap)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 
 	model_fault_inject(model_of_port(node->id), MODEL_FAULT_RX_OVERRUN, 0, 1);
 	for (uint32_t lost = 100; lost <= 600; lost += 100) {

@@ -31,7 +31,7 @@ static void
 play_mixed(struct node *node, uint32_t count, uint32_t window, const uint8_t *actions,
 	   size_t action_count, struct tally *tally)
 {
-	static struct frame frames[RIG_WINDOW];
+	static struct frame frames[FX_WINDOW];
 	uint64_t seed = count;
 
 	for (uint32_t first = 0; first < count; first += window) {
@@ -58,12 +58,11 @@ check_every_verdict(const char *program, uint16_t ring)
 {
 	static const uint8_t actions[] = {XDP_ABORTED,	XDP_DROP,	 XDP_PASS, XDP_TX,
 					  XDP_REDIRECT, UNKNOWN_VERDICT, XDP_PASS, XDP_TX};
-	struct node *node = rig_port(.program = program, .rx_ring = ring, .tx_ring = ring);
-	uint32_t count = RTE_ALIGN_CEIL(LAPS * RTE_MAX(ring, RIG_RING), RIG_WINDOW);
+	struct node *node = fx_port(.program = program, .rx_ring = ring, .tx_ring = ring);
+	uint32_t count = RTE_ALIGN_CEIL(LAPS * RTE_MAX(ring, FX_RING), FX_WINDOW);
 	struct tally tally = {0};
 
-	play_mixed(node, count, ring < RIG_RING ? 2 : RIG_WINDOW, actions, RTE_DIM(actions),
-		   &tally);
+	play_mixed(node, count, ring < FX_RING ? 2 : FX_WINDOW, actions, RTE_DIM(actions), &tally);
 	expect_xstat(node, "rx_good_packets", count);
 	assert_int_equal(node_xstat(node, "xdp_pass"), tally.frames[XDP_PASS]);
 	assert_int_equal(node_xstat(node, "xdp_drop"), tally.frames[XDP_DROP]);
@@ -87,31 +86,31 @@ check_every_verdict(const char *program, uint16_t ring)
 
 PORT_TEST(every_verdict_adds_up)
 {
-	check_every_verdict("obey", RIG_RING);
+	check_every_verdict("obey", FX_RING);
 	check_every_verdict("obey_read_only", 100);
 	check_every_verdict("obey_read_only", 16);
 }
 
 PORT_TEST(without_a_program_frames_pass_and_leave)
 {
-	struct node *node = rig_port();
+	struct node *node = fx_port();
 
-	for (uint32_t i = 0; i < LAPS * RIG_RING; i++) {
+	for (uint32_t i = 0; i < LAPS * FX_RING; i++) {
 		struct frame *frame = node_play(node, verdict(i, XDP_DROP), frame_length_for(i));
 
 		assert_ptr_equal(expect_passed(node, frame)->pool, node->options.pool);
 		node_transmit(node, 0, frame_to_mbuf(frame, platform_pool(POOL_APPLICATION), 0));
 		expect_sent(node, frame);
 	}
-	assert_int_equal(node_stats(node).ipackets, LAPS * RIG_RING);
-	assert_int_equal(node_stats(node).opackets, LAPS * RIG_RING);
+	assert_int_equal(node_stats(node).ipackets, LAPS * FX_RING);
+	assert_int_equal(node_stats(node).opackets, LAPS * FX_RING);
 	assert_int_equal(node_xstat(node, "xdp_pass"), 0);
 }
 
 PORT_TEST(a_burst_may_have_any_size)
 {
 	static const uint16_t sizes[] = {0, 1, 3, 64, 65, 200};
-	struct node *node = rig_port(.program = "obey", .rx_ring = 128);
+	struct node *node = fx_port(.program = "obey", .rx_ring = 128);
 	struct rte_mbuf *mbufs[200];
 	uint32_t next = 0;
 	struct frame frame;
@@ -129,7 +128,7 @@ PORT_TEST(a_burst_may_have_any_size)
 			assert_int_equal(frame_script(&frame)->number, next);
 		}
 		rte_pktmbuf_free_bulk(mbufs, count);
-		rig_wait(&deadline, "every frame", __FILE__, __LINE__);
+		fx_wait(&deadline, "every frame", __FILE__, __LINE__);
 	}
 }
 
@@ -137,8 +136,8 @@ PORT_TEST(adjusted_frames_pass_and_leave_as_they_are)
 {
 	static const int16_t changes[][2] = {{-216, 0}, {-8, 0},  {3, 0},   {40, 0},
 					     {0, 201},	{0, -33}, {-24, 7}, {17, -50}};
-	struct node *node = rig_port(.program = "obey");
-	struct node *other = rig_port();
+	struct node *node = fx_port(.program = "obey");
+	struct node *other = fx_port();
 
 	for (uint32_t i = 0; i < RTE_DIM(changes); i++) {
 		struct script script = {i, .head = changes[i][0], .tail = changes[i][1]};
@@ -156,9 +155,9 @@ PORT_TEST(adjusted_frames_pass_and_leave_as_they_are)
 
 PORT_TEST(a_program_sees_the_length_that_was_sent)
 {
-	struct node *node = rig_port(.program = "obey", .devargs = "ifindex=4321");
+	struct node *node = fx_port(.program = "obey", .devargs = "ifindex=4321");
 
-	for (uint32_t i = 0; i < RIG_WINDOW; i++) {
+	for (uint32_t i = 0; i < FX_WINDOW; i++) {
 		struct script script = {i, {XDP_PASS}, .options = SCRIPT_REPORT};
 		struct frame *frame = node_play(node, script, frame_length_for(i));
 
@@ -169,20 +168,20 @@ PORT_TEST(a_program_sees_the_length_that_was_sent)
 
 PORT_TEST(a_dropped_frame_does_not_spoil_the_next_in_its_buffer)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 
-	for (uint32_t i = 0; i < RIG_RING; i++)
+	for (uint32_t i = 0; i < FX_RING; i++)
 		node_play(node,
 			  (struct script){i, {XDP_DROP}, .head = -64, .options = SCRIPT_SCRIBBLE},
 			  FRAME_MIN + i);
-	for (uint32_t i = 0; i < 2 * RIG_RING; i++)
+	for (uint32_t i = 0; i < 2 * FX_RING; i++)
 		expect_passed(node, node_play(node, verdict(i, XDP_PASS), FRAME_FULL));
-	assert_int_equal(node_xstat(node, "xdp_drop"), RIG_RING);
+	assert_int_equal(node_xstat(node, "xdp_drop"), FX_RING);
 }
 
 PORT_TEST(the_tail_grows_to_the_end_of_the_buffer_and_no_further)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 	struct script script = {.step.action = XDP_TX, .tail = FRAME_FULL - FRAME_MIN};
 
 	expect_sent(node, node_play(node, script, FRAME_MIN));
@@ -198,14 +197,14 @@ PORT_TEST(the_tail_grows_to_the_end_of_the_buffer_and_no_further)
 PORT_TEST(dropping_needs_no_mempool_and_never_stalls)
 {
 	static const uint8_t actions[] = {XDP_DROP, XDP_DROP, XDP_ABORTED, UNKNOWN_VERDICT};
-	struct node *node = rig_port(.program = "obey");
-	uint32_t count = 20 * RIG_RING;
+	struct node *node = fx_port(.program = "obey");
+	uint32_t count = 20 * FX_RING;
 	struct tally tally = {0};
 
 	/* The inner port of net_xdp does allocate. */
-	if (rig_row->type->is_mac)
+	if (fx_row->type->is_mac)
 		platform_exhaust(node->options.pool, 0);
-	play_mixed(node, count, RIG_WINDOW, actions, RTE_DIM(actions), &tally);
+	play_mixed(node, count, FX_WINDOW, actions, RTE_DIM(actions), &tally);
 	expect_xstat(node, "rx_good_packets", count);
 	assert_int_equal(node_stats(node).rx_nombuf, 0);
 	platform_release_pools();
@@ -215,17 +214,17 @@ PORT_TEST(dropping_needs_no_mempool_and_never_stalls)
 static void
 check_dry_pool(const char *program, uint8_t action, const char *errors)
 {
-	struct node *node = rig_port(.program = program);
+	struct node *node = fx_port(.program = program);
 
 	platform_exhaust(node->options.pool, 0);
-	for (uint32_t i = 0; i < 3 * RIG_RING; i++)
+	for (uint32_t i = 0; i < 3 * FX_RING; i++)
 		node_play(node, verdict(i, action), FRAME_MIN);
-	expect_xstat(node, "rx_mbuf_allocation_errors", 3 * RIG_RING);
-	if (errors != NULL && rig_row->type->is_mac)
-		assert_int_equal(node_xstat(node, errors), 3 * RIG_RING);
+	expect_xstat(node, "rx_mbuf_allocation_errors", 3 * FX_RING);
+	if (errors != NULL && fx_row->type->is_mac)
+		assert_int_equal(node_xstat(node, errors), 3 * FX_RING);
 
 	platform_release_pools();
-	for (uint32_t i = 0; i < 2 * RIG_RING; i++)
+	for (uint32_t i = 0; i < 2 * FX_RING; i++)
 		expect_passed(node, node_play(node, verdict(i, XDP_PASS), frame_length_for(i)));
 	node_close(node);
 }
@@ -239,23 +238,23 @@ PORT_TEST(an_empty_mempool_costs_frames_but_no_slot)
 
 PORT_TEST(sent_buffers_come_back_though_the_application_never_sends)
 {
-	struct node *node = rig_port(.program = "obey", .no_tx_queues = true);
+	struct node *node = fx_port(.program = "obey", .no_tx_queues = true);
 	struct rte_mempool *pool = node->options.pool;
 
-	platform_exhaust(pool, RIG_WINDOW);
-	for (uint32_t i = 0; i < LAPS * RIG_RING; i++)
+	platform_exhaust(pool, FX_WINDOW);
+	for (uint32_t i = 0; i < LAPS * FX_RING; i++)
 		expect_sent(node, node_play(node, verdict(i, XDP_TX), FRAME_MIN));
-	rig_until(rte_mempool_avail_count(pool) == RIG_WINDOW);
+	fx_until(rte_mempool_avail_count(pool) == FX_WINDOW);
 }
 
 PORT_TEST(a_full_tx_ring_drops_and_counts)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 	uint32_t count = 0;
 
 	__atomic_store_n(&node->cable->blocked, true, __ATOMIC_RELAXED);
-	while (node_xstat(node, "xdp_tx_errors") == 0 && count < 20 * RIG_RING) {
-		for (uint32_t i = 0; i < RIG_WINDOW; i++)
+	while (node_xstat(node, "xdp_tx_errors") == 0 && count < 20 * FX_RING) {
+		for (uint32_t i = 0; i < FX_WINDOW; i++)
 			node_play(node, verdict(count++, XDP_TX), FRAME_MIN);
 		expect_xstat(node, "xdp_tx", count);
 	}
@@ -268,7 +267,7 @@ PORT_TEST(a_full_tx_ring_drops_and_counts)
 
 	__atomic_store_n(&node->cable->discards, true, __ATOMIC_RELAXED);
 	__atomic_store_n(&node->cable->blocked, false, __ATOMIC_RELAXED);
-	rig_until(__atomic_load_n(&node->cable->sent, __ATOMIC_RELAXED) == count - lost);
+	fx_until(__atomic_load_n(&node->cable->sent, __ATOMIC_RELAXED) == count - lost);
 	__atomic_store_n(&node->cable->discards, false, __ATOMIC_RELAXED);
 	expect_sent(node, node_play(node, verdict(0, XDP_TX), FRAME_MIN));
 }
@@ -304,7 +303,7 @@ send_next(void *argument)
 PORT_TEST(one_tx_ring_serves_the_program_and_another_lcore)
 {
 	static struct sender sender;
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 	uint32_t bounced = 0, sent = 0, played = 0;
 	struct frame frame, expected;
 
@@ -313,11 +312,11 @@ PORT_TEST(one_tx_ring_serves_the_program_and_another_lcore)
 	platform_launch(send_next, &sender);
 	while (bounced < SENDER_FRAMES || sent < SENDER_FRAMES) {
 		__atomic_store_n(&sender.allowed,
-				 RTE_MIN(sent + RIG_WINDOW, (uint32_t)SENDER_FRAMES),
+				 RTE_MIN(sent + FX_WINDOW, (uint32_t)SENDER_FRAMES),
 				 __ATOMIC_RELAXED);
-		while (played < RTE_MIN(bounced + RIG_WINDOW, (uint32_t)SENDER_FRAMES))
+		while (played < RTE_MIN(bounced + FX_WINDOW, (uint32_t)SENDER_FRAMES))
 			node_play(node, verdict(played++, XDP_TX), FRAME_MIN);
-		rig_until(fifo_pop(&node->cable->out, &frame));
+		fx_until(fifo_pop(&node->cable->out, &frame));
 		if (frame_script(&frame)->number >= SENDER_BASE)
 			frame_make(&expected, verdict(SENDER_BASE + sent++, XDP_DROP), FRAME_MIN);
 		else
@@ -331,13 +330,13 @@ PORT_TEST(one_tx_ring_serves_the_program_and_another_lcore)
 
 PORT_TEST(a_frame_too_long_for_a_buffer_never_reaches_a_program)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 
-	for (uint32_t i = 0; i < RIG_RING; i++) {
+	for (uint32_t i = 0; i < FX_RING; i++) {
 		node_play(node, verdict(i, XDP_PASS), 2100 + 30 * i);
 		expect_passed(node, node_play(node, verdict(i, XDP_PASS), frame_length_for(i)));
 	}
-	assert_int_equal(node_xstat(node, "xdp_pass"), RIG_RING);
+	assert_int_equal(node_xstat(node, "xdp_pass"), FX_RING);
 	assert_int_equal(node_xstat(node, "xdp_aborted"),
 			 node_xstat(node, "xdp_aborted_unfit_frame"));
 }
@@ -345,7 +344,7 @@ PORT_TEST(a_frame_too_long_for_a_buffer_never_reaches_a_program)
 /* net_xdp leaves padding to its inner port, as the kernel's generic mode does. */
 PORT_TEST(short_frames_leave_padded_with_zeros)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 	static struct frame frames[3];
 
 	for (int length = RTE_ETHER_HDR_LEN; length < FRAME_MIN; length++) {
@@ -360,7 +359,7 @@ PORT_TEST(short_frames_leave_padded_with_zeros)
 
 PORT_TEST(a_frame_that_no_ring_can_send_is_counted)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 
 	node_play(node, (struct script){1, {XDP_TX}, .tail = 200}, FRAME_FULL);
 	expect_sent(node, node_play(node, verdict(2, XDP_TX), FRAME_MIN));
@@ -372,12 +371,12 @@ PORT_TEST(a_frame_that_no_ring_can_send_is_counted)
 
 PORT_TEST(two_ports_of_a_device_keep_their_own_ifindex_and_program)
 {
-	struct node *first = rig_port(.program = "obey");
-	struct node *second = rig_port(.program = "stamp_b", .sibling = first);
+	struct node *first = fx_port(.program = "obey");
+	struct node *second = fx_port(.program = "stamp_b", .sibling = first);
 	struct script script = {.step.action = XDP_TX, .options = SCRIPT_REPORT};
 	static struct frame frames[2];
 
-	for (; script.number < 2 * RIG_RING; script.number++) {
+	for (; script.number < 2 * FX_RING; script.number++) {
 		frames[0] = *node_play(first, script, FRAME_MIN);
 		frames[1] = *node_play(second, script, FRAME_MIN + 1);
 		frame_script(&frames[0])->seen = (struct script_seen){FRAME_MIN, first->ifindex};
@@ -385,7 +384,7 @@ PORT_TEST(two_ports_of_a_device_keep_their_own_ifindex_and_program)
 		expect_sent(first, &frames[0]);
 		assert_int_equal(expect_passed(second, &frames[1])->port, second->id);
 	}
-	rig_attach(second, "obey");
+	fx_attach(second, "obey");
 	node_stop(first);
 	frames[1] = *node_play(second, script, FRAME_MIN);
 	frame_script(&frames[1])->seen = (struct script_seen){FRAME_MIN, second->ifindex};
@@ -394,9 +393,9 @@ PORT_TEST(two_ports_of_a_device_keep_their_own_ifindex_and_program)
 
 PORT_TEST(metadata_reaches_the_application)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 
-	for (uint32_t i = 0; i < 2 * RIG_RING; i++) {
+	for (uint32_t i = 0; i < 2 * FX_RING; i++) {
 		struct script script = {i, {XDP_PASS}, .head = i % 2 * -8, .meta = i % 9 * 4};
 
 		assert_int_equal(expect_passed(node, node_play(node, script, 100))->meta,
@@ -406,7 +405,7 @@ PORT_TEST(metadata_reaches_the_application)
 
 PORT_TEST(resetting_counters_starts_them_from_zero)
 {
-	struct node *node = rig_port(.program = "obey");
+	struct node *node = fx_port(.program = "obey");
 
 	pass_one(node);
 	assert_ok(rte_eth_stats_reset(node->id));

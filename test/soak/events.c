@@ -26,10 +26,10 @@ swap_programs(struct scene *scene, enum station port)
 		if (program == NULL)
 			assert_ok(xdpmd_port_detach(scene->nodes[port]->id));
 		else
-			rig_attach(scene->nodes[port], program);
+			fx_attach(scene->nodes[port], program);
 		pause_briefly(scene);
 	}
-	rig_attach(scene->nodes[port], programs[scene_random(scene, 2)]);
+	fx_attach(scene->nodes[port], programs[scene_random(scene, 2)]);
 }
 
 static void
@@ -40,13 +40,13 @@ update_maps(struct scene *scene, enum station port)
 		uint32_t key = scene_random(scene, PORT_KEYS);
 		uint32_t cpu = CPU_QUEUE;
 
-		xdpmd_map_delete(rig_map(map), &key);
-		assert_ok(xdpmd_map_delete(rig_map("cpus"), &cpu));
+		xdpmd_map_delete(fx_map(map), &key);
+		assert_ok(xdpmd_map_delete(fx_map("cpus"), &cpu));
 		pause_briefly(scene);
-		rig_set_target(map, key, scene->nodes[port ^ key]->ifindex,
-			       scene_random(scene, 2) == 0 ? "at_port" : NULL);
-		rig_set_target("cpus", cpu, 16 << scene_random(scene, 5),
-			       scene_random(scene, 2) == 0 ? "at_cpu" : NULL);
+		fx_set_target(map, key, scene->nodes[port ^ key]->ifindex,
+			      scene_random(scene, 2) == 0 ? "at_port" : NULL);
+		fx_set_target("cpus", cpu, 16 << scene_random(scene, 5),
+			      scene_random(scene, 2) == 0 ? "at_cpu" : NULL);
 	}
 }
 

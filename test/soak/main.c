@@ -34,7 +34,7 @@ static const struct mode {
 };
 
 struct round {
-	struct rig_row row; /* first, for rig_setup() */
+	struct fx_row row; /* first, for fx_setup() */
 	const struct mode *mode;
 	uint64_t seed;
 	uint64_t gap;	 /* frames between two events */
@@ -83,11 +83,11 @@ clear_up(void **state)
 	if (round->event != NULL)
 		print_error("the last event was: %s\n", round->event);
 	traffic_end();
-	return rig_teardown(state);
+	return fx_teardown(state);
 }
 
 static bool
-soak(const struct rig_type *type, uint64_t wanted, uint64_t seed, unsigned int number)
+soak(const struct fx_type *type, uint64_t wanted, uint64_t seed, unsigned int number)
 {
 	uint64_t total = 0;
 
@@ -101,7 +101,7 @@ soak(const struct rig_type *type, uint64_t wanted, uint64_t seed, unsigned int n
 			.gap = frames / EVENTS,
 		};
 		char name[128];
-		const struct CMUnitTest tests[] = {{name, play, rig_setup, clear_up, &round}};
+		const struct CMUnitTest tests[] = {{name, play, fx_setup, clear_up, &round}};
 
 		snprintf(name, sizeof(name), "%s round %u %s", type->driver, number,
 			 round.row.devargs);
@@ -126,7 +126,7 @@ main(int argc, char **argv)
 		return 2;
 	}
 	platform_start();
-	for (const struct rig_type *type = rig_types; type < &rig_types[RIG_TYPES]; type++) {
+	for (const struct fx_type *type = fx_types; type < &fx_types[FX_TYPES]; type++) {
 		if (argc > 3 && strcmp(argv[3], type->driver) != 0)
 			continue;
 		ran++;

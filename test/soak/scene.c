@@ -52,7 +52,7 @@ bring_up(struct scene *scene, enum station station)
 	if (station != SOCKET) {
 		traffic_take_cable(station, node);
 		assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET,
-							rig_count_event,
+							fx_count_event,
 							&scene->reset_events[station]));
 		node->options.rx_ring = 64 << scene_random(scene, 3);
 		node->options.tx_ring = 64 << scene_random(scene, 3);
@@ -60,10 +60,10 @@ bring_up(struct scene *scene, enum station station)
 	node_configure(node);
 	scene_start(scene, station);
 	if (station == SOCKET) {
-		rig_set_target("sockets", SOCKET_KEY, node->ifindex, NULL);
+		fx_set_target("sockets", SOCKET_KEY, node->ifindex, NULL);
 	} else {
-		rig_set_target("ports", station, node->ifindex, NULL);
-		rig_set_target("hashed_ports", station, node->ifindex, "at_port");
+		fx_set_target("ports", station, node->ifindex, NULL);
+		fx_set_target("hashed_ports", station, node->ifindex, "at_port");
 	}
 }
 
@@ -75,7 +75,7 @@ take_down(struct scene *scene, enum station station)
 	scene_stop(scene, station);
 	ledger_add(&scene->ledger, node);
 	if (station != SOCKET)
-		rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_RESET, rig_count_event,
+		rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_RESET, fx_count_event,
 						&scene->reset_events[station]);
 	node_close(node);
 }
@@ -85,8 +85,8 @@ replace_socket(struct scene *scene)
 {
 	take_down(scene, SOCKET);
 	assert_ok(node_try_probe(scene->nodes[SOCKET],
-				 rig_format("port=%s,mode=%s", scene->nodes[FIRST]->name,
-					    scene_random(scene, 3) == 0 ? "copy" : "zerocopy")));
+				 fx_format("port=%s,mode=%s", scene->nodes[FIRST]->name,
+					   scene_random(scene, 3) == 0 ? "copy" : "zerocopy")));
 	bring_up(scene, SOCKET);
 }
 
@@ -113,7 +113,7 @@ scene_replace(struct scene *scene, enum station station)
 void
 scene_open(struct scene *scene, unsigned int lcores)
 {
-	scene->siblings = rig_row->type->sibling_key != NULL && scene_random(scene, 2) == 0;
+	scene->siblings = fx_row->type->sibling_key != NULL && scene_random(scene, 2) == 0;
 	scene->ledger.one_device = scene->siblings;
 	traffic_begin(scene->random, lcores);
 	for (enum station port = FIRST; port < PORTS; port++) {
@@ -124,7 +124,7 @@ scene_open(struct scene *scene, unsigned int lcores)
 	}
 	scene->nodes[SOCKET] = node_probe_socket(scene->nodes[FIRST], NODE_OPTIONS());
 	bring_up(scene, SOCKET);
-	rig_set_target("cpus", CPU_QUEUE, QUEUE_SIZE, "at_cpu");
+	fx_set_target("cpus", CPU_QUEUE, QUEUE_SIZE, "at_cpu");
 }
 
 uint64_t

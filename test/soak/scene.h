@@ -21,7 +21,7 @@ scene_random(struct scene *scene, uint32_t bound)
 	return (test_random(&scene->random) >> 32) % bound;
 }
 
-/* Sets up the ports of rig_row, and lets the traffic flow. */
+/* Sets up the ports of fx_row, and lets the traffic flow. */
 void scene_open(struct scene *scene, unsigned int lcores);
 
 /* Closes everything, and returns how many frames were accounted for. */

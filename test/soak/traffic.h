@@ -5,7 +5,7 @@
 #ifndef TEST_SOAK_TRAFFIC_H
 #define TEST_SOAK_TRAFFIC_H
 
-#include "port/rig.h"
+#include "port/fixture.h"
 
 /* Two ports of the type under test, and a socket on the first. */
 enum station {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "port/rig.h"
+#include "port/fixture.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -14,13 +14,13 @@
 #define BURST 32
 #define PATIENCE_S 20
 
-const struct rig_type rig_types[RIG_TYPES] = {
+const struct fx_type fx_types[FX_TYPES] = {
 	{"net_xdp", "port", NULL, false},      {"net_netsec", "wire", NULL, true},
 	{"net_cpsw", "wire", "sibling", true}, {"net_dwmac", "wire", NULL, true},
 	{"net_tsnep", "wire", NULL, true},
 };
 
-const struct rig_row *rig_row;
+const struct fx_row *fx_row;
 
 static struct node nodes[CABLE_COUNT + SOCKETS];
 static unsigned int port_count;
@@ -37,7 +37,7 @@ blank_node(unsigned int index, const struct node_options *options, enum platform
 	fifo_init(&node->passed);
 	node->options = *options;
 	if (options->row == NULL)
-		node->options.row = rig_row;
+		node->options.row = fx_row;
 	if (options->pool == NULL)
 		node->options.pool = platform_pool(pool);
 	if (options->rx_queues == 0)
@@ -80,7 +80,7 @@ struct node *
 node_plug(struct node *node)
 {
 	const struct node_options *options = &node->options;
-	const struct rig_row *row = node->options.row;
+	const struct fx_row *row = node->options.row;
 	char devargs[2 * PATH_MAX];
 	int used = snprintf(devargs, sizeof(devargs), "%s=%s,%s,%s", row->type->cable_key,
 			    node->cable->name, row->devargs,
@@ -93,7 +93,7 @@ node_plug(struct node *node)
 	cable_plug(node->cable);
 	assert_int_equal(rte_eth_dev_info_get(node->id, &node->info), 0);
 	if (options->program != NULL)
-		rig_attach(node, options->program);
+		fx_attach(node, options->program);
 	return node;
 }
 
@@ -123,8 +123,8 @@ struct node *
 node_configure(struct node *node)
 {
 	const struct node_options *options = &node->options;
-	uint16_t rx_ring = options->rx_ring > 0 ? options->rx_ring : RIG_RING;
-	uint16_t tx_ring = options->tx_ring > 0 ? options->tx_ring : RIG_RING;
+	uint16_t rx_ring = options->rx_ring > 0 ? options->rx_ring : FX_RING;
+	uint16_t tx_ring = options->tx_ring > 0 ? options->tx_ring : FX_RING;
 
 	assert_ok(rte_eth_dev_configure(node->id, options->rx_queues, options->tx_queues,
 					&options->conf));
@@ -161,7 +161,7 @@ void
 node_resume(struct node *node)
 {
 	assert_ok(rte_eth_dev_start(node->id));
-	rig_until(node->cable == NULL || link_is_up(node));
+	fx_until(node->cable == NULL || link_is_up(node));
 	node->polled = true;
 }
 
@@ -267,14 +267,14 @@ static struct xdpmd_object *
 programs(void)
 {
 	if (object == NULL)
-		object = xdpmd_object_open(platform_built(RIG_PROGRAMS));
+		object = xdpmd_object_open(platform_built(FX_PROGRAMS));
 	if (object == NULL)
 		fail_msg("%s", xdpmd_last_error());
 	return object;
 }
 
 struct xdpmd_program *
-rig_program(const char *name)
+fx_program(const char *name)
 {
 	struct xdpmd_program *program = xdpmd_object_find_program(programs(), name);
 
@@ -284,7 +284,7 @@ rig_program(const char *name)
 }
 
 struct xdpmd_map *
-rig_map(const char *name)
+fx_map(const char *name)
 {
 	struct xdpmd_map *map = xdpmd_object_find_map(programs(), name);
 
@@ -293,28 +293,27 @@ rig_map(const char *name)
 }
 
 void
-rig_close_programs(void)
+fx_close_programs(void)
 {
 	xdpmd_object_close(object);
 	object = NULL;
 }
 
 void
-rig_attach(const struct node *node, const char *program)
+fx_attach(const struct node *node, const char *program)
 {
-	assert_ok(xdpmd_port_attach(node->id, rig_program(program), 0));
+	assert_ok(xdpmd_port_attach(node->id, fx_program(program), 0));
 }
 
 void
-rig_set_target(const char *map, uint32_t key, uint32_t value, const char *program)
+fx_set_target(const char *map, uint32_t key, uint32_t value, const char *program)
 {
 	const uint32_t entry[2] = {value, 0};
 
 	if (program != NULL)
-		assert_ok(
-			xdpmd_map_update_program(rig_map(map), &key, entry, rig_program(program)));
+		assert_ok(xdpmd_map_update_program(fx_map(map), &key, entry, fx_program(program)));
 	else
-		assert_ok(xdpmd_map_update(rig_map(map), &key, entry, BPF_ANY));
+		assert_ok(xdpmd_map_update(fx_map(map), &key, entry, BPF_ANY));
 }
 
 void
@@ -337,7 +336,7 @@ node_poll_queue(struct node *node, uint16_t queue)
 }
 
 void
-rig_poll(void)
+fx_poll(void)
 {
 	for (struct node *node = nodes; node < &nodes[RTE_DIM(nodes)]; node++)
 		for (uint16_t i = 0; node->polled && i < node->options.rx_queues; i++)
@@ -368,7 +367,7 @@ fail_with_counters(const char *file, int line)
 }
 
 void
-rig_wait(uint64_t *deadline, const char *condition, const char *file, int line)
+fx_wait(uint64_t *deadline, const char *condition, const char *file, int line)
 {
 	uint64_t now = rte_get_timer_cycles();
 
@@ -380,13 +379,13 @@ rig_wait(uint64_t *deadline, const char *condition, const char *file, int line)
 		print_error("waited in vain for %s\n", condition);
 		fail_with_counters(file, line);
 	}
-	rig_poll();
+	fx_poll();
 }
 
 void
 node_inject(struct node *node, const struct frame *frame)
 {
-	rig_until(fifo_push(&node->cable->in[frame->queue], frame));
+	fx_until(fifo_push(&node->cable->in[frame->queue], frame));
 }
 
 struct frame *
@@ -404,11 +403,11 @@ void
 node_transmit(const struct node *node, uint16_t queue, struct rte_mbuf *mbuf)
 {
 	assert_non_null(mbuf);
-	rig_until(rte_eth_tx_burst(node->id, queue, &mbuf, 1) == 1);
+	fx_until(rte_eth_tx_burst(node->id, queue, &mbuf, 1) == 1);
 }
 
 const struct frame *
-rig_expect(struct fifo *fifo, const struct frame *expected, bool padded, const char *file, int line)
+fx_expect(struct fifo *fifo, const struct frame *expected, bool padded, const char *file, int line)
 {
 	static struct frame frame;
 	uint32_t length =
@@ -416,7 +415,7 @@ rig_expect(struct fifo *fifo, const struct frame *expected, bool padded, const c
 	uint32_t same = 0;
 
 	for (uint64_t deadline = 0; !fifo_pop(fifo, &frame);)
-		rig_wait(&deadline, "a frame", file, line);
+		fx_wait(&deadline, "a frame", file, line);
 	while (same < RTE_MIN(length, frame.length) &&
 	       frame.bytes[same] == (same < expected->length ? expected->bytes[same] : 0))
 		same++;
@@ -442,7 +441,7 @@ node_target(const struct node *node, enum xdpmd_target_kind kind, uint32_t index
 }
 
 const char *
-rig_format(const char *format, ...)
+fx_format(const char *format, ...)
 {
 	static char texts[16][2 * PATH_MAX];
 	static unsigned int next;
@@ -456,17 +455,17 @@ rig_format(const char *format, ...)
 }
 
 int
-rig_count_event(uint16_t port __rte_unused, enum rte_eth_event_type event __rte_unused, void *count,
-		void *details __rte_unused)
+fx_count_event(uint16_t port __rte_unused, enum rte_eth_event_type event __rte_unused, void *count,
+	       void *details __rte_unused)
 {
 	__atomic_fetch_add((unsigned int *)count, 1, __ATOMIC_RELAXED);
 	return 0;
 }
 
 int
-rig_setup(void **state)
+fx_setup(void **state)
 {
-	rig_row = *state;
+	fx_row = *state;
 	port_count = 0;
 	socket_count = 0;
 	sound = true;
@@ -475,7 +474,7 @@ rig_setup(void **state)
 }
 
 int
-rig_teardown(void **state __rte_unused)
+fx_teardown(void **state __rte_unused)
 {
 	failing_alloc_disarm();
 	platform_join();
@@ -484,6 +483,6 @@ rig_teardown(void **state __rte_unused)
 		node_close(&nodes[i]);
 	for (unsigned int i = 0; i < socket_count; i++)
 		node_close(&nodes[CABLE_COUNT + i]);
-	rig_close_programs();
+	fx_close_programs();
 	return platform_pools_are_full() && sound ? 0 : -1;
 }

@@ -3,45 +3,46 @@
 /*
  * The fixture of the port suite: ports of any type on cables, with the test as the application.
  * After each case it closes them, and checks counters, model violations and mempools.
+ * Its names begin with `fx_`, or with `node_` where they act on one port.
  */
 
-#ifndef TEST_PORT_RIG_H
-#define TEST_PORT_RIG_H
+#ifndef TEST_PORT_FIXTURE_H
+#define TEST_PORT_FIXTURE_H
 
 #include "port/cable.h"
 #include "port/platform.h"
 #include "support/check.h"
 
-#define RIG_RING 64
+#define FX_RING 64
 /* So many frames may be under way at once without filling any ring. */
-#define RIG_WINDOW 16
-#define RIG_PROGRAMS "test/bpf/port/port.bpf.o"
+#define FX_WINDOW 16
+#define FX_PROGRAMS "test/bpf/port/port.bpf.o"
 
-struct rig_type {
+struct fx_type {
 	const char *driver;
 	const char *cable_key;	 /* the devarg that names the cable */
 	const char *sibling_key; /* the one that makes a port the second of a device, or NULL */
 	bool is_mac;
 };
 
-#define RIG_TYPES 5
-extern const struct rig_type rig_types[RIG_TYPES];
+#define FX_TYPES 5
+extern const struct fx_type fx_types[FX_TYPES];
 
 /* A type in one of its modes. */
-struct rig_row {
-	const struct rig_type *type;
+struct fx_row {
+	const struct fx_type *type;
 	const char *devargs;
 };
 
 /* That of the running case. */
-extern const struct rig_row *rig_row;
+extern const struct fx_row *fx_row;
 
 /* Zero stands for the default. */
 struct node_options {
-	const struct rig_row *row;
+	const struct fx_row *row;
 	const char *devargs;
 	const struct node *sibling;
-	const char *program; /* of RIG_PROGRAMS */
+	const char *program; /* of FX_PROGRAMS */
 	uint16_t rx_queues;
 	uint16_t tx_queues;
 	bool no_tx_queues;
@@ -61,17 +62,17 @@ struct node {
 	struct rte_eth_dev_info info;
 	struct cable *cable; /* NULL for a socket */
 	bool open;
-	bool polled; /* by rig_poll() */
+	bool polled; /* by fx_poll() */
 	struct fifo passed;
 };
 
 #define NODE_OPTIONS(...) (&(struct node_options){__VA_ARGS__})
 
 /* Probes, configures and starts a port, and waits for its link. It is promiscuous. */
-#define rig_port(...) node_start(node_probe(NODE_OPTIONS(__VA_ARGS__)))
+#define fx_port(...) node_start(node_probe(NODE_OPTIONS(__VA_ARGS__)))
 
 /* Probes and configures a socket on `port`, but does not start it. */
-#define rig_socket(port, ...) node_configure(node_probe_socket(port, NODE_OPTIONS(__VA_ARGS__)))
+#define fx_socket(port, ...) node_configure(node_probe_socket(port, NODE_OPTIONS(__VA_ARGS__)))
 
 /* The steps of those. A reserved node has a name and a cable, but neither is a port yet. */
 struct node *node_reserve(const struct node_options *options);
@@ -85,25 +86,25 @@ void node_resume(struct node *node); /* starts it without configuring it again *
 void node_stop(struct node *node);
 void node_close(struct node *node);
 
-/* Loads a program of RIG_PROGRAMS. The programs of one case share their maps. */
-struct xdpmd_program *rig_program(const char *name);
-struct xdpmd_map *rig_map(const char *name);
-void rig_close_programs(void);
-void rig_attach(const struct node *node, const char *program);
+/* Loads a program of FX_PROGRAMS. The programs of one case share their maps. */
+struct xdpmd_program *fx_program(const char *name);
+struct xdpmd_map *fx_map(const char *name);
+void fx_close_programs(void);
+void fx_attach(const struct node *node, const char *program);
 
 /* Stores an ifindex or a queue size in a redirect map. `program` may be NULL. */
-void rig_set_target(const char *map, uint32_t key, uint32_t value, const char *program);
+void fx_set_target(const char *map, uint32_t key, uint32_t value, const char *program);
 
 /* Polls each queue of each polled node once, keeping what passes in its `passed`. */
-void rig_poll(void);
+void fx_poll(void);
 void node_poll_queue(struct node *node, uint16_t queue);
 
 /* Polls until the condition holds, and fails after a generous time. */
-#define rig_until(condition)                                                                       \
-	for (uint64_t rig_deadline = 0; !(condition);)                                             \
-	rig_wait(&rig_deadline, #condition, __FILE__, __LINE__)
+#define fx_until(condition)                                                                        \
+	for (uint64_t fx_deadline = 0; !(condition);)                                              \
+	fx_wait(&fx_deadline, #condition, __FILE__, __LINE__)
 
-void rig_wait(uint64_t *deadline, const char *condition, const char *file, int line);
+void fx_wait(uint64_t *deadline, const char *condition, const char *file, int line);
 
 /* A frame arrives on the cable. */
 void node_inject(struct node *node, const struct frame *frame);
@@ -115,13 +116,12 @@ struct frame *node_play(struct node *node, struct script script, uint32_t length
 void node_transmit(const struct node *node, uint16_t queue, struct rte_mbuf *mbuf);
 
 /* The next frame must be this one. They return it as it came, valid until the next call. */
-#define expect_passed(node, frame) rig_expect(&(node)->passed, frame, false, __FILE__, __LINE__)
+#define expect_passed(node, frame) fx_expect(&(node)->passed, frame, false, __FILE__, __LINE__)
 #define expect_sent(node, frame)                                                                   \
-	rig_expect(&(node)->cable->out, frame, (node)->options.row->type->is_mac, __FILE__,        \
-		   __LINE__)
+	fx_expect(&(node)->cable->out, frame, (node)->options.row->type->is_mac, __FILE__, __LINE__)
 
-const struct frame *rig_expect(struct fifo *fifo, const struct frame *expected, bool padded,
-			       const char *file, int line);
+const struct frame *fx_expect(struct fifo *fifo, const struct frame *expected, bool padded,
+			      const char *file, int line);
 
 uint64_t node_xstat(const struct node *node, const char *name);
 struct rte_eth_stats node_stats(const struct node *node);
@@ -129,7 +129,7 @@ struct rte_eth_stats node_stats(const struct node *node);
 /* Waits for a counter to reach `value`, which it must not pass. */
 #define expect_xstat(node, name, value)                                                            \
 	do {                                                                                       \
-		rig_until(node_xstat(node, name) >= (uint64_t)(value));                            \
+		fx_until(node_xstat(node, name) >= (uint64_t)(value));                             \
 		assert_int_equal(node_xstat(node, name), value);                                   \
 	} while (0)
 
@@ -138,13 +138,13 @@ struct xdpmd_target_stats node_target(const struct node *node, enum xdpmd_target
 				      uint32_t index);
 
 /* Valid for the next 15 calls. */
-const char *rig_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+const char *fx_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* An ethdev callback whose argument is an unsigned int, to be read atomically. */
-int rig_count_event(uint16_t port, enum rte_eth_event_type event, void *count, void *details);
+int fx_count_event(uint16_t port, enum rte_eth_event_type event, void *count, void *details);
 
-/* For cmocka. The state is the struct rig_row. */
-int rig_setup(void **state);
-int rig_teardown(void **state);
+/* For cmocka. The state is the struct fx_row. */
+int fx_setup(void **state);
+int fx_teardown(void **state);
 
 #endif
