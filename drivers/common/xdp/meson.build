@@ -11,6 +11,7 @@ sources += files(
         'compiler/ir/insn.c',
         'compiler/ir/liveness.c',
         'compiler/ir/order.c',
+        'compiler/ir/unit.c',
         'compiler/lower/emit.c',
         'compiler/lower/fragment.c',
         'compiler/lower/layout.c',

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "xdp/base/error.h"
-#include "xdp/compiler/ir/unit.h"
+#include "xdp/compiler/inline.h"
 #include "xdp/maps/helpers.h"
 
 #define LOOP_TURNS_MAX (1 << 23)

@@ -2,7 +2,7 @@
 
 /* Which encodings are instructions: RFC 9669, and the kernel's may_goto. */
 
-#include "xdp/compiler/ir/unit.h"
+#include "xdp/compiler/inline.h"
 #include "xdp/maps/map.h"
 
 static const char invalid[] = "has an invalid instruction";

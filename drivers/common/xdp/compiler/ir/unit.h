@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* One program on its way through the compiler, and the passes in their order. */
+/* One program on its way through the compiler. Each pass fills in its own fields. */
 
 #ifndef XDP_IR_UNIT_H
 #define XDP_IR_UNIT_H
@@ -10,8 +10,6 @@
 
 /* With every call inlined. */
 #define UNIT_INSNS_MAX 1000000
-
-struct fact;
 
 struct unit {
 	const struct xdp_source *source;
@@ -32,13 +30,6 @@ struct unit {
 	struct insns lowered;
 };
 
-int unit_inline(struct unit *unit);
-int unit_verify(struct unit *unit);
-int unit_report(struct unit *unit);
-int unit_legalise(struct unit *unit);
-int unit_optimise(struct unit *unit);
-int unit_load_fragments(struct unit *unit);
-
 /* "file.c:12: the program REASON: `text`", for an instruction of the source. */
 void unit_describe_source(const struct unit *unit, uint32_t pc, const char *reason, char *text,
 			  size_t size);
@@ -46,8 +37,5 @@ void unit_describe_source(const struct unit *unit, uint32_t pc, const char *reas
 /* The same for one of `insns`, with the name of the helper that it calls. */
 void unit_describe(const struct unit *unit, uint32_t index, const char *reason, char *text,
 		   size_t size);
-
-/* Why the instruction at `pc` is not valid eBPF, or NULL. */
-const char *source_syntax_error(const struct xdp_source *source, uint32_t pc);
 
 #endif

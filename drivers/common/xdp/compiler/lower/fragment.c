@@ -13,7 +13,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/flow.h"
-#include "xdp/compiler/ir/unit.h"
+#include "xdp/compiler/lower/lower.h"
 #include "xdp/compiler/lower/load.h"
 #include "xdp/compiler/lower/paths.h"
 

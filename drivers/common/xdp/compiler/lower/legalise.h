@@ -8,8 +8,8 @@
 #ifndef XDP_LOWER_LEGALISE_H
 #define XDP_LOWER_LEGALISE_H
 
-#include "xdp/compiler/ir/unit.h"
-#include "xdp/compiler/verify/fact.h"
+#include "xdp/compiler/lower/lower.h"
+#include "xdp/compiler/verify/verify.h"
 
 struct legaliser {
 	struct unit *unit;

@@ -6,7 +6,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/flow.h"
-#include "xdp/compiler/ir/unit.h"
+#include "xdp/compiler/lower/lower.h"
 
 #define UNROLLED_SIZE_MAX 768
 #define UNROLLED_COPIES_MAX 32

@@ -7,8 +7,7 @@
 #include <stdio.h>
 
 #include "xdp/base/error.h"
-#include "xdp/compiler/ir/unit.h"
-#include "xdp/compiler/verify/fact.h"
+#include "xdp/compiler/verify/verify.h"
 #include "xdp/vm/arguments.h"
 
 static int

@@ -5,8 +5,7 @@
 #ifndef XDP_VERIFY_STEP_H
 #define XDP_VERIFY_STEP_H
 
-#include "xdp/compiler/ir/unit.h"
-#include "xdp/compiler/verify/fact.h"
+#include "xdp/compiler/verify/verify.h"
 #include "xdp/compiler/verify/state.h"
 
 struct step {

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the verifier tells the lowering about one instruction. It holds on every path. */
+/* The verifier's passes, and the facts that they leave for the lowering. */
 
-#ifndef XDP_VERIFY_FACT_H
-#define XDP_VERIFY_FACT_H
+#ifndef XDP_VERIFY_VERIFY_H
+#define XDP_VERIFY_VERIFY_H
 
-#include "xdp/base/helper.h"
+#include "xdp/compiler/ir/unit.h"
 #include "xdp/compiler/verify/number.h"
-
-struct xdpmd_map;
 
 enum check {
 	CHECK_NONE,    /* proven */
@@ -53,6 +51,7 @@ enum result {
 	RESULT_IN_VM,	 /* always the frame's address plus `constant` */
 };
 
+/* What holds for one instruction on every path. */
 struct fact {
 	bool reached;
 	bool falls_through;
@@ -73,5 +72,8 @@ struct fact {
 		struct call call;
 	};
 };
+
+int unit_verify(struct unit *unit);
+int unit_report(struct unit *unit);
 
 #endif
