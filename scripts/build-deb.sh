@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: BSD-3-Clause
-# Builds the Debian package in build-deb/ and prints its path.
+# Builds the Debian package in build-deb/ and prints its path. Arguments are meson options.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/common.sh"
@@ -12,7 +12,7 @@ folder=$root/build-deb
 tree=$folder/debian/xdpmd
 umask 022
 configure "$folder" --prefix=/usr "--libdir=lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)" \
-	-Ddebug=false -Dtests=false -Dexamples=false
+	-Ddebug=false -Dtests=false -Dexamples=false "$@"
 rm -rf "$tree"
 compile "$folder" >&2
 meson install -C "$folder" --no-rebuild --quiet --strip --destdir "$tree"

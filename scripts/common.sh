@@ -10,6 +10,12 @@ die() {
 	exit 1
 }
 
+# A script's argument -Ddpdk_source=DIR means the same as DPDK_SOURCE=DIR in its environment.
+for argument; do
+	[[ $argument != -Ddpdk_source=* ]] || DPDK_SOURCE=${argument#*=}
+done
+[ -z "${DPDK_SOURCE:-}" ] || { DPDK_SOURCE=$(realpath -m "$DPDK_SOURCE") && export DPDK_SOURCE; }
+
 # Installs those of the named Debian packages that are missing.
 need_packages() {
 	local package missing=() sudo=()
@@ -35,12 +41,13 @@ need_package_list() {
 	need_packages "${packages[@]}"
 }
 
-# Prints the folder that holds Debian's source of the installed DPDK, fetching it once.
+# Prints the folder of the installed DPDK's source: DPDK_SOURCE, or else Debian's, fetched once.
 # apt works on private lists here, so this needs no root and no deb-src entry.
 dpdk_source() {
 	local version tree work file
 	version=$(dpkg-query -W -f '${source:Upstream-Version}' libdpdk-dev)
-	tree=$cache/dpdk-$version
+	tree=${DPDK_SOURCE:-$cache/dpdk-$version}
+	[[ -z ${DPDK_SOURCE:-} || -f $tree/VERSION ]] || die "$tree is not a source tree of DPDK"
 	if [ ! -d "$tree" ]; then
 		echo "Fetching the source of DPDK $version" >&2
 		mkdir -p "$cache"
@@ -57,7 +64,8 @@ dpdk_source() {
 			"${apt[@]}" source --download-only dpdk) >"$work/log" 2>&1; then
 			cat "$work/log" >&2
 			rm -rf "$work"
-			die "cannot fetch Debian's source package dpdk"
+			die "cannot fetch Debian's source package dpdk. Unpack any DPDK ${version%.*} release" \
+				"from https://core.dpdk.org/download/, and run again with DPDK_SOURCE=DIR"
 		fi
 		tar -xf "$work"/dpdk_*.orig.tar.xz -C "$work/tree" --strip-components=1
 		mv -T "$work/tree" "$tree"
@@ -72,9 +80,9 @@ configure() {
 	shift
 	source=$(dpdk_source)
 	if [ -f "$folder/build.ninja" ]; then
-		meson configure "$folder" "-Ddpdk_source=$source" "$@" >/dev/null
+		meson configure "$folder" "$@" "-Ddpdk_source=$source" >/dev/null
 		ninja -C "$folder" build.ninja >/dev/null || die "meson cannot update $folder"
-	elif ! meson setup "$folder" "$root" "-Ddpdk_source=$source" "$@" >/dev/null; then
+	elif ! meson setup "$folder" "$root" "$@" "-Ddpdk_source=$source" >/dev/null; then
 		tail -n 3 "$folder/meson-logs/meson-log.txt" >&2
 		die "meson setup failed"
 	fi

@@ -60,8 +60,8 @@ add_armv7_dpdk() {
 # Prints the sysroot for arm64 or armv7.
 sysroot() {
 	local target=$1 folder work
-	local packages=(libc6-dev libgcc-12-dev libbpf-dev libcmocka-dev libelf-dev libjansson-dev
-		libpcap-dev)
+	local packages=(libc6-dev "libgcc-$(gcc -dumpversion)-dev" libbpf-dev libcmocka-dev libelf-dev
+		libjansson-dev libpcap-dev)
 	folder=$cache/sysroot-$target
 	if [ ! -d "$folder" ]; then
 		echo "Fetching Debian's packages for $target" >&2

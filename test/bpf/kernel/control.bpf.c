@@ -202,17 +202,18 @@ PROBE(reader_section)
 	bpf_rcu_read_unlock();
 }
 
-struct bpf_iter_num {
+/* Only newer kernel headers have struct bpf_iter_num. libbpf ignores what follows "___". */
+struct bpf_iter_num___own {
 	__u64 opaque;
 };
 
-extern int bpf_iter_num_new(struct bpf_iter_num *iterator, int start, int end) __ksym;
-extern int *bpf_iter_num_next(struct bpf_iter_num *iterator) __ksym;
-extern void bpf_iter_num_destroy(struct bpf_iter_num *iterator) __ksym;
+extern int bpf_iter_num_new(struct bpf_iter_num___own *iterator, int start, int end) __ksym;
+extern int *bpf_iter_num_next(struct bpf_iter_num___own *iterator) __ksym;
+extern void bpf_iter_num_destroy(struct bpf_iter_num___own *iterator) __ksym;
 
 PROBE(iterator)
 {
-	struct bpf_iter_num iterator;
+	struct bpf_iter_num___own iterator;
 	int start = in[0] % 2 ? (__s8)in[1] : -(1 << 24), *number;
 
 	RECORD(bpf_iter_num_new(&iterator, start, (__s8)in[2]));
