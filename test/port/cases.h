@@ -23,10 +23,7 @@ struct port_case {
 	enum case_scope scope;
 };
 
-#define CASE(function, scope)                                                                      \
-	{                                                                                          \
-#function, function, scope                                                         \
-	}
+#define CASE(function, scope) {#function, function, scope}
 
 /* The definition of a case, which finds its row in fx_row. */
 #define PORT_TEST(name) static void name(void **state __rte_unused)

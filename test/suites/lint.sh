@@ -27,11 +27,11 @@ each() {
 # With __SCE__, clang leaves out the intrinsics of other CPUs, which would take half of the time.
 tidy() {
 	files -name '*.c' ! -name '*.bpf.c' |
-		each -n 4 clang-tidy --quiet -p build --extra-arg={-Wno-unknown-warning-option,-D__SCE__}
+		each -n 4 clang-tidy-19 --quiet -p build --extra-arg={-Wno-unknown-warning-option,-D__SCE__}
 }
 
 tidy_bpf() {
-	files -name '*.bpf.c' | each -I {} clang-tidy --quiet {} -- -target bpf -O2 \
+	files -name '*.bpf.c' | each -I {} clang-tidy-19 --quiet {} -- -target bpf -O2 \
 		-I examples/xdp -idirafter "/usr/include/$(cc -dumpmachine)"
 }
 
@@ -39,7 +39,7 @@ mapfile -t c_files < <(files -name '*.[ch]')
 mapfile -t scripts < <(files -name '*.sh' -o -type f -name '*.bash' -o -path .ci/run)
 mapfile -t python < <(files -name '*.py')
 
-check clang-format clang-format --dry-run --Werror "${c_files[@]}"
+check clang-format clang-format-19 --dry-run --Werror "${c_files[@]}"
 check clang-tidy tidy
 check "clang-tidy, BPF programs" tidy_bpf
 check cppcheck cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability \

@@ -191,12 +191,12 @@ dwmac_rx_arm(struct mac_rx_ring *ring, unsigned int count)
 }
 
 #define TX_CHECKSUM(flags)                                                                         \
-	((flags)&MAC_TX_L4_CHECKSUM   ? DWMAC_TX3_CHECKSUM                                         \
-	 : (flags)&MAC_TX_IP_CHECKSUM ? DWMAC_BIT(16)                                              \
-				      : 0)
+	((flags) & MAC_TX_L4_CHECKSUM	? DWMAC_TX3_CHECKSUM                                       \
+	 : (flags) & MAC_TX_IP_CHECKSUM ? DWMAC_BIT(16)                                            \
+					: 0)
 #define TX_CONTROL(flags)                                                                          \
-	(DWMAC_OWN | ((flags)&MAC_TX_FIRST ? DWMAC_FIRST : 0) |                                    \
-	 ((flags)&MAC_TX_LAST ? DWMAC_LAST : 0) | TX_CHECKSUM(flags))
+	(DWMAC_OWN | ((flags) & MAC_TX_FIRST ? DWMAC_FIRST : 0) |                                  \
+	 ((flags) & MAC_TX_LAST ? DWMAC_LAST : 0) | TX_CHECKSUM(flags))
 #define TX_CONTROLS(flags)                                                                         \
 	TX_CONTROL(flags), TX_CONTROL((flags) + 1), TX_CONTROL((flags) + 2), TX_CONTROL((flags) + 3)
 

@@ -19,11 +19,11 @@
 	RECORD(a << b % (bits));                                                                   \
 	RECORD(a >> b % (bits));                                                                   \
 	RECORD((signed_type)a >> b % (bits));                                                      \
-	RECORD(a + (type)-77);                                                                     \
-	RECORD(a *(type)-3);                                                                       \
+	RECORD(a + (type) - 77);                                                                   \
+	RECORD(a *(type) - 3);                                                                     \
 	RECORD(a / 1000);                                                                          \
 	RECORD(a % 129);                                                                           \
-	RECORD(a << ((bits)-1));                                                                   \
+	RECORD(a << ((bits) - 1));                                                                 \
 	RECORD((signed_type)a >> 7)
 
 PROBE(arithmetic64)
@@ -75,9 +75,9 @@ PROBE(conversions)
 		BRANCH(a > b);                                                                     \
 		BRANCH(a >= b);                                                                    \
 		BRANCH(a &b);                                                                      \
-		BRANCH(a == (type)-1);                                                             \
+		BRANCH(a == (type) - 1);                                                           \
 		BRANCH(a < 128);                                                                   \
-		BRANCH(a > (type)-128);                                                            \
+		BRANCH(a > (type) - 128);                                                          \
 		BRANCH(b & 0x40);                                                                  \
 	} while (0)
 

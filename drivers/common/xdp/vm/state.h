@@ -28,7 +28,7 @@ enum hidden_slot {
 	HIDDEN_SLOT_COUNT,
 };
 
-#define HIDDEN_OFFSET(depth, slot) (STACKS_SIZE + ((depth)*HIDDEN_SLOT_COUNT + (slot)) * 8)
+#define HIDDEN_OFFSET(depth, slot) (STACKS_SIZE + ((depth) * HIDDEN_SLOT_COUNT + (slot)) * 8)
 
 #define VM_BASES_MAX 64
 
