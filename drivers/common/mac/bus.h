@@ -15,7 +15,7 @@
 
 struct mac_backend;
 
-/* All but `size` and `open` are optional. */
+/* All but `size` are optional. */
 struct mac_bus_ops {
 	size_t size; /* of the bus's structure, which starts with its struct mac_bus */
 

@@ -30,23 +30,10 @@ struct probe {
 	const char *compatible;
 };
 
-/* port_probe() has no argument for it. */
-static __thread const struct probe *probing;
-
 static LIST_HEAD(, mac_backend) backends = LIST_HEAD_INITIALIZER(backends);
 
-static int
-open_mapped(struct mac_device *device, struct mac_backend *first __rte_unused)
-{
-	device->regions[0] = *probing->registers;
-	device->compatible = probing->compatible;
-	return 0;
-}
-
-static const struct mac_bus_ops mapped_ops = {
-	.size = sizeof(struct mac_bus),
-	.open = open_mapped,
-};
+/* For a device that another bus has mapped, which leaves nothing to do. */
+static const struct mac_bus_ops mapped_ops = {.size = sizeof(struct mac_bus)};
 
 static void
 destroy_device(struct mac_device *device)
@@ -77,18 +64,18 @@ open_trace(struct mac_device *device)
 }
 
 static const struct mac_bus_ops *
-choose_bus(const struct mac_settings *settings)
+choose_bus(const struct mac_settings *settings, const struct probe *probe)
 {
-	if (probing->registers != NULL)
+	if (probe->registers != NULL)
 		return &mapped_ops;
-	return settings->wire[0] != '\0' ? probing->model_bus : &mac_board_ops;
+	return settings->wire[0] != '\0' ? probe->model_bus : &mac_board_ops;
 }
 
 static int
-create_device(struct mac_backend *backend)
+create_device(struct mac_backend *backend, const struct probe *probe)
 {
-	const struct mac_bus_ops *ops = choose_bus(&backend->settings);
-	struct mac_device *device = calloc(1, probing->driver->device_size);
+	const struct mac_bus_ops *ops = choose_bus(&backend->settings, probe);
+	struct mac_device *device = calloc(1, probe->driver->device_size);
 	struct mac_bus *bus = calloc(1, ops->size);
 
 	if (device == NULL || bus == NULL) {
@@ -100,12 +87,15 @@ create_device(struct mac_backend *backend)
 	bus->settings = backend->settings.device;
 	pthread_mutex_init(&bus->mappings_lock, NULL);
 	device->bus = bus;
-	device->driver = probing->driver;
+	device->driver = probe->driver;
 	for (unsigned int i = 0; i < MAC_PORTS; i++)
 		device->ports[i] = (struct mac_port){device, i, .phy_address = MAC_PHY_SCAN};
+	device->compatible = probe->compatible;
+	if (probe->registers != NULL)
+		device->regions[0] = *probe->registers;
 	backend->device = device;
 
-	int result = ops->open(device, backend);
+	int result = ops->open != NULL ? ops->open(device, backend) : 0;
 
 	if (result < 0)
 		return result;
@@ -116,14 +106,14 @@ create_device(struct mac_backend *backend)
 }
 
 static struct mac_backend *
-find_sibling(const struct mac_settings *settings)
+find_sibling(const struct mac_settings *settings, const struct mac_driver *driver)
 {
 	struct mac_backend *other;
 
 	LIST_FOREACH(other, &backends, others) {
 		const char *dev = other->settings.device.dev;
 
-		if (other->device->driver == probing->driver &&
+		if (other->device->driver == driver &&
 		    (strcmp(other->port.dev->data->name, settings->sibling) == 0 ||
 		     (dev[0] != '\0' && strcmp(dev, settings->device.dev) == 0)))
 			return other;
@@ -132,16 +122,16 @@ find_sibling(const struct mac_settings *settings)
 }
 
 static int
-find_device(struct mac_backend *backend)
+find_device(struct mac_backend *backend, const struct probe *probe)
 {
 	const struct mac_settings *settings = &backend->settings;
-	const struct mac_backend *sibling = find_sibling(settings);
+	const struct mac_backend *sibling = find_sibling(settings, probe->driver);
 
 	if (sibling == NULL && settings->sibling[0] == '\0')
-		return create_device(backend);
-	if (sibling == NULL || sibling->device->bus->ops != choose_bus(settings))
+		return create_device(backend, probe);
+	if (sibling == NULL || sibling->device->bus->ops != choose_bus(settings, probe))
 		return xdp_fail(ENODEV, "sibling=%s: no %s model of that name is listed before it",
-				settings->sibling, probing->driver->name);
+				settings->sibling, probe->driver->name);
 	backend->device = sibling->device;
 	return mac_settings_agree(settings, &sibling->device->bus->settings);
 }
@@ -206,17 +196,18 @@ ports_in_use(const struct mac_device *device)
 }
 
 static int
-open_port(struct port *port)
+open_port(struct port *port, const void *argument)
 {
+	const struct probe *probe = argument;
 	struct mac_backend *backend = mac_backend_of(port);
-	int result = mac_settings_check(&backend->settings, probing->registers != NULL);
+	int result = mac_settings_check(&backend->settings, probe->registers != NULL);
 
 	if (result == 0)
-		result = find_device(backend);
+		result = find_device(backend, probe);
 	if (result == 0)
 		result = take_port(backend);
 	if (result == 0 && ports_in_use(backend->device) == 1)
-		result = probing->driver->identify(backend->device);
+		result = probe->driver->identify(backend->device);
 	if (result == 0)
 		result = mac_phy_find(backend->hardware);
 	if (result == 0)
@@ -300,27 +291,18 @@ port_driver_for(const struct mac_driver *driver)
 	return &entry->port_driver;
 }
 
-static int
-probe(const struct probe *how, struct rte_device *device)
-{
-	probing = how;
-
-	int result = port_probe(device, port_driver_for(how->driver));
-
-	probing = NULL;
-	return result;
-}
-
 int
 mac_probe_vdev(const struct mac_driver *driver, const struct mac_bus_ops *model_bus,
 	       struct rte_vdev_device *vdev)
 {
-	return probe(&(struct probe){driver, model_bus}, &vdev->device);
+	return port_probe(&vdev->device, port_driver_for(driver),
+			  &(struct probe){driver, model_bus});
 }
 
 int
 mac_probe_mapped(const struct mac_driver *driver, struct rte_device *device,
 		 const struct mac_region *registers, const char *compatible)
 {
-	return probe(&(struct probe){driver, NULL, registers, compatible}, device);
+	return port_probe(device, port_driver_for(driver),
+			  &(struct probe){driver, NULL, registers, compatible});
 }

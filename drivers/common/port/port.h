@@ -29,9 +29,9 @@
 struct port_ops {
 	/*
 	 * The devargs are parsed. It sets dev->data->mac_addrs, from rte_zmalloc(), and adds its
-	 * counters. `close` follows even if it fails.
+	 * counters. `close` follows even if it fails. `argument` is that of port_probe().
 	 */
-	int (*open)(struct port *port);
+	int (*open)(struct port *port, const void *argument);
 	/* The port is stopped, and its rings are released. */
 	void (*close)(struct port *port);
 
@@ -132,7 +132,7 @@ struct port_rx_ring *port_rx_ring(const struct port *port, uint16_t index);
 struct port_tx_ring *port_tx_ring(const struct port *port, uint16_t index);
 
 /* A bus driver's probe and remove, in a primary or a secondary process. They log a failure. */
-int port_probe(struct rte_device *device, const struct port_driver *driver);
+int port_probe(struct rte_device *device, const struct port_driver *driver, const void *argument);
 int port_remove(struct rte_device *device);
 
 /* The one lock of the control path, for all ports. It nests. Bursts never take it. */
@@ -178,6 +178,6 @@ int port_report(const struct port *port, int result);
 
 /* The same for the struct port_driver `driver`. */
 #define PORT_REGISTER_VDEV(name, driver, params)                                                   \
-	PORT_REGISTER_VDEV_AS(name, port_probe(&vdev->device, &(driver)), params)
+	PORT_REGISTER_VDEV_AS(name, port_probe(&vdev->device, &(driver), NULL), params)
 
 #endif

@@ -146,7 +146,7 @@ publish(struct port *port)
 }
 
 static int
-open_port(struct port *port)
+open_port(struct port *port, const void *argument)
 {
 	int result = parse_devargs(port);
 
@@ -155,7 +155,7 @@ open_port(struct port *port)
 	if (result < 0)
 		return result;
 	set_operations(port);
-	result = port->driver->ops->open(port);
+	result = port->driver->ops->open(port, argument);
 	if (result == 0)
 		result = publish(port);
 	if (result < 0)
@@ -164,7 +164,7 @@ open_port(struct port *port)
 }
 
 static int
-fill(struct rte_eth_dev *dev, const struct port_driver *driver)
+fill(struct rte_eth_dev *dev, const struct port_driver *driver, const void *argument)
 {
 	struct port *port = rte_zmalloc("xdpmd port", driver->size, RTE_CACHE_LINE_SIZE);
 
@@ -181,7 +181,7 @@ fill(struct rte_eth_dev *dev, const struct port_driver *driver)
 	port->interface.is_socket = driver->is_socket;
 	rte_strlcpy(port->interface.name, dev->data->name, sizeof(port->interface.name));
 
-	int result = open_port(port);
+	int result = open_port(port, argument);
 
 	if (result < 0)
 		free_state(port);
@@ -189,7 +189,7 @@ fill(struct rte_eth_dev *dev, const struct port_driver *driver)
 }
 
 static int
-create(struct rte_device *device, const struct port_driver *driver)
+create(struct rte_device *device, const struct port_driver *driver, const void *argument)
 {
 	port_lock();
 	int result = xdp_cpu_init();
@@ -209,7 +209,7 @@ create(struct rte_device *device, const struct port_driver *driver)
 	dev->data->dev_flags = RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
 
 	port_lock();
-	result = fill(dev, driver);
+	result = fill(dev, driver, argument);
 	port_unlock();
 	if (result < 0)
 		rte_eth_dev_release_port(dev);
@@ -219,9 +219,9 @@ create(struct rte_device *device, const struct port_driver *driver)
 }
 
 int
-port_probe(struct rte_device *device, const struct port_driver *driver)
+port_probe(struct rte_device *device, const struct port_driver *driver, const void *argument)
 {
-	int result = rte_eal_process_type() == RTE_PROC_PRIMARY ? create(device, driver)
+	int result = rte_eal_process_type() == RTE_PROC_PRIMARY ? create(device, driver, argument)
 								: port_attach_secondary(device);
 
 	if (result < 0)

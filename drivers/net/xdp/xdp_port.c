@@ -104,7 +104,7 @@ on_inner_changed(struct owned_port *inner)
 }
 
 static int
-open_port(struct port *port)
+open_port(struct port *port, const void *argument __rte_unused)
 {
 	struct rte_eth_dev_data *data = port->dev->data;
 	struct owned_port *inner = xdp_port_inner(port);

@@ -37,7 +37,7 @@ count_waiting(struct port_rx_ring *ring)
 }
 
 static int
-open_port(struct port *port)
+open_port(struct port *port, const void *argument __rte_unused)
 {
 	struct rte_eth_dev_data *data = port->dev->data;
 
