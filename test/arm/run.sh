@@ -10,5 +10,5 @@ export XDPMD_BUILD=$root/build-$target XDPMD_SYSROOT=$cache/sysroot-$target
 "$root/scripts/cross-build.sh" "$target" -Dwerror=true -Ddebug=false -Doptimization=1
 
 # qemu-user does not pass bpf() on, so nothing can be compared with the kernel.
-CI='' unit_tests "$XDPMD_BUILD" --timeout-multiplier 10 --no-suite kernel
+CI='' unit_tests "$XDPMD_BUILD" --timeout-multiplier 10 --no-suite differential
 python_tests arm

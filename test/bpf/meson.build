@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-subdir('kernel')
+subdir('differential')
 subdir('objects')
 
 custom_target(input: 'helpers.bpf.c', output: 'helpers.bpf.o',

@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-#include "soak/scene.h"
+#include "soak/round.h"
 
 #define ROUNDS_MIN 3
 #define GAP_MIN 500
@@ -33,7 +33,7 @@ static const struct mode {
 	{"model=inline", 1, 6000000},
 };
 
-struct round {
+struct plan {
 	struct fx_row row; /* first, for fx_setup() */
 	const struct mode *mode;
 	uint64_t seed;
@@ -43,45 +43,45 @@ struct round {
 };
 
 static bool
-applies(const struct round *round, const struct event *event)
+applies(const struct plan *plan, const struct event *event)
 {
 	return event->scope == ANY_PORT ||
-	       (round->row.type->is_mac && (event->scope == MAC_PORT || round->mode->slow_events));
+	       (plan->row.type->is_mac && (event->scope == MAC_PORT || plan->mode->slow_events));
 }
 
 static void
 play(void **state)
 {
-	static struct scene scene;
-	struct round *round = *state;
+	static struct soak_round round;
+	struct plan *plan = *state;
 	const struct event *order[EVENTS] = {0};
 
-	scene = (struct scene){.random = round->seed};
+	round = (struct soak_round){.random = plan->seed};
 	for (unsigned int i = 0; i < EVENTS; i++) {
-		unsigned int other = scene_random(&scene, i + 1);
+		unsigned int other = round_random(&round, i + 1);
 
 		order[i] = order[other];
 		order[other] = &events[i];
 	}
-	scene_open(&scene, round->mode->lcores);
+	round_open(&round, plan->mode->lcores);
 	for (unsigned int i = 0; i < EVENTS; i++) {
-		round->event = order[i]->name;
-		if (applies(round, order[i]))
-			order[i]->happen(&scene, scene_random(&scene, PORTS));
-		scene_expect_flow(FIRST, round->gap / PORTS);
-		scene_expect_flow(SECOND, GAP_MIN);
+		plan->event = order[i]->name;
+		if (applies(plan, order[i]))
+			order[i]->happen(&round, round_random(&round, PORTS));
+		round_expect_flow(FIRST, plan->gap / PORTS);
+		round_expect_flow(SECOND, GAP_MIN);
 	}
-	round->event = NULL;
-	round->frames = scene_close(&scene);
+	plan->event = NULL;
+	plan->frames = round_close(&round);
 }
 
 static int
 clear_up(void **state)
 {
-	const struct round *round = *state;
+	const struct plan *plan = *state;
 
-	if (round->event != NULL)
-		print_error("the last event was: %s\n", round->event);
+	if (plan->event != NULL)
+		print_error("the last event was: %s\n", plan->event);
 	traffic_end();
 	return fx_teardown(state);
 }
@@ -94,20 +94,20 @@ soak(const struct fx_type *type, uint64_t wanted, uint64_t seed, unsigned int nu
 	for (unsigned int played = 0; total < wanted || played < ROUNDS_MIN; played++, number++) {
 		const struct mode *mode = &modes[number % RTE_DIM(modes)];
 		uint64_t frames = RTE_MIN(wanted / ROUNDS_MIN, mode->frames);
-		struct round round = {
+		struct plan plan = {
 			.row = {type, type->is_mac ? mode->devargs : ""},
 			.mode = mode,
 			.seed = (seed << 32 | number) * UINT64_C(0x9e3779b97f4a7c15) | 1,
 			.gap = frames / EVENTS,
 		};
 		char name[128];
-		const struct CMUnitTest tests[] = {{name, play, fx_setup, clear_up, &round}};
+		const struct CMUnitTest tests[] = {{name, play, fx_setup, clear_up, &plan}};
 
 		snprintf(name, sizeof(name), "%s round %u %s", type->driver, number,
-			 round.row.devargs);
+			 plan.row.devargs);
 		if (cmocka_run_group_tests_name("soak", tests, NULL, NULL) != 0)
 			return false;
-		total += round.frames;
+		total += plan.frames;
 	}
 	print_message("%s: all of %" PRIu64 " frames are accounted for\n", type->driver, total);
 	return true;

@@ -9,7 +9,7 @@ need_packages clang-14 libclang-rt-14-dev llvm-14
 build=$root/build/fuzz
 cases=$root/test/fuzz/cases
 seed_objects=(test/fuzz/subject.bpf.o test/bpf/helpers.bpf.o
-	test/bpf/kernel/{legacy,object.v4,tail_calls.v1}.bpf.o)
+	test/bpf/differential/{legacy,object.v4,tail_calls.v1}.bpf.o)
 
 CC=clang-14 configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fsanitize=fuzzer-no-link

@@ -8,7 +8,7 @@ set -euo pipefail
 need_packages bpftool linux-source-6.12
 tree=$cache/selftests-$(dpkg-query -W -f '${Version}' linux-source-6.12)
 selftests=$tree/tools/testing/selftests/bpf
-rules=$root/test/kernel/selftests
+rules=$root/test/differential/selftests
 
 extract() {
 	mkdir -p "$tree/include/bpf" "$tree/objects"
@@ -32,7 +32,7 @@ compile_selftest() {
 
 [ -f "$tree/extracted" ] || PATH=$PATH:/usr/sbin extract
 configure "$root/build" -Dwerror=true
-compile "$root/build" test/kernel/compare
+compile "$root/build" test/differential/compare
 
 outcomes=$root/build/selftests.txt
 : >"$outcomes"
@@ -47,7 +47,7 @@ for source in "${sources[@]}"; do
 	options=()
 	[ ! -f "$rules/$name.json" ] || options=(-m "$rules/$name.json")
 	status=0
-	"$root/build/test/kernel/compare" "${options[@]}" "$object" >>"$outcomes" || status=$?
+	"$root/build/test/differential/compare" "${options[@]}" "$object" >>"$outcomes" || status=$?
 	if [ "$status" -eq 77 ] && [ "${CI:-}" != true ]; then
 		echo "Skipped: the comparison needs root."
 		exit 0

@@ -15,7 +15,7 @@
 
 #include "support/kernel.h"
 #include "traffic.h"
-#include "trio.h"
+#include "differential.h"
 #include "xdp/base/error.h"
 #include "xdp/base/interface.h"
 
@@ -26,7 +26,8 @@ static const char *ignored_map;
 static unsigned long frames = 2000;
 
 static int
-compare_runs(struct trio *trio, const struct bpf_program *program, char *summary, size_t size)
+compare_runs(struct differential *diff, const struct bpf_program *program, char *summary,
+	     size_t size)
 {
 	unsigned int verdicts[XDP_REDIRECT + 2] = {0};
 	uint8_t frame[TRAFFIC_FRAME_MAX];
@@ -35,30 +36,30 @@ compare_runs(struct trio *trio, const struct bpf_program *program, char *summary
 	for (unsigned long i = 0; i < frames; i++) {
 		uint32_t length = traffic_next(&seed, frame);
 
-		if (trio_run(trio, program, frame, length, 1) < 0)
+		if (diff_run(diff, program, frame, length, 1) < 0)
 			return xdp_fail_in(-1, "frame %lu of %u bytes", i, length);
-		verdicts[RTE_MIN(trio->verdict, XDP_REDIRECT + 1u)]++;
+		verdicts[RTE_MIN(diff->verdict, XDP_REDIRECT + 1u)]++;
 	}
 	snprintf(summary, size, "aborted %u, drop %u, pass %u, tx %u, redirect %u, other %u",
 		 verdicts[0], verdicts[1], verdicts[2], verdicts[3], verdicts[4], verdicts[5]);
-	return trio_compare_maps(trio, ignored_map);
+	return diff_compare_maps(diff, ignored_map);
 }
 
 /* Returns whether xdpmd did as well as the kernel. */
 static bool
-report(struct trio *trio, enum trio_outcome outcome, const char *path, const char *name)
+report(struct differential *diff, enum diff_outcome outcome, const char *path, const char *name)
 {
-	const char *word = outcome == TRIO_KERNEL_REFUSES ? "not-in-kernel" : "refused";
+	const char *word = outcome == DIFF_KERNEL_REFUSES ? "not-in-kernel" : "refused";
 	const char *detail = xdpmd_last_error();
-	bool good = outcome == TRIO_KERNEL_REFUSES;
+	bool good = outcome == DIFF_KERNEL_REFUSES;
 	char summary[128] = "";
 
-	if (outcome == TRIO_LOADED) {
+	if (outcome == DIFF_LOADED) {
 		const struct bpf_program *program =
-			bpf_object__find_program_by_name(trio->kernel, name);
-		bool runs = trio_can_run(program);
+			bpf_object__find_program_by_name(diff->kernel, name);
+		bool runs = diff_can_run(program);
 
-		good = !runs || compare_runs(trio, program, summary, sizeof(summary)) == 0;
+		good = !runs || compare_runs(diff, program, summary, sizeof(summary)) == 0;
 		word = !runs ? "loaded" : good ? "equal" : "different";
 		detail = good ? summary : xdpmd_last_error();
 	}
@@ -84,36 +85,36 @@ is_meant_to_fail(const struct btf *btf, const char *name)
 }
 
 static bool
-compare_object(const struct trio_source *source, struct bpf_object *listing)
+compare_object(const struct diff_source *source, struct bpf_object *listing)
 {
-	struct trio whole, single;
+	struct differential whole, single;
 	/* Programs that call each other load only together. */
-	bool together = trio_load(&whole, source) == TRIO_LOADED, good = true;
+	bool together = diff_load(&whole, source) == DIFF_LOADED, good = true;
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, listing) {
 		enum bpf_prog_type type = bpf_program__type(program);
-		struct trio_source one = *source;
+		struct diff_source one = *source;
 
 		one.program = bpf_program__name(program);
 		if ((type != BPF_PROG_TYPE_XDP && type != BPF_PROG_TYPE_UNSPEC) ||
 		    is_meant_to_fail(bpf_object__btf(listing), one.program))
 			continue;
 		if (together) {
-			good &= report(&whole, TRIO_LOADED, one.path, one.program);
+			good &= report(&whole, DIFF_LOADED, one.path, one.program);
 			continue;
 		}
-		good &= report(&single, trio_load(&single, &one), one.path, one.program);
-		trio_close(&single);
+		good &= report(&single, diff_load(&single, &one), one.path, one.program);
+		diff_close(&single);
 	}
-	trio_close(&whole);
+	diff_close(&whole);
 	return good;
 }
 
 int
 main(int argc, char **argv)
 {
-	struct trio_source source = {0};
+	struct diff_source source = {0};
 	int option;
 
 	while ((option = getopt(argc, argv, "m:k:i:n:")) != -1 && option != '?') {

@@ -8,15 +8,15 @@
 
 #include <rte_common.h>
 
-#include "trio.h"
+#include "differential.h"
 #include "xdp/base/error.h"
 
 #define PERF_PAGES 32
 #define RECORDS_MAX 256
 
 /* The readers of one map, and the kernel's records of the last run. */
-struct trio_events {
-	struct trio_events *next;
+struct diff_events {
+	struct diff_events *next;
 	const struct bpf_map *map;
 	struct ring_buffer *ring;
 	struct perf_buffer *perf;
@@ -31,7 +31,7 @@ struct trio_events {
 static int
 keep_record(void *context, void *data, size_t size)
 {
-	struct trio_events *events = context;
+	struct diff_events *events = context;
 	size_t start = events->starts[events->count];
 
 	if (events->count == RECORDS_MAX || size > sizeof(events->bytes) - start)
@@ -51,7 +51,7 @@ keep_sample(void *context, int cpu __rte_unused, void *data, __u32 size)
 static void
 compare_record(void *context, unsigned int cpu __rte_unused, const void *data, size_t size)
 {
-	struct trio_events *events = context;
+	struct diff_events *events = context;
 	unsigned int index = events->compared++;
 	/* The kernel pads a sample and its 4-byte size to a multiple of 8, with stale bytes. */
 	size_t padded = events->perf == NULL ? size : RTE_ALIGN(size + 4, 8) - 4;
@@ -63,11 +63,11 @@ compare_record(void *context, unsigned int cpu __rte_unused, const void *data, s
 					  padded, events->sizes[index]);
 	else
 		events->result =
-			trio_compare_bytes(data, events->bytes + events->starts[index], size);
+			diff_compare_bytes(data, events->bytes + events->starts[index], size);
 }
 
 static int
-compare_records(const struct trio *trio, struct trio_events *events)
+compare_records(const struct differential *diff, struct diff_events *events)
 {
 	events->count = 0;
 	events->result = 0;
@@ -75,8 +75,8 @@ compare_records(const struct trio *trio, struct trio_events *events)
 		perf_buffer__consume(events->perf);
 	else
 		ring_buffer__consume(events->ring);
-	for (int engine = 0; engine < TRIO_ENGINES && events->result == 0; engine++) {
-		struct xdpmd_map *ours = trio_counterpart(trio->objects[engine], events->map);
+	for (int engine = 0; engine < DIFF_ENGINES && events->result == 0; engine++) {
+		struct xdpmd_map *ours = diff_counterpart(diff->objects[engine], events->map);
 
 		events->compared = 0;
 		if (ours == NULL ||
@@ -84,38 +84,38 @@ compare_records(const struct trio *trio, struct trio_events *events)
 			return -EINVAL;
 		if (events->compared != events->count)
 			return xdp_fail(EINVAL, "%s gives %u records, but the kernel %u",
-					trio_engine_names[engine], events->compared, events->count);
+					diff_engine_names[engine], events->compared, events->count);
 	}
 	return events->result;
 }
 
 int
-trio_events_compare(struct trio *trio)
+diff_events_compare(struct differential *diff)
 {
-	for (struct trio_events *events = trio->events; events != NULL; events = events->next)
-		if (compare_records(trio, events) < 0)
+	for (struct diff_events *events = diff->events; events != NULL; events = events->next)
+		if (compare_records(diff, events) < 0)
 			return xdp_fail_in(-EINVAL, "map %s", bpf_map__name(events->map));
 	return 0;
 }
 
 int
-trio_events_open(struct trio *trio)
+diff_events_open(struct differential *diff)
 {
 	const struct bpf_map *map;
 
-	bpf_object__for_each_map(map, trio->kernel) {
+	bpf_object__for_each_map(map, diff->kernel) {
 		bool is_ring = bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF;
 
 		if (!is_ring && bpf_map__type(map) != BPF_MAP_TYPE_PERF_EVENT_ARRAY)
 			continue;
 
-		struct trio_events *events = calloc(1, sizeof(*events));
+		struct diff_events *events = calloc(1, sizeof(*events));
 
 		if (events == NULL)
 			return xdp_fail_memory();
-		events->next = trio->events;
+		events->next = diff->events;
 		events->map = map;
-		trio->events = events;
+		diff->events = events;
 		if (is_ring)
 			events->ring =
 				ring_buffer__new(bpf_map__fd(map), keep_record, events, NULL);
@@ -127,16 +127,16 @@ trio_events_open(struct trio *trio)
 					bpf_map__name(map), strerror(errno));
 	}
 	/* The first read makes xdpmd keep perf events. */
-	return trio_events_compare(trio);
+	return diff_events_compare(diff);
 }
 
 void
-trio_events_close(struct trio *trio)
+diff_events_close(struct differential *diff)
 {
-	while (trio->events != NULL) {
-		struct trio_events *events = trio->events;
+	while (diff->events != NULL) {
+		struct diff_events *events = diff->events;
 
-		trio->events = events->next;
+		diff->events = events->next;
 		ring_buffer__free(events->ring);
 		perf_buffer__free(events->perf);
 		free(events);

@@ -10,7 +10,7 @@
 #include <bpf/bpf.h>
 #include <rte_common.h>
 
-#include "trio.h"
+#include "differential.h"
 #include "xdp/base/error.h"
 
 #define BATCH 256
@@ -84,7 +84,7 @@ copy_entry(const struct batch *batch, int index, const struct bpf_map *to)
 }
 
 int
-trio_copy_map(struct xdpmd_map *from, const struct bpf_map *to)
+diff_copy_map(struct xdpmd_map *from, const struct bpf_map *to)
 {
 	struct batch batch;
 	uint64_t cursor = 0;
@@ -110,7 +110,7 @@ compare_entry(const struct batch *batch, uint32_t index, struct xdpmd_map *ours)
 	char text[64] = "";
 
 	if (result == 0)
-		result = trio_compare_bytes(batch->single,
+		result = diff_compare_bytes(batch->single,
 					    batch->values + index * batch->kernel_size,
 					    RTE_MIN(batch->our_size, batch->kernel_size));
 	if (result == 0)
@@ -150,40 +150,40 @@ compare_entries(const struct batch *batch, struct xdpmd_map *ours, int fd)
 
 /* Takes one value from all three, and returns whether there was one. */
 static int
-compare_pop(const struct batch *batch, struct xdpmd_map *ours[TRIO_ENGINES], int fd)
+compare_pop(const struct batch *batch, struct xdpmd_map *ours[DIFF_ENGINES], int fd)
 {
 	bool present = bpf_map_lookup_and_delete_elem(fd, NULL, batch->values) == 0;
 
-	for (int engine = 0; engine < TRIO_ENGINES; engine++) {
+	for (int engine = 0; engine < DIFF_ENGINES; engine++) {
 		if ((xdpmd_map_lookup_and_delete(ours[engine], NULL, batch->single) == 0) !=
 		    present)
 			return xdp_fail(EINVAL, "its length differs from the kernel's");
 		if (present &&
-		    trio_compare_bytes(batch->single, batch->values, batch->our_size) < 0)
+		    diff_compare_bytes(batch->single, batch->values, batch->our_size) < 0)
 			return -EINVAL;
 	}
 	return present;
 }
 
 static int
-compare_map(const struct trio *trio, const struct bpf_map *map)
+compare_map(const struct differential *diff, const struct bpf_map *map)
 {
 	enum bpf_map_type type = bpf_map__type(map);
-	struct xdpmd_map *ours[TRIO_ENGINES];
+	struct xdpmd_map *ours[DIFF_ENGINES];
 	struct batch batch;
 	int result = 0;
 
-	for (int engine = 0; engine < TRIO_ENGINES; engine++) {
-		ours[engine] = trio_counterpart(trio->objects[engine], map);
+	for (int engine = 0; engine < DIFF_ENGINES; engine++) {
+		ours[engine] = diff_counterpart(diff->objects[engine], map);
 		if (ours[engine] == NULL)
 			return -ENOENT;
 	}
-	if (batch_init(&batch, ours[TRIO_JIT]) < 0)
+	if (batch_init(&batch, ours[DIFF_JIT]) < 0)
 		return -ENOMEM;
-	for (int engine = 0; holds_data(type) && engine < TRIO_ENGINES && result == 0; engine++) {
+	for (int engine = 0; holds_data(type) && engine < DIFF_ENGINES && result == 0; engine++) {
 		result = compare_entries(&batch, ours[engine], bpf_map__fd(map));
 		if (result < 0)
-			xdp_fail_in(result, "%s", trio_engine_names[engine]);
+			xdp_fail_in(result, "%s", diff_engine_names[engine]);
 	}
 	if (type == BPF_MAP_TYPE_QUEUE || type == BPF_MAP_TYPE_STACK)
 		do
@@ -194,11 +194,11 @@ compare_map(const struct trio *trio, const struct bpf_map *map)
 }
 
 int
-trio_compare_maps(struct trio *trio, const char *ignored)
+diff_compare_maps(struct differential *diff, const char *ignored)
 {
 	const struct bpf_map *map;
 
-	bpf_object__for_each_map(map, trio->kernel) {
+	bpf_object__for_each_map(map, diff->kernel) {
 		enum bpf_map_type type = bpf_map__type(map);
 		const char *name = bpf_map__name(map);
 
@@ -207,7 +207,7 @@ trio_compare_maps(struct trio *trio, const char *ignored)
 		    strstr(name, ".kconfig") != NULL ||
 		    (ignored != NULL && strcmp(name, ignored) == 0))
 			continue;
-		if (compare_map(trio, map) < 0)
+		if (compare_map(diff, map) < 0)
 			return xdp_fail_in(-EINVAL, "map %s", name);
 	}
 	return 0;

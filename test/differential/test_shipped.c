@@ -38,19 +38,19 @@ compare_on_traffic(const char *path, const struct sample *sample)
 	struct bpf_program *program;
 	unsigned int verdicts = 0;
 	uint64_t seed = 1;
-	struct trio trio;
+	struct differential diff;
 
-	require_trio(&trio, (struct trio_source){.path = path}, sample->maps);
-	bpf_object__for_each_program(program, trio.kernel) {
-		for (int i = 0; i < FRAMES && trio_can_run(program); i++) {
-			if (trio_run(&trio, program, frame, traffic_next(&seed, frame), 1) < 0)
+	require_loaded(&diff, (struct diff_source){.path = path}, sample->maps);
+	bpf_object__for_each_program(program, diff.kernel) {
+		for (int i = 0; i < FRAMES && diff_can_run(program); i++) {
+			if (diff_run(&diff, program, frame, traffic_next(&seed, frame), 1) < 0)
 				fail_msg("%s, frame %d: %s", path, i, xdpmd_last_error());
-			verdicts |= BIT(trio.verdict);
+			verdicts |= BIT(diff.verdict);
 		}
 	}
-	if (trio_compare_maps(&trio, NULL) < 0)
+	if (diff_compare_maps(&diff, NULL) < 0)
 		fail_msg("%s: %s", path, xdpmd_last_error());
-	trio_close(&trio);
+	diff_close(&diff);
 	if (verdicts != sample->verdicts)
 		fail_msg("%s: the set of verdicts is %#x", path, verdicts);
 }

@@ -166,23 +166,24 @@ static void
 fib_lookup(void **state __rte_unused)
 {
 	uint64_t seed = 1, results[256], seen = 0;
-	struct trio trio;
+	struct differential diff;
 
-	require_trio(&trio, (struct trio_source){.path = built("test/bpf/kernel/routes.bpf.o")},
-		     NULL);
+	require_loaded(&diff,
+		       (struct diff_source){.path = built("test/bpf/differential/routes.bpf.o")},
+		       NULL);
 	build_network();
 	for (int i = 0; i < LOOKUPS; i++) {
 		struct question question = make_question(&seed);
 
-		if (trio_run(&trio, bpf_object__next_program(trio.kernel, NULL), &question,
+		if (diff_run(&diff, bpf_object__next_program(diff.kernel, NULL), &question,
 			     sizeof(question), 1) < 0 ||
-		    trio_compare_maps(&trio, NULL) < 0)
+		    diff_compare_maps(&diff, NULL) < 0)
 			fail_msg("look-up %d: %s", i, xdpmd_last_error());
-		assert_ok(xdpmd_map_lookup(xdpmd_object_find_map(trio.objects[TRIO_JIT], ".bss"),
+		assert_ok(xdpmd_map_lookup(xdpmd_object_find_map(diff.objects[DIFF_JIT], ".bss"),
 					   &(uint32_t){0}, results));
 		seen |= results[0] < 64 ? UINT64_C(1) << results[0] : 0;
 	}
-	trio_close(&trio);
+	diff_close(&diff);
 	/* Every result but "forwarding is off", "needs a tunnel" and "no source address". */
 	assert_int_equal(seen, 0x19f);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "trio.h"
+#include "differential.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,11 +14,11 @@
 /* For maps whose size the object leaves to its loader. */
 #define OPEN_MAP_SIZE 64
 
-const char *const trio_engine_names[TRIO_ENGINES] = {"JIT", "interpreter"};
+const char *const diff_engine_names[DIFF_ENGINES] = {"JIT", "interpreter"};
 
 /* libbpf puts the start of the object's name before that of a data section. */
 struct xdpmd_map *
-trio_counterpart(const struct xdpmd_object *object, const struct bpf_map *map)
+diff_counterpart(const struct xdpmd_object *object, const struct bpf_map *map)
 {
 	const char *name = bpf_map__name(map);
 
@@ -32,14 +32,14 @@ needs_size(uint32_t type)
 }
 
 static int
-load_ours(struct xdpmd_object **object, const struct trio_source *source, enum trio_engine engine)
+load_ours(struct xdpmd_object **object, const struct diff_source *source, enum diff_engine engine)
 {
 	struct xdpmd_program *program = NULL;
 
 	*object = xdpmd_object_open(source->path);
 	if (*object == NULL)
 		return -errno;
-	if (engine == TRIO_INTERPRETER)
+	if (engine == DIFF_INTERPRETER)
 		xdp_object_interpret(*object);
 	/* Pinned maps would be shared by the two engines. */
 	for (uint32_t i = 0; i < (*object)->map_count; i++)
@@ -60,7 +60,7 @@ load_ours(struct xdpmd_object **object, const struct trio_source *source, enum t
 static void
 prepare_kernel_map(struct bpf_map *map, const struct xdpmd_object *loaded)
 {
-	struct xdpmd_map *ours = loaded == NULL ? NULL : trio_counterpart(loaded, map);
+	struct xdpmd_map *ours = loaded == NULL ? NULL : diff_counterpart(loaded, map);
 	size_t size;
 
 	bpf_map__set_pin_path(map, NULL);
@@ -80,7 +80,7 @@ prepare_kernel_map(struct bpf_map *map, const struct xdpmd_object *loaded)
 
 /* `configured` is the object whose sizes and variables the kernel's copy gets, or NULL. */
 static int
-load_kernel(struct trio *trio, const struct trio_source *source,
+load_kernel(struct differential *diff, const struct diff_source *source,
 	    const struct xdpmd_object *configured)
 {
 	static char log[1 << 16];
@@ -90,10 +90,10 @@ load_kernel(struct trio *trio, const struct trio_source *source,
 	struct bpf_map *map;
 
 	log[0] = '\0';
-	trio->kernel = bpf_object__open_file(source->kernel_path ?: source->path, &options);
-	if (trio->kernel == NULL)
+	diff->kernel = bpf_object__open_file(source->kernel_path ?: source->path, &options);
+	if (diff->kernel == NULL)
 		return xdp_fail(errno, "libbpf cannot open it: %s", strerror(errno));
-	bpf_object__for_each_program(program, trio->kernel) {
+	bpf_object__for_each_program(program, diff->kernel) {
 		if (bpf_program__type(program) == BPF_PROG_TYPE_UNSPEC)
 			bpf_program__set_type(program, BPF_PROG_TYPE_XDP);
 		bpf_program__set_autoload(
@@ -102,23 +102,23 @@ load_kernel(struct trio *trio, const struct trio_source *source,
 				(source->program == NULL ||
 				 strcmp(source->program, bpf_program__name(program)) == 0));
 	}
-	bpf_object__for_each_map(map, trio->kernel)
+	bpf_object__for_each_map(map, diff->kernel)
 		prepare_kernel_map(map, configured);
 
-	int result = bpf_object__load(trio->kernel);
+	int result = bpf_object__load(diff->kernel);
 
 	return result < 0 ? kernel_refusal(-result, log) : 0;
 }
 
 static int
-copy_maps(const struct trio *trio)
+copy_maps(const struct differential *diff)
 {
 	const struct bpf_map *map;
 
-	bpf_object__for_each_map(map, trio->kernel) {
-		struct xdpmd_map *ours = trio_counterpart(trio->objects[TRIO_JIT], map);
+	bpf_object__for_each_map(map, diff->kernel) {
+		struct xdpmd_map *ours = diff_counterpart(diff->objects[DIFF_JIT], map);
 		int result =
-			ours == NULL || bpf_map__is_internal(map) ? 0 : trio_copy_map(ours, map);
+			ours == NULL || bpf_map__is_internal(map) ? 0 : diff_copy_map(ours, map);
 
 		if (result < 0)
 			return xdp_fail_in(result, "map %s", bpf_map__name(map));
@@ -126,45 +126,45 @@ copy_maps(const struct trio *trio)
 	return 0;
 }
 
-enum trio_outcome
-trio_load(struct trio *trio, const struct trio_source *source)
+enum diff_outcome
+diff_load(struct differential *diff, const struct diff_source *source)
 {
 	char refusal[XDP_ERROR_SIZE];
 	int result = 0;
 
-	*trio = (struct trio){0};
+	*diff = (struct differential){0};
 	libbpf_set_print(NULL);
-	for (int engine = 0; engine < TRIO_ENGINES && result == 0; engine++)
-		result = load_ours(&trio->objects[engine], source, engine);
+	for (int engine = 0; engine < DIFF_ENGINES && result == 0; engine++)
+		result = load_ours(&diff->objects[engine], source, engine);
 	snprintf(refusal, sizeof(refusal), "%s", xdpmd_last_error());
 
 	/* Without a maps file the kernel's copy owes nothing to xdpmd's reading of the object. */
 	bool configured = result == 0 && source->maps_file != NULL;
 
-	if (load_kernel(trio, source, configured ? trio->objects[TRIO_JIT] : NULL) < 0) {
+	if (load_kernel(diff, source, configured ? diff->objects[DIFF_JIT] : NULL) < 0) {
 		xdp_fail_in(-errno, result == 0 ? "xdpmd loads it" : "xdpmd refuses it too");
-		return TRIO_KERNEL_REFUSES;
+		return DIFF_KERNEL_REFUSES;
 	}
 	if (result < 0) {
 		xdp_fail(-result, "%s", refusal);
-		return TRIO_XDPMD_REFUSES;
+		return DIFF_XDPMD_REFUSES;
 	}
-	if ((configured && copy_maps(trio) < 0) || trio_events_open(trio) < 0)
-		return TRIO_KERNEL_REFUSES;
-	return TRIO_LOADED;
+	if ((configured && copy_maps(diff) < 0) || diff_events_open(diff) < 0)
+		return DIFF_KERNEL_REFUSES;
+	return DIFF_LOADED;
 }
 
 void
-trio_close(struct trio *trio)
+diff_close(struct differential *diff)
 {
-	trio_events_close(trio);
-	bpf_object__close(trio->kernel);
-	for (int engine = 0; engine < TRIO_ENGINES; engine++)
-		xdpmd_object_close(trio->objects[engine]);
+	diff_events_close(diff);
+	bpf_object__close(diff->kernel);
+	for (int engine = 0; engine < DIFF_ENGINES; engine++)
+		xdpmd_object_close(diff->objects[engine]);
 }
 
 bool
-trio_can_run(const struct bpf_program *program)
+diff_can_run(const struct bpf_program *program)
 {
 	enum bpf_attach_type kind = bpf_program__expected_attach_type(program);
 
@@ -172,7 +172,7 @@ trio_can_run(const struct bpf_program *program)
 }
 
 int
-trio_compare_bytes(const void *ours, const void *kernels, size_t size)
+diff_compare_bytes(const void *ours, const void *kernels, size_t size)
 {
 	const uint8_t *a = ours, *b = kernels;
 	size_t at = 0;
@@ -194,33 +194,33 @@ compare_runs(const struct xdpmd_test_run *ours, const struct xdpmd_test_run *ker
 	if (ours->out_length != kernels->out_length)
 		return xdp_fail(EINVAL, "the frame has %u bytes, but %u in the kernel",
 				ours->out_length, kernels->out_length);
-	return trio_compare_bytes(ours->out, kernels->out, ours->out_length);
+	return diff_compare_bytes(ours->out, kernels->out, ours->out_length);
 }
 
 int
-trio_run(struct trio *trio, const struct bpf_program *program, const void *frame, uint32_t length,
-	 uint32_t repeat)
+diff_run(struct differential *diff, const struct bpf_program *program, const void *frame,
+	 uint32_t length, uint32_t repeat)
 {
-	static uint8_t out[TRIO_ENGINES + 1][XDP_TEST_FRAME_MAX];
-	struct xdpmd_test_run runs[TRIO_ENGINES + 1], *kernels = &runs[TRIO_ENGINES];
+	static uint8_t out[DIFF_ENGINES + 1][XDP_TEST_FRAME_MAX];
+	struct xdpmd_test_run runs[DIFF_ENGINES + 1], *kernels = &runs[DIFF_ENGINES];
 
 	for (size_t i = 0; i < RTE_DIM(runs); i++)
 		runs[i] = (struct xdpmd_test_run){sizeof(runs[i]), frame,  length,
 						  repeat,	   out[i], sizeof(out[i])};
 	/* The kernel goes last, so that it never runs what has proved endless here. */
-	for (int engine = 0; engine < TRIO_ENGINES; engine++) {
+	for (int engine = 0; engine < DIFF_ENGINES; engine++) {
 		const struct xdpmd_program *ours = xdpmd_object_find_program(
-			trio->objects[engine], bpf_program__name(program));
+			diff->objects[engine], bpf_program__name(program));
 
 		if (ours == NULL || xdpmd_program_test_run(ours, &runs[engine]) < 0 ||
 		    runs[engine].faults > 0)
-			return xdp_fail_in(-EINVAL, "%s", trio_engine_names[engine]);
+			return xdp_fail_in(-EINVAL, "%s", diff_engine_names[engine]);
 	}
 	if (kernel_test_run(bpf_program__fd(program), kernels) < 0)
 		return -EINVAL;
-	trio->verdict = kernels->verdict;
-	for (int engine = 0; engine < TRIO_ENGINES; engine++)
+	diff->verdict = kernels->verdict;
+	for (int engine = 0; engine < DIFF_ENGINES; engine++)
 		if (compare_runs(&runs[engine], kernels) < 0)
-			return xdp_fail_in(-EINVAL, "%s", trio_engine_names[engine]);
-	return trio_events_compare(trio);
+			return xdp_fail_in(-EINVAL, "%s", diff_engine_names[engine]);
+	return diff_events_compare(diff);
 }

@@ -2,11 +2,11 @@
 
 /* What the files of the comparison with the kernel share. */
 
-#ifndef TEST_KERNEL_TESTS_H
-#define TEST_KERNEL_TESTS_H
+#ifndef TEST_DIFFERENTIAL_TESTS_H
+#define TEST_DIFFERENTIAL_TESTS_H
 
 #include "support/check.h"
-#include "trio.h"
+#include "differential.h"
 
 /* These return the number of failed tests. */
 int test_probes(void);
@@ -17,6 +17,6 @@ int test_shipped_objects(void);
 const char *built(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Skips without the privileges. `maps` is the text of a maps file, or NULL. */
-void require_trio(struct trio *trio, struct trio_source source, const char *maps);
+void require_loaded(struct differential *diff, struct diff_source source, const char *maps);
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The probes of test/bpf/kernel, on inputs that favour the edges of each range. */
+/* The probes of test/bpf/differential, on inputs that favour the edges of each range. */
 
 #include <stdio.h>
 
@@ -48,7 +48,7 @@ make_frame(uint64_t *seed, uint64_t *words, bool frags)
 }
 
 static void
-probe(struct trio *trio, const struct bpf_program *program, uint64_t seed)
+probe(struct differential *diff, const struct bpf_program *program, uint64_t seed)
 {
 	static uint64_t words[XDP_TEST_FRAME_MAX / sizeof(uint64_t)];
 	bool frags = bpf_program__flags(program) & BPF_F_XDP_HAS_FRAGS, completed = false;
@@ -58,35 +58,36 @@ probe(struct trio *trio, const struct bpf_program *program, uint64_t seed)
 		/* The kernel waits for grace periods around each repeated run. */
 		uint32_t repeat = round == 0 && seed % 4 == 0 ? 3 : 1;
 
-		if (trio_run(trio, program, words, length, repeat) < 0 ||
-		    trio_compare_maps(trio, NULL) < 0)
-			fail_msg("%s, %s, round %d: %s", bpf_object__name(trio->kernel),
+		if (diff_run(diff, program, words, length, repeat) < 0 ||
+		    diff_compare_maps(diff, NULL) < 0)
+			fail_msg("%s, %s, round %d: %s", bpf_object__name(diff->kernel),
 				 bpf_program__name(program), round, xdpmd_last_error());
-		completed |= trio->verdict == XDP_TX;
+		completed |= diff->verdict == XDP_TX;
 	}
 	assert_true(completed);
 }
 
 static void
-probe_object(struct trio_source source, const char *maps, uint64_t seed)
+probe_object(struct diff_source source, const char *maps, uint64_t seed)
 {
 	struct bpf_program *program;
-	struct trio trio;
+	struct differential diff;
 
-	require_trio(&trio, source, maps);
-	bpf_object__for_each_program(program, trio.kernel)
-		if (trio_can_run(program))
-			probe(&trio, program, test_random(&seed));
-	trio_close(&trio);
+	require_loaded(&diff, source, maps);
+	bpf_object__for_each_program(program, diff.kernel)
+		if (diff_can_run(program))
+			probe(&diff, program, test_random(&seed));
+	diff_close(&diff);
 }
 
 static void
 probe_each_cpu(const char *name, const char *maps)
 {
 	for (int cpu = 1; cpu <= 4; cpu++)
-		probe_object((struct trio_source){.path = built("test/bpf/kernel/%s.v%d.bpf.o",
-								name, cpu)},
-			     maps, cpu);
+		probe_object(
+			(struct diff_source){
+				.path = built("test/bpf/differential/%s.v%d.bpf.o", name, cpu)},
+			maps, cpu);
 }
 
 static void
@@ -107,10 +108,10 @@ events(void **state __rte_unused)
 static void
 legacy_maps(void **state __rte_unused)
 {
-	probe_object(
-		(struct trio_source){.path = built("test/bpf/kernel/legacy.bpf.o"),
-				     .kernel_path = built("test/bpf/kernel/legacy.twin.bpf.o")},
-		NULL, 1);
+	probe_object((struct diff_source){.path = built("test/bpf/differential/legacy.bpf.o"),
+					  .kernel_path =
+						  built("test/bpf/differential/legacy.twin.bpf.o")},
+		     NULL, 1);
 }
 
 int

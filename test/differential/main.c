@@ -26,7 +26,7 @@ built(const char *format, ...)
 }
 
 void
-require_trio(struct trio *trio, struct trio_source source, const char *maps)
+require_loaded(struct differential *diff, struct diff_source source, const char *maps)
 {
 	char path[32];
 
@@ -41,10 +41,10 @@ require_trio(struct trio *trio, struct trio_source source, const char *maps)
 		source.maps_file = path;
 	}
 
-	enum trio_outcome outcome = trio_load(trio, &source);
+	enum diff_outcome outcome = diff_load(diff, &source);
 
 	close(fd);
-	if (outcome != TRIO_LOADED)
+	if (outcome != DIFF_LOADED)
 		fail_msg("%s: %s", source.path, xdpmd_last_error());
 }
 
