@@ -10,9 +10,8 @@
 
 #include "fuzz.h"
 #include "mac/backend.h"
-#include "model/fault_list.h"
+#include "model/host/fault_list.h"
 #include "model/host.h"
-#include "net/netsec/netsec_model.h"
 
 static void
 inject_faults(const char *list)
@@ -20,7 +19,7 @@ inject_faults(const char *list)
 	static struct model *model;
 
 	if (model == NULL)
-		REQUIRE(model_create(&netsec_model, &(struct model_config){0}, &model) == 0);
+		REQUIRE(model_create(model_find("netsec"), &(struct model_config){0}, &model) == 0);
 	fuzz_outcome(model_inject_listed(model, list) == 0);
 }
 

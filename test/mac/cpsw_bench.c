@@ -2,8 +2,6 @@
 
 #include "mac/cpsw_bench.h"
 
-#include "net/cpsw/cpsw_model.h"
-
 void
 cpsw_reset_block(struct bench *bench, uint32_t offset)
 {
@@ -38,7 +36,7 @@ cpsw_tear_down(struct bench *bench, enum cpsw_direction direction)
 struct bench *
 cpsw_create_running(const struct model_config *config)
 {
-	struct bench *bench = bench_create(&cpsw_model, config);
+	struct bench *bench = bench_create(model_find("cpsw"), config);
 
 	cpsw_reset_block(bench, CPSW_SOFT_RESET);
 	cpsw_reset_block(bench, CPSW_DMA_SOFT_RESET);
@@ -68,7 +66,7 @@ cpsw_destroy_clean(struct bench *bench)
 int
 cpsw_powered(void **state)
 {
-	*state = bench_create(&cpsw_model, NULL);
+	*state = bench_create(model_find("cpsw"), NULL);
 	return 0;
 }
 

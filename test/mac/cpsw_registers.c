@@ -3,14 +3,13 @@
 /* The cpsw model's registers, resets, MDIO and interrupts. */
 
 #include "mac/cpsw_bench.h"
-#include "net/cpsw/cpsw_model.h"
 
 #define PHY_ID 2
 
 static void
 access_without_the_clock_is_refused(void **state)
 {
-	struct bench *bench = bench_create(&cpsw_model, &(struct model_config){"unclocked"});
+	struct bench *bench = bench_create(model_find("cpsw"), &(struct model_config){"unclocked"});
 
 	(void)state;
 	assert_int_equal(bench_read(bench, CPSW_IDVER), 0);

@@ -56,7 +56,7 @@ rig_open(struct rig *rig, const struct model_config *config)
 		bench_destroy(rig->bench);
 	}
 
-	struct bench *bench = rig->bench = bench_create(&dwmac_model, config);
+	struct bench *bench = rig->bench = bench_create(model_find("dwmac"), config);
 
 	rig_reset(rig);
 	bench_write(bench, DWMAC_BUS_MODE, bench->address >> 32 ? DWMAC_BUS_WIDE_ADDRESSES : 0);

@@ -6,7 +6,7 @@
 #define TEST_MAC_DWMAC_BENCH_H
 
 #include "mac/bench.h"
-#include "net/dwmac/dwmac_model.h"
+#include "net/dwmac/model/state.h"
 #include "net/dwmac/dwmac_regs.h"
 
 #define SLOTS 8

@@ -106,8 +106,8 @@ reset_needs_the_serdes(void **state)
 	uint16_t control = dwmac_put(DWMAC_SERDES_PCLK, 1) | DWMAC_SERDES_PLL | DWMAC_SERDES_LANE;
 
 	bench_destroy(rig->bench);
-	rig->bench =
-		bench_create(&dwmac_model, &(struct model_config){.profile = "elkhart_lake_pse"});
+	rig->bench = bench_create(model_find("dwmac"),
+				  &(struct model_config){.profile = "elkhart_lake_pse"});
 	assert_reset_hangs(rig);
 	set_serdes(rig, control);
 	bench_assert_refused(rig->bench, "before its PLL runs");

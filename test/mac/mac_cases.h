@@ -5,7 +5,7 @@
 #ifndef TEST_MAC_CASES_H
 #define TEST_MAC_CASES_H
 
-#include "model/bus.h"
+#include "model/host/bus.h"
 #include "port/cases.h"
 
 /* ON_EVERY_MAC_ROW runs in both model modes, ON_EVERY_MAC inline, and ON_NET_XDP once. */

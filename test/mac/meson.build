@@ -18,7 +18,7 @@ bench = static_library('bench', 'bench.c',
 foreach name, test_sources : mac_model_tests
     test(name + '_model', executable('test_' + name + '_model', test_sources,
             include_directories: [test_includes, driver_includes],
-            link_with: bench,
+            link_whole: bench,
             dependencies: [cmocka, threads]), env: test_env, suite: 'mac')
 endforeach
 

@@ -8,7 +8,6 @@
 
 #include "mac/bench.h"
 #include "model/ether.h"
-#include "net/netsec/netsec_model.h"
 
 #define PHY 7
 #define CORE_TEST(name) static void name(void **state __attribute__((unused)))
@@ -19,7 +18,7 @@ static struct model *model;
 static int
 set_up(void **state __attribute__((unused)))
 {
-	bench = bench_create(&netsec_model, &(struct model_config){.noncoherent = true});
+	bench = bench_create(model_find("netsec"), &(struct model_config){.noncoherent = true});
 	model = bench->model;
 	return 0;
 }
@@ -178,9 +177,9 @@ CORE_TEST(an_unknown_profile_makes_no_model)
 {
 	struct model *other;
 
-	assert_int_equal(
-		model_create(&netsec_model, &(struct model_config){.profile = "hot"}, &other),
-		-ENOENT);
+	assert_int_equal(model_create(model_find("netsec"),
+				      &(struct model_config){.profile = "hot"}, &other),
+			 -ENOENT);
 }
 
 #define CORE_CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

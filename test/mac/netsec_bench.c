@@ -3,7 +3,6 @@
 #include <linux/mii.h>
 
 #include "mac/netsec_bench.h"
-#include "net/netsec/netsec_model.h"
 
 #define CLOCK_RANGE 5
 #define RING_BYTES (2048 * sizeof(struct netsec_descriptor))
@@ -19,7 +18,7 @@ power_on(const struct model_config *config)
 		bench_assert_clean(bench);
 		bench_destroy(bench);
 	}
-	bench = bench_create(&netsec_model, config);
+	bench = bench_create(model_find("netsec"), config);
 	tx_ring = bench_alloc(bench, RING_BYTES, 4096);
 	rx_ring = bench_alloc(bench, RING_BYTES, 4096);
 }

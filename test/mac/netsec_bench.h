@@ -6,7 +6,7 @@
 #define TEST_MAC_NETSEC_BENCH_H
 
 #include "mac/bench.h"
-#include "net/netsec/netsec_hw.h"
+#include "net/netsec/netsec_regs.h"
 
 #define PHY 7
 #define SLOTS 8

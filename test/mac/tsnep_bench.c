@@ -96,7 +96,7 @@ rig_open(struct rig *rig, const struct model_config *config)
 		bench_assert_clean(rig->bench);
 		bench_destroy(rig->bench);
 	}
-	rig->bench = bench_create(&tsnep_model, config);
+	rig->bench = bench_create(model_find("tsnep"), config);
 	if (bench_read(rig->bench, TSNEP_TYPE) & TSNEP_TYPE_HAS_GATES)
 		bench_write(rig->bench, TSNEP_GATE, TSNEP_GATE_ALL_OPEN);
 	bench_write(rig->bench, TSNEP_LINK, TSNEP_LINK_1000);

@@ -6,7 +6,7 @@
 #define TEST_MAC_TSNEP_BENCH_H
 
 #include "mac/bench.h"
-#include "net/tsnep/tsnep_model.h"
+#include "net/tsnep/model/state.h"
 
 #define SLOTS 4
 #define BUFFER_SIZE 1536

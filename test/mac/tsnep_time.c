@@ -85,7 +85,7 @@ static void
 closed_gate_stops_tx(void **state)
 {
 	struct rig *rig = *state;
-	struct bench *fresh = bench_create(&tsnep_model, NULL);
+	struct bench *fresh = bench_create(model_find("tsnep"), NULL);
 
 	assert_int_equal(bench_read(fresh, TSNEP_GATE), 0);
 	bench_destroy(fresh);

@@ -4,7 +4,7 @@
 
 #include <rte_mbuf.h>
 
-#include "model/bus.h"
+#include "model/host/bus.h"
 #include "net/cpsw/cpsw_regs.h"
 #include "port/cases.h"
 

@@ -5,7 +5,7 @@
 #include <rte_flow.h>
 #include <rte_time.h>
 
-#include "model/bus.h"
+#include "model/host/bus.h"
 #include "port/cases.h"
 
 #define PTP 0x88f7

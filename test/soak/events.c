@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "model/bus.h"
+#include "model/host/bus.h"
 #include "soak/round.h"
 
 #define REPEATS 8

@@ -2,7 +2,7 @@
 
 #include "soak/ledger.h"
 
-#include "model/bus.h"
+#include "model/host/bus.h"
 #include "model/core.h"
 
 /* What the MAC's own counters have added to ethdev's. */

@@ -87,8 +87,12 @@ struct mac_bus {
 	unsigned int trace_lines;
 };
 
-/* The bus behind dev=. */
-extern const struct mac_bus_ops mac_board_ops;
+/*
+ * The buses behind dev= and wire=. They lie in layers above this one, so each fills in its pointer
+ * from a constructor. The second stays NULL in a build without models.
+ */
+extern const struct mac_bus_ops *mac_board_bus;
+extern const struct mac_bus_ops *mac_model_bus;
 
 /* Sends register accesses to `file`, or to nowhere if that is NULL. No burst may be running. */
 void mac_trace_to(struct mac_device *device, FILE *file);

@@ -34,7 +34,6 @@
 
 struct eth_dev_ops;
 struct mac_bus;
-struct model_type;
 struct rte_device;
 struct rte_eth_dev;
 
@@ -225,7 +224,6 @@ struct mac_driver {
 	const char *name;		/* "net_netsec" */
 	const char *const *compatibles; /* ended by NULL; the first that matches wins */
 	const char *const *devargs;	/* its own keys, ended by NULL; may be NULL */
-	const struct model_type *model;
 	/* Optional: ethdev operations of its own, which take port_lock() and log for themselves. */
 	const struct eth_dev_ops *eth_ops;
 	unsigned int port_count;

@@ -25,10 +25,12 @@ struct registration {
 /* How the device was found. */
 struct probe {
 	const struct mac_driver *driver;
-	const struct mac_bus_ops *model_bus;
 	const struct mac_region *registers; /* if another bus has mapped it */
 	const char *compatible;
 };
+
+const struct mac_bus_ops *mac_board_bus;
+const struct mac_bus_ops *mac_model_bus;
 
 static LIST_HEAD(, mac_backend) backends = LIST_HEAD_INITIALIZER(backends);
 
@@ -68,7 +70,7 @@ choose_bus(const struct mac_settings *settings, const struct probe *probe)
 {
 	if (probe->registers != NULL)
 		return &mapped_ops;
-	return settings->wire[0] != '\0' ? probe->model_bus : &mac_board_ops;
+	return settings->wire[0] != '\0' ? mac_model_bus : mac_board_bus;
 }
 
 static int
@@ -292,11 +294,9 @@ port_driver_for(const struct mac_driver *driver)
 }
 
 int
-mac_probe_vdev(const struct mac_driver *driver, const struct mac_bus_ops *model_bus,
-	       struct rte_vdev_device *vdev)
+mac_probe_vdev(const struct mac_driver *driver, struct rte_vdev_device *vdev)
 {
-	return port_probe(&vdev->device, port_driver_for(driver),
-			  &(struct probe){driver, model_bus});
+	return port_probe(&vdev->device, port_driver_for(driver), &(struct probe){driver});
 }
 
 int
@@ -304,5 +304,5 @@ mac_probe_mapped(const struct mac_driver *driver, struct rte_device *device,
 		 const struct mac_region *registers, const char *compatible)
 {
 	return port_probe(device, port_driver_for(driver),
-			  &(struct probe){driver, NULL, registers, compatible});
+			  &(struct probe){driver, registers, compatible});
 }

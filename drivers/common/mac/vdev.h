@@ -8,13 +8,7 @@
 #include "mac/mac.h"
 #include "port/port.h"
 
-struct mac_bus_ops;
-
-/* The bus behind wire=. It comes from a layer above this one, so the driver hands it in. */
-extern const struct mac_bus_ops model_bus_ops;
-
-int mac_probe_vdev(const struct mac_driver *driver, const struct mac_bus_ops *model_bus,
-		   struct rte_vdev_device *vdev);
+int mac_probe_vdev(const struct mac_driver *driver, struct rte_vdev_device *vdev);
 
 /* The devargs of a device on any bus. */
 #define MAC_PARAMS                                                                                 \
@@ -28,7 +22,6 @@ int mac_probe_vdev(const struct mac_driver *driver, const struct mac_bus_ops *mo
 
 /* `own_devargs` describes mac_driver.devargs for dpdk-pmdinfo.py, as " key=<int>". */
 #define MAC_REGISTER_VDEV(name, driver, own_devargs)                                               \
-	PORT_REGISTER_VDEV_AS(name, mac_probe_vdev(&(driver), &model_bus_ops, vdev),               \
-			      MAC_VDEV_PARAMS own_devargs)
+	PORT_REGISTER_VDEV_AS(name, mac_probe_vdev(&(driver), vdev), MAC_VDEV_PARAMS own_devargs)
 
 #endif

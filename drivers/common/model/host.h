@@ -25,6 +25,9 @@ struct model_config {
 	void *context;
 };
 
+/* The model of a MAC such as "netsec", or NULL. */
+const struct model_type *model_find(const char *name);
+
 /* Returns 0, -ENOENT for an unknown profile, or -ENOMEM. */
 int model_create(const struct model_type *type, const struct model_config *config,
 		 struct model **created);

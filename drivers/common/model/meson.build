@@ -11,7 +11,7 @@ model_sources += files(
 
 # What joins a model to a driver and to DPDK ports.
 sources += files(
-        'bus.c',
-        'cable.c',
-        'fault_list.c',
+        'host/bus.c',
+        'host/cable.c',
+        'host/fault_list.c',
 )

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <assert.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +11,27 @@
 #include "model/core.h"
 
 #define STEPS_MAX 128
+#define TYPES_MAX 16
+
+/* Only constructors write these, so they need no lock. */
+static const struct model_type *types[TYPES_MAX];
+static unsigned int type_count;
+
+void
+model_register(const struct model_type *type)
+{
+	assert(type_count < TYPES_MAX);
+	types[type_count++] = type;
+}
+
+const struct model_type *
+model_find(const char *name)
+{
+	for (unsigned int i = 0; i < type_count; i++)
+		if (strcmp(types[i]->name, name) == 0)
+			return types[i];
+	return NULL;
+}
 
 static int
 find_profile(const struct model_type *type, const char *name)

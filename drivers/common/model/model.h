@@ -50,7 +50,7 @@ struct model {
 };
 
 struct model_type {
-	const char *name;
+	const char *name; /* the driver's, without "net_" */
 	size_t size;
 	/* The boards on offer, the default first, ended by NULL. May itself be NULL. */
 	const char *const *profiles;
@@ -81,6 +81,15 @@ struct model_type {
 	 */
 	void (*released)(struct model *model, uint64_t address, uint64_t length);
 };
+
+/* Nothing refers to a model, so that a build can leave it out. It registers itself instead. */
+void model_register(const struct model_type *type);
+
+#define MODEL_REGISTER(type)                                                                       \
+	__attribute__((constructor)) static void register_model(void)                              \
+	{                                                                                          \
+		model_register(&(type));                                                           \
+	}
 
 /* For init(). The host may move a region, so read its address back from model->regions. */
 void model_add_region(struct model *model, uint64_t address, uint32_t size);

@@ -9,7 +9,6 @@
 #include <rte_ethdev.h>
 
 #include "cpsw.h"
-#include "cpsw_model.h"
 #include "mac/io.h"
 #include "mac/vdev.h"
 #include "xdp/base/error.h"
@@ -73,7 +72,6 @@ static const char *const compatibles[] = {
 static const struct mac_driver cpsw_driver = {
 	.name = "net_cpsw",
 	.compatibles = compatibles,
-	.model = &cpsw_model,
 	.port_count = 2,
 	.region_count = 1,
 	.port_nodes = {"ethernet-ports/port@1", "ethernet-ports/port@2"},

@@ -10,9 +10,9 @@ sources += files(
 )
 
 model_sources += files(
-        'cpsw_model.c',
-        'cpsw_model_ale.c',
-        'cpsw_model_channels.c',
-        'cpsw_model_frames.c',
-        'cpsw_model_mdio.c',
+        'model/ale.c',
+        'model/channels.c',
+        'model/device.c',
+        'model/frames.c',
+        'model/mdio.c',
 )

@@ -10,7 +10,6 @@
 #include <rte_ethdev.h>
 
 #include "dwmac_boards.h"
-#include "dwmac_model.h"
 #include "mac/vdev.h"
 #include "port/base/args.h"
 #include "xdp/base/error.h"
@@ -197,7 +196,6 @@ const struct mac_driver dwmac_driver = {
 	.name = "net_dwmac",
 	.compatibles = compatibles,
 	.devargs = (const char *const[]){"tx_clock_speed", "ptp_clock_hz", NULL},
-	.model = &dwmac_model,
 	.port_count = 1,
 	.region_count = 1,
 	.device_size = sizeof(struct dwmac),

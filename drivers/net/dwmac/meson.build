@@ -13,12 +13,12 @@ sources += files(
         'dwmac_serdes.c',
 )
 model_sources += files(
-        'dwmac_model.c',
-        'dwmac_model_audit.c',
-        'dwmac_model_filter.c',
-        'dwmac_model_mac.c',
-        'dwmac_model_mdio.c',
-        'dwmac_model_ring.c',
-        'dwmac_model_rx.c',
-        'dwmac_model_tx.c',
+        'model/audit.c',
+        'model/device.c',
+        'model/filter.c',
+        'model/mac.c',
+        'model/mdio.c',
+        'model/ring.c',
+        'model/rx.c',
+        'model/tx.c',
 )

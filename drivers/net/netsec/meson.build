@@ -8,7 +8,7 @@ sources += files(
 )
 
 model_sources += files(
-        'netsec_model.c',
-        'netsec_model_gmac.c',
-        'netsec_model_rings.c',
+        'model/device.c',
+        'model/gmac.c',
+        'model/rings.c',
 )

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "mac/io.h"
-#include "netsec_hw.h"
+#include "netsec_regs.h"
 
 #define NETSEC_TIMEOUT_MS 100
 

@@ -7,7 +7,6 @@
 
 #include "mac/vdev.h"
 #include "netsec.h"
-#include "netsec_model.h"
 #include "xdp/base/error.h"
 
 #define RING_MIN 8
@@ -84,7 +83,6 @@ rx_buffer_size(const struct mac_port *port)
 static const struct mac_driver netsec_driver = {
 	.name = "net_netsec",
 	.compatibles = (const char *const[]){NETSEC_COMPATIBLE, NETSEC_ACPI_ID, NULL},
-	.model = &netsec_model,
 	.port_count = 1,
 	.region_count = 2,
 	.device_size = sizeof(struct netsec_device),

@@ -8,8 +8,8 @@ sources += files(
 )
 
 model_sources += files(
-        'tsnep_model.c',
-        'tsnep_model_frames.c',
-        'tsnep_model_ring.c',
-        'tsnep_model_time.c',
+        'model/device.c',
+        'model/frames.c',
+        'model/ring.c',
+        'model/time.c',
 )

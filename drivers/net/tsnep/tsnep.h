@@ -6,7 +6,7 @@
 #define TSNEP_H
 
 #include "mac/mac.h"
-#include "net/tsnep/tsnep_hw.h"
+#include "net/tsnep/tsnep_regs.h"
 
 struct rte_eth_dev;
 struct rte_flow_ops;

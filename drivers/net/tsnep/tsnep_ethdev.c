@@ -11,7 +11,6 @@
 #include "mac/io.h"
 #include "mac/vdev.h"
 #include "net/tsnep/tsnep.h"
-#include "net/tsnep/tsnep_model.h"
 #include "xdp/base/error.h"
 
 #define COMMAND_TIMEOUT_MS 10
@@ -303,7 +302,6 @@ static const char *const compatibles[] = {"engleder,tsnep", NULL};
 static const struct mac_driver tsnep_driver = {
 	.name = "net_tsnep",
 	.compatibles = compatibles,
-	.model = &tsnep_model,
 	.eth_ops = &eth_ops,
 	.port_count = 1,
 	.region_count = 1,

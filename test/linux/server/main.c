@@ -17,10 +17,7 @@
 
 #include "board.h"
 #include "interrupts.h"
-#include "net/cpsw/cpsw_model.h"
-#include "net/dwmac/dwmac_model.h"
-#include "net/netsec/netsec_model.h"
-#include "net/tsnep/tsnep_model.h"
+#include "model/host.h"
 
 #define REQUEST_RING 0
 /* Models have timers. */
@@ -29,13 +26,11 @@
 static const struct model_type *
 find_type(const char *name)
 {
-	static const struct model_type *const types[] = {&cpsw_model, &dwmac_model, &netsec_model,
-							 &tsnep_model};
+	const struct model_type *type = model_find(name);
 
-	for (size_t i = 0; i < sizeof(types) / sizeof(types[0]); i++)
-		if (strcmp(types[i]->name, name) == 0)
-			return types[i];
-	errx(2, "there is no model of %s", name);
+	if (type == NULL)
+		errx(2, "there is no model of %s", name);
+	return type;
 }
 
 /* Wider accesses go word by word, as on a 32-bit bus. */

@@ -214,7 +214,7 @@ property(struct mac_bus *bus, const char *child, const char *name, uint32_t *val
 	return node[0] != '\0' && tree_cell(path.text, name, value);
 }
 
-const struct mac_bus_ops mac_board_ops = {
+static const struct mac_bus_ops board_ops = {
 	.size = sizeof(struct board),
 	.open = open_board,
 	.close = close_board,
@@ -224,3 +224,8 @@ const struct mac_bus_ops mac_board_ops = {
 	.read = board_vfio_read,
 	.write = board_vfio_write,
 };
+
+RTE_INIT(register_board_bus)
+{
+	mac_board_bus = &board_ops;
+}
