@@ -8,8 +8,8 @@ sources += files(
 )
 
 model_sources += files(
+        'model/clock.c',
         'model/device.c',
         'model/frames.c',
         'model/ring.c',
-        'model/time.c',
 )

@@ -72,26 +72,9 @@ enum tsnep_port_error {
 
 /* Commands are written as one byte, since a word also sets the gates. */
 #define TSNEP_GATE 0x0808
-#define TSNEP_GATE_LIST_A (1u << 1)
-#define TSNEP_GATE_LIST_B (1u << 2)
 #define TSNEP_GATE_DISABLE (1u << 3)
-#define TSNEP_GATE_GUARD_ARMED (1u << 4)
-#define TSNEP_GATE_GUARD_FIRED (1u << 5)
 #define TSNEP_GATE_OPEN_SHIFT 16
-#define TSNEP_GATE_NEXT_SHIFT 24
 #define TSNEP_GATE_ALL_OPEN 0xffff0000u
-#define TSNEP_GATE_GUARD_NS 131072
-#define TSNEP_GATE_TIME 0x080c
-#define TSNEP_GATE_CHANGE 0x0810
-
-/* Two lists of entries: a word of gates and flags, then a duration in ns. */
-#define TSNEP_GATE_LISTS 0x2000
-#define TSNEP_GATE_ENTRIES 256
-#define TSNEP_GATE_SPARE_ENTRY 255
-#define TSNEP_GATE_ENTRY_SPARE_NEXT (1u << 29)
-#define TSNEP_GATE_ENTRY_CHANGE (1u << 30)
-#define TSNEP_GATE_ENTRY_LAST (1u << 31)
-#define TSNEP_GATE_MIN_DURATION 32
 
 #define TSNEP_RULES 2
 #define TSNEP_RULE_QUEUES 4

@@ -16,7 +16,7 @@ static const struct {
 	unsigned int pairs;
 	bool has_gates;
 	bool counters_stick;
-} boards[] = {{4, true, false}, {1, false, true}, {TSNEP_MAX_PAIRS, true, false}};
+} boards[] = {{4, false, false}, {1, false, true}, {TSNEP_MAX_PAIRS, true, false}};
 
 enum register_scope {
 	COMMON,
@@ -51,10 +51,7 @@ static const struct register_range {
 	{TSNEP_FILTER, 2, 0, 2, COMMON},
 	{TSNEP_RULE(0), TSNEP_RULES, 0, 1 | 4, COMMON},
 	{TSNEP_RULE_TYPE(0), 2 * TSNEP_RULES, 0, 2, COMMON},
-	{TSNEP_GATE, 1, 4, 1 | 4, GATED},
-	{TSNEP_GATE_TIME, 4, 4, 4, GATED},
-	{TSNEP_GATE_CHANGE, 4, 0, 4, GATED},
-	{TSNEP_GATE_LISTS, sizeof(((struct tsnep_gates *)NULL)->lists), 4, 4, GATED},
+	{TSNEP_GATE, 1, 0, 1 | 4, GATED},
 };
 
 /* NULL if this device has no such register. Makes `offset` relative to the base of `pair`. */
@@ -138,11 +135,8 @@ read_register(struct model *model, unsigned int region, uint32_t address, unsign
 		return (uint32_t)mac->mdio_data << TSNEP_MDIO_DATA_SHIFT;
 	case TSNEP_PORT_ERRORS:
 		return pack(mac->port_errors, sizeof(mac->port_errors));
-	case TSNEP_ADDR_LO:
-	case TSNEP_ADDR_HI:
+	default: /* ADDR_LO and ADDR_HI */
 		return pack(mac->address + (offset - TSNEP_ADDR_LO), width);
-	default:
-		return tsnep_gates_read(mac, offset);
 	}
 }
 
@@ -240,6 +234,16 @@ write_link(struct tsnep_model *mac, uint32_t value)
 	mac->link = value;
 }
 
+/* The gates are only opened and closed by hand, as no driver here runs a schedule. */
+static void
+write_gates(struct tsnep_model *mac, unsigned int width, uint32_t value)
+{
+	if ((uint16_t)value & ~TSNEP_GATE_DISABLE)
+		model_violation(&mac->model, "unknown gate command 0x%x", (uint16_t)value);
+	if (width == sizeof(value))
+		mac->open_gates = value >> TSNEP_GATE_OPEN_SHIFT;
+}
+
 static void
 write_register(struct model *model, unsigned int region, uint32_t address, unsigned int width,
 	       uint32_t value)
@@ -297,7 +301,7 @@ write_register(struct model *model, unsigned int region, uint32_t address, unsig
 		write_rule_type(mac, (offset - range->offset) / width, value);
 		break;
 	default:
-		tsnep_gates_write(mac, offset, width, value);
+		write_gates(mac, width, value);
 	}
 }
 

@@ -103,8 +103,15 @@ transmit(struct tsnep_model *mac, unsigned int queue)
 		if (tx->fetched == 0)
 			tsnep_engine_halt(mac, tx);
 	}
-	if (!tx->running || tx->whole_frames == 0 || !tsnep_gates_pass(mac, queue))
+	if (!tx->running || tx->whole_frames == 0)
 		return false;
+	if (mac->has_gates && !(mac->open_gates & 1u << queue)) {
+		model_violation(&mac->model, "Tx on queue %u, whose gate is closed for good",
+				queue);
+		tx->failed = true;
+		tx->running = false;
+		return false;
+	}
 	linked = link_passes_frames(mac);
 	if (linked ? !model_tx_ready(&mac->model, 0) : model_tx_stalled(&mac->model))
 		return false;

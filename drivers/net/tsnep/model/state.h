@@ -58,28 +58,6 @@ struct tsnep_clock {
 	bool high_written;
 };
 
-struct tsnep_gate_entry {
-	uint32_t flags;
-	uint32_t duration;
-};
-
-struct tsnep_schedule {
-	const struct tsnep_gate_entry *list;	  /* that runs, or NULL */
-	const struct tsnep_gate_entry *next_list; /* enabled and not yet running, or NULL */
-	unsigned int entry;
-	uint64_t entry_end; /* or, before a first start, the time of that */
-	uint64_t change_time;
-};
-
-struct tsnep_gates {
-	struct tsnep_gate_entry lists[2][TSNEP_GATE_ENTRIES];
-	uint32_t state; /* as GATE reads */
-	uint32_t start_register;
-	uint32_t change_register;
-	uint64_t guard_end;
-	struct tsnep_schedule now;
-};
-
 struct tsnep_model {
 	struct model model;
 	unsigned int pair_count;
@@ -94,13 +72,13 @@ struct tsnep_model {
 	uint8_t port_errors[TSNEP_PORT_ERROR_KINDS];
 	uint8_t address[6];
 	uint16_t filter;
+	uint8_t open_gates; /* a bit for each Tx queue */
 	uint8_t rules[TSNEP_RULES];
 	uint16_t rule_types[TSNEP_RULES];
 	bool rule_type_written[TSNEP_RULES];
 
 	struct tsnep_pair pairs[TSNEP_MAX_PAIRS];
 	struct tsnep_clock clock;
-	struct tsnep_gates gates;
 	uint8_t frame[MODEL_FRAME_MAX + TSNEP_RX_OVERHEAD];
 };
 
@@ -126,15 +104,9 @@ void tsnep_engine_released(struct tsnep_model *mac, const struct tsnep_engine *e
 bool tsnep_model_step(struct model *model);
 void tsnep_model_interrupt(struct tsnep_model *mac, unsigned int line, uint32_t events);
 
-/* time.c: the clocks and the gates. */
+/* clock.c */
 
 struct tsnep_rx_prefix tsnep_model_times(struct tsnep_model *mac);
 void tsnep_clock_write(struct tsnep_model *mac, uint32_t offset, uint32_t value);
-uint32_t tsnep_gates_read(struct tsnep_model *mac, uint32_t offset);
-void tsnep_gates_write(struct tsnep_model *mac, uint32_t offset, unsigned int width,
-		       uint32_t value);
-
-/* Whether the gate of a Tx queue is open. A closed one that nothing will open is a violation. */
-bool tsnep_gates_pass(struct tsnep_model *mac, unsigned int queue);
 
 #endif
