@@ -43,8 +43,7 @@ typedef uint16_t registers_t;
 enum opcode {
 	OP_CONSTANT = BPF_LD | BPF_IMM | BPF_DW, /* in one instruction */
 	OP_JUMP = BPF_JMP | BPF_JA,
-	/* `imm` is a struct xdp_helper before legalising and a function after; `off` the arguments.
-	 */
+	/* `imm` is a struct xdp_helper, or once legalised a function. `off` has the arguments. */
 	OP_CALL = BPF_JMP | BPF_CALL,
 	OP_EXIT = BPF_JMP | BPF_EXIT,
 

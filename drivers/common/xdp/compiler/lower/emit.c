@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The body: types pointers, keeps the frame's address at hand, and settles shapes for the primer.
- */
+/* Emits a fragment's body: types its pointers, and keeps the vm_state's address at hand. */
 
 #include "xdp/compiler/lower/emit.h"
 
@@ -117,7 +116,7 @@ give_back(struct emitter *emitter)
 }
 
 static uint8_t
-find_frame(struct emitter *emitter)
+find_vm(struct emitter *emitter)
 {
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
 		if (mirror_of(emitter, reg)->is_vm &&
@@ -127,13 +126,14 @@ find_frame(struct emitter *emitter)
 }
 
 static uint8_t
-load_frame(struct emitter *emitter, uint8_t reg)
+load_vm(struct emitter *emitter, uint8_t reg)
 {
 	emitter->needs.vm_slot = true;
 	emit(emitter, insn_load(BPF_DW, reg, R10, VM_SLOT));
 	return reg;
 }
 
+/* The validator takes the constant for a pointer, and keeps that type through the AND. */
 static void
 emit_typed_copy(struct emitter *emitter, uint8_t dst, uint8_t src)
 {
@@ -158,10 +158,10 @@ static uint8_t
 usable_base(struct emitter *emitter, struct insn *insn, uint8_t base)
 {
 	if (base == R10) {
-		base = find_frame(emitter);
+		base = find_vm(emitter);
 		return base != NO_REGISTER
 			       ? base
-			       : load_frame(emitter, borrow_for_access(emitter, insn, true));
+			       : load_vm(emitter, borrow_for_access(emitter, insn, true));
 	}
 	if (mirror_of(emitter, base)->type == VALIDATOR_USABLE && insn->off >= 0)
 		return base;
@@ -201,19 +201,19 @@ emit_load(struct emitter *emitter, struct insn load)
 }
 
 static void
-emit_frame_copy(struct emitter *emitter, uint8_t dst)
+emit_vm_copy(struct emitter *emitter, uint8_t dst)
 {
-	uint8_t holder = find_frame(emitter);
+	uint8_t holder = find_vm(emitter);
 
 	if (holder == NO_REGISTER)
-		load_frame(emitter, dst);
+		load_vm(emitter, dst);
 	else if (!mirror_of(emitter, dst)->is_vm)
 		emit(emitter, insn_alu(MOV64, dst, holder));
 }
 
-/* Gives every register a shape that is the same on all paths. */
+/* The primer builds one state for an edge, so all paths must agree on each type and width. */
 static void
-settle_mirror(struct emitter *emitter)
+settle_registers(struct emitter *emitter)
 {
 	registers_t live = emitter->live[emitter->index];
 
@@ -228,12 +228,12 @@ settle_mirror(struct emitter *emitter)
 		give_back(emitter);
 	}
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++) {
-		const struct validator_reg *seen = mirror_of(emitter, reg);
+		const struct validator_reg *believed = mirror_of(emitter, reg);
 
-		if (seen->type == VALIDATOR_MIXED ||
-		    (seen->type == VALIDATOR_UNDEFINED && seen->width == WIDTH_MIXED))
+		if (believed->type == VALIDATOR_MIXED ||
+		    (believed->type == VALIDATOR_UNDEFINED && believed->width == WIDTH_MIXED))
 			emit(emitter, insn_alu(BPF_ALU64 | BPF_XOR, reg, reg));
-		else if (seen->width == WIDTH_MIXED)
+		else if (believed->width == WIDTH_MIXED)
 			emit(emitter, insn_alu(MOV64, reg, reg));
 	}
 }
@@ -267,7 +267,7 @@ emit_comparison(struct emitter *emitter, struct insn comparison)
 	bool prime = emitted->primed && emitter->now.merged;
 
 	if (prime)
-		settle_mirror(emitter);
+		settle_registers(emitter);
 	emitter->now.merged = false;
 
 	struct arrival taken = emitter->now;
@@ -295,7 +295,7 @@ emit_insn(struct emitter *emitter, struct insn insn)
 		insn.dst = usable_base(emitter, &insn, insn.dst);
 		emit(emitter, insn);
 	} else if (insn.code == (MOV64 | BPF_X) && insn.src == R10) {
-		emit_frame_copy(emitter, insn.dst);
+		emit_vm_copy(emitter, insn.dst);
 	} else if (insn.code == OP_CONSTANT && insn.imm == 0) {
 		emit(emitter, insn_alu(BPF_ALU64 | BPF_XOR, insn.dst, insn.dst));
 	} else {
@@ -380,7 +380,6 @@ emit_body(const struct insns *list, struct emitted *emitted)
 		.list = list,
 		.live = live,
 		.emitted = emitted,
-
 		.spilled = NO_REGISTER,
 		.arrivals = calloc(list->count, sizeof(*emitter.arrivals)),
 	};

@@ -27,8 +27,7 @@ struct emitted {
 	struct addresses addresses;
 	registers_t used;
 	uint32_t executed; /* the instructions from here on never run */
-	/* A comparison that is never true at run time, and leads the validator to the primer first.
-	 */
+	/* This comparison is never true in a run, but leads the validator to the primer first. */
 	uint32_t side_door;
 	struct primed_branch *branches;
 	uint32_t branch_count;

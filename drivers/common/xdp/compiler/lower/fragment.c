@@ -4,7 +4,7 @@
  * Cuts the program into fragments that librte_bpf accepts: no loops, and a bounded size.
  *
  * A fragment is a range of instructions with numbered entries. To go backwards or into another
- * range, it carries the live registers into the frame and returns a stop that names the entry.
+ * range, it stores the live registers in the vm_state and returns a stop that names the entry.
  */
 
 #include <errno.h>

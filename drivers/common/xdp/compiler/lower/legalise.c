@@ -72,7 +72,7 @@ legalise_give_back(struct legaliser *legaliser)
 }
 
 static void
-add_frame_address(struct legaliser *legaliser, uint8_t reg, int32_t offset)
+add_vm_address(struct legaliser *legaliser, uint8_t reg, int32_t offset)
 {
 	legalise_add(legaliser, insn_alu(MOV64, reg, R10));
 	if (offset != 0)
@@ -85,7 +85,7 @@ legalise_readable(struct legaliser *legaliser, uint8_t reg)
 	if (reg != R10)
 		return reg;
 	reg = legalise_borrow(legaliser);
-	add_frame_address(legaliser, reg, VM_OFFSET(stack) + STACK_TOP(legaliser->insn->depth));
+	add_vm_address(legaliser, reg, VM_OFFSET(stack) + STACK_TOP(legaliser->insn->depth));
 	return reg;
 }
 
@@ -97,7 +97,7 @@ legalise_known_result(struct legaliser *legaliser)
 
 	constant.is_pointer = fact->result == RESULT_ADDRESS;
 	if (fact->result == RESULT_IN_VM)
-		add_frame_address(legaliser, legaliser->insn->dst, fact->constant);
+		add_vm_address(legaliser, legaliser->insn->dst, fact->constant);
 	else if (fact->result != RESULT_COMPUTED)
 		legalise_add(legaliser, constant);
 	return fact->result != RESULT_COMPUTED;

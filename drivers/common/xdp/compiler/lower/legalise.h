@@ -2,7 +2,7 @@
 
 /*
  * Legalising rewrites a verified program in the instructions that every engine of librte_bpf runs
- * correctly, and adds the checks that the verifier left. From here on r10 stands for the frame.
+ * correctly, and adds the checks that the verifier left. From here on r10 points to the vm_state.
  */
 
 #ifndef XDP_LOWER_LEGALISE_H
@@ -15,7 +15,7 @@ struct legaliser {
 	struct unit *unit;
 	struct insns *out;   /* label i is instruction i of the verified program */
 	struct insns faults; /* they go last, each under the label in its `target` */
-	uint8_t *base_slots; /* for each call: 1 + its slot in the frame's bases, or 0 */
+	uint8_t *base_slots; /* for each call: 1 + its slot in vm_state.bases, or 0 */
 	bool *restored;	     /* for each OP_SAVE */
 	bool searches_long;  /* a check may go through many inner maps */
 
@@ -60,7 +60,7 @@ void legalise_native_call(struct legaliser *legaliser, xdp_helper_fn *function,
 void legalise_name_code(struct legaliser *legaliser, uint8_t scratch);
 
 /*
- * Calls a function of checks.h with (frame, argument) in the middle of an instruction. Only the
+ * Calls a function of checks.h with (vm, argument) in the middle of an instruction. Only the
  * register that the instruction defines changes. `fault` is NULL if the function cannot fail.
  */
 void legalise_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32_t argument,

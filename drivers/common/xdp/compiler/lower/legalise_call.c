@@ -33,7 +33,7 @@ inline_array_lookup(struct legaliser *legaliser)
 	if (call->key_min == call->key_max && call->key_max < map->attr.max_entries) {
 		add_address(legaliser, map->values + (size_t)call->key_min * map->value_stride);
 	} else {
-		legalise_add(legaliser, call->key_in_frame
+		legalise_add(legaliser, call->key_in_vm
 						? insn_load(BPF_W, R1, R10, call->key_offset)
 						: insn_load(BPF_W, R1, R2, 0));
 		if (call->key_max >= map->attr.max_entries) {
@@ -57,7 +57,7 @@ inline_array_lookup(struct legaliser *legaliser)
 
 /* Returns how many arguments the helper takes. */
 static unsigned int
-pass_frame(struct legaliser *legaliser, const struct xdp_helper *helper)
+pass_vm(struct legaliser *legaliser, const struct xdp_helper *helper)
 {
 	unsigned int count = 0;
 
@@ -108,7 +108,7 @@ call_helper(struct legaliser *legaliser)
 {
 	const struct xdp_helper *helper = insn_object(legaliser->insn);
 	const struct call *call = &legaliser->fact->call;
-	unsigned int count = pass_frame(legaliser, helper);
+	unsigned int count = pass_vm(legaliser, helper);
 	bool searches = call->checked || (helper->flags & XDP_HELPER_FOLLOWS_POINTERS);
 	bool slow = call->bulky || (helper->flags & XDP_HELPER_SLOW) ||
 		    (searches && legaliser->searches_long);
@@ -128,7 +128,7 @@ call_helper(struct legaliser *legaliser)
 	}
 }
 
-/* The verifier takes an unset register for 0. Tidying drops those that nobody reads. */
+/* The verifier takes an unset register for 0. The optimiser drops those that nobody reads. */
 static void
 zero_argument_registers(struct legaliser *legaliser)
 {

@@ -14,7 +14,7 @@
 struct primer {
 	struct emitted *emitted;
 	struct validator_state mirror;
-	registers_t general; /* registers whose range is the widest that their shape allows */
+	registers_t general; /* registers whose range is the widest that their type allows */
 };
 
 static XDP_HELPER(never_called)

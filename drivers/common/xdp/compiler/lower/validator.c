@@ -17,12 +17,12 @@ addresses_contain(const struct addresses *addresses, int64_t value)
 }
 
 static void
-lose_range(struct validator_reg *seen)
+lose_range(struct validator_reg *reg)
 {
-	if (seen->type == VALIDATOR_USABLE)
-		seen->type = VALIDATOR_POINTER;
-	seen->offset = 0;
-	seen->low = false;
+	if (reg->type == VALIDATOR_USABLE)
+		reg->type = VALIDATOR_POINTER;
+	reg->offset = 0;
+	reg->low = false;
 }
 
 static void

@@ -39,7 +39,7 @@ struct validator_reg {
 	uint8_t type;
 	uint8_t width;
 	bool low;   /* its unsigned minimum is small, so a pointer compared with it stays usable */
-	bool is_vm; /* it really holds the frame's address */
+	bool is_vm; /* it really holds the vm_state's address */
 	uint32_t offset;
 };
 

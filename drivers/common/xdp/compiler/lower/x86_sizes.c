@@ -19,9 +19,9 @@ struct sizer {
 	const struct insns *list;
 	uint32_t executed;
 	uint32_t exit;
-	int32_t *offsets; /* of this pass behind the instruction at hand, of the last one before it
-			   */
-	uint32_t saved;	  /* the callee-saved registers seen so far */
+	/* Those up to the instruction at hand are of this pass, the others of the pass before. */
+	int32_t *offsets;
+	uint32_t saved; /* the callee-saved registers seen so far */
 	bool aligns_stack;
 	bool misses;
 };

@@ -13,7 +13,7 @@ static const struct xdp_helper tail_call = {
 
 struct arguments {
 	const struct xdp_helper *helper;
-	const struct xdpmd_map *map; /* NULL unless its shape is known */
+	const struct xdpmd_map *map; /* NULL unless its attributes are known */
 	struct reach memory[XDP_HELPER_ARGS];
 	int memory_count;
 };
@@ -72,7 +72,7 @@ check_memory(const struct step *step, struct arguments *arguments, int index)
 	if (access.check != CHECK_NONE || access.nullable)
 		leave_to_check(&step->fact->call, index, access.regions);
 	if (arg->kind == XDP_ARG_KEY) {
-		step->fact->call.key_in_frame = access.in_vm;
+		step->fact->call.key_in_vm = access.in_vm;
 		step->fact->call.key_offset = access.vm_offset;
 	}
 	if (reach.size > PACKET_SIZE_MAX && (access.regions & (REGION_VALUE | REGION_RECORD)))
@@ -138,7 +138,7 @@ plan_array_lookup(const struct step *step)
 	if (call->checked || call->map == NULL || call->map->values == NULL ||
 	    step->insn->off != REGISTERS_ARGUMENTS(2))
 		return false;
-	if (call->key_in_frame) {
+	if (call->key_in_vm) {
 		uint32_t offset = call->key_offset - VM_OFFSET(stack);
 
 		key = stack_load(step->state, offset, offset + 4, 4).number;

@@ -14,7 +14,7 @@ start_of(const struct reach *reach)
 	return number_add(reach->pointer.number, number_constant(reach->offset));
 }
 
-/* The bytes of the frame's stacks that the access may touch once it has passed its check. */
+/* The bytes of the stacks that the access may touch once it has passed its check. */
 static bool
 find_stack_span(const struct step *step, const struct reach *reach, uint32_t *from, uint32_t *to)
 {

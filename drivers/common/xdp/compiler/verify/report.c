@@ -97,7 +97,7 @@ note_tail_call(struct unit *unit, const struct fact *fact)
 }
 
 static int
-judge(struct unit *unit, uint32_t index)
+report_insn(struct unit *unit, uint32_t index)
 {
 	const struct insn *insn = &unit->insns.at[index];
 	const struct fact *fact = &unit->facts[index];
@@ -146,6 +146,6 @@ unit_report(struct unit *unit)
 
 	for (uint32_t i = 0; i < unit->insns.count && result == 0; i++)
 		if (unit->facts[i].reached)
-			result = judge(unit, i);
+			result = report_insn(unit, i);
 	return result;
 }

@@ -24,11 +24,10 @@ enum value_flag {
 	VALUE_NULLABLE = 1 << 0,
 	VALUE_FROM_META = 1 << 1, /* a packet pointer that may count from data_meta, not data */
 	VALUE_READ_ONLY = 1 << 2,
-	/* The kernel's verifier, which follows each path and knows more of bits, may know more of
-	 * it. */
+	/* The kernel may know it better, since its verifier follows each path and each bit. */
 	VALUE_VAGUE = 1 << 3,
 	/* These hold on all paths, where those above hold on some. */
-	VALUE_EXACT = 1 << 4,	 /* `map` is the very map, not only one of its shape */
+	VALUE_EXACT = 1 << 4,	 /* `map` is the very map, not only one with its attributes */
 	VALUE_UNSET = 1 << 5,	 /* never written; the lowering makes it 0 */
 	VALUE_STALE = 1 << 6,	 /* it was a packet pointer before the frame moved */
 	VALUE_HAS_ROOM = 1 << 7, /* a number that has a `room`, as an offset from data */

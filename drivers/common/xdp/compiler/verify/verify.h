@@ -23,7 +23,7 @@ struct access {
 	bool start_proven;
 	registers_t ends; /* the live registers that hold data_end */
 	bool aligned;
-	bool in_vm;		 /* its address is the frame's plus `vm_offset` */
+	bool in_vm;		 /* its address is the vm_state's plus `vm_offset` */
 	bool is_context_address; /* it loads data, data_end or data_meta */
 	int32_t vm_offset;
 	uint32_t limit;
@@ -36,9 +36,9 @@ struct call {
 	bool checked;
 	bool bulky; /* it may go through more bytes than a frame's buffer has */
 	uint8_t regions[XDP_HELPER_ARGS]; /* for xdp_checked_call() */
-	/* An inlined array look-up: the key's values, and its place if that is in the frame. */
+	/* An inlined array look-up: the key's values, and its place if that is in the vm_state. */
 	bool inlined;
-	bool key_in_frame;
+	bool key_in_vm;
 	int32_t key_offset;
 	uint32_t key_min;
 	uint32_t key_max;
@@ -48,7 +48,7 @@ enum result {
 	RESULT_COMPUTED,
 	RESULT_CONSTANT, /* always `constant` */
 	RESULT_ADDRESS,	 /* the same, and the address of a global variable */
-	RESULT_IN_VM,	 /* always the frame's address plus `constant` */
+	RESULT_IN_VM,	 /* always the vm_state's address plus `constant` */
 };
 
 /* What holds for one instruction on every path. */
@@ -56,15 +56,12 @@ struct fact {
 	bool reached;
 	bool falls_through;
 	bool jumps;
-	/* If it can only fail: why, and whether a path to it is sure enough to refuse the program.
-	 */
-	bool refused;
-	const char *fault;
+	bool refused;	   /* it can only fail, and a sure path leads to it: see struct state */
+	const char *fault; /* why it can only fail, or NULL */
 
 	uint8_t result;
 	int64_t constant;
-	/* The operands of arithmetic and comparisons, and a stored value. Pointers may be anything.
-	 */
+	/* The operands of arithmetic, comparisons and stores. A pointer counts as any number. */
 	struct number dst;
 	struct number src;
 	union {

@@ -22,8 +22,7 @@
 #define WORK_MAX 400000000
 #define STATE_MEMORY_MAX (512u << 20)
 
-/* How often a loop head may grow before it is widened to: the loop's constants, common sizes, all.
- */
+/* As a loop head keeps growing, it is widened to the loop's constants, common sizes, then all. */
 #define GROWTH_BEFORE_WIDENING 1
 #define GROWTH_BEFORE_COMMON_SIZES 40
 #define GROWTH_BEFORE_ANYTHING 60
@@ -267,6 +266,7 @@ compare(struct walk *walk, struct step *step)
 
 	bool jumps = step_assume(step, true);
 
+	/* The kernel may rule out either outcome, so a fault after this is no reason to refuse. */
 	if (vague && jumps && walk->alive)
 		walk->current.sure = walk->taken.sure = false;
 	return jumps;
