@@ -1,5 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+# The one list of the MACs. Each has a folder in net/, and C code learns of them from this header.
+macs = ['netsec', 'cpsw', 'dwmac', 'tsnep']
+
+configure_file(output: 'xdpmd_config.h', configuration: {
+        'XDPMD_MACS': '"net_' + '", "net_'.join(macs) + '"',
+        'XDPMD_MODELS': get_option('models').to_int(),
+})
+
 # DPDK installs its driver headers only on request, and Debian does not ask.
 driver_sdk_args = []
 if not cc.has_header('ethdev_driver.h', dependencies: dpdk, args: '-DALLOW_INTERNAL_API')
@@ -38,10 +46,15 @@ subdir('common/xdp')
 subdir('common/port')
 subdir('common/control')
 subdir('common/mac')
-subdir('common/model')
-foreach driver : ['netsec', 'cpsw', 'dwmac', 'tsnep', 'xdp', 'xsk']
+foreach driver : macs + ['xdp', 'xsk']
     subdir('net' / driver)
 endforeach
+if get_option('models')
+    subdir('common/model')
+    foreach mac : macs
+        subdir('net' / mac / 'model')
+    endforeach
+endif
 
 # Calls inside the plugin bind directly, as they do in the archive.
 xdpmd_archive = static_library('xdpmd_internal', sources, model_sources,

@@ -13,6 +13,7 @@
 #include "boundary.h"
 #include "port/port.h"
 #include "rig.h"
+#include "xdpmd_config.h"
 
 #ifdef WITH_CALLGRIND
 #include <valgrind/callgrind.h>
@@ -24,7 +25,7 @@
 
 #define BURSTS 128
 
-static const char *const macs[] = {"netsec", "cpsw", "dwmac", "tsnep"};
+static const char *const macs[] = {XDPMD_MACS};
 
 static const struct {
 	const char *name;
@@ -132,18 +133,16 @@ count_work(const struct rig *rig, const char *name)
 }
 
 static void
-count_case(const char *mac, size_t verdict, const char *pool_ops,
+count_case(const char *driver, size_t verdict, const char *pool_ops,
 	   void (*count)(const struct rig *rig, const char *name))
 {
 	struct rig_plan plan = verdicts[verdict].plan;
-	char driver[32];
 	char name[32];
 	struct rig rig;
 
-	snprintf(name, sizeof(name), "%s %s", mac, verdicts[verdict].name);
+	snprintf(name, sizeof(name), "%s %s", driver + strlen("net_"), verdicts[verdict].name);
 	if (!is_selected(name))
 		return;
-	snprintf(driver, sizeof(driver), "net_%s", mac);
 	plan.driver = driver;
 	plan.frame_length = 64;
 	plan.pool_ops = pool_ops;

@@ -14,6 +14,7 @@
 #include <rte_version.h>
 
 #include "xdpmd.h"
+#include "xdpmd_config.h"
 
 #define EXIT_USAGE 2
 #define MBUFS 1023
@@ -28,7 +29,7 @@
 static const char usage[] =
 	"Usage: xdpmd-selftest EAL-OPTIONS\n"
 	"\n"
-	"Resets each netsec, cpsw, dwmac or tsnep port, reads its PHY, and sends frames\n"
+	"Resets each port of a MAC, reads its PHY, and sends frames\n"
 	"through the MAC's and the PHY's loopback. No frame is meant to reach the cable.\n"
 	"The exit status is 0 if every step passed. Add register_trace=FILE to a port\n"
 	"for its register accesses.\n"
@@ -231,7 +232,7 @@ test_port(uint16_t port, const struct rte_eth_dev_info *info, struct rte_mempool
 static bool
 is_mac(const char *name)
 {
-	static const char *const drivers[] = {"net_netsec", "net_cpsw", "net_dwmac", "net_tsnep"};
+	static const char *const drivers[] = {XDPMD_MACS};
 
 	for (size_t i = 0; i < RTE_DIM(drivers); i++)
 		if (strncmp(name, drivers[i], strlen(drivers[i])) == 0)

@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("XDPMD_BUILD", ROOT / "build")).resolve()
 TOOL = BUILD / "app" / "xdpmd"
 PLUGIN = BUILD / "drivers" / "librte_net_xdpmd.so"
-MACS = ["netsec", "cpsw", "dwmac", "tsnep"]
+MACS = sorted(model.parent.name for model in ROOT.glob("drivers/net/*/model"))
 
 # Seconds. Only a test that is about to fail waits this long.
 PATIENCE = int(os.environ.get("XDPMD_PATIENCE", 120))

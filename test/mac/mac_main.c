@@ -10,13 +10,6 @@
 
 #define CASES_MAX 64
 
-static const struct fx_type types[] = {
-	{"net_netsec", "wire", NULL, true},
-	{"net_cpsw", "wire", "sibling", true},
-	{"net_dwmac", "wire", NULL, true},
-	{"net_tsnep", "wire", NULL, true},
-};
-
 static const char *const modes[] = {"model=inline", "model=thread"};
 
 static const struct port_case *const tables[] = {fault_cases, dma_cases, setting_cases,
@@ -37,9 +30,9 @@ expect_traffic(struct node *node, unsigned int frames)
 }
 
 static int
-run_row(size_t type, size_t mode, const char *rows, const char *cases)
+run_row(const struct fx_type *type, size_t mode, const char *rows, const char *cases)
 {
-	struct fx_row row = {&types[type], modes[mode]};
+	struct fx_row row = {type, modes[mode]};
 	struct CMUnitTest tests[CASES_MAX];
 	size_t count = 0;
 	char name[64];
@@ -48,7 +41,7 @@ run_row(size_t type, size_t mode, const char *rows, const char *cases)
 	for (size_t i = 0; i < RTE_DIM(tables); i++) {
 		for (const struct port_case *entry = tables[i]; entry->name != NULL; entry++) {
 			if ((mode > 0 && entry->scope != ON_EVERY_MAC_ROW) ||
-			    (type > 0 && entry->scope == ONCE) ||
+			    (entry->scope == ONCE && strcmp(type->driver, "net_netsec") != 0) ||
 			    fnmatch(cases, entry->name, 0) != 0)
 				continue;
 			RTE_VERIFY(count < CASES_MAX);
@@ -68,8 +61,8 @@ main(int argc, char **argv)
 	int failed = 0;
 
 	platform_start();
-	for (size_t type = 0; type < RTE_DIM(types); type++)
-		for (size_t mode = 0; mode < RTE_DIM(modes); mode++)
+	for (const struct fx_type *type = fx_types; type->driver != NULL; type++)
+		for (size_t mode = 0; type->is_mac && mode < RTE_DIM(modes); mode++)
 			failed += run_row(type, mode, argc > 1 ? argv[1] : "*",
 					  argc > 2 ? argv[2] : "*");
 	fixture_destroy();

@@ -11,4 +11,4 @@ test('maps', executable('test_maps', files(
                 'test_slots.c',
                 'test_threads.c',
         ), dependencies: [xdpmd_internal, test_support]),
-        env: test_env, suite: 'runtime', timeout: 300)
+        env: test_env, suite: ['runtime', 'threads'], timeout: 300)

@@ -14,10 +14,15 @@
 #define BURST 32
 #define PATIENCE_S 20
 
-const struct fx_type fx_types[FX_TYPES] = {
-	{"net_xdp", "port", NULL, false},      {"net_netsec", "wire", NULL, true},
-	{"net_cpsw", "wire", "sibling", true}, {"net_dwmac", "wire", NULL, true},
+const struct fx_type fx_types[] = {
+	{"net_xdp", "port", NULL, false},
+#if XDPMD_MODELS
+	{"net_netsec", "wire", NULL, true},
+	{"net_cpsw", "wire", "sibling", true},
+	{"net_dwmac", "wire", NULL, true},
 	{"net_tsnep", "wire", NULL, true},
+#endif
+	{NULL},
 };
 
 const struct fx_row *fx_row;

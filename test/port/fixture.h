@@ -12,6 +12,7 @@
 #include "port/cable.h"
 #include "port/platform.h"
 #include "support/check.h"
+#include "xdpmd_config.h"
 
 #define FX_RING 64
 /* So many frames may be under way at once without filling any ring. */
@@ -25,8 +26,8 @@ struct fx_type {
 	bool is_mac;
 };
 
-#define FX_TYPES 5
-extern const struct fx_type fx_types[FX_TYPES];
+/* An empty entry ends it. */
+extern const struct fx_type fx_types[];
 
 /* A type in one of its modes. */
 struct fx_row {

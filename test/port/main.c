@@ -13,6 +13,7 @@
 #include "port/cases.h"
 
 #define CASES_MAX 128
+#define TYPES_MAX 16
 
 static const struct mode {
 	const char *suffix;
@@ -24,17 +25,20 @@ static const struct mode {
 };
 
 static const struct port_case *const tables[] = {
-	verdict_cases,	 redirect_cases,   socket_cases,  program_cases,
-	lifecycle_cases, devargs_cases,	   feature_cases, offload_cases,
-	matrix_cases,	 inner_port_cases, tsnep_cases,
+	verdict_cases, redirect_cases, socket_cases,  program_cases, lifecycle_cases,
+	devargs_cases, feature_cases,  offload_cases, matrix_cases,  inner_port_cases,
+#if XDPMD_MODELS
+	tsnep_cases,
+#endif
 };
 
 const struct fx_row *
 row_of_type(unsigned int index)
 {
-	static struct fx_row rows[FX_TYPES];
+	static struct fx_row rows[TYPES_MAX];
 
-	if (index >= FX_TYPES)
+	RTE_VERIFY(index < TYPES_MAX);
+	if (fx_types[index].driver == NULL)
 		return NULL;
 	rows[index] = (struct fx_row){&fx_types[index], ""};
 	return &rows[index];
@@ -92,7 +96,7 @@ main(int argc, char **argv)
 	int failed = 0;
 
 	platform_start();
-	for (const struct fx_type *type = fx_types; type < &fx_types[FX_TYPES]; type++) {
+	for (const struct fx_type *type = fx_types; type->driver != NULL; type++) {
 		const struct mode *modes = type->is_mac ? mac_modes : &generic_mode;
 
 		for (size_t i = 0; i < (type->is_mac ? RTE_DIM(mac_modes) : 1); i++) {

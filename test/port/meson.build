@@ -19,15 +19,21 @@ port_suite = executable('port',
         'programs.c',
         'redirects.c',
         'sockets.c',
-        'tsnep.c',
         'verdicts.c',
+        get_option('models') ? 'tsnep.c' : [],
         c_args: '-DSOURCE_ROOT="' + meson.project_source_root() + '"',
         dependencies: port_fixture)
 
-foreach rows : ['xdp', 'netsec-*', 'cpsw-*', 'dwmac-*', 'tsnep-*']
-    test('port-' + rows.split('-')[0], port_suite, args: rows, env: test_env, suite: 'port',
+# A MAC that fx_types lacks fails for want of rows, and port-xdp runs every row that is left over.
+port_rows = {'xdp': '!(@0@-*)'.format('-*|'.join(macs))}
+if get_option('models')
+    foreach mac : macs
+        port_rows += {mac: mac + '-*'}
+    endforeach
+    test('port-dual-emac', executable('cpsw', 'cpsw.c', dependencies: port_fixture), env: test_env,
+            suite: ['port', 'threads'], depends: port_programs, timeout: 600)
+endif
+foreach name, rows : port_rows
+    test('port-' + name, port_suite, args: rows, env: test_env, suite: ['port', 'threads'],
             depends: port_programs, timeout: 600)
 endforeach
-
-test('port-dual-emac', executable('cpsw', 'cpsw.c', dependencies: port_fixture), env: test_env,
-        suite: 'port', depends: port_programs, timeout: 600)

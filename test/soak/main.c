@@ -126,7 +126,7 @@ main(int argc, char **argv)
 		return 2;
 	}
 	platform_start();
-	for (const struct fx_type *type = fx_types; type < &fx_types[FX_TYPES]; type++) {
+	for (const struct fx_type *type = fx_types; type->driver != NULL; type++) {
 		if (argc > 3 && strcmp(argv[3], type->driver) != 0)
 			continue;
 		ran++;

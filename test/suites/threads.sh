@@ -10,4 +10,4 @@ build=$root/build/threads
 configure_sanitized "$build" thread -Wno-tsan -DRTE_FORCE_INTRINSICS -DRTE_USE_C11_MEM_MODEL
 compile "$build" test/maps/test_maps test/port/{port,cpsw} test/bpf/port/port.bpf.o
 export TSAN_OPTIONS=suppressions=$root/test/support/threads.supp XDPMD_ROWS='@(xdp|*-thread)'
-unit_tests "$build" maps port-{xdp,netsec,cpsw,dwmac,tsnep,dual-emac}
+unit_tests "$build" --suite threads

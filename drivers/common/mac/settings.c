@@ -32,13 +32,31 @@ parse_phy_address(const struct port_arg *arg, const char *value, void *field)
 	return result;
 }
 
+static int
+refuse_without_models(void)
+{
+	return xdp_fail(ENOTSUP, "this plugin was built without models: give dev=NAME for a real "
+				 "device, or build it with -Dmodels=true");
+}
+
+/* Any devarg that only a model takes. Its entry shows whether it is a choice, a number or text. */
+static int
+parse_for_model(const struct port_arg *arg, const char *value, void *field)
+{
+	if (mac_model_bus == NULL)
+		return refuse_without_models();
+	if (arg->choices != NULL)
+		return port_arg_choice(arg, value, field);
+	return (arg->max != 0 ? port_arg_number : port_arg_text)(arg, value, field);
+}
+
 const struct port_arg mac_port_args[] = {
-	{"wire", port_arg_text, FIELD(wire)},
-	{"sibling", port_arg_text, FIELD(sibling)},
+	{"wire", parse_for_model, FIELD(wire)},
+	{"sibling", parse_for_model, FIELD(sibling)},
 	{"mac_port", port_arg_number, FIELD(mac_port), .min = 1, .max = MAC_PORTS},
 	{"mac", parse_address, FIELD(address)},
 	{"phy_address", parse_phy_address, FIELD(phy_address), .max = MAC_PHY_ADDRESSES - 1},
-	{"model_fault", port_arg_text, FIELD(model_fault)},
+	{"model_fault", parse_for_model, FIELD(model_fault)},
 	{0},
 };
 
@@ -51,10 +69,10 @@ const struct port_arg mac_device_args[] = {
 	{"bounce", port_arg_number, FIELD(device.bounce), .max = 1},
 	{"register_trace", port_arg_text, FIELD(device.register_trace)},
 	{"clock_hz", port_arg_number, FIELD(device.clock_hz), .min = 1000000, .max = 2000000000},
-	{"model", port_arg_choice, FIELD(device.model), .choices = model_modes},
-	{"model_dma", port_arg_choice, FIELD(device.model_dma), .choices = coherences},
-	{"model_seed", port_arg_number, FIELD(device.model_seed), .max = UINT32_MAX},
-	{"model_profile", port_arg_text, FIELD(device.model_profile)},
+	{"model", parse_for_model, FIELD(device.model), .choices = model_modes},
+	{"model_dma", parse_for_model, FIELD(device.model_dma), .choices = coherences},
+	{"model_seed", parse_for_model, FIELD(device.model_seed), .max = UINT32_MAX},
+	{"model_profile", parse_for_model, FIELD(device.model_profile)},
 	{0},
 };
 
@@ -98,6 +116,8 @@ mac_settings_check(const struct mac_settings *settings, bool mapped)
 
 	if (mapped && (dev || wire))
 		return xdp_fail(EINVAL, "a PCI device takes neither dev= nor wire=");
+	if (!mapped && !dev && mac_model_bus == NULL)
+		return refuse_without_models();
 	if (!mapped && dev == wire)
 		return xdp_fail(
 			EINVAL,

@@ -8,11 +8,3 @@ sources += files(
         'cpsw_rxtx.c',
         'cpsw_switch.c',
 )
-
-model_sources += files(
-        'model/ale.c',
-        'model/channels.c',
-        'model/device.c',
-        'model/frames.c',
-        'model/mdio.c',
-)

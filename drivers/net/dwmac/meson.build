@@ -12,13 +12,3 @@ sources += files(
         'dwmac_rxtx.c',
         'dwmac_serdes.c',
 )
-model_sources += files(
-        'model/audit.c',
-        'model/device.c',
-        'model/filter.c',
-        'model/mac.c',
-        'model/mdio.c',
-        'model/ring.c',
-        'model/rx.c',
-        'model/tx.c',
-)

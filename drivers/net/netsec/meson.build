@@ -6,9 +6,3 @@ sources += files(
         'netsec_gmac.c',
         'netsec_rxtx.c',
 )
-
-model_sources += files(
-        'model/device.c',
-        'model/gmac.c',
-        'model/rings.c',
-)

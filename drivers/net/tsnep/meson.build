@@ -6,10 +6,3 @@ sources += files(
         'tsnep_flow.c',
         'tsnep_rxtx.c',
 )
-
-model_sources += files(
-        'model/clock.c',
-        'model/device.c',
-        'model/frames.c',
-        'model/ring.c',
-)

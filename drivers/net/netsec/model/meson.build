@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+model_sources += files('device.c', 'gmac.c', 'rings.c')
