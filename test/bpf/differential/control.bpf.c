@@ -2,6 +2,8 @@
 
 /* Loops, functions, callbacks and tail calls. */
 
+#include <linux/version.h>
+
 #include "probe.h"
 
 PROBE(loop_over_frame)
@@ -202,18 +204,19 @@ PROBE(reader_section)
 	bpf_rcu_read_unlock();
 }
 
-/* Only newer kernel headers have struct bpf_iter_num. libbpf ignores what follows "___". */
-struct bpf_iter_num___own {
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+struct bpf_iter_num {
 	__u64 opaque;
 };
+#endif
 
-extern int bpf_iter_num_new(struct bpf_iter_num___own *iterator, int start, int end) __ksym;
-extern int *bpf_iter_num_next(struct bpf_iter_num___own *iterator) __ksym;
-extern void bpf_iter_num_destroy(struct bpf_iter_num___own *iterator) __ksym;
+extern int bpf_iter_num_new(struct bpf_iter_num *iterator, int start, int end) __ksym;
+extern int *bpf_iter_num_next(struct bpf_iter_num *iterator) __ksym;
+extern void bpf_iter_num_destroy(struct bpf_iter_num *iterator) __ksym;
 
 PROBE(iterator)
 {
-	struct bpf_iter_num___own iterator;
+	struct bpf_iter_num iterator;
 	int start = in[0] % 2 ? (__s8)in[1] : -(1 << 24), *number;
 
 	RECORD(bpf_iter_num_new(&iterator, start, (__s8)in[2]));
