@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-custom_target(input: 'subject.bpf.c', output: 'subject.bpf.o',
+custom_target(input: 'subject.bpf.c', output: 'subject.bpf.o', depend_files: '../bpf/common.h',
         command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
 
 fuzz_sources = files('code.c', 'control.c', 'devargs.c', 'fuzz.c', 'instructions.c',

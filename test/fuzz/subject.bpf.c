@@ -2,9 +2,7 @@
 
 /* Maps and variables of every form that a maps file can set. */
 
-#include <linux/bpf.h>
-
-#include <bpf/bpf_helpers.h>
+#include "../bpf/common.h"
 
 struct rule {
 	enum {
@@ -30,15 +28,6 @@ struct prefix {
 	__u32 length;
 	__be32 address;
 };
-
-#define MAP(name, kind, key_type, value_type, entries, flags)                                      \
-	struct {                                                                                   \
-		__uint(type, BPF_MAP_TYPE_##kind);                                                 \
-		__type(key, key_type);                                                             \
-		__type(value, value_type);                                                         \
-		__uint(max_entries, entries);                                                      \
-		__uint(map_flags, flags);                                                          \
-	} name SEC(".maps")
 
 MAP(rules, HASH, __u32, struct rule, 4, 0);
 MAP(counts, PERCPU_ARRAY, __u32, __u64, 2, 0);

@@ -13,5 +13,5 @@ endforeach
 foreach variant : variants
     custom_target(input: variant[0] + '.bpf.c', output: variant[1] + '.bpf.o',
             command: [bpf_cc, variant[2], '-c', '@INPUT@', '-o', '@OUTPUT@'],
-            depend_files: 'probe.h', build_by_default: true)
+            depend_files: ['probe.h', '../common.h'], build_by_default: true)
 endforeach

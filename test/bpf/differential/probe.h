@@ -8,9 +8,7 @@
 #ifndef PROBE_H
 #define PROBE_H
 
-#include <linux/bpf.h>
-
-#include <bpf/bpf_helpers.h>
+#include "../common.h"
 
 #define INPUTS 8
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -42,14 +40,5 @@ volatile __u64 results[256];
 	static __always_inline void name##_body(struct xdp_md *ctx, __u64 *in)
 
 #define PROBE(name) PROBE_IN("xdp", name)
-
-#define MAP(name, kind, key_type, value_type, entries, flags)                                      \
-	struct {                                                                                   \
-		__uint(type, BPF_MAP_TYPE_##kind);                                                 \
-		__type(key, key_type);                                                             \
-		__type(value, value_type);                                                         \
-		__uint(max_entries, entries);                                                      \
-		__uint(map_flags, flags);                                                          \
-	} name SEC(".maps")
 
 #endif

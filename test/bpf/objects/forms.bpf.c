@@ -6,7 +6,7 @@
 
 #include <linux/in6.h>
 
-#include "common.h"
+#include "../common.h"
 
 enum action {
 	ALLOW = 1,

@@ -2,7 +2,7 @@
 
 /* Maps as iproute2 defined them, in a file without BTF, and a function without a type or a size. */
 
-#include "common.h"
+#include "../common.h"
 
 struct bpf_elf_map {
 	__u32 type, key_size, value_size, max_entries, flags, id, pinning, inner_id, inner_key;

@@ -4,5 +4,5 @@ foreach name, arguments : {'forms': [], 'iproute2': ['-g0'], 'monitor': [], 'rel
         'sections': []}
     custom_target(input: name + '.bpf.c', output: name + '.bpf.o',
             command: [bpf_cc, arguments, '-c', '@INPUT@', '-o', '@OUTPUT@'],
-            depend_files: 'common.h', build_by_default: true)
+            depend_files: '../common.h', build_by_default: true)
 endforeach

@@ -2,7 +2,7 @@
 
 /* For the tool: the last byte of a frame says what to do with it. */
 
-#include "common.h"
+#include "../common.h"
 
 MAP_OF(HASH, __u32, __u64, 0) flows SEC(".maps");
 MAP_OF(PERCPU_ARRAY, __u32, __u64, 1) seen SEC(".maps");

@@ -2,7 +2,7 @@
 
 /* CO-RE and externs. The structures here differ from the kernel's on purpose. */
 
-#include "common.h"
+#include "../common.h"
 
 #include <bpf/bpf_core_read.h>
 

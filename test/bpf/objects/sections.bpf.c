@@ -2,7 +2,7 @@
 
 /* Programs of every naming, some of them not XDP, and a map that xdpmd lacks. */
 
-#include "common.h"
+#include "../common.h"
 
 MAP_OF(SOCKMAP, __u32, __u32, 1) peers SEC(".maps");
 static MAP_OF(ARRAY, __u32, __u32, 1) first SEC(".maps");

@@ -2,10 +2,7 @@
 
 /* The programs of the port suite. */
 
-#include <linux/bpf.h>
-
-#include <bpf/bpf_helpers.h>
-
+#include "../common.h"
 #include "script.h"
 
 #define META_MAX 32
@@ -25,12 +22,7 @@ REDIRECT_MAP(hashed_ports, BPF_MAP_TYPE_DEVMAP_HASH, struct bpf_devmap_val);
 REDIRECT_MAP(cpus, BPF_MAP_TYPE_CPUMAP, struct bpf_cpumap_val);
 REDIRECT_MAP(sockets, BPF_MAP_TYPE_XSKMAP, __u32);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, __u64);
-} tally SEC(".maps");
+MAP(tally, ARRAY, __u32, __u64, 1, 0);
 
 extern int bpf_xdp_metadata_rx_timestamp(const struct xdp_md *ctx, __u64 *time) __ksym;
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the programs for the tests of the loader, the maps file and the tool share. */
+/* What the tests' BPF programs share. */
 
 #ifndef COMMON_H
 #define COMMON_H
@@ -17,6 +17,9 @@
 		__uint(max_entries, entries);                                                      \
 		__VA_ARGS__;                                                                       \
 	}
+
+#define MAP(name, kind, key_type, value_type, entries, flags)                                      \
+	MAP_OF(kind, key_type, value_type, entries, __uint(map_flags, flags)) name SEC(".maps")
 
 #define RETURNS(section, name, result)                                                             \
 	SEC(section) int name(struct xdp_md *ctx)                                                  \
