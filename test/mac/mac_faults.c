@@ -7,30 +7,12 @@
 
 #define LAPS (3 * FX_RING)
 
-struct events {
-	unsigned int links;
-	unsigned int resets;
-};
-
-static struct events events;
-
-static unsigned int
-count_of(const unsigned int *count)
-{
-	return __atomic_load_n(count, __ATOMIC_ACQUIRE);
-}
-
 static struct node *
 watched_port(const char *devargs)
 {
 	struct node *node = fx_port(.program = "obey", .devargs = devargs, .conf.intr_conf.lsc = 1);
 
-	/* A closed port keeps its callbacks, so these may be registered already. */
-	events = (struct events){0};
-	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, fx_count_event,
-				      &events.links);
-	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET, fx_count_event,
-				      &events.resets);
+	node_watch(node, RTE_ETH_EVENT_INTR_RESET);
 	return node;
 }
 
@@ -44,20 +26,11 @@ tick(const struct node *node, unsigned int seconds)
 	port_unlock();
 }
 
-static bool
-is_up(const struct node *node)
-{
-	struct rte_eth_link link;
-
-	assert_ok(rte_eth_link_get_nowait(node->id, &link));
-	return link.link_status == RTE_ETH_LINK_UP;
-}
-
 static void
 expect_request_for_reset(const struct node *node, const char *cause)
 {
-	fx_until(count_of(&events.resets) > 0);
-	assert_false(is_up(node));
+	fx_until(node_events(node, RTE_ETH_EVENT_INTR_RESET) > 0);
+	assert_false(node_link(node).link_status);
 	assert_contains(platform_take_log(), cause);
 }
 
@@ -69,7 +42,7 @@ reset_and_resume(struct node *node)
 	assert_true(rte_mempool_full(node->options.pool));
 	node_start(node);
 	expect_traffic(node, FX_RING);
-	assert_int_equal(count_of(&events.resets), 1);
+	assert_int_equal(node_events(node, RTE_ETH_EVENT_INTR_RESET), 1);
 }
 
 /* Every fifth frame is struck, and the others must be whole. Returns the statistics. */
@@ -121,15 +94,16 @@ PORT_TEST(a_link_flap_is_reported_and_survived)
 	struct node *node = watched_port(NULL);
 
 	expect_traffic(node, 10);
+	node_watch(node, RTE_ETH_EVENT_INTR_LSC);
 	model_fault_inject(model_of_port(node->id), MODEL_FAULT_LINK_FLAP, 0, 0);
 
 	const struct frame *frame = node_play(node, (struct script){1, {XDP_PASS}}, FRAME_MIN);
 
-	fx_until(count_of(&events.links) == 2);
-	assert_true(is_up(node));
+	fx_until(node_events(node, RTE_ETH_EVENT_INTR_LSC) == 2);
+	assert_true(node_link(node).link_status);
 	expect_passed(node, frame);
 	expect_traffic(node, LAPS);
-	assert_int_equal(count_of(&events.resets), 0);
+	assert_int_equal(node_events(node, RTE_ETH_EVENT_INTR_RESET), 0);
 }
 
 PORT_TEST(a_stalled_tx_engine_asks_for_a_reset)
@@ -166,7 +140,7 @@ PORT_TEST(a_blocked_cable_is_no_stall)
 	} while (rte_eth_tx_burst(node->id, 0, &mbuf, 1) == 1);
 	rte_pktmbuf_free(mbuf);
 	tick(node, 3);
-	assert_true(is_up(node));
+	assert_true(node_link(node).link_status);
 }
 
 PORT_TEST(a_device_that_vanishes_is_let_go_and_taken_back)
@@ -272,7 +246,7 @@ PORT_TEST(frames_may_arrive_at_a_port_without_rx_queues)
 	for (unsigned int i = 0; i < FX_WINDOW; i++)
 		node_transmit(node, 0, frame_to_mbuf(&frame, node->options.pool, 0));
 	tick(node, 1);
-	assert_true(is_up(node));
+	assert_true(node_link(node).link_status);
 }
 
 PORT_TEST(a_start_without_mbufs_can_be_repeated)

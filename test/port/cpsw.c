@@ -114,7 +114,6 @@ PORT_TEST(a_closed_port_leaves_its_place_to_a_new_one)
 PORT_TEST(a_blocked_or_unplugged_port_does_not_hold_up_the_other)
 {
 	struct pair ports = two_ports();
-	struct rte_eth_link link = {.link_status = RTE_ETH_LINK_UP};
 
 	__atomic_store_n(&ports.first->cable->blocked, true, __ATOMIC_RELAXED);
 	while (node_xstat(ports.first, "xdp_tx_errors") == 0) {
@@ -123,7 +122,7 @@ PORT_TEST(a_blocked_or_unplugged_port_does_not_hold_up_the_other)
 	}
 	check_bounces(ports.second, 2 * FX_RING);
 	model_set_carrier(model_of_port(ports.first->id), 0, false);
-	fx_until(rte_eth_link_get_nowait(ports.first->id, &link) == 0 && !link.link_status);
+	fx_until(!node_link(ports.first).link_status);
 	check_bounces(ports.second, 2 * FX_RING);
 }
 
@@ -228,23 +227,18 @@ reset_both(struct pair ports, void (*strike)(struct model *model),
 {
 	struct node *nodes[] = {ports.first, ports.second};
 	struct model *model = model_of_port(ports.first->id);
-	static unsigned int events;
 
-	events = 0;
 	for (size_t i = 0; i < RTE_DIM(nodes); i++)
-		assert_ok(rte_eth_dev_callback_register(nodes[i]->id, RTE_ETH_EVENT_INTR_RESET,
-							fx_count_event, &events));
+		node_watch(nodes[i], RTE_ETH_EVENT_INTR_RESET);
 	strike(model);
-	fx_until(__atomic_load_n(&events, __ATOMIC_RELAXED) == RTE_DIM(nodes));
+	for (size_t i = 0; i < RTE_DIM(nodes); i++)
+		fx_until(node_events(nodes[i], RTE_ETH_EVENT_INTR_RESET) == 1);
 	if (heal != NULL)
 		heal(model);
 	for (size_t i = 0; i < RTE_DIM(nodes); i++)
 		node_stop(nodes[i]);
-	for (size_t i = 0; i < RTE_DIM(nodes); i++) {
-		fx_until(rte_eth_dev_callback_unregister(nodes[i]->id, RTE_ETH_EVENT_INTR_RESET,
-							 fx_count_event, &events) == 0);
+	for (size_t i = 0; i < RTE_DIM(nodes); i++)
 		assert_ok(rte_eth_dev_reset(nodes[i]->id));
-	}
 	for (size_t i = 0; i < RTE_DIM(nodes); i++)
 		check_bounces(node_start(nodes[i]), FX_RING);
 }

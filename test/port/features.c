@@ -6,37 +6,23 @@
 
 static const struct script pass = {.step.action = XDP_PASS};
 
-static struct rte_eth_link
-link_of(const struct node *node)
-{
-	struct rte_eth_link link;
-
-	assert_ok(rte_eth_link_get_nowait(node->id, &link));
-	return link;
-}
-
 PORT_TEST(the_link_has_a_speed_and_reports_its_changes)
 {
-	static unsigned int events;
 	struct node *node = fx_port(.conf.intr_conf.lsc = 1);
-	struct rte_eth_link link = link_of(node);
+	struct rte_eth_link link = node_link(node);
 
 	assert_int_equal(link.link_duplex, RTE_ETH_LINK_FULL_DUPLEX);
 	assert_true(rte_eth_speed_bitflag(link.link_speed, link.link_duplex) &
 		    node->info.speed_capa);
 
-	__atomic_store_n(&events, 0, __ATOMIC_RELAXED);
-	assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, fx_count_event,
-						&events));
+	node_watch(node, RTE_ETH_EVENT_INTR_LSC);
 	assert_ok(rte_eth_dev_set_link_down(node->id));
-	fx_until(!link_of(node).link_status && __atomic_load_n(&events, __ATOMIC_RELAXED) > 0);
+	fx_until(!node_link(node).link_status && node_events(node, RTE_ETH_EVENT_INTR_LSC) > 0);
 	assert_ok(rte_eth_dev_set_link_up(node->id));
-	fx_until(link_of(node).link_status && __atomic_load_n(&events, __ATOMIC_RELAXED) > 1);
-	fx_until(rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_LSC, fx_count_event,
-						 &events) == 0);
+	fx_until(node_link(node).link_status && node_events(node, RTE_ETH_EVENT_INTR_LSC) > 1);
 	expect_passed(node, node_play(node, pass, FRAME_MIN));
 	node_stop(node);
-	assert_false(link_of(node).link_status);
+	assert_false(node_link(node).link_status);
 }
 
 /* A broadcast follows the frame, so that a filtered one need not be waited for. */

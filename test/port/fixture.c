@@ -5,9 +5,11 @@
 #include <limits.h>
 #include <sched.h>
 
+#include <rte_alarm.h>
 #include <rte_bus_vdev.h>
 #include <rte_cycles.h>
 
+#include "port/port.h"
 #include "support/failing_alloc.h"
 
 #define SOCKETS 2
@@ -28,8 +30,8 @@ const struct fx_type fx_types[] = {
 const struct fx_row *fx_row;
 
 static struct node nodes[CABLE_COUNT + SOCKETS];
-static unsigned int port_count;
-static unsigned int socket_count;
+static unsigned int ports_used;
+static unsigned int sockets_used;
 static struct xdpmd_object *object;
 static bool sound;
 
@@ -55,13 +57,13 @@ blank_node(unsigned int index, const struct node_options *options, enum platform
 struct node *
 node_reserve(const struct node_options *options)
 {
-	assert_true(port_count < CABLE_COUNT);
+	assert_true(ports_used < CABLE_COUNT);
 
-	struct node *node = blank_node(port_count, options, POOL_PORTS + port_count);
+	struct node *node = blank_node(ports_used, options, POOL_PORTS + ports_used);
 
 	snprintf(node->name, sizeof(node->name), "%s%u", node->options.row->type->driver,
-		 port_count);
-	node->cable = cable_get(port_count++);
+		 ports_used);
+	node->cable = cable_get(ports_used++);
 	return node;
 }
 
@@ -111,12 +113,12 @@ node_probe(const struct node_options *options)
 struct node *
 node_probe_socket(const struct node *port, const struct node_options *options)
 {
-	assert_true(socket_count < SOCKETS);
+	assert_true(sockets_used < SOCKETS);
 
-	struct node *node = blank_node(CABLE_COUNT + socket_count, options, POOL_SOCKETS);
+	struct node *node = blank_node(CABLE_COUNT + sockets_used, options, POOL_SOCKETS);
 	char devargs[256];
 
-	snprintf(node->name, sizeof(node->name), "net_xsk%u", socket_count++);
+	snprintf(node->name, sizeof(node->name), "net_xsk%u", sockets_used++);
 	snprintf(devargs, sizeof(devargs), "port=%s,%s", port->name,
 		 options->devargs != NULL ? options->devargs : "");
 	assert_ok(node_try_probe(node, devargs));
@@ -212,6 +214,52 @@ node_stats(const struct node *node)
 	return stats;
 }
 
+struct rte_eth_link
+node_link(const struct node *node)
+{
+	struct rte_eth_link link;
+
+	assert_ok(rte_eth_link_get_nowait(node->id, &link));
+	return link;
+}
+
+static void
+count_up(void *count)
+{
+	__atomic_fetch_add((unsigned int *)count, 1, __ATOMIC_RELEASE);
+}
+
+static int
+count_event(uint16_t port __rte_unused, enum rte_eth_event_type event __rte_unused, void *count,
+	    void *details __rte_unused)
+{
+	count_up(count);
+	return 0;
+}
+
+void
+node_watch(struct node *node, enum rte_eth_event_type event)
+{
+	unsigned int *count = &node->events[event];
+
+	__atomic_store_n(count, 0, __ATOMIC_RELAXED);
+	/*
+	 * The event of the link's first rise waits for the next tick. EAL runs its alarms in order
+	 * on one thread, so that tick is over when a later alarm rings, however late both are.
+	 */
+	if (event == RTE_ETH_EVENT_INTR_LSC) {
+		assert_ok(rte_eal_alarm_set(2 * PORT_TICK_MS * UINT64_C(1000), count_up, count));
+		fx_until(__atomic_exchange_n(count, 0, __ATOMIC_ACQUIRE) > 0);
+	}
+	assert_ok(rte_eth_dev_callback_register(node->id, event, count_event, count));
+}
+
+unsigned int
+node_events(const struct node *node, enum rte_eth_event_type event)
+{
+	return __atomic_load_n(&node->events[event], __ATOMIC_ACQUIRE);
+}
+
 static uint64_t
 sum_xstats(const struct node *node, const char *prefix, const char *suffix)
 {
@@ -260,6 +308,11 @@ void
 node_close(struct node *node)
 {
 	stop_and_check(node);
+	/* Callbacks would outlast the port, and ethdev keeps one that is running. */
+	for (unsigned int event = 0; node->open && event < RTE_DIM(node->events); event++)
+		while (rte_eth_dev_callback_unregister(node->id, event, count_event,
+						       &node->events[event]) == -EAGAIN)
+			sched_yield();
 	if (node->open)
 		sound &= rte_eth_dev_close(node->id) == 0;
 	node->open = false;
@@ -460,19 +513,11 @@ fx_format(const char *format, ...)
 }
 
 int
-fx_count_event(uint16_t port __rte_unused, enum rte_eth_event_type event __rte_unused, void *count,
-	       void *details __rte_unused)
-{
-	__atomic_fetch_add((unsigned int *)count, 1, __ATOMIC_RELAXED);
-	return 0;
-}
-
-int
 fx_setup(void **state)
 {
 	fx_row = *state;
-	port_count = 0;
-	socket_count = 0;
+	ports_used = 0;
+	sockets_used = 0;
 	sound = true;
 	platform_take_log();
 	return 0;
@@ -484,9 +529,9 @@ fx_teardown(void **state __rte_unused)
 	failing_alloc_disarm();
 	platform_join();
 	platform_release_pools();
-	for (unsigned int i = 0; i < port_count; i++)
+	for (unsigned int i = 0; i < ports_used; i++)
 		node_close(&nodes[i]);
-	for (unsigned int i = 0; i < socket_count; i++)
+	for (unsigned int i = 0; i < sockets_used; i++)
 		node_close(&nodes[CABLE_COUNT + i]);
 	fx_close_programs();
 	return platform_pools_are_full() && sound ? 0 : -1;

@@ -65,6 +65,7 @@ struct node {
 	bool open;
 	bool polled; /* by fx_poll() */
 	struct fifo passed;
+	unsigned int events[RTE_ETH_EVENT_MAX]; /* atomic, so it is not cleared with the rest */
 };
 
 #define NODE_OPTIONS(...) (&(struct node_options){__VA_ARGS__})
@@ -126,6 +127,7 @@ const struct frame *fx_expect(struct fifo *fifo, const struct frame *expected, b
 
 uint64_t node_xstat(const struct node *node, const char *name);
 struct rte_eth_stats node_stats(const struct node *node);
+struct rte_eth_link node_link(const struct node *node); /* without waiting */
 
 /* Waits for a counter to reach `value`, which it must not pass. */
 #define expect_xstat(node, name, value)                                                            \
@@ -141,8 +143,9 @@ struct xdpmd_target_stats node_target(const struct node *node, enum xdpmd_target
 /* Valid for the next 15 calls. */
 const char *fx_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* An ethdev callback whose argument is an unsigned int, to be read atomically. */
-int fx_count_event(uint16_t port, enum rte_eth_event_type event, void *count, void *details);
+/* Counts the events of a type that arise from now until the port is closed. */
+void node_watch(struct node *node, enum rte_eth_event_type event);
+unsigned int node_events(const struct node *node, enum rte_eth_event_type event);
 
 /* For cmocka. The state is the struct fx_row. */
 int fx_setup(void **state);

@@ -137,16 +137,11 @@ PORT_TEST(a_frame_with_no_head_room_gets_that_of_the_kernel)
 
 PORT_TEST(a_request_for_a_reset_is_passed_on)
 {
-	static unsigned int events;
 	struct node *node = fx_port();
 
-	__atomic_store_n(&events, 0, __ATOMIC_RELAXED);
-	assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET, fx_count_event,
-						&events));
+	node_watch(node, RTE_ETH_EVENT_INTR_RESET);
 	rte_eth_dev_callback_process(node->cable->dev, RTE_ETH_EVENT_INTR_RESET, NULL);
-	fx_until(__atomic_load_n(&events, __ATOMIC_RELAXED) == 1);
-	fx_until(rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_RESET, fx_count_event,
-						 &events) == 0);
+	fx_until(node_events(node, RTE_ETH_EVENT_INTR_RESET) == 1);
 }
 
 PORT_TEST(ports_stack_with_a_program_each)

@@ -233,17 +233,6 @@ take_stamp(struct node *node, uint32_t number)
 	return stamp;
 }
 
-/* The event of the link's first rise may come late, and is not counted. */
-static int
-count_link_loss(uint16_t port, enum rte_eth_event_type event, void *count, void *details)
-{
-	struct rte_eth_link link;
-
-	if (rte_eth_link_get_nowait(port, &link) == 0 && link.link_status == RTE_ETH_LINK_UP)
-		return 0;
-	return fx_count_event(port, event, count, details);
-}
-
 PORT_TEST(a_thousand_swaps_lose_no_frame)
 {
 	struct node *node = fx_port(.conf.intr_conf.lsc = 1);
@@ -251,13 +240,10 @@ PORT_TEST(a_thousand_swaps_lose_no_frame)
 						  fx_program("stamp_a"), NULL};
 	uint64_t stamps[UINT8_MAX + 1] = {0};
 	uint32_t played = 0, taken = 0;
-	static unsigned int link_events;
 	struct rte_eth_rxq_info before, after;
 
-	link_events = 0;
 	assert_ok(rte_eth_rx_queue_info_get(node->id, 0, &before));
-	rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_LSC, count_link_loss,
-				      &link_events);
+	node_watch(node, RTE_ETH_EVENT_INTR_LSC);
 	node->polled = false;
 	platform_launch(forward, node);
 	for (uint32_t swap = 0; swap < SWAPS; swap++) {
@@ -274,13 +260,11 @@ PORT_TEST(a_thousand_swaps_lose_no_frame)
 	while (taken < played)
 		stamps[take_stamp(node, taken++)]++;
 	platform_join();
-	rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_LSC, count_link_loss,
-					&link_events);
 
 	assert_true(stamps['a'] > 0 && stamps['b'] > 0 && stamps[0] > 0);
 	assert_int_equal(stamps['a'] + stamps['b'] + stamps[0], played);
 	assert_int_equal(node_xstat(node, "xdp_pass"), stamps['a'] + stamps['b']);
-	assert_int_equal(link_events, 0);
+	assert_int_equal(node_events(node, RTE_ETH_EVENT_INTR_LSC), 0);
 	assert_ok(rte_eth_rx_queue_info_get(node->id, 0, &after));
 	assert_memory_equal(&before, &after, sizeof(before));
 }

@@ -122,10 +122,7 @@ spoil_frames(struct soak_round *round, enum station port)
 static bool
 link_is_up(const struct soak_round *round, enum station port)
 {
-	struct rte_eth_link link;
-
-	assert_ok(rte_eth_link_get_nowait(round->nodes[port]->id, &link));
-	return link.link_status == RTE_ETH_LINK_UP;
+	return node_link(round->nodes[port]).link_status == RTE_ETH_LINK_UP;
 }
 
 /* Some flaps are over before the driver looks. */
@@ -156,10 +153,10 @@ break_and_reset(struct soak_round *round, enum station port, enum model_fault fa
 {
 	enum station from = round->siblings ? FIRST : port;
 	enum station to = round->siblings ? SECOND : port;
-	unsigned int before = __atomic_load_n(&round->reset_events[port], __ATOMIC_RELAXED);
+	unsigned int before = node_events(round->nodes[port], RTE_ETH_EVENT_INTR_RESET);
 
 	model_fault_inject(model_at(round, port), fault, round_random(round, 100), 0);
-	round_until(__atomic_load_n(&round->reset_events[port], __ATOMIC_RELAXED) > before);
+	round_until(node_events(round->nodes[port], RTE_ETH_EVENT_INTR_RESET) > before);
 	for (enum station each = from; each <= to; each++) {
 		if (fault == MODEL_FAULT_VANISH)
 			ledger_note_vanishing(&round->ledger, round->nodes[each]);

@@ -51,9 +51,7 @@ bring_up(struct soak_round *round, enum station station)
 
 	if (station != SOCKET) {
 		traffic_take_cable(station, node);
-		assert_ok(rte_eth_dev_callback_register(node->id, RTE_ETH_EVENT_INTR_RESET,
-							fx_count_event,
-							&round->reset_events[station]));
+		node_watch(node, RTE_ETH_EVENT_INTR_RESET);
 		node->options.rx_ring = 64 << round_random(round, 3);
 		node->options.tx_ring = 64 << round_random(round, 3);
 	}
@@ -74,9 +72,6 @@ take_down(struct soak_round *round, enum station station)
 
 	round_stop(round, station);
 	ledger_add(&round->ledger, node);
-	if (station != SOCKET)
-		rte_eth_dev_callback_unregister(node->id, RTE_ETH_EVENT_INTR_RESET, fx_count_event,
-						&round->reset_events[station]);
 	node_close(node);
 }
 

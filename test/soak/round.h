@@ -11,7 +11,6 @@ struct soak_round {
 	uint64_t random;
 	bool siblings; /* both ports are of one device */
 	struct node *nodes[STATIONS];
-	unsigned int reset_events[PORTS];
 	struct ledger ledger;
 };
 
