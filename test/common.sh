@@ -20,7 +20,7 @@ unit_tests() {
 	shift
 	meson test -C "$folder" --no-rebuild --print-errorlogs "$@" || status=$?
 	awk '/^\[ RUN  +\]/ { run++ } /^\[ +OK \]/ { passed++ }
-		/^\[  SKIPPED \] [0-9]+ test/ { skipped += $4 }
+		/^\[  SKIPPED \] .* listed below/ { skipped += $(NF - 3) }
 		END { printf "%d passed, %d failed, %d skipped\n", passed, run - passed - skipped, skipped }' \
 		"$folder/meson-logs/testlog.txt"
 	return "$status"

@@ -14,12 +14,22 @@ usage() {
 	done
 }
 
-# Adds up the suites' own lines of the form "3 passed, 1 failed".
-total() {
-	grep -E '^[0-9]+ (passed|failed|skipped)' "$log" |
-		awk -F '[ ,]+' '{ for (i = 2; i <= NF; i++) count[$i] += $(i - 1) }
-			END { if (NR) printf "%d passed, %d failed, %d skipped\n",
-				count["passed"], count["failed"], count["skipped"] }' || true
+# Adds a suite's own lines of the form "3 passed, 1 failed" to the totals. pytest also has errors.
+add_up() {
+	local number word
+	while read -r number word; do
+		totals[${word/error/failed}]=$((totals[${word/error/failed}] + number))
+	done < <(grep -aE '^[0-9]+ (passed|failed|skipped|error)' "$log" |
+		grep -oE '[0-9]+ (passed|failed|skipped|error)')
+}
+
+# A run that is cut short, as by a package that cannot be installed, counts as a failure.
+finish() {
+	rm -f "$log"
+	$complete || totals[failed]=$((totals[failed] + 1))
+	printf '%s\n' "== summary" "${results[@]}"
+	echo "${totals[passed]} passed, ${totals[failed]} failed, ${totals[skipped]} skipped"
+	exit $((totals[failed] > 0))
 }
 
 [ $# -gt 0 ] || set -- "${default_suites[@]}"
@@ -33,18 +43,19 @@ for suite in "$@"; do
 	fi
 done
 
+declare -A totals=([passed]=0 [failed]=0 [skipped]=0)
+log=$(mktemp) results=() complete=false
+trap finish EXIT
 need_package_list build
 need_package_list test
-log=$(mktemp)
-trap 'rm -f "$log"' EXIT
-results=()
-status=0
 for suite in "$@"; do
 	echo "== $suite"
-	began=$SECONDS result=ok
-	"$root/test/suites/$suite.sh" | tee -a "$log" || result=FAILED status=1
+	began=$SECONDS before=${totals[failed]} status=0 result=ok
+	"$root/test/suites/$suite.sh" | tee "$log" || status=$?
+	add_up
+	# A suite can fail with no case to blame: in its build, in a linter, or in a sanitizer at exit.
+	((status == 0 || totals[failed] > before)) || totals[failed]=$((before + 1))
+	((totals[failed] == before)) || result=FAILED
 	results+=("$(printf '%-10s %-6s %4d s' "$suite" "$result" $((SECONDS - began)))")
 done
-printf '%s\n' "== summary" "${results[@]}"
-total
-exit "$status"
+complete=true

@@ -6,7 +6,8 @@ set -euo pipefail
 . "$(dirname "$0")/../common.sh"
 
 export XDPMD_BUILD=$root/build/address
-export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
+# The default status is 1, which a test would take for the refusal that it expects of the tool.
+export ASAN_OPTIONS=exitcode=66 UBSAN_OPTIONS=exitcode=66:halt_on_error=1:print_stacktrace=1
 configure_sanitized "$XDPMD_BUILD" address,undefined
 compile "$XDPMD_BUILD"
 unit_tests "$XDPMD_BUILD"
