@@ -46,11 +46,20 @@ def test_each_mac_does_its_work_by_the_burst():
     assert [name for name, row in found.items() if not row["met"]] == []
 
 
-@pytest.mark.parametrize("group, pattern", [("sockets", "l2fwd, 64*"), ("testpmd", "drop*packed*"),
-                                            ("forwarding", "netsec*, 64*")])
-def test_ports_are_timed(group, pattern):
-    (row,) = rows(group, "--only", pattern).values()
-    assert float(row["cells"][0]) > 0 and float(row["cells"][1]) > 0
+@pytest.mark.parametrize("group, name", [
+    ("sockets", "l2fwd, 64 bytes"), ("forwarding", "netsec model, 64 bytes"),
+    ("testpmd", "drop program beside bpf-load, packed mbufs")])
+def test_ports_forward_while_they_are_timed(group, name):
+    (row,) = rows(group, "--only", name).values()
+    assert row["name"] == name and min(map(float, row["cells"][:2])) > 0
+
+
+def test_a_rate_is_the_inverse_of_a_time(monkeypatch):
+    monkeypatch.syspath_prepend(REPORT)
+    samples = {"case": {"pass-all program": [50, 40, 100], "no program": [40, 40, 40]}}
+    monkeypatch.setattr("tables.measure", lambda settings, group: samples)
+    (row,) = sys.modules["tables"].forwarding(None).rows
+    assert (row.cells, row.met) == (["50.0", "40.0", "0.80 (0.60-0.90)"], False)
 
 
 def test_a_pattern_that_selects_nothing_is_an_error():
