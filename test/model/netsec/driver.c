@@ -2,41 +2,36 @@
 
 #include <linux/mii.h>
 
-#include "mac/netsec_bench.h"
+#include "model/netsec/driver.h"
 
 #define CLOCK_RANGE 5
 #define RING_BYTES (2048 * sizeof(struct netsec_descriptor))
 
-struct bench *bench;
 uint64_t tx_ring;
 uint64_t rx_ring;
 
 void
 power_on(const struct model_config *config)
 {
-	if (bench != NULL) {
-		bench_assert_clean(bench);
-		bench_destroy(bench);
-	}
-	bench = bench_create(model_find("netsec"), config);
-	tx_ring = bench_alloc(bench, RING_BYTES, 4096);
-	rx_ring = bench_alloc(bench, RING_BYTES, 4096);
+	fixture_open("netsec", config);
+	tx_ring = fixture_alloc(RING_BYTES, 4096);
+	rx_ring = fixture_alloc(RING_BYTES, 4096);
 }
 
 void
 gmac_write(uint32_t offset, uint32_t value)
 {
-	bench_write(bench, NETSEC_MAC_DATA, value);
-	bench_write(bench, NETSEC_MAC_CMD, offset | NETSEC_MAC_CMD_WRITE);
-	bench_wait(bench, NETSEC_MAC_CMD, NETSEC_MAC_CMD_BUSY, 0);
+	fixture_write(NETSEC_MAC_DATA, value);
+	fixture_write(NETSEC_MAC_CMD, offset | NETSEC_MAC_CMD_WRITE);
+	fixture_wait(NETSEC_MAC_CMD, NETSEC_MAC_CMD_BUSY, 0);
 }
 
 uint32_t
 gmac_read(uint32_t offset)
 {
-	bench_write(bench, NETSEC_MAC_CMD, offset);
-	bench_wait(bench, NETSEC_MAC_CMD, NETSEC_MAC_CMD_BUSY, 0);
-	return bench_read(bench, NETSEC_MAC_DATA);
+	fixture_write(NETSEC_MAC_CMD, offset);
+	fixture_wait(NETSEC_MAC_CMD, NETSEC_MAC_CMD_BUSY, 0);
+	return fixture_read(NETSEC_MAC_DATA);
 }
 
 void
@@ -74,14 +69,14 @@ mdio_write(unsigned int reg, uint16_t value)
 void
 command(uint32_t offset, uint32_t bits)
 {
-	bench_write(bench, offset, bits);
-	bench_wait(bench, offset, bits, 0);
+	fixture_write(offset, bits);
+	fixture_wait(offset, bits, 0);
 }
 
 static uint32_t
 eeprom(uint32_t offset)
 {
-	return model_read(bench->model, NETSEC_EEPROM, offset, 4);
+	return model_read(fixture.model, NETSEC_EEPROM, offset, 4);
 }
 
 uint32_t
@@ -90,7 +85,7 @@ image_word(unsigned int engine, unsigned int index)
 	const uint32_t addresses[] = {NETSEC_EEPROM_H2M_LO, NETSEC_EEPROM_M2H_LO,
 				      NETSEC_EEPROM_PKT_LO};
 
-	return eeprom(eeprom(addresses[engine]) - bench->model->regions[NETSEC_EEPROM].address +
+	return eeprom(eeprom(addresses[engine]) - fixture.model->regions[NETSEC_EEPROM].address +
 		      4 * index);
 }
 
@@ -110,18 +105,18 @@ load_microcode(void)
 
 	for (unsigned int engine = 0; engine < 3; engine++)
 		for (unsigned int i = 0; i < image_words(engine); i++)
-			bench_write(bench, ports[engine], image_word(engine, i));
+			fixture_write(ports[engine], image_word(engine, i));
 }
 
 void
 reset_engines(void)
 {
-	if (bench_read(bench, NETSEC_CORE_OFF) == 0) {
+	if (fixture_read(NETSEC_CORE_OFF) == 0) {
 		command(NETSEC_H2M_CTRL, NETSEC_CTRL_STOP);
 		command(NETSEC_M2H_CTRL, NETSEC_CTRL_STOP);
 	}
-	bench_write(bench, NETSEC_SOFT_RST, 0);
-	bench_write(bench, NETSEC_SOFT_RST, NETSEC_SOFT_RST_RUN);
+	fixture_write(NETSEC_SOFT_RST, 0);
+	fixture_write(NETSEC_SOFT_RST, NETSEC_SOFT_RST_RUN);
 	command(NETSEC_COM_INIT, NETSEC_COM_INIT_ALL);
 }
 
@@ -134,26 +129,26 @@ take_engine_step(enum step step)
 	case RESET:
 		return reset_engines();
 	case RING_BASES:
-		bench_write(bench, NETSEC_TX_BASE_HI, tx_ring >> 32);
-		bench_write(bench, NETSEC_TX_BASE_LO, tx_ring);
-		bench_write(bench, NETSEC_RX(NETSEC_TX_BASE_HI), rx_ring >> 32);
-		return bench_write(bench, NETSEC_RX(NETSEC_TX_BASE_LO), rx_ring);
+		fixture_write(NETSEC_TX_BASE_HI, tx_ring >> 32);
+		fixture_write(NETSEC_TX_BASE_LO, tx_ring);
+		fixture_write(NETSEC_RX(NETSEC_TX_BASE_HI), rx_ring >> 32);
+		return fixture_write(NETSEC_RX(NETSEC_TX_BASE_LO), rx_ring);
 	case RING_CONFIGURATION:
-		bench_write(bench, NETSEC_TX_CFG, 1);
-		return bench_write(bench, NETSEC_RX(NETSEC_TX_CFG), 1);
+		fixture_write(NETSEC_TX_CFG, 1);
+		return fixture_write(NETSEC_RX(NETSEC_TX_CFG), 1);
 	case MICROCODE:
 		return load_microcode();
 	case TICK:
-		return bench_write(bench, NETSEC_TICK, 249);
+		return fixture_write(NETSEC_TICK, 249);
 	case CORE_ON:
-		return bench_write(bench, NETSEC_CORE_OFF, 0);
+		return fixture_write(NETSEC_CORE_OFF, 0);
 	case MODE_REQUEST:
-		return bench_write(bench, NETSEC_M2H_CTRL, NETSEC_CTRL_CHANGE_MODE);
+		return fixture_write(NETSEC_M2H_CTRL, NETSEC_CTRL_CHANGE_MODE);
 	case NORMAL_MODE:
-		return bench_write(bench, NETSEC_PKT_CTRL, NETSEC_PKT_CTRL_NORMAL);
+		return fixture_write(NETSEC_PKT_CTRL, NETSEC_PKT_CTRL_NORMAL);
 	default:
-		return bench_wait(bench, NETSEC_MODE_DONE, NETSEC_MODE_DONE_NORMAL,
-				  NETSEC_MODE_DONE_NORMAL);
+		return fixture_wait(NETSEC_MODE_DONE, NETSEC_MODE_DONE_NORMAL,
+				    NETSEC_MODE_DONE_NORMAL);
 	}
 }
 
@@ -196,13 +191,13 @@ void
 bring_up(void)
 {
 	take_steps(QUIET_PHY, DIRECTIONS, NO_STEP);
-	bench_assert_clean(bench);
+	fixture_assert_clean();
 }
 
 struct netsec_descriptor *
 descriptor(uint64_t ring, unsigned int slot)
 {
-	return (struct netsec_descriptor *)bench_pointer(bench, ring) + slot;
+	return (struct netsec_descriptor *)fixture_pointer(ring) + slot;
 }
 
 uint64_t
@@ -214,7 +209,7 @@ buffer_of(const struct netsec_descriptor *entry)
 static struct netsec_descriptor *
 fill(uint64_t ring, unsigned int slot, uint32_t flags, uint32_t length)
 {
-	uint64_t address = bench_alloc(bench, length, MODEL_CACHE_LINE);
+	uint64_t address = fixture_alloc(length, MODEL_CACHE_LINE);
 	struct netsec_descriptor *entry = descriptor(ring, slot);
 
 	*entry = (struct netsec_descriptor){flags | (slot == SLOTS - 1 ? NETSEC_WRAP : 0),
@@ -233,31 +228,12 @@ post(unsigned int slot, uint32_t length, unsigned int number)
 {
 	struct netsec_descriptor *entry = fill(tx_ring, slot, TX_FLAGS, length);
 
-	bench_frame(bench_pointer(bench, buffer_of(entry)), length, number);
+	fixture_frame(fixture_pointer(buffer_of(entry)), length, number);
 	return entry;
 }
 
-int
-netsec_setup(void **state __attribute__((unused)))
+void
+set_up(void)
 {
 	power_on(NULL);
-	return 0;
-}
-
-int
-netsec_teardown(void **state __attribute__((unused)))
-{
-	bool clean = bench->violations[0] == '\0';
-
-	if (!clean)
-		print_error("%s", bench->violations);
-	bench_destroy(bench);
-	bench = NULL;
-	return clean ? 0 : -1;
-}
-
-int
-main(void)
-{
-	return run_register_tests() + run_ring_tests() != 0;
 }

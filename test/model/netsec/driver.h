@@ -2,10 +2,10 @@
 
 /* The steps of a netsec driver, one by one, so that a test can leave one out or spoil it. */
 
-#ifndef TEST_MAC_NETSEC_BENCH_H
-#define TEST_MAC_NETSEC_BENCH_H
+#ifndef TEST_MODEL_NETSEC_DRIVER_H
+#define TEST_MODEL_NETSEC_DRIVER_H
 
-#include "mac/bench.h"
+#include "model/fixture.h"
 #include "net/netsec/netsec_regs.h"
 
 #define PHY 7
@@ -15,11 +15,10 @@
 #define RX_FLAGS 0x80000300
 #define GIGABIT_MCR 0x4210280c
 
-extern struct bench *bench;
 extern uint64_t tx_ring;
 extern uint64_t rx_ring;
 
-/* Replaces the bench with a new one. `config` may be NULL. */
+/* A new device, with memory for its rings. `config` may be NULL. */
 void power_on(const struct model_config *config);
 
 void gmac_write(uint32_t offset, uint32_t value);
@@ -65,15 +64,5 @@ uint64_t buffer_of(const struct netsec_descriptor *entry);
 /* They give the slot a new buffer, and the last slot LD. */
 struct netsec_descriptor *arm(unsigned int slot);
 struct netsec_descriptor *post(unsigned int slot, uint32_t length, unsigned int number);
-
-#define NETSEC_TEST(name) static void name(void **state __attribute__((unused)))
-#define NETSEC_CASE(name) cmocka_unit_test_setup_teardown(name, netsec_setup, netsec_teardown)
-
-/* A test ends with no violation that it has not asked for. */
-int netsec_setup(void **state);
-int netsec_teardown(void **state);
-
-int run_register_tests(void);
-int run_ring_tests(void);
 
 #endif

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+model_tests += {mac: files('driver.c', 'registers.c', 'rings.c')}
