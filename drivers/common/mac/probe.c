@@ -269,6 +269,10 @@ static const struct port_ops port_ops = {
 	.tick = mac_tick,
 };
 
+/*
+ * Each MAC has devargs and ethdev operations of its own, so each needs its own struct port_driver.
+ * That is put together at the MAC's first probe, and lasts as long as the process.
+ */
 static const struct port_driver *
 port_driver_for(const struct mac_driver *driver)
 {

@@ -7,13 +7,18 @@
 
 #include "mac/queue.h"
 
+/* A length below the header's wraps around, so one comparison checks both ends of the range. */
 static __rte_always_inline bool
 is_frame(const struct mac_rx_queue *queue, uint32_t length)
 {
 	return length - RTE_ETHER_HDR_LEN <= queue->length_range;
 }
 
-/* In few stores, as DPDK's vector drivers do it. Packing the last two would cost more. */
+/*
+ * Makes an mbuf describe a frame in four stores, as DPDK's vector drivers do. The first sets
+ * rearm_data and ol_flags from a template, and the last clears vlan_tci along with data_len. The
+ * last two are volatile, or the compiler would pack them into one, which takes more instructions.
+ */
 static __rte_always_inline void
 describe(struct rte_mbuf *mbuf, mac_rx_blank_t blank, uint32_t length)
 {
@@ -215,7 +220,10 @@ mac_rx_receive(struct port_rx_ring *port_ring, struct rte_mbuf **frames, uint16_
 	return done + receive_slowly(port_ring, results + done, frames + done, found - done);
 }
 
-/* No dirty line may be left to fall over the next frame. */
+/*
+ * A dirty cache line could be written back over the next frame, so none may be left. A buffer from
+ * the mempool may be dirty anywhere, but one that was just dropped only up to its frame's end.
+ */
 static void
 give_to_device(struct mac_rx_queue *queue, struct rte_mbuf *mbuf, uint64_t address, bool fresh)
 {

@@ -91,7 +91,7 @@ struct batch {
 	uint64_t bytes;
 };
 
-/* One comparison for both: it has one owner, and one segment. */
+/* Whether refcnt and nb_segs are both 1. They are neighbours, so one 32-bit load reads both. */
 static __rte_always_inline bool
 stands_alone(const struct rte_mbuf *mbuf)
 {
@@ -122,8 +122,9 @@ describe_plain(const struct mac_tx_queue *queue, struct mac_tx_segment *segment,
 		uint64_t offset = rte_mbuf_data_iova(mbuf) - quick->start;
 		uint64_t length = mbuf->data_len;
 
-		/* Or the compiler keeps a 16-bit copy beside it. */
+		/* This hides the length's range, or the compiler would keep a 16-bit copy too. */
 		__asm__("" : "+r"(length));
+		/* An offset or a length that is too low has wrapped around, and fails too. */
 		if (unlikely(offset >= quick->reach) || unlikely(!stands_alone(mbuf)) ||
 		    unlikely(length - min_length > length_range) ||
 		    unlikely(mbuf->ol_flags & barred_flags) || unlikely(mbuf->pool != pool))
