@@ -222,8 +222,7 @@ add_index(struct generator *generator, uint8_t reg)
 	}
 }
 
-/* Sets scope->pointer to the start of a value's worth of bytes, or jumps. Returns that jump, or 0.
- */
+/* Points scope->pointer at a value's worth of bytes, or jumps. Returns that jump, or 0. */
 static uint32_t
 add_base(struct generator *generator, struct scope *scope, uint8_t spare, int kind)
 {

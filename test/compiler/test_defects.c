@@ -111,11 +111,9 @@ append(const struct defect *defect, bool control)
 static int64_t
 load_and_run(enum where where, const struct rte_bpf_xsym *symbol)
 {
-	struct rte_bpf *bpf = rte_bpf_load(&(struct rte_bpf_prm){(void *)program.insns,
-								 program.count,
-								 symbol,
-								 symbol != NULL,
-								 {RTE_BPF_ARG_RAW, 8}});
+	const struct ebpf_insn *at = (const struct ebpf_insn *)program.insns;
+	struct rte_bpf_prm prm = {at, program.count, symbol, symbol != NULL, {RTE_BPF_ARG_RAW, 8}};
+	struct rte_bpf *bpf = rte_bpf_load(&prm);
 	struct rte_bpf_jit jit;
 
 	if (bpf == NULL)
@@ -196,13 +194,10 @@ both_jump_defects_are_foreseen(void **state __rte_unused)
 	program.count = 0;
 	append(&defects[RTE_DIM(defects) - 1], false);
 	for (size_t i = 0; i < program.count; i++) {
-		const struct bpf_insn *raw = &program.insns[i];
+		struct insn insn = insn_from_bpf(&program.insns[i]);
 
-		insns_add(&list, (struct insn){.code = raw->code,
-					       .dst = raw->dst_reg,
-					       .src = raw->src_reg,
-					       .imm = raw->imm,
-					       .target = i + 1 + raw->off});
+		insn.target = i + 1 + insn.off;
+		insns_add(&list, insn);
 	}
 	assert_int_equal(x86_foresee(&list, list.count, false), 0);
 

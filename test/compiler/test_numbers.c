@@ -30,12 +30,6 @@ set_around(uint64_t *seed, uint64_t value)
 	return number;
 }
 
-static struct insn
-widened(struct bpf_insn raw)
-{
-	return (struct insn){.code = raw.code, .off = raw.off, .imm = raw.imm};
-}
-
 static void
 arithmetic_keeps_every_result(void **state __rte_unused)
 {
@@ -43,7 +37,7 @@ arithmetic_keeps_every_result(void **state __rte_unused)
 
 	for (int round = 0; round < ROUNDS; round++) {
 		struct bpf_insn raw = generate_arithmetic(&seed, R0, R1);
-		struct insn insn = widened(raw);
+		struct insn insn = insn_from_bpf(&raw);
 		uint64_t dst = edgy_value(&seed);
 		uint64_t src = edgy_value(&seed);
 		struct number dst_set = set_around(&seed, dst);
@@ -61,7 +55,8 @@ comparisons_keep_the_operands_that_gave_the_outcome(void **state __rte_unused)
 	int narrowed = 0;
 
 	for (int round = 0; round < ROUNDS; round++) {
-		struct insn insn = widened(generate_comparison(&seed, R0, R1));
+		struct bpf_insn raw = generate_comparison(&seed, R0, R1);
+		struct insn insn = insn_from_bpf(&raw);
 		uint64_t dst = edgy_value(&seed);
 		uint64_t src = round % 4 == 0 ? dst : edgy_value(&seed);
 		struct number before = set_around(&seed, dst);

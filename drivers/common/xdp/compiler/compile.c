@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "xdp/compiler/inline.h"
-#include "xdp/compiler/ir/flow.h"
 #include "xdp/compiler/lower/lower.h"
 #include "xdp/compiler/verify/verify.h"
 
@@ -20,25 +19,9 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the runtime is for lit
 #define BUDGET (UINT64_C(1) << 26)
 #define BUDGET_WITH_COUNTED_LOOPS (UINT64_C(1) << 30)
 
-static int
-run_passes(struct unit *unit)
-{
-	int result = unit_inline(unit);
-
-	if (result == 0)
-		result = flow_order(&unit->insns);
-	if (result == 0)
-		result = unit_verify(unit);
-	if (result == 0)
-		result = unit_report(unit);
-	if (result == 0)
-		result = unit_legalise(unit);
-	if (result == 0)
-		result = unit_optimise(unit);
-	if (result == 0)
-		result = unit_load_fragments(unit);
-	return result;
-}
+static int (*const passes[])(struct unit *) = {
+	unit_inline, unit_verify, unit_report, unit_legalise, unit_optimise, unit_load_fragments,
+};
 
 struct xdp_code *
 xdp_compile(const struct xdp_source *source)
@@ -49,8 +32,10 @@ xdp_compile(const struct xdp_source *source)
 		return NULL;
 
 	struct xdp_code *code = &unit.compiled->code;
-	int result = run_passes(&unit);
+	int result = 0;
 
+	for (size_t i = 0; i < RTE_DIM(passes) && result == 0; i++)
+		result = passes[i](&unit);
 	insns_free(&unit.insns);
 	insns_free(&unit.lowered);
 	free(unit.live);

@@ -11,6 +11,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/inline.h"
+#include "xdp/compiler/ir/flow.h"
 #include "xdp/maps/helpers.h"
 
 #define LOOP_TURNS_MAX (1 << 23)
@@ -74,11 +75,7 @@ widen(const struct bpf_insn *raw)
 		return insn_jump(0);
 	if (raw->code == (BPF_JMP | BPF_JCOND))
 		return (struct insn){.code = OP_MAY_GOTO};
-	return (struct insn){.code = raw->code,
-			     .dst = raw->dst_reg,
-			     .src = raw->src_reg,
-			     .off = raw->off,
-			     .imm = raw->imm};
+	return insn_from_bpf(raw);
 }
 
 static int
@@ -462,7 +459,7 @@ add_callback_helper(struct inliner *inliner, int32_t id)
 
 	add(inliner,
 	    (struct insn){.code = OP_FAULT,
-			  .imm = (uintptr_t)"passes something else where a callback is due"});
+			  .imm = (uintptr_t) "passes something else where a callback is due"});
 	insns_place(&inliner->unit->insns, done);
 	return result;
 }
@@ -576,7 +573,7 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 			insn.target = labels + destination(raw, pc) - start;
 		if (writes_r10(&insn)) {
 			add(inliner,
-			    (struct insn){.code = OP_FAULT, .imm = (uintptr_t)"writes to r10"});
+			    (struct insn){.code = OP_FAULT, .imm = (uintptr_t) "writes to r10"});
 			pc += insn.code == OP_CONSTANT;
 		} else if (insn.code == OP_CALL) {
 			result = add_call(inliner, raw, return_label);
@@ -591,7 +588,7 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 			add(inliner, insn);
 		}
 	}
-	add_refusal(inliner, REFUSAL_REASON, (uintptr_t)"runs past the end of a function");
+	add_refusal(inliner, REFUSAL_REASON, (uintptr_t) "runs past the end of a function");
 	return result;
 }
 
@@ -620,5 +617,7 @@ unit_inline(struct unit *unit)
 	if (result == 0)
 		result = copy_function(&inliner, 0, 0);
 	free(inliner.marks);
-	return result < 0 ? result : insns_finish(&unit->insns);
+	if (result == 0)
+		result = insns_finish(&unit->insns);
+	return result < 0 ? result : flow_order(&unit->insns);
 }

@@ -198,6 +198,16 @@ insn_object(const struct insn *insn)
 #define MOV64 (BPF_ALU64 | BPF_MOV)
 
 static inline struct insn
+insn_from_bpf(const struct bpf_insn *raw)
+{
+	return (struct insn){.code = raw->code,
+			     .dst = raw->dst_reg,
+			     .src = raw->src_reg,
+			     .off = raw->off,
+			     .imm = raw->imm};
+}
+
+static inline struct insn
 insn_alu(uint8_t op, uint8_t dst, uint8_t src)
 {
 	return (struct insn){.code = op | BPF_X, .dst = dst, .src = src};

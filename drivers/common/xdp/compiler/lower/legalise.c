@@ -71,10 +71,10 @@ legalise_give_back(struct legaliser *legaliser)
 	legaliser->put_aside = 0;
 }
 
-static void
-add_vm_address(struct legaliser *legaliser, uint8_t reg, int32_t offset)
+void
+legalise_sum(struct legaliser *legaliser, uint8_t reg, uint8_t base, int32_t offset)
 {
-	legalise_add(legaliser, insn_alu(MOV64, reg, R10));
+	legalise_add(legaliser, insn_alu(MOV64, reg, base));
 	if (offset != 0)
 		legalise_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, reg, offset));
 }
@@ -85,7 +85,7 @@ legalise_readable(struct legaliser *legaliser, uint8_t reg)
 	if (reg != R10)
 		return reg;
 	reg = legalise_borrow(legaliser);
-	add_vm_address(legaliser, reg, VM_OFFSET(stack) + STACK_TOP(legaliser->insn->depth));
+	legalise_sum(legaliser, reg, R10, VM_OFFSET(stack) + STACK_TOP(legaliser->insn->depth));
 	return reg;
 }
 
@@ -97,7 +97,7 @@ legalise_known_result(struct legaliser *legaliser)
 
 	constant.is_pointer = fact->result == RESULT_ADDRESS;
 	if (fact->result == RESULT_IN_VM)
-		add_vm_address(legaliser, legaliser->insn->dst, fact->constant);
+		legalise_sum(legaliser, legaliser->insn->dst, R10, fact->constant);
 	else if (fact->result != RESULT_COMPUTED)
 		legalise_add(legaliser, constant);
 	return fact->result != RESULT_COMPUTED;

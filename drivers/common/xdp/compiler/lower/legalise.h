@@ -50,6 +50,7 @@ void legalise_branch(struct legaliser *legaliser, struct insn branch);
 /* Whether the second operand is a constant that fits an immediate of a `wide` instruction. */
 bool legalise_immediate(const struct legaliser *legaliser, bool wide, int32_t *immediate);
 
+void legalise_sum(struct legaliser *legaliser, uint8_t reg, uint8_t base, int32_t offset);
 void legalise_sign_extend(struct legaliser *legaliser, uint8_t reg, int bits);
 void legalise_multiply(struct legaliser *legaliser, uint8_t reg, uint64_t factor);
 

@@ -11,10 +11,7 @@ add_address(struct legaliser *legaliser, uint8_t base, int32_t beyond)
 {
 	uint8_t address = legalise_borrow(legaliser);
 
-	legalise_add(legaliser, insn_alu(MOV64, address, base));
-	if (legaliser->insn->off + beyond != 0)
-		legalise_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, address,
-						     legaliser->insn->off + beyond));
+	legalise_sum(legaliser, address, base, legaliser->insn->off + beyond);
 	return address;
 }
 
@@ -49,15 +46,12 @@ check_stack_or_object(struct legaliser *legaliser, uint8_t base, int32_t size, u
 	uint8_t start = legalise_borrow(legaliser);
 	bool on_stack = access->check == CHECK_STACK;
 
-	if (on_stack) {
-		legalise_add(legaliser, insn_alu(MOV64, start, R10));
-		legalise_add(legaliser,
-			     insn_alu_imm(BPF_ALU64 | BPF_ADD, start, access->vm_offset));
-	} else if (slot != 0) {
+	if (on_stack)
+		legalise_sum(legaliser, start, R10, access->vm_offset);
+	else if (slot != 0)
 		legalise_add(legaliser, insn_load(BPF_DW, start, R10, VM_WORD(bases, slot - 1)));
-	} else {
+	else
 		legalise_add(legaliser, insn_constant(start, (uintptr_t)access->base));
-	}
 	legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_SUB, offset, start));
 	legalise_add(legaliser,
 		     insn_branch_imm(BPF_JGT, offset,
@@ -148,8 +142,7 @@ is_within_librte_bpf(const struct insn *insn, bool aligned)
 	/* It has one atomic: an addition without a result. */
 	if (insn_is_atomic(insn))
 		return insn->imm == BPF_ADD && aligned;
-	/* On 32-bit Arm, its interpreter moves 8 bytes by an instruction that traps if they are
-	 * misaligned. */
+	/* On 32-bit Arm, its interpreter traps when it moves 8 bytes that are misaligned. */
 	return aligned || sizeof(void *) == 8 || BPF_SIZE(insn->code) != BPF_DW;
 }
 

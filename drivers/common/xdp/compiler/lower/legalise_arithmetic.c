@@ -165,8 +165,7 @@ legalise_division(struct legaliser *legaliser, bool wide)
 		legalise_add(legaliser, insn_jump(done));
 		insns_place(legaliser->out, divide);
 	}
-	/* The validator itself divides by what it takes for a constant. Two swaps hide the value.
-	 */
+	/* The validator itself divides by what it takes for a constant. Two swaps hide it. */
 	legalise_add(legaliser, insn_swap(divisor, 64));
 	legalise_add(legaliser, insn_swap(divisor, 64));
 	legalise_add(legaliser, insn_alu(BPF_ALU64 | op, insn->dst, divisor));

@@ -6,15 +6,6 @@
 #include "xdp/maps/map.h"
 #include "xdp/vm/checks.h"
 
-static void
-add_address(struct legaliser *legaliser, const char *address)
-{
-	struct insn constant = insn_constant(R0, (uintptr_t)address);
-
-	constant.is_pointer = true;
-	legalise_add(legaliser, constant);
-}
-
 /* r0 += r1 * stride */
 static void
 add_scaled(struct legaliser *legaliser, uint64_t stride)
@@ -28,10 +19,13 @@ inline_array_lookup(struct legaliser *legaliser)
 {
 	const struct call *call = &legaliser->fact->call;
 	const struct xdpmd_map *map = call->map;
+	struct insn address = insn_constant(R0, (uintptr_t)map->values);
 	uint32_t done = legalise_label(legaliser);
 
 	if (call->key_min == call->key_max && call->key_max < map->attr.max_entries) {
-		add_address(legaliser, map->values + (size_t)call->key_min * map->value_stride);
+		address.imm += (int64_t)call->key_min * map->value_stride;
+		address.is_pointer = true;
+		legalise_add(legaliser, address);
 	} else {
 		legalise_add(legaliser, call->key_in_vm
 						? insn_load(BPF_W, R1, R10, call->key_offset)
@@ -45,7 +39,7 @@ inline_array_lookup(struct legaliser *legaliser)
 					? insn_branch_imm(BPF_JGE, R1, map->attr.max_entries, done)
 					: insn_branch(BPF_JGE, R1, R2, done));
 		}
-		legalise_add(legaliser, insn_constant(R0, (uintptr_t)map->values));
+		legalise_add(legaliser, address);
 		add_scaled(legaliser, map->value_stride);
 	}
 	if (map->cpu_stride != 0) {

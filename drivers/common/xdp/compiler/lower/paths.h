@@ -7,8 +7,6 @@
 
 #include "xdp/compiler/ir/insn.h"
 
-struct path_counter;
-
 /* For the caller to free(). */
 struct path_counter *path_counter_new(const struct insns *list);
 

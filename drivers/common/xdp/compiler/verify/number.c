@@ -332,28 +332,19 @@ assume(uint8_t op, bool outcome, struct number *a, struct number *b)
 {
 	if (op == BPF_JSET)
 		return assume_test(outcome, a, *b);
-	switch (outcome ? op : insn_opposite(op)) {
-	case BPF_JEQ:
+	op = outcome ? op : insn_opposite(op);
+	if (op == BPF_JEQ)
 		return number_intersect(a, *b) && number_intersect(b, *a);
-	case BPF_JNE:
+	if (op == BPF_JNE)
 		return exclude(a, *b) && exclude(b, *a);
-	case BPF_JLT:
-		return assume_unsigned_order(a, b, 1);
-	case BPF_JLE:
-		return assume_unsigned_order(a, b, 0);
-	case BPF_JGT:
-		return assume_unsigned_order(b, a, 1);
-	case BPF_JGE:
-		return assume_unsigned_order(b, a, 0);
-	case BPF_JSLT:
-		return assume_signed_order(a, b, 1);
-	case BPF_JSLE:
-		return assume_signed_order(a, b, 0);
-	case BPF_JSGT:
-		return assume_signed_order(b, a, 1);
-	default:
-		return assume_signed_order(b, a, 0);
-	}
+
+	bool less = op == BPF_JLT || op == BPF_JLE || op == BPF_JSLT || op == BPF_JSLE;
+	bool strict = op == BPF_JLT || op == BPF_JGT || op == BPF_JSLT || op == BPF_JSGT;
+	struct number *low = less ? a : b;
+	struct number *high = less ? b : a;
+
+	return insn_is_signed(op) ? assume_signed_order(low, high, strict)
+				  : assume_unsigned_order(low, high, strict);
 }
 
 /* What is known of a lower half says something of the whole only if it is the whole. */
