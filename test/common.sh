@@ -10,7 +10,7 @@ configure_sanitized() {
 	local options=(-g1 "${@:3}")
 	# DPDK's headers bring in every x86 intrinsic, and reading those is half of gcc's work.
 	[ "$(uname -m)" != x86_64 ] ||
-		options+=(-D_X86INTRIN_H_INCLUDED -D_IMMINTRIN_H_INCLUDED -includenmmintrin.h)
+		options+=(-D_X86INTRIN_H_INCLUDED -D_IMMINTRIN_H_INCLUDED -include{nmm,x86gpr}intrin.h)
 	configure "$1" "-Db_sanitize=$2" -Doptimization=g -Ddebug=false "-Dc_args=${options[*]}"
 }
 

@@ -27,7 +27,7 @@ each() {
 # With __SCE__, clang leaves out the intrinsics of other CPUs, which would take half of the time.
 tidy() {
 	files -name '*.c' ! -name '*.bpf.c' |
-		each -n 4 clang-tidy-19 --quiet -p build --extra-arg={-Wno-unknown-warning-option,-D__SCE__}
+		each -n 1 clang-tidy-19 --quiet -p build --extra-arg={-Wno-unknown-warning-option,-D__SCE__}
 }
 
 tidy_bpf() {

@@ -204,15 +204,16 @@ PROBE(reader_section)
 	bpf_rcu_read_unlock();
 }
 
+/* Later headers of the kernel, and of libbpf, have these. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
 struct bpf_iter_num {
 	__u64 opaque;
 };
-#endif
 
 extern int bpf_iter_num_new(struct bpf_iter_num *iterator, int start, int end) __ksym;
 extern int *bpf_iter_num_next(struct bpf_iter_num *iterator) __ksym;
 extern void bpf_iter_num_destroy(struct bpf_iter_num *iterator) __ksym;
+#endif
 
 PROBE(iterator)
 {
