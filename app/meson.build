@@ -8,6 +8,7 @@ tool_sources = files(
         'tool/discover.c',
         'tool/main.c',
         'tool/map.c',
+        'tool/offline.c',
         'tool/output.c',
         'tool/run.c',
         'tool/screen.c',

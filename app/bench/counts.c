@@ -12,7 +12,7 @@
 
 #include "boundary.h"
 #include "port/port.h"
-#include "rig.h"
+#include "testbed.h"
 #include "xdpmd_config.h"
 
 #ifdef WITH_CALLGRIND
@@ -29,7 +29,7 @@ static const char *const macs[] = {XDPMD_MACS};
 
 static const struct {
 	const char *name;
-	struct rig_plan plan;
+	struct testbed_plan plan;
 } verdicts[] = {
 	{"DROP", {.program = "drop"}},
 	{"TX", {.program = "tx"}},
@@ -108,25 +108,25 @@ static const struct rte_mempool_ops counting_ops = {
 RTE_MEMPOOL_REGISTER_OPS(counting_ops);
 
 static void
-count_instructions(const struct rig *rig, const char *name)
+count_instructions(const struct testbed *testbed, const char *name)
 {
 	/* Keeps the tick out: under valgrind, a wait for its Tx lock would last a whole time slice.
 	 */
 	port_lock();
 	CALLGRIND_START_INSTRUMENTATION;
-	rig_poll(rig, BURSTS);
+	testbed_poll(testbed, BURSTS);
 	CALLGRIND_DUMP_STATS_AT(name);
 	CALLGRIND_STOP_INSTRUMENTATION;
 	port_unlock();
-	emit(name, "frames", BURSTS * RIG_BURST);
+	emit(name, "frames", BURSTS * TESTBED_BURST);
 }
 
 static void
-count_work(const struct rig *rig, const char *name)
+count_work(const struct testbed *testbed, const char *name)
 {
 	boundary = (struct boundary_totals){0};
 	pool_calls = 0;
-	rig_poll(rig, BURSTS);
+	testbed_poll(testbed, BURSTS);
 	emit(name, "reads", (double)boundary.register_reads / BURSTS);
 	emit(name, "writes", (double)boundary.register_writes / BURSTS);
 	emit(name, "mempool", (double)pool_calls / BURSTS);
@@ -134,11 +134,11 @@ count_work(const struct rig *rig, const char *name)
 
 static void
 count_case(const char *driver, size_t verdict, const char *pool_ops,
-	   void (*count)(const struct rig *rig, const char *name))
+	   void (*count)(const struct testbed *testbed, const char *name))
 {
-	struct rig_plan plan = verdicts[verdict].plan;
+	struct testbed_plan plan = verdicts[verdict].plan;
 	char name[32];
-	struct rig rig;
+	struct testbed testbed;
 
 	snprintf(name, sizeof(name), "%s %s", driver + strlen("net_"), verdicts[verdict].name);
 	if (!is_selected(name))
@@ -146,20 +146,20 @@ count_case(const char *driver, size_t verdict, const char *pool_ops,
 	plan.driver = driver;
 	plan.frame_length = 64;
 	plan.pool_ops = pool_ops;
-	rig_open(&rig, &plan);
+	testbed_open(&testbed, &plan);
 
-	uint64_t before = rig_received(&rig);
+	uint64_t before = testbed_received(&testbed);
 
-	count(&rig, name);
-	if (rig_received(&rig) - before != BURSTS * RIG_BURST)
+	count(&testbed, name);
+	if (testbed_received(&testbed) - before != BURSTS * TESTBED_BURST)
 		die("%s: not every burst was full", name);
-	rig_close(&rig);
+	testbed_close(&testbed);
 }
 
 static void
-count_all(const char *pool_ops, void (*count)(const struct rig *rig, const char *name))
+count_all(const char *pool_ops, void (*count)(const struct testbed *testbed, const char *name))
 {
-	rig_start_eal();
+	testbed_start_eal();
 	for (size_t mac = 0; mac < RTE_DIM(macs); mac++)
 		for (size_t verdict = 0; verdict < RTE_DIM(verdicts); verdict++)
 			count_case(macs[mac], verdict, pool_ops, count);

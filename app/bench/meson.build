@@ -34,8 +34,8 @@ if callgrind.enabled() or (callgrind.auto() and cc.has_header('valgrind/callgrin
 endif
 
 bench_parts += executable('xdpmd-bench',
-        files('boundary.c', 'counts.c', 'forwarding.c', 'main.c', 'maps.c', 'programs.c', 'rig.c',
-                'subject.c'),
+        files('boundary.c', 'counts.c', 'forwarding.c', 'main.c', 'maps.c', 'programs.c',
+                'subject.c', 'testbed.c'),
         c_args: bench_args,
         dependencies: xdpmd_drivers)
 

@@ -13,7 +13,7 @@
 #include <bpf/libbpf.h>
 
 #include "xdp/base/cpu.h"
-#include "xdp/loader/elf/object.h"
+#include "xdp/loader/loader.h"
 #include "xdp/maps/map.h"
 
 #define LOW_ADDRESS 0x20000000

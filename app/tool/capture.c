@@ -49,9 +49,25 @@ fail_unreadable(FILE *file, const char *error)
 		if (starts_with(file, packers[i][0]))
 			return xdp_fail(EINVAL, "is compressed: pipe it through %s into --pcap -",
 					packers[i][1]);
-	if (strstr(error, "truncated") != NULL)
+	if (feof(file))
 		return xdp_fail(EINVAL, "the capture is truncated, inside its header");
 	return xdp_fail(EINVAL, "is not a pcap or pcapng capture (%s)", error);
+}
+
+/*
+ * A pcapng file without frames need not name an interface, but libpcap refuses it, and gives no
+ * code. So this compares the message with what libpcap says of a bare Section Header Block.
+ */
+static bool
+means_no_interface(const char *error)
+{
+	uint32_t block[] = {0x0a0d0d0a, 28, 0x1a2b3c4d, 1, UINT32_MAX, UINT32_MAX, 28};
+	char expected[PCAP_ERRBUF_SIZE] = "";
+	FILE *file = fmemopen(block, sizeof(block), "rb");
+
+	if (file != NULL && pcap_fopen_offline(file, expected) == NULL)
+		fclose(file);
+	return strcmp(error, expected) == 0;
 }
 
 static int
@@ -68,10 +84,8 @@ start_reading(struct capture *capture, FILE *file)
 		starts_with(file, "\xa1\xb2\x3c\x4d") || starts_with(file, "\x4d\x3c\xb2\xa1");
 	capture->handle =
 		pcap_fopen_offline_with_tstamp_precision(file, PCAP_TSTAMP_PRECISION_NANO, error);
-	/* A pcapng file without frames need not name an interface. */
-	if (capture->handle != NULL || strstr(error, "no Interface Description Blocks") != NULL)
-		return 0;
-	return fail_unreadable(file, error);
+	return capture->handle != NULL || means_no_interface(error) ? 0
+								    : fail_unreadable(file, error);
 }
 
 int
@@ -126,7 +140,7 @@ capture_read(struct capture *capture, struct captured_frame *frame)
 		const char *error = pcap_geterr(capture->handle);
 
 		return xdp_fail(EINVAL, "%s: the capture is %s at frame %lu (%s)", capture->path,
-				strstr(error, "truncated") != NULL ? "truncated" : "unreadable",
+				feof(pcap_file(capture->handle)) ? "truncated" : "unreadable",
 				capture->frames, error);
 	}
 	frame->length = header->caplen;

@@ -2,35 +2,10 @@
 
 /* xdpmd check: loads the programs of an object file, and reports on each. */
 
-#include <errno.h>
 #include <string.h>
 
 #include "tool.h"
-#include "xdp/base/cpu.h"
-#include "xdp/base/interface.h"
-#include "xdp/loader/describe.h"
-#include "xdp/loader/maps_file/progress.h"
-
-struct xdpmd_object *
-open_offline(const struct arguments *arguments)
-{
-	const char *maps_file = arguments->options[OPTION_MAPS];
-
-	if (xdp_interface_standalone() < 0)
-		return NULL;
-	xdp_cpu_bind(0);
-	xdp_progress_watch(progress_show, NULL);
-
-	struct xdpmd_object *object = xdpmd_object_open(arguments->operands[0]);
-
-	if (object != NULL && arguments->options[OPTION_INTERPRET] != NULL)
-		xdp_object_interpret(object);
-	if (object == NULL || maps_file == NULL ||
-	    xdpmd_object_set_maps_file(object, maps_file) == 0)
-		return object;
-	xdpmd_object_close(object);
-	return NULL;
-}
+#include "xdp/loader/loader.h"
 
 static void
 print_list(const char *label, const json_t *list)
@@ -95,7 +70,7 @@ check_programs(struct xdpmd_object *object, const char *name, json_t *reports)
 
 	if (name != NULL || program == NULL) {
 		program = xdpmd_object_find_program(object, name);
-		return program != NULL ? check_program(program, reports) : -errno;
+		return program != NULL ? check_program(program, reports) : xdp_failure();
 	}
 	for (; program != NULL; program = xdpmd_object_next_program(object, program)) {
 		int result = check_program(program, reports);
@@ -133,13 +108,13 @@ command_check(const struct arguments *arguments)
 	struct xdpmd_object *object = open_offline(arguments);
 
 	if (object == NULL)
-		return -errno;
+		return xdp_failure();
 
 	json_t *programs = json_array();
 	int result = check_programs(object, arguments->options[OPTION_PROG], programs);
 
 	if (result >= 0 && print_report(arguments, object, programs) < 0)
-		result = -errno;
+		result = xdp_failure();
 	json_decref(programs);
 	xdpmd_object_close(object);
 	return result;

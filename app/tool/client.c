@@ -147,7 +147,7 @@ start(struct answer *answer, const struct arguments *arguments, char *request, c
 		return xdp_fail_memory();
 	answer->connection = connect_application(arguments->options[OPTION_FILE_PREFIX]);
 	if (answer->connection < 0 || await_welcome(answer) < 0)
-		return -errno;
+		return xdp_failure();
 	return send_request(answer->connection, request, fds, fd_count);
 }
 
@@ -201,7 +201,6 @@ answer_close(struct answer *answer)
 		close(answer->connection);
 	free(answer->message);
 	progress_clear();
-	errno = -answer->result;
 	return answer->result;
 }
 

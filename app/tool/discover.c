@@ -144,6 +144,5 @@ connect_application(const char *prefix)
 
 	if (search.connection >= 0)
 		close(search.connection);
-	errno = -result;
 	return result;
 }

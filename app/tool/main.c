@@ -75,7 +75,7 @@ parse_option(char *const *argv, struct arguments *arguments)
 	    (equals == NULL && strncmp(argv[1], "--", 2) == 0))
 		return xdp_fail(EINVAL, "--%s needs a value: %s", option->name, option->value);
 	if (option->is_number && parse_number(id, arguments) < 0)
-		return -errno;
+		return xdp_failure();
 	return equals != NULL ? 1 : 2;
 }
 

@@ -14,7 +14,7 @@ command_map_list(const struct arguments *arguments)
 	size_t i, j;
 
 	if (status == NULL)
-		return -errno;
+		return xdp_failure();
 
 	json_t *maps = json_array();
 
@@ -61,7 +61,7 @@ command_map_show(const struct arguments *arguments)
 
 	if (check_key_and_value(arguments) < 0 ||
 	    answer_open(&answer, arguments, arguments->command, NULL) < 0)
-		return -errno;
+		return xdp_failure();
 	answer.shows_progress = !isatty(STDOUT_FILENO);
 	while ((size = fread(buffer, 1, sizeof(buffer), answer.output)) > 0 &&
 	       fwrite(buffer, 1, size, stdout) == size)
@@ -86,7 +86,7 @@ command_map_load(const struct arguments *arguments)
 	json_t *answer = ask(arguments, arguments->command, paths);
 
 	if (answer == NULL)
-		return -errno;
+		return xdp_failure();
 	if (arguments->json)
 		return print_json(answer);
 	printf("entries stored: %lld\n", number_of(answer, "entries"));

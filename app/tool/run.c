@@ -9,9 +9,8 @@
 
 #include "capture.h"
 #include "tool.h"
-#include "xdp/loader/maps_file/cli_entry.h"
-#include "xdp/loader/maps_file/dump.h"
-#include "xdp/loader/maps_file/progress.h"
+#include "xdp/base/progress.h"
+#include "xdp/loader/loader.h"
 #include "xdp/values/layout.h"
 #include "xdp/vm/test_run.h"
 
@@ -153,7 +152,7 @@ print_entries(const struct session *session)
 		return xdp_dump_maps(session->object, NULL, 0, stdout);
 	while ((map = xdpmd_object_next_map(session->object, map)) != NULL)
 		if (xdp_map_has_entries(map) && xdp_map_walk(map, print_entry, map) < 0)
-			return -errno;
+			return xdp_failure();
 	return 0;
 }
 
@@ -191,7 +190,7 @@ report(const struct session *session)
 		warn("%s: the times of %" PRIu64 " frames are cut to microseconds",
 		     session->out.path, session->rounded);
 	if (session->arguments->options[OPTION_DUMP_MAPS] != NULL && print_entries(session) < 0)
-		return -errno;
+		return xdp_failure();
 	print_summary(session);
 	return session->skipped > 0;
 }
@@ -218,11 +217,11 @@ prepare(struct session *session)
 
 	session->object = open_offline(session->arguments);
 	if (session->object == NULL)
-		return -errno;
+		return xdp_failure();
 	session->program = xdp_cli_find_program(session->object, options[OPTION_PROG]);
 	if (session->program == NULL || capture_open(&session->in, options[OPTION_PCAP]) < 0 ||
 	    xdpmd_object_load(session->object, session->program) < 0)
-		return -errno;
+		return xdp_failure();
 	progress_clear();
 	xdp_progress_watch(NULL, NULL);
 	return options[OPTION_OUT] != NULL ? check_output_path(session) : 0;
@@ -254,14 +253,14 @@ run_frames(struct session *session)
 	int more = capture_read(&session->in, &frame);
 
 	if (more < 0 || create_output(session, &frame) < 0)
-		return -errno;
+		return xdp_failure();
 	for (; more > 0; more = capture_read(&session->in, &frame)) {
 		if (run_frame(session, &frame) < 0 || (live && flush_frames(session) < 0))
-			return -errno;
+			return xdp_failure();
 		if (ferror(stdout) && !flush_output() && session->out.dumper == NULL)
 			return 1;
 	}
-	return more < 0 || flush_frames(session) < 0 ? -errno : report(session);
+	return more < 0 || flush_frames(session) < 0 ? xdp_failure() : report(session);
 }
 
 int

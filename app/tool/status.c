@@ -2,7 +2,6 @@
 
 /* xdpmd status, load and unload: each shows ports as they now are. */
 
-#include <errno.h>
 #include <string.h>
 
 #include <rte_common.h>
@@ -130,7 +129,7 @@ show_ports(const struct arguments *arguments, const char *const *paths,
 	size_t i;
 
 	if (status == NULL)
-		return -errno;
+		return xdp_failure();
 	if (arguments->json)
 		return print_json(status);
 	json_array_foreach(json_object_get(status, "ports"), i, port) {

@@ -2,7 +2,6 @@
 
 /* xdpmd events and trace: they print records as they come. */
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,7 +106,7 @@ begin(struct listener *listener)
 
 	if (path != NULL && (capture_create(&listener->capture, path, false) < 0 ||
 			     capture_flush(&listener->capture) < 0))
-		return -errno;
+		return xdp_failure();
 	warn("listening%s", listener->arguments->numbers[OPTION_COUNT] > 0 ? "" : " until Ctrl-C");
 	return 0;
 }
@@ -124,7 +123,7 @@ handle(struct listener *listener, json_t *record)
 		warn("%lld records were lost: they came faster than they were read",
 		     number_of(record, "lost"));
 	if (captures && !lost && write_event(listener, record) < 0)
-		return -errno;
+		return xdp_failure();
 	if (listener->arguments->json)
 		print_json(json_incref(record));
 	else if (!captures && !lost)
@@ -142,7 +141,7 @@ listen_to(struct listener *listener)
 	int result = 0;
 
 	if (answer_open(&answer, listener->arguments, listener->arguments->command, NULL) < 0)
-		return -errno;
+		return xdp_failure();
 	connection = answer.connection;
 	sigaction(SIGINT, &stop, NULL);
 	sigaction(SIGTERM, &stop, NULL);

@@ -2,7 +2,6 @@
 
 /* xdpmd top: rates for each port, verdict and redirect target, from two statuses. */
 
-#include <errno.h>
 #include <string.h>
 
 #include <rte_common.h>
@@ -315,7 +314,7 @@ watch(const struct arguments *arguments, json_t *status)
 		status = ask(arguments, "status", NULL);
 		view = status != NULL ? measure(status, before) : NULL;
 		if (view == NULL)
-			result = status != NULL ? xdp_fail_memory() : -errno;
+			result = status != NULL ? xdp_fail_memory() : xdp_failure();
 		else if (arguments->json)
 			result = print_json(json_incref(view));
 		else
@@ -335,7 +334,7 @@ command_top(const struct arguments *arguments)
 	json_t *status = ask(arguments, "status", NULL);
 
 	if (status == NULL)
-		return -errno;
+		return xdp_failure();
 	/* With --count the pictures are meant to stay. */
 	screen_open(!arguments->json && arguments->numbers[OPTION_COUNT] == 0);
 

@@ -7,7 +7,9 @@
 #include <rte_mbuf.h>
 
 #include "xdp/base/cpu.h"
+#include "xdp/compiler/compile.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/execute.h"
 #include "xdp/vm/state.h"
 
 #define CANARY 0xa5

@@ -2,6 +2,7 @@
 
 #include "compiler/reference.h"
 
+#include "xdp/helpers/table.h"
 #include "xdp/maps/map.h"
 #include "xdp/vm/state.h"
 

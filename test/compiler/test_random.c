@@ -10,6 +10,7 @@
 #include "compiler/reference.h"
 #include "compiler/tests.h"
 #include "support/kernel.h"
+#include "xdp/vm/execute.h"
 
 #include <unistd.h>
 

@@ -7,10 +7,12 @@
 
 #include "compiler/program.h"
 #include "compiler/tests.h"
+#include "xdp/base/clock.h"
 #include "xdp/base/cpu.h"
-#include "xdp/helpers/host.h"
+#include "xdp/compiler/compile.h"
 #include "xdp/maps/map.h"
 #include "xdp/vm/checks.h"
+#include "xdp/vm/execute.h"
 
 #define LARGE_SIZE (32 << 20)
 #define SPARSE_ENTRIES (4 << 20)

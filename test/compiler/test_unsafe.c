@@ -4,7 +4,9 @@
 
 #include "compiler/program.h"
 #include "compiler/tests.h"
+#include "xdp/compiler/compile.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/execute.h"
 
 enum fate {
 	REFUSED,

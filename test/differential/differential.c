@@ -10,6 +10,7 @@
 #include "xdp/base/error.h"
 #include "xdp/loader/elf/parts.h"
 #include "xdp/vm/test_run.h"
+#include "xdp/loader/loader.h"
 
 /* For maps whose size the object leaves to its loader. */
 #define OPEN_MAP_SIZE 64

@@ -14,7 +14,9 @@
 #include "fuzz.h"
 #include "instructions.h"
 #include "xdp/base/cpu.h"
+#include "xdp/compiler/compile.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/execute.h"
 
 #define FRAME_SIZE 100
 #define GUARD_SIZE 512

@@ -7,8 +7,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "xdp/loader/maps_file/dump.h"
-#include "xdp/loader/maps_file/maps_file.h"
+#include "xdp/loader/loader.h"
 
 /* Larger maps only make the fuzzer slow. */
 #define ENTRIES_MAX 4096

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "fuzz.h"
-#include "xdp/loader/maps_file/dump.h"
+#include "xdp/loader/loader.h"
 
 /* Larger maps only make the fuzzer slow. */
 #define ENTRIES_MAX 4096

@@ -7,6 +7,7 @@
 #include "tests.h"
 #include "xdp/base/helper.h"
 #include "xdp/base/run.h"
+#include "xdp/helpers/table.h"
 
 static struct xdp_run run;
 

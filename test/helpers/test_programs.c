@@ -11,7 +11,8 @@
 #include "tests.h"
 #include "xdp/base/cpu.h"
 #include "xdp/helpers/hints.h"
-#include "xdp/loader/elf/object.h"
+#include "xdp/loader/loader.h"
+#include "xdp/vm/execute.h"
 #include "xdp/vm/test_run.h"
 
 static bool interpret;

@@ -9,6 +9,7 @@
 #include "tests.h"
 #include "xdp/base/helper.h"
 #include "xdp/base/input.h"
+#include "xdp/helpers/table.h"
 
 #define LAST_ID 211
 

@@ -173,7 +173,7 @@ operations_give_the_kernels_results(void **state __rte_unused)
 		close(pair.fd);
 		xdp_map_unuse(pair.map);
 	}
-	xdp_interface_remove(&loopback);
+	xdp_interface_remove(&loopback, xdp_maps_forget_interface);
 }
 
 int

@@ -4,6 +4,7 @@
 
 #include "fixture.h"
 #include "xdp/base/interface.h"
+#include "xdp/compiler/compile.h"
 
 #define PORT 7
 #define OTHER_PORT (PORT + 256)
@@ -15,21 +16,21 @@ static struct xdp_interface interfaces[] = {
 	{.ifindex = SOCKET, .name = "socket", .is_socket = true, .queue = 3},
 };
 
-/* A map frees its types last, which shows when it is gone. */
+/* A map lets go of its BTF last, which shows when it is gone. */
 static unsigned int maps_alive;
 
 static void
-count_release(struct xdp_map_types *types __rte_unused)
+count_release(struct xdp_resource *btf)
 {
+	free(btf);
 	maps_alive--;
 }
 
 static struct xdpmd_map *
 watched(struct xdpmd_map *map)
 {
-	static struct xdp_map_types types = {count_release};
-
-	map->types = &types;
+	map->btf = malloc(sizeof(*map->btf));
+	xdp_resource_init(map->btf, XDP_RESOURCE_BTF, count_release);
 	maps_alive++;
 	return map;
 }
@@ -46,7 +47,7 @@ static int
 remove_interfaces(void **state __rte_unused)
 {
 	for (size_t i = 0; i < RTE_DIM(interfaces); i++)
-		xdp_interface_remove(&interfaces[i]);
+		xdp_interface_remove(&interfaces[i], xdp_maps_forget_interface);
 	return maps_alive;
 }
 
@@ -101,10 +102,10 @@ interfaces_are_found_until_removed(void **state __rte_unused)
 	struct xdp_interface twin = {.ifindex = PORT, .name = "twin"};
 
 	assert_error(xdp_interface_add(&twin), EEXIST, "ifindex 7 is taken by port");
-	xdp_interface_remove(&twin);
+	xdp_interface_remove(&twin, xdp_maps_forget_interface);
 	assert_ptr_equal(xdp_interface_find(PORT), &interfaces[0]);
 	assert_ptr_equal(xdp_interface_find_name("other"), &interfaces[1]);
-	xdp_interface_remove(&interfaces[0]);
+	xdp_interface_remove(&interfaces[0], xdp_maps_forget_interface);
 	assert_null(xdp_interface_find(PORT));
 	assert_null(xdp_interface_find_name("port"));
 	assert_ptr_equal(xdp_interface_find(OTHER_PORT), &interfaces[1]);
@@ -121,7 +122,7 @@ a_removed_port_leaves_every_map(void **state __rte_unused)
 		assert_ok(xdpmd_map_update_batch(maps[i], (uint32_t[]){0, 2, 3},
 						 (uint32_t[]){PORT, OTHER_PORT, PORT}, U32(3), 0));
 	assert_ok(xdpmd_map_update(cpus, U32(0), U32(PORT), 0));
-	xdp_interface_remove(&interfaces[0]);
+	xdp_interface_remove(&interfaces[0], xdp_maps_forget_interface);
 	for (size_t i = 0; i < RTE_DIM(maps); i++) {
 		uint32_t keys[4];
 		uint32_t values[4];
@@ -195,7 +196,7 @@ cpumaps_and_xskmaps_have_their_own_rules(void **state __rte_unused)
 
 	assert_int_equal(socket->queue_id, 3);
 	assert_true(xdp_map_owns(sockets, ADDRESS(socket), sizeof(*socket)));
-	xdp_interface_remove(&interfaces[2]);
+	xdp_interface_remove(&interfaces[2], xdp_maps_forget_interface);
 	assert_null(program_lookup(sockets, U32(0)));
 	xdp_map_unuse(cpus);
 	xdp_map_unuse(sockets);
@@ -227,7 +228,7 @@ inner_maps_match_their_template(void **state __rte_unused)
 	assert_error(xdpmd_map_update(arrays, U32(0), U32(1), 0), EINVAL, "holds maps");
 	assert_error(xdpmd_map_delete(arrays, U32(0)), ENOENT, "no such");
 	assert_ok(store_inner(arrays, U32(1), array));
-	assert_int_equal(value_of(arrays, U32(1)), xdp_map_inner(arrays, U32(1))->id);
+	assert_int_equal(value_of(arrays, U32(1)), xdp_map_inner(arrays, U32(1))->resource.id);
 
 	assert_ok(store_inner(hashes, U64(50), ATTR(HASH, 4, 8, 9)));
 	assert_ok(store_inner(hashes, U64(50), ATTR(HASH, 4, 8, 10)));
@@ -256,7 +257,7 @@ programs_in_an_array_agree(void **state __rte_unused)
 		     "attach elsewhere");
 	assert_null(xdp_map_code(map, 0));
 	assert_null(xdp_map_code(map, UINT32_MAX));
-	assert_int_equal(value_of(map, U32(1)), xdp_map_code(map, 1)->id);
+	assert_int_equal(value_of(map, U32(1)), xdp_map_code(map, 1)->resource.id);
 	assert_error(xdpmd_map_delete(map, U32(2)), E2BIG, "past its 2");
 	assert_ok(xdpmd_map_delete(map, U32(1)));
 	assert_null(xdp_map_code(map, 1));
@@ -279,7 +280,7 @@ second_programs_fit_their_map(void **state __rte_unused)
 		     "cannot name a program");
 	assert_ok(store_code(wide, 0, U32(PORT), make_code(XDP_ATTACH_DEVMAP, false, NULL)));
 	assert_int_equal(value_of(wide, U32(0)),
-			 (uint64_t)xdp_map_target(wide, 0)->code->id << 32 | PORT);
+			 (uint64_t)xdp_map_target(wide, 0)->code->resource.id << 32 | PORT);
 	xdp_map_unuse(narrow);
 	xdp_map_unuse(wide);
 }

@@ -291,7 +291,7 @@ swap_inner_map(struct worker *controller)
 	for (int i = 0; i < 3; i++)
 		controller->errors += xdpmd_map_update(inner, U32(77), U32(3), BPF_ANY) != 0;
 	xdp_map_unuse(inner);
-	xdp_interface_remove(&port);
+	xdp_interface_remove(&port, xdp_maps_forget_interface);
 	port.mtu = 0;
 }
 

@@ -4,8 +4,7 @@
 
 #include "tests.h"
 #include "xdp/base/cpu.h"
-#include "xdp/loader/maps_file/dump.h"
-#include "xdp/loader/maps_file/maps_file.h"
+#include "xdp/loader/loader.h"
 
 const char *
 object_path(const char *name)

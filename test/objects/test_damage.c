@@ -40,7 +40,7 @@ static void
 check_broken_typedef(uint32_t id, const char *message)
 {
 	struct xdpmd_object *object = open_object("forms");
-	const struct btf *btf = object->types->btf;
+	const struct btf *btf = object->btf->types;
 	uint32_t own_id = btf__find_by_name_kind(btf, "__u32", BTF_KIND_TYPEDEF);
 	struct btf_type record = *btf__type_by_id(btf, own_id);
 	size_t size;

@@ -2,8 +2,7 @@
 
 #include "tests.h"
 #include "xdp/base/interface.h"
-#include "xdp/loader/maps_file/cli_entry.h"
-#include "xdp/loader/maps_file/maps_file.h"
+#include "xdp/loader/loader.h"
 #include "xdp/maps/map.h"
 #include "xdp/values/json.h"
 
@@ -40,8 +39,8 @@ add_interfaces(void **state __rte_unused)
 static int
 remove_interfaces(void **state __rte_unused)
 {
-	xdp_interface_remove(&port);
-	xdp_interface_remove(&socket_port);
+	xdp_interface_remove(&port, xdp_maps_forget_interface);
+	xdp_interface_remove(&socket_port, xdp_maps_forget_interface);
 	return 0;
 }
 
@@ -62,7 +61,7 @@ value_at(struct xdpmd_map *map, uint32_t key, size_t offset)
 static uint64_t
 id_of(const struct xdpmd_object *object, const char *program)
 {
-	return xdp_program_code(xdpmd_object_find_program(object, program))->id;
+	return xdp_program_code(xdpmd_object_find_program(object, program))->resource.id;
 }
 
 static void
@@ -263,7 +262,7 @@ test_waits_for_ports_that_come_later(void **state __rte_unused)
 	assert_int_equal(value_at(map_of(object, "ports"), 0, 0), 9);
 	assert_ok(xdp_cli_delete(object, map_of(object, "backlog"), NULL));
 	assert_int_equal(xdp_cli_delete(object, map_of(object, "backlog"), NULL), -ENOENT);
-	xdp_interface_remove(&late);
+	xdp_interface_remove(&late, xdp_maps_forget_interface);
 	xdpmd_object_close(object);
 }
 

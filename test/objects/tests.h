@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "support/check.h"
-#include "xdp/loader/elf/object.h"
+#include "xdp/loader/loader.h"
 
 /* These return the number of failed tests. */
 int test_damage(void);

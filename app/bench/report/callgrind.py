@@ -54,7 +54,7 @@ def reachable(calls: dict[str, Counter[str]], start: list[str]) -> set[str]:
 def outside_model(text: str) -> tuple[int, Counter[str]]:
     """The instructions outside the model: all, and those of each function that it never calls."""
     own, calls = read_profile(text)
-    driver = reachable(calls, ["rig_poll"])
+    driver = reachable(calls, ["testbed_poll"])
     model = reachable(calls, list(filter(MODEL_ENTRIES.match, own)))
     if MODEL_CORE not in model - driver:
         raise BenchError("the profile does not show where the model starts")

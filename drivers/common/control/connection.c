@@ -11,7 +11,7 @@
 
 #include "control/request.h"
 #include "xdp/base/error.h"
-#include "xdp/loader/maps_file/progress.h"
+#include "xdp/base/progress.h"
 
 #define REQUEST_TIMEOUT_MS 10000
 #define OUTPUT_PIECE (CONTROL_MESSAGE_MAX / 2)

@@ -5,10 +5,7 @@
 #include "control/status.h"
 #include "port/attachment.h"
 #include "xdp/base/error.h"
-#include "xdp/loader/describe.h"
-#include "xdp/loader/maps_file/cli_entry.h"
-#include "xdp/loader/maps_file/dump.h"
-#include "xdp/loader/maps_file/maps_file.h"
+#include "xdp/loader/loader.h"
 
 /* Each includes those before it, which take the operands in turn. */
 enum subject {
@@ -56,9 +53,9 @@ int
 control_find_map(struct control_request *request)
 {
 	if (find_object(request) < 0)
-		return -errno;
+		return xdp_failure();
 	request->map = xdpmd_object_find_map(request->object, request->operands[1]);
-	return request->map != NULL ? 0 : -errno;
+	return request->map != NULL ? 0 : xdp_failure();
 }
 
 static int
@@ -103,7 +100,7 @@ load(struct control_request *request)
 	    (request->maps != NULL &&
 	     xdp_object_set_maps_fd(request->object, request->files[1], request->maps) < 0) ||
 	    xdp_cli_find_program(request->object, request->program) == NULL)
-		return -errno;
+		return xdp_failure();
 
 	int result = port_load_object(request->port_id, request->object, request->program,
 				      request->fresh_maps ? XDPMD_LOAD_FRESH_MAPS : 0);
@@ -123,7 +120,7 @@ static int
 dump(struct control_request *request)
 {
 	if (request->operand_count > 1 && control_find_map(request) < 0)
-		return -errno;
+		return xdp_failure();
 	return xdp_dump_maps(request->object, request->map, XDP_EVERY_CPU, request->out);
 }
 
@@ -161,7 +158,7 @@ look_up(struct control_request *request)
 	const char *key = NULL;
 
 	if (find_key(request, 0, &key) < 0)
-		return -errno;
+		return xdp_failure();
 	return xdp_cli_lookup(request->object, request->map, key, request->out);
 }
 
@@ -171,7 +168,7 @@ update(struct control_request *request)
 	const char *key = NULL;
 
 	if (find_key(request, 1, &key) < 0)
-		return -errno;
+		return xdp_failure();
 	return xdp_cli_update(request->object, request->map, key,
 			      request->operands[request->operand_count - 1]);
 }
@@ -182,7 +179,7 @@ delete_entry(struct control_request *request)
 	const char *key = NULL;
 
 	if (find_key(request, 0, &key) < 0)
-		return -errno;
+		return xdp_failure();
 	return xdp_cli_delete(request->object, request->map, key);
 }
 
@@ -230,7 +227,7 @@ dispatch(struct control_request *request, json_t *message)
 			continue;
 		if (read_operands(request, &commands[i], operands) < 0 ||
 		    find_subject(request, commands[i].subject) < 0)
-			return -errno;
+			return xdp_failure();
 		return commands[i].run(request);
 	}
 	return xdp_fail(EINVAL, "the application knows no command \"%.100s\"", name);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
+ * The control socket, which exists while the process has a port. Ports work without it too.
+ *
  * Each client gets a thread, off the lcores, that may block on it for as long as it likes: no
  * lock that a port needs is held while a client is read or written.
  */
-
-#include "control/server.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -17,10 +17,12 @@
 
 #include "control/connection.h"
 #include "control/protocol.h"
+#include "control/telemetry.h"
 #include "port/base/state.h"
 #include "xdp/base/error.h"
 #include "xdpmd.h"
 
+#define CONTROL_CLIENTS_MAX 32
 #define RETRY_MS 100
 
 struct client {
@@ -28,7 +30,7 @@ struct client {
 	int connection;
 };
 
-/* Keeps descriptors from being closed under control_stop(). */
+/* Keeps descriptors from being closed under stop_server(). */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct client clients[CONTROL_CLIENTS_MAX];
 static int listener = -1;
@@ -101,7 +103,7 @@ admit(int connection)
 	}
 }
 
-/* Ends once control_stop() has shut the listener down. */
+/* Ends once stop_server() has shut the listener down. */
 static compat_thread_result_t
 accept_clients(void *argument)
 {
@@ -182,8 +184,8 @@ remove_socket(void)
 	directory = -1;
 }
 
-void
-control_start(void)
+static void
+start_server(void)
 {
 	const char *path = rte_eal_get_runtime_dir();
 
@@ -204,11 +206,11 @@ control_start(void)
 		close(fd);
 	xdp_fail(-result, "the tool cannot reach this process: no socket in \"%s\": %s", path,
 		 strerror(-result));
-	port_log_as("xdpmd", RTE_LOG_WARNING, xdpmd_last_error());
+	xdp_log("xdpmd", RTE_LOG_WARNING, "%s", xdpmd_last_error());
 }
 
-void
-control_stop(void)
+static void
+stop_server(void)
 {
 	if (listener < 0)
 		return;
@@ -220,4 +222,21 @@ control_stop(void)
 		if (clients[i].busy)
 			shutdown(clients[i].connection, SHUT_RDWR);
 	pthread_mutex_unlock(&lock);
+}
+
+/* This runs under port_lock(), and so waits for no client. */
+static void
+follow_ports(bool any_port)
+{
+	if (any_port) {
+		control_register_telemetry();
+		start_server();
+	} else {
+		stop_server();
+	}
+}
+
+RTE_INIT(watch_ports)
+{
+	port_list_watch(follow_ports);
 }

@@ -5,11 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "port/attachment.h"
 #include "port/base/state.h"
+#include "xdp/base/clock.h"
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
-#include "xdp/helpers/host.h"
-#include "xdp/loader/describe.h"
+#include "xdp/loader/loader.h"
 
 #define XSTATS_MAX (PORT_XDP_COUNTERS + PORT_EXTRA_COUNTERS_MAX)
 
@@ -50,16 +51,19 @@ control_find_port(const char *word)
 }
 
 static json_t *
-describe_program(const struct port_state *state)
+describe_program(const struct port *port)
 {
+	const struct port_state *state = port->state;
+
 	if (state->code == NULL)
 		return json_null();
-	if (state->object == NULL)
+	if (port_object(port) == NULL)
 		return json_pack("{s:o, s:I}", "name", xdp_json_text(state->code->name), "id",
-				 (json_int_t)state->code->id);
-	return xdp_json_merge(xdp_describe_program(state->program),
-			      json_pack("{s:I, s:o}", "id", (json_int_t)state->code->id, "object",
-					xdp_json_text(xdp_object_name(state->object))));
+				 (json_int_t)state->code->resource.id);
+	return xdp_json_merge(xdp_describe_program(port_origin(port)),
+			      json_pack("{s:I, s:o}", "id", (json_int_t)state->code->resource.id,
+					"object",
+					xdp_json_text(xdp_object_name(port_object(port)))));
 }
 
 static json_t *
@@ -151,8 +155,8 @@ describe_port(const struct port *port)
 			 "link_up", link.link_status,
 			 "speed_mbps", (json_int_t)(has_speed ? link.link_speed : 0),
 			 "mtu", port->interface.mtu,
-			 "program", describe_program(state),
-			 "maps", state->object != NULL ? xdp_describe_maps(state->object) : json_array(),
+			 "program", describe_program(port),
+			 "maps", port_object(port) != NULL ? xdp_describe_maps(port_object(port)) : json_array(),
 			 "counters", describe_counters(port),
 			 "targets", describe_targets(state->port_id));
 	/* clang-format on */

@@ -2,14 +2,13 @@
 
 /* The commands that go on until their client leaves: events and trace. */
 
-#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 
 #include "control/request.h"
+#include "xdp/base/clock.h"
 #include "xdp/base/error.h"
-#include "xdp/helpers/host.h"
 #include "xdp/maps/map.h"
 #include "xdp/values/layout.h"
 
@@ -51,15 +50,15 @@ static int
 read_events(struct stream *stream, unsigned int limit)
 {
 	if (control_find_map(stream->request) < 0)
-		return -errno;
+		return xdp_failure();
 
 	struct xdpmd_map *map = stream->request->map;
 	int count = xdpmd_map_read_events(map, print_event, stream, limit);
 	uint64_t lost = count >= 0 ? xdpmd_map_lost_events(map) : 0;
 
-	if (count >= 0 && map->id == stream->map_id)
+	if (count >= 0 && map->resource.id == stream->map_id)
 		print_lost(stream, lost - stream->lost);
-	stream->map_id = map->id;
+	stream->map_id = map->resource.id;
 	stream->lost = lost;
 	return count;
 }

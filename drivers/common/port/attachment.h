@@ -1,25 +1,69 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The program of a port, beyond what xdpmd.h says of it. All under port_lock(). */
+/* What is attached to a port. It is made of the registry's programs, wherever they came from. */
 
 #ifndef PORT_ATTACHMENT_H
 #define PORT_ATTACHMENT_H
 
 #include "port/base/state.h"
+#include "xdp/base/code.h"
 #include "xdpmd.h"
 
-/* xdpmd_port_load() for an object that is open. This one is called without the lock. */
+struct port_program {
+	struct xdp_code *code;
+	/* NULL unless an object file gave it. The attachment then holds that object. */
+	struct xdpmd_program *origin;
+};
+
+/* It is built without the lock, and takes the place of the one before as a whole. */
+struct port_attachment {
+	bool unresolved;    /* the object's maps wait for ports that were not probed yet */
+	bool lists_sockets; /* sockets enter themselves in the object's xsks_map */
+	unsigned int count;
+	struct port_program programs[]; /* a burst enters the first */
+};
+
+/* What must be attached for a change to go ahead. Zeros accept anything. */
+struct port_condition {
+	bool if_none;
+	bool if_expected;
+	const struct xdp_code *expected;
+};
+
+/* The checks of a request that need no port. */
+int port_check_request(const void *program, uint32_t flags, uint32_t known_flags);
+int port_check_kind(enum xdp_attach_kind kind, const char *name);
+
+/* An attachment of one program, or NULL. A NULL `code` is that of an `origin` that is not loaded.
+ */
+struct port_attachment *port_attachment_new(struct xdp_code *code,
+					    const struct xdpmd_program *origin);
+
+/* Takes the lock. It takes over `attachment`, also on failure. NULL detaches. */
+int port_attach(uint16_t port_id, struct port_attachment *attachment,
+		struct port_condition condition);
+
+/* load.c: xdpmd_port_load() for an object that is open. Called without the lock. */
 int port_load_object(uint16_t port_id, struct xdpmd_object *object, const char *program,
 		     uint32_t flags);
 
-/* For the devargs. The map entries that name ports wait for port_resolve_interfaces(). */
-int port_load_at_probe(struct port *port, const struct xdpmd_port_load *load);
+/* The rest is called under port_lock(). */
 
+/* The port, if it runs programs and meets the condition. */
+struct port *port_find_attachable(uint16_t port_id, struct port_condition condition);
+
+/* port_attach(), which cannot fail. */
+void port_set_attachment(struct port *port, struct port_attachment *attachment);
+
+/* Where the port's first program came from, or NULL. */
+struct xdpmd_program *port_origin(const struct port *port);
+struct xdpmd_object *port_object(const struct port *port);
+
+/* load.c, for the devargs. The map entries that name ports wait for port_resolve_interfaces(). */
+int port_load_at_probe(struct port *port, const struct xdpmd_port_load *load);
 int port_resolve_interfaces(struct port *port);
 
-void port_detach(struct port *port);
-
-/* Logs what programs have done wrong since the last call. */
+/* faults.c: logs what programs have done wrong since the last call. */
 void port_report_faults(struct port *port);
 
 #endif

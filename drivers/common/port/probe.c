@@ -16,6 +16,7 @@
 #include "port/socket.h"
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
+#include "xdp/maps/map.h"
 #include "xdp/vm/mbuf.h"
 
 static const struct eth_dev_ops closed_ops;
@@ -79,7 +80,7 @@ load_program(struct port *port)
 static void
 free_state(struct port *port)
 {
-	port_detach(port);
+	port_set_attachment(port, NULL);
 	port_free_queues(port);
 	free(port->devargs.object);
 	free(port->devargs.program);
@@ -97,8 +98,8 @@ close_port(struct rte_eth_dev *dev)
 	port_stop(port);
 	while (port->state->sockets != NULL)
 		port_socket_unbind(port->state->sockets);
-	port_unlist(port);
-	xdp_interface_remove(&port->interface);
+	port_list_set(port->state->port_id, NULL);
+	xdp_interface_remove(&port->interface, xdp_maps_forget_interface);
 	port_forget_target(port->state->port_id);
 	port_release_rings(port);
 	port->driver->ops->close(port);
@@ -108,7 +109,7 @@ close_port(struct rte_eth_dev *dev)
 	/* The operations go with the state, and ethdev has yet to tell the application. */
 	dev->dev_ops = &closed_ops;
 	free_state(port);
-	xdp_code_collect();
+	xdp_resource_collect();
 	port_unlock();
 	return 0;
 }
@@ -135,13 +136,12 @@ publish(struct port *port)
 	port->interface.mtu = port->dev->data->mtu;
 	port->interface.address = port->dev->data->mac_addrs[0];
 
-	int result = xdp_interface_add(&port->interface);
+	int result = port_start_tick();
 
-	if (result < 0)
-		return result;
-	result = port_list(port);
-	if (result < 0)
-		xdp_interface_remove(&port->interface);
+	if (result == 0)
+		result = xdp_interface_add(&port->interface);
+	if (result == 0)
+		port_list_set(port->state->port_id, port);
 	return result;
 }
 
@@ -225,7 +225,7 @@ port_probe(struct rte_device *device, const struct port_driver *driver, const vo
 								: port_attach_secondary(device);
 
 	if (result < 0)
-		port_log_as(rte_dev_name(device), RTE_LOG_ERR, xdpmd_last_error());
+		xdp_log(rte_dev_name(device), RTE_LOG_ERR, "%s", xdpmd_last_error());
 	return result;
 }
 

@@ -6,6 +6,7 @@
 #define PORT_QUEUE_H
 
 #include "port/base/state.h"
+#include "port/port.h"
 
 void port_set_queue_ops(const struct port *port, struct eth_dev_ops *ops);
 

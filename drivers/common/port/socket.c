@@ -4,6 +4,7 @@
 
 #include <rte_cycles.h>
 
+#include "port/attachment.h"
 #include "port/datapath/redirect_batch.h"
 #include "port/datapath/tx.h"
 #include "port/queue.h"
@@ -79,10 +80,10 @@ port_sockets_follow(struct port *port)
 static struct xdpmd_map *
 default_map(const struct port *port)
 {
-	if (port->state->object == NULL)
+	if (port_object(port) == NULL)
 		return NULL;
 
-	struct xdpmd_map *map = xdpmd_object_find_map(port->state->object, DEFAULT_MAP);
+	struct xdpmd_map *map = xdpmd_object_find_map(port_object(port), DEFAULT_MAP);
 
 	return map != NULL && xdpmd_map_type(map) == BPF_MAP_TYPE_XSKMAP ? map : NULL;
 }
@@ -102,10 +103,11 @@ slot_holder(const struct xdpmd_map *map, const struct port_socket *socket)
 static int
 list(struct port_socket *socket, const struct port *port)
 {
-	struct xdpmd_map *map = port->state->lists_sockets ? default_map(port) : NULL;
+	struct xdpmd_map *map = default_map(port);
 	uint32_t key = queue_of(socket);
 
-	if (map == NULL || socket->frames == NULL || slot_holder(map, socket) != 0)
+	if (map == NULL || !port->state->attachment->lists_sockets || socket->frames == NULL ||
+	    slot_holder(map, socket) != 0)
 		return 0;
 
 	int result = xdpmd_map_update(map, &key, &socket->port.interface.ifindex, BPF_ANY);

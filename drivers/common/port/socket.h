@@ -7,32 +7,7 @@
 
 #include "port/port.h"
 
-enum port_socket_mode {
-	PORT_SOCKET_ZERO_COPY,
-	PORT_SOCKET_COPY,
-};
-
-/* What the backend's structure starts with if its driver `is_socket`. */
-struct port_socket {
-	struct port port; /* its interface.queue is the queue to bind to */
-
-	/* The backend sets these, and changes none while the socket is bound. */
-	uint32_t mode;
-	struct rte_ring *frames;  /* takes the redirected frames; NULL if it only sends */
-	struct rte_mempool *pool; /* set with `frames` */
-	bool takes_chains;
-
-	struct port *bound;
-
-	/* Under the lock of the socket's Tx ring, and NULL unless the bound port runs. */
-	struct port_tx_queue *ring_owner;
-	struct rte_mempool *copy_pool; /* for copies to send */
-
-	bool listed; /* it has entered itself in xsks_map */
-	struct port_socket *next;
-};
-
-/* The rest is called under port_lock(), apart from port_socket_send(). */
+/* All are called under port_lock(), apart from port_socket_send(). */
 
 /* The port called `name`, if a socket can bind to it. */
 struct port *port_socket_find_port(const char *name);

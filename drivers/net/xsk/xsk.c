@@ -128,7 +128,7 @@ static int
 start(struct port *port)
 {
 	struct port *target = port_socket_find_port(((struct xsk *)port)->port_name);
-	int result = target == NULL ? -errno : port_socket_bind(socket_of(port), target);
+	int result = target == NULL ? xdp_failure() : port_socket_bind(socket_of(port), target);
 
 	if (result == 0)
 		port->dev->data->mac_addrs[0] = target->dev->data->mac_addrs[0];

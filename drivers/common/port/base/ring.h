@@ -53,8 +53,9 @@ struct port_rx_ring {
 	 * is set, buffers[i] is raw from `pool`. Elsewhere it is frames[i] again, with stale
 	 * fields; the CPU has touched nothing beyond its data_off + data_len.
 	 *
-	 * NULL if the frames are foreign: `receive` then gives away what another port received, of
-	 * any shape, and leaves counting, prefetching and the mbuf's `port` to the caller.
+	 * NULL if the frames are foreign: `receive` then gives away what another port received,
+	 * maybe chained or shared, and leaves counting, prefetching and the mbuf's `port` to the
+	 * caller.
 	 */
 	void (*refill)(struct port_rx_ring *ring, struct rte_mbuf *const *buffers, uint16_t count,
 		       uint64_t fresh);

@@ -11,8 +11,8 @@
 #ifndef PORT_BASE_STATE_H
 #define PORT_BASE_STATE_H
 
-#include "port/counters.h"
-#include "port/port.h"
+#include "port/base/backend.h"
+#include "port/base/counters.h"
 
 /* Even a backend with one ring offers this many queues, for CPUMAP keys. */
 #define PORT_QUEUES_OFFERED 128
@@ -21,7 +21,7 @@
 #define port_publish(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
 #define port_observe(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
-struct port_socket;
+struct port_attachment;
 struct rte_ring;
 struct xdp_code;
 
@@ -76,7 +76,7 @@ struct port_rx_queue {
 
 struct port_state {
 	/* Bursts read these. */
-	struct xdp_code *code;
+	struct xdp_code *code; /* where the attachment is entered */
 	bool up; /* a gate for redirects, behind which the Tx queues stay as they are */
 	bool has_copy_socket;
 	uint16_t port_id;
@@ -90,10 +90,7 @@ struct port_state {
 	struct port *below; /* the port of ours that it owns or is bound to */
 	struct port_socket *sockets;
 
-	struct xdpmd_object *object;
-	struct xdpmd_program *program;
-	bool unresolved;    /* the object's maps wait for ports that were not probed yet */
-	bool lists_sockets; /* sockets enter themselves in the object's xsks_map */
+	struct port_attachment *attachment; /* NULL without a program */
 	uint64_t second_losses_seen;
 	uint64_t bad_verdicts_logged;
 
@@ -102,20 +99,6 @@ struct port_state {
 	struct port_statistics statistics;
 };
 
-/*
- * ethdev swaps a port's burst functions and its queues one after the other, so a burst that races
- * with a start or stop may be handed one of ethdev's own dummies, which lie in this range, or NULL.
- */
-extern uintptr_t port_dummy_queues[2];
-
-static inline bool
-port_is_no_queue(const void *queue)
-{
-	return queue == NULL ||
-	       ((uintptr_t)queue <= __atomic_load_n(&port_dummy_queues[1], __ATOMIC_RELAXED) &&
-		(uintptr_t)queue >= __atomic_load_n(&port_dummy_queues[0], __ATOMIC_RELAXED));
-}
-
 /* The open ports of this process. Results last until port_unlock() or xdp_cpu_leave(). */
 struct port *port_find(uint16_t port_id);
 struct port *port_find_name(const char *name);
@@ -123,15 +106,17 @@ struct port *port_find_name(const char *name);
 /* The same under port_lock() for the public API, with a message if there is none. */
 struct port *port_require(uint16_t port_id);
 
-/* Lists a port and starts the tick. */
-int port_list(struct port *port);
-void port_unlist(struct port *port);
+/* Under port_lock(): lists a port, or with NULL takes it off the list. */
+void port_list_set(uint16_t port_id, struct port *port);
+
+/* Lets a layer above hear of each such change, under the lock. Call it before EAL starts. */
+void port_list_watch(void (*callback)(bool any_port));
+
+/* port_lock(), unless another thread holds it. */
+bool port_trylock(void);
 
 /* Whether frames sent to `port` go through `other`, or it is `other`. */
 bool port_rests_on(const struct port *port, const struct port *other);
-
-/* port_log(), where there may be no port. */
-void port_log_as(const char *name, uint32_t level, const char *text);
 
 /* Ends an ethdev operation: unlocks, and logs a failure. */
 int port_finish(const struct port *port, int result);

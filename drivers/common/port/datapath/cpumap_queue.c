@@ -50,7 +50,7 @@ static void
 release_code(const struct queued_frame *queued)
 {
 	if (queued->code & HOLDS_REFERENCE)
-		xdp_code_put_later(code_of(queued));
+		xdp_resource_put_later(&code_of(queued)->resource);
 }
 
 uint16_t
@@ -77,17 +77,17 @@ port_cpumap_put(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uin
 static void
 run_second(struct port_burst *burst, unsigned int index, const struct xdp_code *code)
 {
-	uint32_t verdict = xdp_mbuf_run_second(&burst->frames[index], code, burst->run,
+	uint32_t verdict = xdp_mbuf_run_second(&burst->xdp.frames[index], code, burst->xdp.run,
 					       burst->queue->own_pool);
 
-	burst->mixed |= burst->frames[index]->nb_segs > 1;
+	burst->xdp.mixed |= burst->xdp.frames[index]->nb_segs > 1;
 	if (verdict == XDP_PASS) {
-		burst->passed |= RTE_BIT64(index);
+		burst->xdp.passed |= RTE_BIT64(index);
 	} else if (verdict == XDP_REDIRECT) {
-		burst->redirected |= RTE_BIT64(index);
-		port_note_destination(burst, index);
+		burst->xdp.redirected |= RTE_BIT64(index);
+		xdp_burst_note_destination(&burst->xdp, index);
 	} else {
-		rte_pktmbuf_free(burst->frames[index]);
+		rte_pktmbuf_free(burst->xdp.frames[index]);
 		port_count_lost(burst->queue, PORT_REDIRECT_ERRORS, PORT_LOST_SECOND_PROGRAM, 1);
 	}
 }
@@ -108,16 +108,16 @@ deliver(struct port_rx_queue *queue, struct xdp_run *run, const struct queued_fr
 	run->rx_queue_index = 0;
 	for (uint16_t i = 0; i < count; i++) {
 		if (queued[i].code == 0)
-			burst.passed |= RTE_BIT64(i);
+			burst.xdp.passed |= RTE_BIT64(i);
 		else
 			run_second(&burst, i, code_of(&queued[i]));
 	}
-	if (burst.redirected != 0)
+	if (burst.xdp.redirected != 0)
 		port_forward(&burst);
 	/* Only now: the programs hold the maps that the redirects went through. */
 	for (uint16_t i = 0; i < count; i++)
 		release_code(&queued[i]);
-	return port_gather(frames, frames, burst.passed);
+	return port_gather(frames, frames, burst.xdp.passed);
 }
 
 uint16_t

@@ -4,7 +4,6 @@
 
 #include "port/datapath/burst.h"
 #include "port/datapath/redirect_batch.h"
-#include "port/socket.h"
 #include "xdp/maps/map.h"
 #include "xdp/vm/mbuf.h"
 
@@ -84,7 +83,7 @@ passes_second(struct router *router, struct rte_mbuf **frame, const struct port 
 	      const struct xdp_code *code)
 {
 	const struct port_rx_queue *source = router->batches.source;
-	struct xdp_run *run = router->burst->run;
+	struct xdp_run *run = router->burst->xdp.run;
 
 	run->ingress_ifindex = source->ring.port->interface.ifindex;
 	run->rx_queue_index = 0;
@@ -217,7 +216,8 @@ check_socket(const struct port_burst *burst, const struct port *port)
 		return PORT_LOST_TARGET_DOWN;
 	/* To the second program of a CPU, every frame has arrived on queue 0. */
 	if (unlikely(bound != burst->queue->ring.port ||
-		     port->interface.queue != (burst->ran_program ? burst->queue->ring.index : 0)))
+		     port->interface.queue !=
+			     (burst->xdp.ran_program ? burst->queue->ring.index : 0)))
 		return PORT_LOST_NO_TARGET;
 	return ACCEPTED;
 }
@@ -226,7 +226,7 @@ struct port_socket *
 port_redirect_socket(const struct port_burst *burst, unsigned int index)
 {
 	const struct xdp_target *entry =
-		xdp_destination_entry(port_redirect_of(burst, index)->destination);
+		xdp_destination_entry(xdp_burst_redirect(&burst->xdp, index)->destination);
 
 	if (entry == NULL || entry->map_type != BPF_MAP_TYPE_XSKMAP)
 		return NULL;
@@ -281,9 +281,9 @@ static inline void
 route(struct router *router, unsigned int index)
 {
 	const struct port_burst *burst = router->burst;
-	const struct xdp_redirect *redirect = port_redirect_of(burst, index);
+	const struct xdp_redirect *redirect = xdp_burst_redirect(&burst->xdp, index);
 	const struct xdp_target *entry = xdp_destination_entry(redirect->destination);
-	struct rte_mbuf *frame = burst->frames[index];
+	struct rte_mbuf *frame = burst->xdp.frames[index];
 
 	if (unlikely(redirect->destination == XDP_DESTINATION_BROADCAST))
 		broadcast(router, frame, redirect);
@@ -305,8 +305,9 @@ longest_possible(const struct port_burst *burst)
 	/* Frames from the CPUMAP queue have met no program here, and another program may have grown
 	 * them.
 	 */
-	return burst->ran_program && !burst->written && ring->refill != NULL ? ring->max_length
-									     : UINT32_MAX;
+	return burst->xdp.ran_program && !burst->xdp.written && ring->refill != NULL
+		       ? ring->max_length
+		       : UINT32_MAX;
 }
 
 /* Adds to the lane the frames of `rest` that need no check of their own. Returns the others. */
@@ -316,9 +317,9 @@ follow_lane(struct router *router, uint64_t rest, uint64_t turns)
 	const struct port_burst *burst = router->burst;
 	struct port_batch *batch = router->lane;
 	const uint32_t length = router->lane_max_length;
-	uint64_t stops = turns | (rest & (burst->xdp_tx | router->lane_exceptions));
+	uint64_t stops = turns | (rest & (burst->xdp.xdp_tx | router->lane_exceptions));
 	uint64_t followers = rest & (stops - 1) & ~stops;
-	struct rte_mbuf *const *frames = burst->frames;
+	struct rte_mbuf *const *frames = burst->xdp.frames;
 	struct rte_mbuf **next = &batch->frames[batch->count];
 
 	if (followers == 0 || batch->count + __builtin_popcountll(followers) > PORT_BURST)
@@ -365,7 +366,7 @@ send_all_back(struct router *router)
 	const struct port_burst *burst = router->burst;
 	struct port_batch *batch = device_batch(router, burst->queue->ring.port);
 
-	batch->count = port_gather(batch->frames, burst->frames, burst->xdp_tx);
+	batch->count = port_gather(batch->frames, burst->xdp.frames, burst->xdp.xdp_tx);
 	batch->xdp_tx = UINT64_MAX >> (PORT_BURST - batch->count);
 }
 
@@ -373,19 +374,20 @@ static void
 route_all(struct router *router)
 {
 	const struct port_burst *burst = router->burst;
-	uint64_t rest = burst->xdp_tx | burst->redirected;
+	uint64_t rest = burst->xdp.xdp_tx | burst->xdp.redirected;
 
 	while (rest != 0) {
 		unsigned int index = __builtin_ctzll(rest);
 
 		rest &= rest - 1;
 		router->lane = NULL;
-		if (burst->redirected & RTE_BIT64(index))
+		if (burst->xdp.redirected & RTE_BIT64(index))
 			route(router, index);
 		else
-			send_back(router, burst->frames[index]);
-		if (router->lane != NULL && likely(!burst->mixed))
-			rest = follow_lane(router, rest, burst->turns & (UINT64_MAX << index << 1));
+			send_back(router, burst->xdp.frames[index]);
+		if (router->lane != NULL && likely(!burst->xdp.mixed))
+			rest = follow_lane(router, rest,
+					   burst->xdp.turns & (UINT64_MAX << index << 1));
 	}
 }
 
@@ -399,9 +401,9 @@ port_forward(struct port_burst *burst)
 	router.batches.used = 0;
 	/* No offload may alter what a program sends, and only a foreign frame can ask for one. */
 	if (burst->queue->ring.refill == NULL)
-		PORT_FOREACH_FRAME(i, burst->xdp_tx | burst->redirected)
-			burst->frames[i]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
-	if (burst->redirected == 0 && likely(!burst->mixed))
+		XDP_FOREACH_FRAME(i, burst->xdp.xdp_tx | burst->xdp.redirected)
+			burst->xdp.frames[i]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
+	if (burst->xdp.redirected == 0 && likely(!burst->xdp.mixed))
 		send_all_back(&router);
 	else
 		route_all(&router);

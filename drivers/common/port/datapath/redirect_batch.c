@@ -8,7 +8,6 @@
 #include "port/datapath/burst.h"
 #include "port/datapath/cpumap_queue.h"
 #include "port/datapath/tx.h"
-#include "port/socket.h"
 
 /* Counts `count` frames from `first` on as lost, and returns how many were redirected ones. */
 static unsigned int

@@ -4,7 +4,6 @@
 
 #include "port/datapath/burst.h"
 #include "port/datapath/tx.h"
-#include "port/socket.h"
 #include "xdp/vm/mbuf.h"
 
 static void
@@ -12,17 +11,17 @@ lose_for_no_mbuf(struct port_burst *burst, unsigned int index)
 {
 	uint64_t bit = RTE_BIT64(index);
 
-	if (!burst->ran_program)
+	if (!burst->xdp.ran_program)
 		port_count(&burst->queue->counters[PORT_PLAIN_NO_MBUF], 1);
-	else if (burst->passed & bit)
+	else if (burst->xdp.passed & bit)
 		port_count_lost(burst->queue, PORT_PASS_ERRORS, PORT_LOST_NO_MBUF, 1);
-	else if (burst->xdp_tx & bit)
+	else if (burst->xdp.xdp_tx & bit)
 		port_count_lost(burst->queue, PORT_TX_ERRORS, PORT_LOST_NO_MBUF, 1);
 	else
 		port_count_lost(burst->queue, PORT_REDIRECT_ERRORS, PORT_LOST_NO_MBUF, 1);
-	burst->passed &= ~bit;
-	burst->xdp_tx &= ~bit;
-	burst->redirected &= ~bit;
+	burst->xdp.passed &= ~bit;
+	burst->xdp.xdp_tx &= ~bit;
+	burst->xdp.redirected &= ~bit;
 }
 
 /* If there is no copy to be had, the frame leaves in its own buffer, as others do. */
@@ -31,10 +30,10 @@ copy_out(struct port_burst *burst, unsigned int index, struct rte_mempool *pool)
 {
 	struct rte_mbuf *copy = NULL;
 
-	if (xdp_mbuf_fits(burst->frames[index], pool))
-		copy = xdp_mbuf_copy(burst->frames[index], pool);
+	if (xdp_mbuf_fits(burst->xdp.frames[index], pool))
+		copy = xdp_mbuf_copy(burst->xdp.frames[index], pool);
 	if (copy != NULL) {
-		burst->frames[index] = copy;
+		burst->xdp.frames[index] = copy;
 		burst->copied |= RTE_BIT64(index);
 	}
 }
@@ -44,8 +43,8 @@ may_copy(const struct port_burst *burst)
 {
 	const struct port_rx_queue *queue = burst->queue;
 
-	return (burst->passed != 0 && queue->ring.pool != queue->own_pool) ||
-	       (burst->redirected != 0 && port_observe(queue->state->has_copy_socket));
+	return (burst->xdp.passed != 0 && queue->ring.pool != queue->own_pool) ||
+	       (burst->xdp.redirected != 0 && port_observe(queue->state->has_copy_socket));
 }
 
 /* The application gets no buffer of a zero-copy socket, and a socket in copy mode none of ours. */
@@ -55,14 +54,14 @@ copy_where_due(struct port_burst *burst)
 	const struct port_rx_queue *queue = burst->queue;
 
 	if (queue->ring.pool != queue->own_pool) {
-		PORT_FOREACH_FRAME(i, burst->passed) {
+		XDP_FOREACH_FRAME(i, burst->xdp.passed) {
 			copy_out(burst, i, queue->own_pool);
 			if ((burst->copied & RTE_BIT64(i)) == 0 &&
-			    xdp_mbuf_fits(burst->frames[i], queue->own_pool))
+			    xdp_mbuf_fits(burst->xdp.frames[i], queue->own_pool))
 				lose_for_no_mbuf(burst, i);
 		}
 	}
-	PORT_FOREACH_FRAME(i, burst->redirected) {
+	XDP_FOREACH_FRAME(i, burst->xdp.redirected) {
 		const struct port_socket *socket = port_redirect_socket(burst, i);
 
 		if (socket != NULL && socket->mode == PORT_SOCKET_COPY)
@@ -93,7 +92,7 @@ get_buffers(struct rte_mempool *pool, struct rte_mbuf **buffers, unsigned int wa
 static void
 mark_all_touched(struct rte_mbuf **buffers, uint64_t set)
 {
-	PORT_FOREACH_FRAME(i, set)
+	XDP_FOREACH_FRAME(i, set)
 		buffers[i]->data_len = buffers[i]->buf_len - buffers[i]->data_off;
 }
 
@@ -103,19 +102,19 @@ refill_mixed(struct port_burst *burst)
 	struct port_rx_ring *ring = &burst->queue->ring;
 	struct rte_mbuf *buffers[PORT_BURST];
 	struct rte_mbuf *fresh[PORT_BURST];
-	uint64_t committed = burst->written ? port_burst_kept(burst) : 0;
+	uint64_t committed = burst->xdp.written ? xdp_burst_kept(&burst->xdp) : 0;
 	unsigned int fresh_count = 0;
 	unsigned int used = 0;
 
-	memcpy(buffers, burst->frames, burst->count * sizeof(buffers[0]));
+	memcpy(buffers, burst->xdp.frames, burst->xdp.count * sizeof(buffers[0]));
 	if (unlikely(may_copy(burst)))
 		copy_where_due(burst);
 
-	uint64_t leaving = port_burst_kept(burst) & ~burst->copied;
+	uint64_t leaving = xdp_burst_kept(&burst->xdp) & ~burst->copied;
 
 	if (leaving != 0)
 		fresh_count = get_buffers(ring->pool, fresh, __builtin_popcountll(leaving));
-	PORT_FOREACH_FRAME(i, leaving) {
+	XDP_FOREACH_FRAME(i, leaving) {
 		if (likely(used < fresh_count)) {
 			buffers[i] = fresh[used++];
 		} else {
@@ -124,7 +123,7 @@ refill_mixed(struct port_burst *burst)
 		}
 	}
 	mark_all_touched(buffers, committed & ~leaving);
-	ring->refill(ring, buffers, burst->count, leaving);
+	ring->refill(ring, buffers, burst->xdp.count, leaving);
 }
 
 void
@@ -132,13 +131,13 @@ port_refill(struct port_burst *burst)
 {
 	struct port_rx_ring *ring = &burst->queue->ring;
 	struct rte_mbuf *fresh[PORT_BURST];
-	uint64_t kept = port_burst_kept(burst);
+	uint64_t kept = xdp_burst_kept(&burst->xdp);
 
 	if (kept == 0)
-		ring->refill(ring, burst->frames, burst->count, 0);
-	else if (kept == port_burst_all(burst) && likely(!may_copy(burst)) &&
-		 likely(rte_mempool_get_bulk(ring->pool, (void **)fresh, burst->count) == 0))
-		ring->refill(ring, fresh, burst->count, kept);
+		ring->refill(ring, burst->xdp.frames, burst->xdp.count, 0);
+	else if (kept == xdp_burst_all(&burst->xdp) && likely(!may_copy(burst)) &&
+		 likely(rte_mempool_get_bulk(ring->pool, (void **)fresh, burst->xdp.count) == 0))
+		ring->refill(ring, fresh, burst->xdp.count, kept);
 	else
 		refill_mixed(burst);
 }

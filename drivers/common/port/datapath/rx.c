@@ -14,17 +14,18 @@ static void
 free_dropped(const struct port_burst *burst)
 {
 	struct rte_mbuf *gathered[PORT_BURST];
-	struct rte_mbuf **dropped = burst->frames;
-	uint64_t kept = port_burst_kept(burst);
-	uint16_t count = burst->count;
+	struct rte_mbuf **dropped = burst->xdp.frames;
+	uint64_t kept = xdp_burst_kept(&burst->xdp);
+	uint16_t count = burst->xdp.count;
 
-	if (kept == port_burst_all(burst))
+	if (kept == xdp_burst_all(&burst->xdp))
 		return;
 	if (kept != 0) {
 		dropped = gathered;
-		count = port_gather(gathered, burst->frames, port_burst_all(burst) & ~kept);
+		count = port_gather(gathered, burst->xdp.frames,
+				    xdp_burst_all(&burst->xdp) & ~kept);
 	}
-	if (likely(!burst->mixed))
+	if (likely(!burst->xdp.mixed))
 		rte_mempool_put_bulk(burst->queue->ring.pool, (void **)dropped, count);
 	else
 		rte_pktmbuf_free_bulk(dropped, count);
@@ -46,6 +47,48 @@ adopt(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t coun
 	return count;
 }
 
+static unsigned int
+count_set(uint64_t *counter, uint64_t set)
+{
+	if (set == 0)
+		return 0;
+
+	unsigned int count = __builtin_popcountll(set);
+
+	port_count(counter, count);
+	return count;
+}
+
+static inline void
+run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct xdp_code *code)
+{
+	struct port_rx_ring *ring = &queue->ring;
+	uint64_t *counters = queue->counters;
+	uint64_t faults = burst->run->fault_count;
+
+	burst->run->ingress_ifindex = ring->port->interface.ifindex;
+	burst->run->rx_queue_index = ring->index;
+	if (ring->refill == NULL)
+		port_count_traffic(
+			&ring->traffic, burst->count,
+			xdp_burst_run_foreign(burst, code, ring->pool, queue->state->port_id));
+	else
+		xdp_burst_run(burst, code);
+
+	unsigned int others = burst->aborted;
+
+	if (unlikely(others > 0)) {
+		port_count(&counters[PORT_XDP_ABORTED], others);
+		port_count(&counters[PORT_ABORTED_BY_CHECK], burst->run->fault_count - faults);
+		port_count(&counters[PORT_ABORTED_BAD_VERDICT], burst->bad_verdicts);
+		port_count(&counters[PORT_ABORTED_UNFIT_FRAME], burst->unfit_frames);
+	}
+	others += count_set(&counters[PORT_XDP_PASS], burst->passed);
+	others += count_set(&counters[PORT_XDP_TX], burst->xdp_tx);
+	others += count_set(&counters[PORT_XDP_REDIRECT], burst->redirected);
+	port_count(&counters[PORT_XDP_DROP], burst->count - others);
+}
+
 /* Leaves the frames that pass at the start of `frames`, and returns how many. */
 static inline uint16_t
 process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code *code,
@@ -54,23 +97,23 @@ process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code 
 	struct port_burst burst;
 
 	port_burst_begin(&burst, queue, run, frames, count);
-	/* Nothing checks the shape of the copies in a backlog. */
-	burst.mixed = !lent && queue->ring.refill != NULL;
+	/* Nothing checks whether the copies in a backlog are chained. */
+	burst.xdp.mixed = !lent && queue->ring.refill != NULL;
 	if (code != NULL)
-		port_run_program(&burst, code);
+		run_program(queue, &burst.xdp, code);
 	else
-		burst.passed = port_burst_all(&burst);
+		burst.xdp.passed = xdp_burst_all(&burst.xdp);
 
 	if (lent)
 		port_refill(&burst);
 	else
 		free_dropped(&burst);
 
-	if ((burst.xdp_tx | burst.redirected) != 0)
+	if ((burst.xdp.xdp_tx | burst.xdp.redirected) != 0)
 		port_forward(&burst);
-	if (burst.passed == port_burst_all(&burst))
+	if (burst.xdp.passed == xdp_burst_all(&burst.xdp))
 		return count;
-	return port_gather(frames, frames, burst.passed);
+	return port_gather(frames, frames, burst.xdp.passed);
 }
 
 static __rte_noinline uint16_t
@@ -129,7 +172,7 @@ rx_burst(void *argument, struct rte_mbuf **frames, uint16_t count)
 	struct port_rx_queue *queue = argument;
 	uint16_t passed = 0;
 
-	if (unlikely(port_is_no_queue(queue)))
+	if (unlikely(queue == NULL))
 		return 0;
 
 	struct xdp_run *run = xdp_cpu_enter();
@@ -156,7 +199,7 @@ descriptor_status(void *argument, uint16_t offset)
 	struct port_rx_queue *queue = argument;
 	int status = -EINVAL;
 
-	if (port_is_no_queue(queue))
+	if (queue == NULL)
 		return status;
 
 	const struct port_ops *ops = queue->ring.port->driver->ops;
@@ -179,7 +222,7 @@ count_waiting(void *argument)
 	struct port_rx_queue *queue = argument;
 	int count = 0;
 
-	if (port_is_no_queue(queue))
+	if (queue == NULL)
 		return 0;
 
 	const struct port_ops *ops = queue->ring.port->driver->ops;
@@ -193,27 +236,9 @@ count_waiting(void *argument)
 	return count;
 }
 
-uintptr_t port_dummy_queues[2] = {UINTPTR_MAX, 0};
-
-/* A port that has not started yet shows its dummy. */
-static void
-note_dummy_queue(uint16_t port_id)
-{
-	void *const *queues = rte_eth_fp_ops[port_id].rxq.data;
-	uintptr_t dummy = queues != NULL ? (uintptr_t)queues[0] : 0;
-
-	if (dummy == 0)
-		return;
-	__atomic_store_n(&port_dummy_queues[0], RTE_MIN(port_dummy_queues[0], dummy),
-			 __ATOMIC_RELAXED);
-	__atomic_store_n(&port_dummy_queues[1], RTE_MAX(port_dummy_queues[1], dummy),
-			 __ATOMIC_RELAXED);
-}
-
 void
 port_set_rx_functions(struct port *port)
 {
-	note_dummy_queue(port->dev->data->port_id);
 	port->dev->rx_pkt_burst = rx_burst;
 	port->dev->rx_descriptor_status = descriptor_status;
 	port->dev->rx_queue_count = count_waiting;

@@ -93,7 +93,7 @@ port_reclaim_everywhere(void)
 static inline struct port_tx_ring *
 enter(struct port_tx_queue *queue)
 {
-	if (unlikely(port_is_no_queue(queue)))
+	if (unlikely(queue == NULL))
 		return NULL;
 
 	struct port_tx_ring *ring = &port_observe(queue->ring_owner)->ring;

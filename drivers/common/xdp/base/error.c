@@ -10,6 +10,7 @@
 #include "xdpmd.h"
 
 static __thread char last_error[XDP_ERROR_SIZE];
+static __thread int last_code = EINVAL; /* never 0, which would pass for success */
 
 /* The length of the printable UTF-8 character at `text`, or 0. */
 static size_t
@@ -67,8 +68,15 @@ xdp_fail(int code, const char *format, ...)
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	xdp_printable(last_error, sizeof(last_error), text);
-	errno = code;
+	errno = last_code = code;
 	return -code;
+}
+
+int
+xdp_failure(void)
+{
+	errno = last_code;
+	return -last_code;
 }
 
 int

@@ -90,25 +90,4 @@ struct xdp_helper {
 	uint64_t map_types;
 };
 
-/*
- * NULL for a number that Linux does not know. The compiler itself implements bpf_tail_call,
- * bpf_loop, bpf_for_each_map_elem and bpf_get_smp_processor_id, whose entries have only a name.
- */
-const struct xdp_helper *xdp_helper_by_id(uint32_t id);
-
-/* Whether programs may call it. */
-bool xdp_helper_is_offered(uint32_t id);
-
-/* NULL for a kernel function that xdpmd does not offer. */
-const struct xdp_helper *xdp_kfunc_by_name(const char *name);
-
-/*
- * For helpers with XDP_HELPER_FOLLOWS_POINTERS: whether the bytes lie in the frame, in a map value
- * or a reserved record of the running program or, for reading only, in its stack.
- */
-bool xdp_run_owns(const struct xdp_run *run, uint64_t address, uint32_t size, bool write);
-
-/* The largest size, up to `limit`, for which that holds for reading. */
-uint32_t xdp_run_readable(const struct xdp_run *run, uint64_t address, uint32_t limit);
-
 #endif

@@ -8,7 +8,6 @@
 
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
-#include "xdp/maps/map.h"
 
 #define BUCKETS 256
 #define LOOPBACK_MTU 65536
@@ -95,7 +94,7 @@ xdp_interface_add(struct xdp_interface *interface)
 
 /* The lock is held throughout, so that no new holder of the ifindex loses its map entries. */
 void
-xdp_interface_remove(struct xdp_interface *interface)
+xdp_interface_remove(struct xdp_interface *interface, void (*forget)(uint32_t ifindex))
 {
 	struct xdp_interface **link = &buckets[interface->ifindex % BUCKETS];
 
@@ -104,7 +103,7 @@ xdp_interface_remove(struct xdp_interface *interface)
 		link = &(*link)->next;
 	if (*link != NULL) {
 		__atomic_store_n(link, interface->next, __ATOMIC_RELEASE);
-		xdp_maps_forget_interface(interface->ifindex);
+		forget(interface->ifindex);
 		xdp_synchronize();
 	}
 	pthread_mutex_unlock(&lock);

@@ -26,8 +26,8 @@ struct xdp_interface {
 /* Fails if the ifindex is taken. */
 int xdp_interface_add(struct xdp_interface *interface);
 
-/* Also takes it out of every redirect map, and waits for a grace period, if it is listed. */
-void xdp_interface_remove(struct xdp_interface *interface);
+/* If it is listed: takes it off the list, calls `forget`, and waits for a grace period. */
+void xdp_interface_remove(struct xdp_interface *interface, void (*forget)(uint32_t ifindex));
 
 /* Results are NULL, or valid until xdp_cpu_leave(). The first is fit for the fast path. */
 struct xdp_interface *xdp_interface_find(uint32_t ifindex);

@@ -39,14 +39,17 @@ xdp_destination_of_ifindex(uint32_t ifindex)
 	return (uint64_t)ifindex << 1 | 1;
 }
 
-/* Or 0, which no interface has. */
+/* The ifindex that bpf_redirect() chose. Any other destination gives 0, which no interface has. */
 static inline uint32_t
 xdp_destination_ifindex(uint64_t destination)
 {
 	return destination & 1 ? destination >> 1 : 0;
 }
 
-/* Or NULL. */
+/*
+ * The map entry that bpf_redirect_map() chose, or NULL for any other destination. Entries are
+ * aligned, so the two lowest bits tell their addresses from an ifindex and from a broadcast.
+ */
 static inline const struct xdp_target *
 xdp_destination_entry(uint64_t destination)
 {
@@ -121,8 +124,5 @@ xdp_run_commit(const struct xdp_run *run, struct rte_mbuf *mbuf)
 	mbuf->pkt_len += length - mbuf->data_len;
 	mbuf->data_len = length;
 }
-
-/* Unlocks, and discards the records that are still reserved. */
-void xdp_run_release(struct xdp_run *run);
 
 #endif

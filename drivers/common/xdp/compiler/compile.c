@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "xdp/compiler/compile.h"
 #include "xdp/compiler/inline.h"
 #include "xdp/compiler/lower/lower.h"
 #include "xdp/compiler/verify/verify.h"

@@ -13,6 +13,7 @@
 #include "xdp/compiler/inline.h"
 #include "xdp/compiler/ir/flow.h"
 #include "xdp/maps/helpers.h"
+#include "xdp/helpers/table.h"
 
 #define LOOP_TURNS_MAX (1 << 23)
 

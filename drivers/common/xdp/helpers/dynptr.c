@@ -11,6 +11,7 @@
 #include "xdp/helpers/calls.h"
 #include "xdp/helpers/frame.h"
 #include "xdp/maps/helpers.h"
+#include "xdp/vm/checks.h"
 
 #define DYNPTR_SIZE_MAX ((1u << 24) - 1)
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "xdp/helpers/calls.h"
+#include "xdp/vm/checks.h"
 
 struct output {
 	char *text;

@@ -5,18 +5,7 @@
 #ifndef XDP_HELPERS_FRAME_H
 #define XDP_HELPERS_FRAME_H
 
-#include <rte_mbuf.h>
-
-#include "xdp/base/run.h"
-
-/* Whether nobody else sees this segment's buffer, so that it may be written and grown into. */
-static inline bool
-xdp_buffer_is_exclusive(const struct rte_mbuf *segment)
-{
-	if (rte_mbuf_refcnt_read(segment) != 1 || RTE_MBUF_CLONED(segment))
-		return false;
-	return !RTE_MBUF_HAS_EXTBUF(segment) || rte_mbuf_ext_refcnt_read(segment->shinfo) == 1;
-}
+#include "xdp/vm/mbuf.h"
 
 static inline uint32_t
 xdp_frame_length(const struct xdp_run *run)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "xdp/helpers/host.h"
+/* What helpers take from the host: time and secrets. */
 
 #include <string.h>
 #include <sys/auxv.h>
@@ -8,6 +8,7 @@
 
 #include <rte_lcore.h>
 
+#include "xdp/base/clock.h"
 #include "xdp/helpers/calls.h"
 
 /* Unlike rte_rand(), these need no EAL and give threads that are no lcore a state of their own. */

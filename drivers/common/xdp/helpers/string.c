@@ -7,6 +7,7 @@
 
 #include "xdp/helpers/calls.h"
 #include "xdp/helpers/format.h"
+#include "xdp/vm/checks.h"
 
 XDP_HELPER(xdp_probe_read)
 {

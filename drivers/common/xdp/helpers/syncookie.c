@@ -11,8 +11,8 @@
 #include <rte_ip.h>
 #include <rte_tcp.h>
 
+#include "xdp/base/clock.h"
 #include "xdp/helpers/calls.h"
-#include "xdp/helpers/host.h"
 
 #define MINUTE_SHIFT 24
 #define HASH_MASK ((1u << MINUTE_SHIFT) - 1)

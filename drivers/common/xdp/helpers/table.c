@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "xdp/helpers/calls.h"
+#include "xdp/helpers/table.h"
 #include "xdp/maps/helpers.h"
 
 #define DYNPTR_SIZE 16

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
+#include "xdp/base/clock.h"
 #include "xdp/helpers/calls.h"
 #include "xdp/helpers/format.h"
-#include "xdp/helpers/host.h"
 #include "xdpmd.h"
 
 #define TRACE_SLOTS 1024

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "xdp/loader/describe.h"
+/* Programs and maps as JSON, for the tool. */
 
+#include "xdp/loader/loader.h"
 #include "xdp/maps/map.h"
 
 static json_t *
@@ -51,7 +52,7 @@ describe_map(const struct xdpmd_map *map)
 	/* clang-format off */
 	return json_pack("{s:o, s:I, s:s, s:I, s:I, s:I}",
 			 "name", xdp_json_text(map->name),
-			 "id", (json_int_t)map->id,
+			 "id", (json_int_t)map->resource.id,
 			 "type", xdp_map_type_name(map->attr.type),
 			 "key_size", (json_int_t)map->attr.key_size,
 			 "value_size", (json_int_t)map->attr.value_size,

@@ -9,16 +9,16 @@
 #include "xdp/base/error.h"
 #include "xdp/base/input.h"
 #include "xdp/loader/elf/parts.h"
+#include "xdp/loader/loader.h"
 #include "xdp/loader/maps_file/maps_file.h"
 
 static int
 read_object(struct xdpmd_object *object, char *image, size_t size)
 {
-	if (xdp_elf_open(&object->elf, image, size) < 0 ||
-	    xdp_types_read(&object->elf, &object->types) < 0 || xdp_read_code(object) < 0 ||
-	    xdp_read_code_notes(object) < 0 || xdp_read_btf_maps(object) < 0 ||
-	    xdp_read_legacy_maps(object) < 0)
-		return -errno;
+	if (xdp_elf_open(&object->elf, image, size) < 0 || xdp_read_btf(object) < 0 ||
+	    xdp_read_code(object) < 0 || xdp_read_code_notes(object) < 0 ||
+	    xdp_read_btf_maps(object) < 0 || xdp_read_legacy_maps(object) < 0)
+		return xdp_failure();
 	return xdp_read_globals(object);
 }
 
@@ -27,7 +27,7 @@ static struct xdpmd_object *
 open_image(char *image, size_t size, const char *name)
 {
 	if (image == NULL) {
-		xdp_fail_in(-errno, "%s", name);
+		xdp_fail_in(xdp_failure(), "%s", name);
 		return NULL;
 	}
 
@@ -112,7 +112,7 @@ xdpmd_object_close(struct xdpmd_object *object)
 	free(object->programs);
 	free(object->notes);
 	free(object->insns);
-	xdp_types_put(object->types);
+	xdp_resource_put(object->btf != NULL ? &object->btf->resource : NULL);
 	xdp_elf_close(&object->elf);
 	pthread_mutex_destroy(&object->load_lock);
 	free(object->name);
@@ -156,14 +156,6 @@ xdp_object_resolve_interfaces(struct xdpmd_object *object)
 	return result;
 }
 
-int
-xdp_object_check_unloaded(const struct xdpmd_object *object)
-{
-	if (object->loading_began)
-		return xdp_fail(EBUSY, "%s: too late, since its maps are created", object->name);
-	return 0;
-}
-
 static int
 fill_slots(const struct xdp_object_map *entry)
 {
@@ -188,27 +180,10 @@ fill_maps(struct xdpmd_object *object)
 {
 	for (uint32_t i = 0; i < object->map_count; i++)
 		if (object->maps[i]->created && fill_slots(object->maps[i]) < 0)
-			return xdp_fail_in(-errno, "%s", object->name);
+			return xdp_fail_in(xdp_failure(), "%s", object->name);
 	if (xdp_maps_file_store(object->maps_file, !object->defer_interfaces) < 0)
-		return -errno;
+		return xdp_failure();
 	object->maps_filled = true;
-	return 0;
-}
-
-static int
-compile_programs(struct xdpmd_object *object, const struct xdpmd_program *wanted)
-{
-	if (wanted != NULL && wanted->object != object)
-		return xdp_fail(EINVAL, "program %s belongs to another object", wanted->name);
-	if (xdp_object_create_maps(object) < 0)
-		return -errno;
-	for (uint32_t i = 0; i < object->program_count; i++) {
-		struct xdpmd_program *program = &object->programs[i];
-
-		if ((wanted == NULL || program == wanted || program->in_map) &&
-		    xdp_program_compile(program) < 0)
-			return -errno;
-	}
 	return 0;
 }
 
@@ -218,27 +193,57 @@ xdpmd_object_load(struct xdpmd_object *object, struct xdpmd_program *program)
 {
 	pthread_mutex_lock(&object->load_lock);
 
-	int result = compile_programs(object, program);
+	int result = xdp_object_compile(object, program);
 
-	if (result < 0)
-		xdp_fail_in(result, "%s", object->name);
-	else if (!object->maps_filled)
+	if (result == 0 && !object->maps_filled)
 		result = fill_maps(object);
 	pthread_mutex_unlock(&object->load_lock);
 	return result;
 }
 
 int
-xdp_program_load(struct xdpmd_program *program)
+xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t size, const char *name)
 {
-	return xdpmd_object_load(program->object, program);
+	struct xdp_maps_file *file = xdp_maps_file_read(object, text, size, name);
+	int result = file != NULL ? xdp_object_check_unloaded(object) : xdp_failure();
+
+	if (result == 0 && object->maps_file != NULL)
+		result = xdp_fail(EEXIST, "%s already has a maps file", object->name);
+	if (result < 0) {
+		xdp_maps_file_free(file);
+		return result;
+	}
+	xdp_maps_file_prepare(file);
+	object->maps_file = file;
+	return 0;
 }
 
 int
-xdpmd_map_update_program(struct xdpmd_map *map, const void *key, const void *value,
-			 const struct xdpmd_program *program)
+xdp_object_set_maps_fd(struct xdpmd_object *object, int fd, const char *name)
 {
-	if (program->code == NULL)
-		return xdp_fail(EINVAL, "program %s is not loaded", program->name);
-	return xdp_map_update_code(map, key, value, program->code);
+	size_t size = 0;
+	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
+
+	return xdp_object_set_maps_text(object, text, size, name);
+}
+
+int
+xdpmd_object_set_maps_file(struct xdpmd_object *object, const char *path)
+{
+	size_t size = 0;
+	char *text = xdp_input_read_path(path, XDP_MAPS_FILE_SIZE_MAX, &size);
+
+	return xdp_object_set_maps_text(object, text, size, path);
+}
+
+int
+xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name)
+{
+	size_t size = 0;
+	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
+	struct xdp_maps_file *file = xdp_maps_file_read(object, text, size, name);
+	int result = file != NULL ? xdp_maps_file_apply(file) : xdp_failure();
+
+	xdp_maps_file_free(file);
+	return result;
 }

@@ -39,4 +39,7 @@ int xdp_perf_reserve(struct xdpmd_map *map, const struct xdp_run *run, uint32_t 
 		     void **record);
 void xdp_perf_submit(struct xdpmd_map *map, const struct xdp_run *run, void *record);
 
+/* Unlocks, and discards the records that are still reserved. */
+void xdp_run_release(struct xdp_run *run);
+
 #endif

@@ -8,7 +8,18 @@
 #include "xdp/base/error.h"
 #include "xdp/maps/storage.h"
 
-static uint32_t last_id;
+static void
+destroy(struct xdp_resource *resource)
+{
+	struct xdpmd_map *map = container_of(resource, struct xdpmd_map, resource);
+
+	if (map->storage != NULL && map->type->ops->destroy != NULL)
+		map->type->ops->destroy(map);
+	map_release_storage(map);
+	xdp_map_unuse(map->inner);
+	xdp_resource_put(map->btf);
+	free(map);
+}
 
 struct xdpmd_map *
 xdp_map_new(const char *name, const struct xdp_map_attr *attr)
@@ -21,11 +32,8 @@ xdp_map_new(const char *name, const struct xdp_map_attr *attr)
 	}
 	map->attr = *attr;
 	map->type = map_type_of(attr->type);
-	map->references = 1;
 	map->users = 1;
-	do
-		map->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
-	while (map->id == 0);
+	xdp_resource_init(&map->resource, XDP_RESOURCE_MAP, destroy);
 	memcpy(map->name, name, strnlen(name, sizeof(map->name) - 1));
 	return map;
 }
@@ -79,22 +87,14 @@ xdp_map_freeze(struct xdpmd_map *map)
 struct xdpmd_map *
 xdp_map_get(struct xdpmd_map *map)
 {
-	__atomic_add_fetch(&map->references, 1, __ATOMIC_RELAXED);
+	xdp_resource_get(&map->resource);
 	return map;
 }
 
 void
 xdp_map_put(struct xdpmd_map *map)
 {
-	if (map == NULL || __atomic_sub_fetch(&map->references, 1, __ATOMIC_ACQ_REL) > 0)
-		return;
-	if (map->storage != NULL && map->type->ops->destroy != NULL)
-		map->type->ops->destroy(map);
-	map_release_storage(map);
-	xdp_map_unuse(map->inner);
-	if (map->types != NULL)
-		map->types->release(map->types);
-	free(map);
+	xdp_resource_put(map != NULL ? &map->resource : NULL);
 }
 
 struct xdpmd_map *

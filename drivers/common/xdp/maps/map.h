@@ -7,6 +7,8 @@
 
 #include <linux/bpf.h>
 
+#include <rte_branch_prediction.h>
+
 #include "xdp/base/code.h"
 #include "xdp/base/helper.h"
 #include "xdpmd.h"
@@ -27,11 +29,6 @@ struct xdp_map_attr {
 	uint32_t max_entries;
 	uint32_t flags;
 	uint32_t lock_end; /* the offset just past the value's bpf_spin_lock, or 0 */
-};
-
-/* The BTF of a key and a value. The map frees it through `release`. */
-struct xdp_map_types {
-	void (*release)(struct xdp_map_types *types);
 };
 
 /* Where the values lie that look-ups can return. */
@@ -67,18 +64,21 @@ struct xdpmd_map {
 	void *const *slots;
 	uint32_t slot_count; /* 0 in other maps */
 
-	bool frozen;		     /* its contents never change again */
-	struct xdpmd_map *inner;     /* a map of maps: the template, never created; freed with it */
-	struct xdp_map_types *types; /* NULL without BTF */
-	uint32_t id;		     /* unique in the process, and never 0 */
+	bool frozen;		 /* its contents never change again */
+	struct xdpmd_map *inner; /* a map of maps: the template, never created; freed with it */
+	struct xdp_resource resource;
 	char name[XDP_NAME_SIZE];
+
+	/* A reference to the BTF that describes it, or NULL. Type 0 stands for plain bytes. */
+	struct xdp_resource *btf;
+	uint32_t key_type_id;
+	uint32_t value_type_id;
 
 	/* Private to this folder. */
 	void *storage; /* NULL until created */
 	struct xdp_value_area area;
 	size_t storage_size;
 	const struct map_type *type;
-	uint32_t references;
 	uint32_t users;
 };
 
@@ -94,8 +94,8 @@ struct xdp_target {
 };
 
 /*
- * A map starts as a description with one user, whose shape may still change, and gets its storage
- * from xdp_map_create(), which gives -EOPNOTSUPP only for a type that xdpmd lacks.
+ * A map starts as a description with one user, whose attributes may still change, and gets its
+ * storage from xdp_map_create(), which gives -EOPNOTSUPP only for a type that xdpmd lacks.
  */
 struct xdpmd_map *xdp_map_new(const char *name, const struct xdp_map_attr *attr);
 int xdp_map_create(struct xdpmd_map *map);
@@ -112,7 +112,7 @@ void xdp_map_put(struct xdpmd_map *map);
 struct xdpmd_map *xdp_map_use(struct xdpmd_map *map);
 void xdp_map_unuse(struct xdpmd_map *map);
 
-/* Whether one can stand for the other: the same shape and template. */
+/* Whether one can stand for the other: the same attributes and template. */
 bool xdp_map_same_attr(const struct xdpmd_map *a, const struct xdpmd_map *b);
 
 /* "lru_hash", as bpftool spells it. */

@@ -128,7 +128,7 @@ store_target(struct xdpmd_map *map, const void *key, const void *value, struct x
 {
 	struct map_slot_content content = {
 		.target.value = map_read_u32(value),
-		.target.program_id = code != NULL ? code->id : 0,
+		.target.program_id = code != NULL ? code->resource.id : 0,
 		.target.key = map_read_u32(key),
 		.target.map_type = map->attr.type,
 		.target.code = code,

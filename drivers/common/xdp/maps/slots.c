@@ -404,9 +404,9 @@ read_value(struct xdpmd_map *map, const void *key, void *value)
 	const void *entry = entry_in(map, slot_of(map, key));
 
 	if (entry != NULL && map_has(map, MAP_OF_MAPS))
-		entry = &((const struct xdpmd_map *)entry)->id;
+		entry = &((const struct xdpmd_map *)entry)->resource.id;
 	else if (entry != NULL && !map_has(map, MAP_OF_TARGETS))
-		entry = &((const struct xdp_code *)entry)->id;
+		entry = &((const struct xdp_code *)entry)->resource.id;
 	if (entry != NULL)
 		memcpy(value, entry, map->attr.value_size);
 	xdp_cpu_leave(run);

@@ -17,7 +17,7 @@
  * some of them too. Values are in the control side's layout: those of all CPUs in a row.
  */
 struct map_ops {
-	/* The shape has been checked. */
+	/* The attributes have been checked. */
 	int (*create)(struct xdpmd_map *map);
 	/* The last user has left. Optional. */
 	void (*abandon)(struct xdpmd_map *map);

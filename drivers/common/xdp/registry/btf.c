@@ -13,8 +13,8 @@ check_name(const struct btf *btf, uint32_t offset)
 {
 	const char *name = btf__name_by_offset(btf, offset);
 
-	if (name == NULL || strnlen(name, XDP_ELF_NAME_MAX) == XDP_ELF_NAME_MAX)
-		return xdp_fail_damaged("a name in its BTF is out of range");
+	if (name == NULL || strnlen(name, XDP_BTF_NAME_MAX) == XDP_BTF_NAME_MAX)
+		return xdp_fail(ENOEXEC, "a name in its BTF is out of range");
 	return 0;
 }
 
@@ -22,7 +22,7 @@ static int
 check_id(const struct btf *btf, uint32_t id)
 {
 	if (id >= btf__type_cnt(btf))
-		return xdp_fail_damaged("its BTF refers to type %u, which does not exist", id);
+		return xdp_fail(ENOEXEC, "its BTF refers to type %u, which does not exist", id);
 	return 0;
 }
 
@@ -72,10 +72,10 @@ static int
 check_type(const struct btf *btf, uint32_t id, uint8_t *heights, int depth)
 {
 	if (check_id(btf, id) < 0)
-		return -errno;
+		return xdp_failure();
 	if (depth + heights[id] > XDP_TYPE_DEPTH_MAX)
-		return xdp_fail_damaged("a BTF type contains itself, or nests deeper than %u",
-					XDP_TYPE_DEPTH_MAX);
+		return xdp_fail(ENOEXEC, "a BTF type contains itself, or nests deeper than %u",
+				XDP_TYPE_DEPTH_MAX);
 	if (heights[id] > 0)
 		return heights[id];
 
@@ -85,10 +85,10 @@ check_type(const struct btf *btf, uint32_t id, uint8_t *heights, int depth)
 
 	if (check_name(btf, type->name_off) < 0 ||
 	    (btf_is_ptr(type) && check_id(btf, type->type) < 0))
-		return -errno;
+		return xdp_failure();
 	for (uint32_t i = 0; i < btf_vlen(type); i++)
 		if (check_item(btf, type, i) < 0)
-			return -errno;
+			return xdp_failure();
 	for (uint32_t i = 0; contained_type(type, i, &part); i++) {
 		int below = check_type(btf, part, heights, depth + 1);
 
@@ -121,51 +121,6 @@ check_types(const struct btf *btf)
 	return result;
 }
 
-/* The compiler leaves the size of a section and the offsets of its variables to the loader. */
-static void
-describe_variables(struct xdp_elf *elf, const struct btf *btf, struct btf_type *group)
-{
-	const char *name = xdp_type_name(btf, group);
-	uint32_t section = xdp_elf_find_section(elf, name);
-
-	group->size = elf->sections[section].size;
-	for (uint32_t i = 0; i < btf_vlen(group); i++) {
-		struct btf_var_secinfo *place = &btf_var_secinfos(group)[i];
-		const struct btf_type *variable = btf__type_by_id(btf, place->type);
-		struct xdp_symbol *symbol =
-			xdp_elf_find_symbol(elf, xdp_type_name(btf, variable), section);
-
-		if (symbol == NULL || !btf_is_var(variable))
-			continue;
-		place->offset = symbol->offset;
-		symbol->type_id = variable->type;
-		symbol->is_kconfig = section == 0 && strcmp(name, ".kconfig") == 0;
-	}
-}
-
-static int
-describe_symbols(struct xdp_elf *elf, const struct btf *btf)
-{
-	uint32_t groups = 0;
-
-	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
-		struct btf_type *type = (struct btf_type *)btf__type_by_id(btf, id);
-
-		if (btf_is_datasec(type)) {
-			if (++groups > XDP_ELF_SECTIONS_MAX)
-				return xdp_fail_damaged("its BTF describes too many sections");
-			describe_variables(elf, btf, type);
-		} else if (btf_is_func(type)) {
-			struct xdp_symbol *symbol = xdp_elf_find_symbol(
-				elf, xdp_type_name(btf, type), XDP_ELF_ANY_SECTION);
-
-			if (symbol != NULL && elf->sections[symbol->section].is_code)
-				symbol->type_id = type->type;
-		}
-	}
-	return 0;
-}
-
 static size_t
 record_size(const struct btf_type *type)
 {
@@ -189,61 +144,64 @@ record_size(const struct btf_type *type)
 
 /* libbpf would complain of these faults on the application's standard error, or miss them. */
 static bool
-is_well_framed(const struct xdp_section *section)
+is_well_framed(const char *bytes, uint32_t size)
 {
 	struct btf_header header;
 	struct btf_type type;
 
-	if (section->bytes == NULL || section->size < sizeof(header))
+	if (bytes == NULL || size < sizeof(header))
 		return false;
-	memcpy(&header, section->bytes, sizeof(header));
+	memcpy(&header, bytes, sizeof(header));
 
 	uint64_t next = (uint64_t)header.hdr_len + header.type_off, end = next + header.type_len;
 
 	if (header.magic != BTF_MAGIC || header.hdr_len < sizeof(header) ||
-	    header.hdr_len % sizeof(uint32_t) != 0 || end > section->size)
+	    header.hdr_len % sizeof(uint32_t) != 0 || end > size)
 		return false;
 	for (; next + sizeof(type) <= end; next += record_size(&type)) {
-		memcpy(&type, section->bytes + next, sizeof(type));
+		memcpy(&type, bytes + next, sizeof(type));
 		if (btf_kind(&type) >= NR_BTF_KINDS)
 			return false;
 	}
 	return next == end;
 }
 
-int
-xdp_types_read(struct xdp_elf *elf, struct xdp_types **types)
+static int
+parse(struct xdp_btf *btf, const void *bytes, uint32_t size)
 {
-	const struct xdp_section *section = &elf->sections[xdp_elf_find_section(elf, ".BTF")];
-
-	if (section->size == 0)
-		return 0;
-	if (!is_well_framed(section))
-		return xdp_fail_damaged("its BTF is unreadable");
-	*types = calloc(1, sizeof(**types));
-	if (*types == NULL)
-		return xdp_fail_memory();
-	(*types)->references = 1;
-
-	struct btf *btf = btf__new(section->bytes, section->size);
-
-	if (btf == NULL)
+	if (!is_well_framed(bytes, size))
+		return xdp_fail(ENOEXEC, "its BTF is unreadable");
+	btf->types = btf__new(bytes, size);
+	if (btf->types == NULL)
 		return errno == ENOMEM ? xdp_fail_memory()
-				       : xdp_fail_damaged("its BTF is unreadable");
-	(*types)->btf = btf;
-	btf__set_pointer_size(btf, sizeof(uint64_t));
-	if (check_types(btf) < 0)
-		return -errno;
-	return describe_symbols(elf, btf);
+				       : xdp_fail(ENOEXEC, "its BTF is unreadable");
+	btf__set_pointer_size(btf->types, sizeof(uint64_t));
+	return check_types(btf->types);
 }
 
-void
-xdp_types_put(struct xdp_types *types)
+static void
+destroy(struct xdp_resource *resource)
 {
-	if (types == NULL || __atomic_sub_fetch(&types->references, 1, __ATOMIC_ACQ_REL) > 0)
-		return;
-	btf__free(types->btf);
-	free(types);
+	struct xdp_btf *btf = container_of(resource, struct xdp_btf, resource);
+
+	btf__free(btf->types);
+	free(btf);
+}
+
+struct xdp_btf *
+xdp_btf_new(const void *bytes, uint32_t size)
+{
+	struct xdp_btf *btf = calloc(1, sizeof(*btf));
+
+	if (btf == NULL) {
+		xdp_fail_memory();
+		return NULL;
+	}
+	xdp_resource_init(&btf->resource, XDP_RESOURCE_BTF, destroy);
+	if (parse(btf, bytes, size) >= 0)
+		return btf;
+	destroy(&btf->resource);
+	return NULL;
 }
 
 const struct btf_type *
@@ -272,24 +230,10 @@ xdp_type_size(const struct btf *btf, uint32_t id)
 	return size > 0 && size <= INT32_MAX ? size : 0;
 }
 
-static void
-release_entry_types(struct xdp_map_types *base)
+void
+xdp_map_set_types(struct xdpmd_map *map, struct xdp_btf *btf, uint32_t key_id, uint32_t value_id)
 {
-	struct xdp_entry_types *entry = (struct xdp_entry_types *)base;
-
-	xdp_types_put(entry->types);
-	free(entry);
-}
-
-int
-xdp_types_attach(struct xdpmd_map *map, struct xdp_types *types, uint32_t key_id, uint32_t value_id)
-{
-	struct xdp_entry_types *entry = malloc(sizeof(*entry));
-
-	if (entry == NULL)
-		return xdp_fail_memory();
-	__atomic_add_fetch(&types->references, 1, __ATOMIC_RELAXED);
-	*entry = (struct xdp_entry_types){{release_entry_types}, types, key_id, value_id};
-	map->types = &entry->base;
-	return 0;
+	map->btf = xdp_resource_get(&btf->resource);
+	map->key_type_id = key_id;
+	map->value_type_id = value_id;
 }

@@ -1,69 +1,49 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Pinned maps: the objects of a process share them by name, while any of them is open. */
-
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "xdp/base/error.h"
-#include "xdp/loader/elf/parts.h"
-
-struct xdp_pin {
-	LIST_ENTRY(xdp_pin) link;
-	struct xdpmd_map *map; /* kept alive by its holders */
-	unsigned int holders;
-};
+#include "xdp/registry/registry.h"
 
 static LIST_HEAD(, xdp_pin) pins = LIST_HEAD_INITIALIZER(pins);
-static pthread_mutex_t pins_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static int
-join_pin(struct xdp_object_map *entry, struct xdp_pin *pin)
+static struct xdp_pin *
+add_pin(const char *name, struct xdpmd_map *map)
 {
-	if (!xdp_object_can_borrow(entry, pin->map))
-		return xdp_fail_unlike(entry, pin->map, "pinned");
-	xdp_object_borrow_map(entry, pin->map);
-	pin->holders++;
-	entry->pin = pin;
-	return 0;
-}
+	size_t size = strlen(name) + 1;
+	struct xdp_pin *pin = calloc(1, sizeof(*pin) + size);
 
-static int
-create_pin(struct xdp_object_map *entry)
-{
-	struct xdp_pin *pin = malloc(sizeof(*pin));
-
-	if (pin == NULL)
-		return xdp_fail_memory();
-
-	int result = xdp_object_create_map(entry);
-
-	if (result < 0) {
-		free(pin);
-		return result;
+	if (pin == NULL) {
+		xdp_fail_memory();
+		return NULL;
 	}
-	*pin = (struct xdp_pin){.map = entry->map, .holders = 1};
+	pin->map = xdp_map_use(map);
+	memcpy(pin->name, name, size);
 	LIST_INSERT_HEAD(&pins, pin, link);
-	entry->pin = pin;
-	return 0;
+	return pin;
 }
 
-int
-xdp_pin_acquire(struct xdp_object_map *entry)
+struct xdp_pin *
+xdp_pin_hold(const char *name, struct xdpmd_map *map)
 {
 	struct xdp_pin *pin;
 
-	pthread_mutex_lock(&pins_lock);
+	pthread_mutex_lock(&lock);
 	LIST_FOREACH(pin, &pins, link)
-		if (strcmp(pin->map->name, entry->name) == 0)
+		if (strcmp(pin->name, name) == 0)
 			break;
-
-	int result = pin != NULL ? join_pin(entry, pin) : create_pin(entry);
-
-	pthread_mutex_unlock(&pins_lock);
-	return result;
+	if (pin == NULL && map != NULL)
+		pin = add_pin(name, map);
+	else if (pin == NULL)
+		xdp_fail(ENOENT, "no map is pinned as %s", name);
+	if (pin != NULL)
+		pin->holders++;
+	pthread_mutex_unlock(&lock);
+	return pin;
 }
 
 void
@@ -71,10 +51,15 @@ xdp_pin_release(struct xdp_pin *pin)
 {
 	if (pin == NULL)
 		return;
-	pthread_mutex_lock(&pins_lock);
-	if (--pin->holders == 0) {
+	pthread_mutex_lock(&lock);
+	bool last = --pin->holders == 0;
+
+	if (last)
 		LIST_REMOVE(pin, link);
-		free(pin);
-	}
-	pthread_mutex_unlock(&pins_lock);
+	pthread_mutex_unlock(&lock);
+	if (!last)
+		return;
+	/* Outside the lock, since the last user's leaving may wait for a grace period. */
+	xdp_map_unuse(pin->map);
+	free(pin);
 }

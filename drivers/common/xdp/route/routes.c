@@ -85,10 +85,8 @@ grow(struct table *table, uint32_t family)
 	struct xdp_fib *spare = live == NULL ? NULL : build_fib(table, family, capacity);
 
 	if (spare == NULL) {
-		int result = -errno;
-
 		xdp_fib_free(live);
-		return result;
+		return xdp_failure();
 	}
 	xdp_fib_free(publish(table, live));
 	xdp_fib_free(table->spare);

@@ -121,7 +121,7 @@ read_name(struct xdp_json *json, char name[XDP_JSON_NAME_SIZE])
 	json_t *value = xdp_json_value(json);
 
 	if (value == NULL)
-		return -errno;
+		return xdp_failure();
 
 	size_t length = strnlen(json_string_value(value), XDP_JSON_NAME_SIZE - 1);
 
@@ -141,7 +141,7 @@ xdp_json_member(struct xdp_json *json, size_t index, char name[XDP_JSON_NAME_SIZ
 	if (xdp_json_peek(json) != '"')
 		return fail_expected(json, "a name in double quotes");
 	if (read_name(json, name) < 0)
-		return -errno;
+		return xdp_failure();
 	return accept_character(json, ':') ? 1 : fail_expected(json, "a colon");
 }
 
@@ -295,7 +295,7 @@ xdp_json_skip(struct xdp_json *json)
 	struct extent extent;
 
 	if (measure(json, &extent) < 0)
-		return -errno;
+		return xdp_failure();
 	advance(json, extent.end);
 	return 0;
 }

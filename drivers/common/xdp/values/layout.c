@@ -2,7 +2,6 @@
 
 #include "xdp/values/layout.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -178,15 +177,13 @@ has_index_keys(const struct xdpmd_map *map)
 int
 xdp_entry_layout_init(struct xdp_entry_layout *layout, const struct xdpmd_map *map)
 {
-	static const struct xdp_entry_types none;
-	const struct xdp_entry_types *types = map->types != NULL ? xdp_types_of(map) : &none;
-	const struct btf *btf = map->types != NULL ? types->types->btf : NULL;
+	const struct btf *btf = map->btf != NULL ? xdp_map_btf(map)->types : NULL;
 
-	if (xdp_layout_init(&layout->key, btf, types->key_id, map->attr.key_size) < 0)
-		return -errno;
+	if (xdp_layout_init(&layout->key, btf, map->key_type_id, map->attr.key_size) < 0)
+		return xdp_failure();
 	layout->key.is_prefix = map->attr.type == BPF_MAP_TYPE_LPM_TRIE;
 	layout->key.is_index = has_index_keys(map);
-	return xdp_layout_init(&layout->value, btf, types->value_id, map->attr.value_size);
+	return xdp_layout_init(&layout->value, btf, map->value_type_id, map->attr.value_size);
 }
 
 void

@@ -182,7 +182,7 @@ parse_address(const struct xdp_field *field, const char *text, bool want_prefix,
 	struct xdp_address address;
 
 	if (xdp_address_parse(text, &address) < 0)
-		return -errno;
+		return xdp_failure();
 
 	uint32_t head = address.is_prefix || want_prefix ? sizeof(address.prefix_length) : 0;
 	bool mac_in_u64 = address.size == XDP_MAC_SIZE && head == 0 && field->bits == 64;
@@ -289,7 +289,7 @@ parse_list(const struct xdp_field *field, const json_t *list, uint8_t *bytes)
 
 		if (elements ? parse_field(&element, item, bytes) < 0
 			     : parse_byte(item, &bytes[field->first_bit / 8 + i]) < 0)
-			return xdp_fail_in(-errno, "[%zu]", i);
+			return xdp_fail_in(xdp_failure(), "[%zu]", i);
 	}
 	return 0;
 }
@@ -334,14 +334,14 @@ parse_member(const struct xdp_field *field, const char *name, const json_t *valu
 	if (is_section_list(field, name, value)) {
 		for (size_t i = 0; i < json_array_size(value); i++)
 			if (parse_field(field, json_array_get(value, i), bytes) < 0)
-				return -errno;
+				return xdp_failure();
 		return 0;
 	}
 	if (!find_member(field, name, &member, NULL)) {
 		find_member(field, name, &member, &names);
 		return xdp_fail_unknown(&names, "member");
 	}
-	return parse_field(&member, value, bytes) < 0 ? xdp_fail_in(-errno, "%s", name) : 0;
+	return parse_field(&member, value, bytes) < 0 ? xdp_fail_in(xdp_failure(), "%s", name) : 0;
 }
 
 static int
@@ -359,7 +359,7 @@ parse_object(const struct xdp_field *field, const json_t *object, uint8_t *bytes
 		return xdp_fail(EINVAL, "is not a structure, so it takes no object");
 	json_object_foreach((json_t *)object, name, value)
 		if (parse_member(field, name, value, bytes) < 0)
-			return -errno;
+			return xdp_failure();
 	return 0;
 }
 
@@ -379,7 +379,7 @@ parse_field(const struct xdp_field *field, const json_t *value, uint8_t *bytes)
 	if (field->id != 0 && btf_is_float(field->type))
 		return xdp_fail(EINVAL, "is a floating-point number: give its bytes");
 	if (read_json_number(value, &number) < 0)
-		return -errno;
+		return xdp_failure();
 	return store_number(field, &number, bytes);
 }
 

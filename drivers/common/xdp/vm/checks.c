@@ -4,11 +4,9 @@
 
 #include <string.h>
 
-#include "xdp/compiler/ir/insn.h"
-#include "xdp/compiler/verify/number.h"
 #include "xdp/maps/map.h"
-#include "xdp/vm/arguments.h"
 #include "xdp/vm/compiled.h"
+#include "xdp/vm/rules.h"
 
 static bool
 lies_within(uint64_t address, uint32_t size, uint64_t start, uint64_t length)
@@ -200,5 +198,5 @@ XDP_HELPER(xdp_signed_division)
 {
 	const struct vm_state *vm = xdp_pointer(r1);
 
-	return number_divide_signed(r2, vm->operands[0], vm->operands[1]);
+	return insn_divide_signed(r2, vm->operands[0], vm->operands[1]);
 }

@@ -32,4 +32,13 @@ xdp_helper_fn xdp_signed_division;
 /* Whether `address` is a map of this code, or lies in one of its maps of maps. */
 bool xdp_code_owns_map(const struct xdp_code *code, uint64_t address);
 
+/*
+ * For helpers with XDP_HELPER_FOLLOWS_POINTERS: whether the bytes lie in the frame, in a map value
+ * or a reserved record of the running program or, for reading only, in its stack.
+ */
+bool xdp_run_owns(const struct xdp_run *run, uint64_t address, uint32_t size, bool write);
+
+/* The largest size, up to `limit`, for which that holds for reading. */
+uint32_t xdp_run_readable(const struct xdp_run *run, uint64_t address, uint32_t limit);
+
 #endif

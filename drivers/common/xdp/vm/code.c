@@ -13,13 +13,20 @@
 #include "xdp/maps/map.h"
 #include "xdp/vm/compiled.h"
 
-static struct compiled *unused;
+static void
+destroy(struct xdp_resource *resource)
+{
+	struct compiled *compiled = container_of(resource, struct compiled, code.resource);
+
+	compiled_drop_fragments(compiled);
+	for (uint32_t i = 0; i < compiled->code.map_count; i++)
+		xdp_map_put(compiled->code.maps[i]);
+	free(compiled);
+}
 
 struct compiled *
 compiled_new(const char *name)
 {
-	static uint32_t last_id;
-
 	if (xdp_cpu_init() < 0)
 		return NULL;
 
@@ -29,8 +36,7 @@ compiled_new(const char *name)
 		xdp_fail_memory();
 		return NULL;
 	}
-	compiled->references = 1;
-	compiled->code.id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
+	xdp_resource_init(&compiled->code.resource, XDP_RESOURCE_PROGRAM, destroy);
 	xdp_printable(compiled->code.name, sizeof(compiled->code.name), name);
 	return compiled;
 }
@@ -106,62 +112,6 @@ xdp_code_wrap(const struct rte_bpf *bpf)
 	compiled->code.report.jit = jit.func != NULL;
 	compiled->code.report.writes_frame = true;
 	return &compiled->code;
-}
-
-struct xdp_code *
-xdp_code_get(struct xdp_code *code)
-{
-	__atomic_add_fetch(&compiled_of(code)->references, 1, __ATOMIC_RELAXED);
-	return code;
-}
-
-static bool
-drop_reference(struct xdp_code *code)
-{
-	return code != NULL &&
-	       __atomic_sub_fetch(&compiled_of(code)->references, 1, __ATOMIC_ACQ_REL) == 0;
-}
-
-static void
-destroy(struct compiled *compiled)
-{
-	compiled_drop_fragments(compiled);
-	for (uint32_t i = 0; i < compiled->code.map_count; i++)
-		xdp_map_put(compiled->code.maps[i]);
-	free(compiled);
-}
-
-void
-xdp_code_put(struct xdp_code *code)
-{
-	if (drop_reference(code))
-		destroy(compiled_of(code));
-}
-
-void
-xdp_code_put_later(struct xdp_code *code)
-{
-	struct compiled *compiled = compiled_of(code);
-
-	if (!drop_reference(code))
-		return;
-	compiled->next_unused = __atomic_load_n(&unused, __ATOMIC_RELAXED);
-	while (!__atomic_compare_exchange_n(&unused, &compiled->next_unused, compiled, true,
-					    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-		;
-}
-
-void
-xdp_code_collect(void)
-{
-	struct compiled *compiled = __atomic_exchange_n(&unused, NULL, __ATOMIC_ACQUIRE);
-
-	while (compiled != NULL) {
-		struct compiled *next = compiled->next_unused;
-
-		destroy(compiled);
-		compiled = next;
-	}
 }
 
 uint64_t

@@ -8,8 +8,8 @@
 #ifndef XDP_VM_COMPILED_H
 #define XDP_VM_COMPILED_H
 
-#include "xdp/base/code.h"
 #include "xdp/base/helper.h"
+#include "xdp/vm/execute.h"
 #include "xdp/vm/state.h"
 
 struct fragment {
@@ -53,8 +53,6 @@ struct compiled {
 	const struct rte_bpf *wrapped;
 	uint64_t (*wrapped_jit)(void *mbuf);
 
-	struct compiled *next_unused; /* see xdp_code_put_later() */
-	uint32_t references;
 	uint32_t last_fault; /* a stop */
 	uint64_t fault_count;
 };

@@ -5,7 +5,6 @@
 #include <rte_errno.h>
 
 #include "xdp/base/error.h"
-#include "xdp/helpers/frame.h"
 #include "xdpmd.h"
 
 uint64_t xdp_metadata_flag;

@@ -8,7 +8,7 @@
 #include <rte_mbuf.h>
 #include <rte_mbuf_dyn.h>
 
-#include "xdp/base/code.h"
+#include "xdp/vm/execute.h"
 
 /* What a rewrite makes untrue. */
 #define XDP_CHECKSUM_MARKS                                                                         \
@@ -34,6 +34,15 @@ xdp_metadata_length(const struct rte_mbuf *frame)
 
 	/* An application that prepends to the frame leaves the mark behind. */
 	return length <= frame->data_off ? length : 0;
+}
+
+/* Whether nobody else sees this segment's buffer, so that it may be written and grown into. */
+static inline bool
+xdp_buffer_is_exclusive(const struct rte_mbuf *segment)
+{
+	if (rte_mbuf_refcnt_read(segment) != 1 || RTE_MBUF_CLONED(segment))
+		return false;
+	return !RTE_MBUF_HAS_EXTBUF(segment) || rte_mbuf_ext_refcnt_read(segment->shinfo) == 1;
 }
 
 /* Whether any program can run on it as it is, and it can go back to its pool so. */

@@ -7,8 +7,9 @@
 
 #include <rte_bpf.h>
 
+#include "xdp/base/clock.h"
 #include "xdp/base/cpu.h"
-#include "xdp/helpers/host.h"
+#include "xdp/maps/helpers.h"
 #include "xdp/maps/map.h"
 #include "xdp/vm/compiled.h"
 

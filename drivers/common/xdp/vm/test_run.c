@@ -9,10 +9,9 @@
 #include <rte_ether.h>
 #include <rte_mbuf.h>
 
+#include "xdp/base/clock.h"
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
-#include "xdp/helpers/host.h"
-#include "xdp/loader/elf/object.h"
 
 /* Runs between two chances for a grace period to end. */
 #define RUNS_PER_VISIT 1024
@@ -157,14 +156,4 @@ xdp_code_test_run(struct xdp_code *code, struct xdpmd_test_run *test)
 	result = copy_out(&head.mbuf, test);
 	free(fragments);
 	return result;
-}
-
-int
-xdpmd_program_test_run(const struct xdpmd_program *program, struct xdpmd_test_run *run)
-{
-	struct xdp_code *code = xdp_program_code(program);
-
-	if (code == NULL)
-		return xdp_fail(EINVAL, "program %s is not loaded", xdpmd_program_name(program));
-	return xdp_code_test_run(code, run);
 }

@@ -5,7 +5,7 @@
 #ifndef XDP_VM_TEST_RUN_H
 #define XDP_VM_TEST_RUN_H
 
-#include "xdp/base/code.h"
+#include "xdp/vm/execute.h"
 #include "xdpmd.h"
 
 /* What is left of a page after the kernel's head room and its reserve at the end. */

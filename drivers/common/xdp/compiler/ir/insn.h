@@ -10,6 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "xdp/vm/rules.h"
+
 /* Newer than some supported kernel headers. */
 #ifndef BPF_MEMSX
 #define BPF_MEMSX 0x80
@@ -177,13 +179,6 @@ insn_falls_through(const struct insn *insn)
 {
 	return insn->code != OP_JUMP && insn->code != OP_EXIT && insn->code != OP_REFUSE &&
 	       insn->code != OP_FAULT;
-}
-
-/* In bytes, for loads and stores. */
-static inline uint32_t
-insn_access_size(uint16_t code)
-{
-	return BPF_SIZE(code) == BPF_DW ? 8 : 4 >> (BPF_SIZE(code) >> 3);
 }
 
 static inline void *

@@ -6,6 +6,7 @@
 #define XDP_IR_UNIT_H
 
 #include "xdp/compiler/ir/insn.h"
+#include "xdp/compiler/ir/source.h"
 #include "xdp/vm/compiled.h"
 
 /* With every call inlined. */

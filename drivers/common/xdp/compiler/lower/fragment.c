@@ -13,8 +13,8 @@
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/flow.h"
-#include "xdp/compiler/lower/lower.h"
 #include "xdp/compiler/lower/load.h"
+#include "xdp/compiler/lower/lower.h"
 #include "xdp/compiler/lower/paths.h"
 
 /* Halved until everything fits librte_bpf's 16-bit jumps. */

@@ -3,6 +3,7 @@
 /* Helper calls, inlined array look-ups and tail calls. r1 to r5 are free to overwrite. */
 
 #include "xdp/compiler/lower/legalise.h"
+#include "xdp/helpers/table.h"
 #include "xdp/maps/map.h"
 #include "xdp/vm/checks.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#ifndef XDP_LOWER_LOWER_H
-#define XDP_LOWER_LOWER_H
+#ifndef XDP_LOWER_H
+#define XDP_LOWER_H
 
 #include "xdp/compiler/ir/unit.h"
 

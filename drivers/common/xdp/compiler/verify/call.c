@@ -3,8 +3,8 @@
 /* Helper calls and tail calls: their arguments, their effects and their results. */
 
 #include "xdp/compiler/verify/step.h"
-#include "xdp/vm/arguments.h"
 #include "xdp/vm/checks.h"
+#include "xdp/vm/rules.h"
 
 static const struct xdp_helper tail_call = {
 	.args = {{XDP_ARG_CONTEXT}, {XDP_ARG_MAP}, {XDP_ARG_NUMBER}},

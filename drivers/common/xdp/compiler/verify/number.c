@@ -157,21 +157,6 @@ divide(uint8_t op, struct number a, struct number b)
 	return number_range(0, op == BPF_DIV && b.min > 0 ? a.max / b.min : a.max);
 }
 
-uint64_t
-number_divide_signed(uint8_t code, uint64_t dividend, uint64_t divisor)
-{
-	bool wide = BPF_CLASS(code) == BPF_ALU64;
-	int64_t a = wide ? (int64_t)dividend : (int32_t)dividend;
-	int64_t b = wide ? (int64_t)divisor : (int32_t)divisor;
-	uint64_t result;
-
-	if (BPF_OP(code) == BPF_DIV)
-		result = b == 0 ? 0 : b == -1 ? -(uint64_t)a : (uint64_t)(a / b);
-	else
-		result = b == 0 ? a : b == -1 ? 0 : a % b;
-	return wide ? result : (uint32_t)result;
-}
-
 static struct number
 bitwise(uint8_t op, struct number a, struct number b)
 {
@@ -241,7 +226,7 @@ compute(const struct insn *insn, unsigned int bytes, struct number dst, struct n
 		if (insn->off == 0)
 			return divide(op, dst, src);
 		if (number_is_constant(dst) && number_is_constant(src))
-			return number_constant(number_divide_signed(insn->code, dst.min, src.min));
+			return number_constant(insn_divide_signed(insn->code, dst.min, src.min));
 		return NUMBER_ANY;
 	case BPF_LSH:
 	case BPF_RSH:

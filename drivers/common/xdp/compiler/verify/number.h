@@ -57,9 +57,6 @@ struct number number_subtract(struct number a, struct number b);
 /* The results of an arithmetic instruction on any of `dst` and any of `src`. */
 struct number number_compute(const struct insn *insn, struct number dst, struct number src);
 
-/* As eBPF defines it for every operand. `code` is the opcode of the division or modulo. */
-uint64_t number_divide_signed(uint8_t code, uint64_t dividend, uint64_t divisor);
-
 struct number number_join(struct number a, struct number b);
 
 /* These return false if nothing is left, and then leave their operands undefined. */

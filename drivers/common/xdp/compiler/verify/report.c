@@ -8,7 +8,8 @@
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/verify/verify.h"
-#include "xdp/vm/arguments.h"
+#include "xdp/helpers/table.h"
+#include "xdp/vm/rules.h"
 
 static int
 refuse(const struct unit *unit, uint32_t index, int code, const char *reason)

@@ -5,8 +5,8 @@
 #ifndef XDP_VERIFY_STEP_H
 #define XDP_VERIFY_STEP_H
 
-#include "xdp/compiler/verify/verify.h"
 #include "xdp/compiler/verify/state.h"
+#include "xdp/compiler/verify/verify.h"
 
 struct step {
 	struct unit *unit;

@@ -2,8 +2,8 @@
 
 /* The verifier's passes, and the facts that they leave for the lowering. */
 
-#ifndef XDP_VERIFY_VERIFY_H
-#define XDP_VERIFY_VERIFY_H
+#ifndef XDP_VERIFY_H
+#define XDP_VERIFY_H
 
 #include "xdp/compiler/ir/unit.h"
 #include "xdp/compiler/verify/number.h"

@@ -2,10 +2,10 @@
 
 /* Reads .BTF.ext: the source lines of instructions, and their CO-RE relocations. */
 
-#include <errno.h>
 #include <string.h>
 
 #include "xdp/loader/elf/parts.h"
+#include "xdp/base/error.h"
 
 struct ext_table {
 	uint32_t offset; /* from the end of the header */
@@ -70,8 +70,8 @@ note_line(struct xdpmd_object *object, uint32_t pc, const union ext_record *reco
 	if (line == 0)
 		return 0;
 	note->line = line;
-	note->file = btf__name_by_offset(object->types->btf, record->line.file_name_off);
-	note->text = btf__name_by_offset(object->types->btf, record->line.line_off);
+	note->file = btf__name_by_offset(object->btf->types, record->line.file_name_off);
+	note->text = btf__name_by_offset(object->btf->types, record->line.line_off);
 	return note->file != NULL && note->text != NULL ? 0 : fail_range();
 }
 
@@ -90,7 +90,7 @@ read_block(struct xdpmd_object *object, struct reader *reader, uint32_t record_s
 	if (!take(reader, &block, sizeof(block), sizeof(block)))
 		return fail_range();
 
-	const char *name = btf__name_by_offset(object->types->btf, block.section_name);
+	const char *name = btf__name_by_offset(object->btf->types, block.section_name);
 
 	if (name == NULL)
 		return fail_range();
@@ -108,7 +108,7 @@ read_block(struct xdpmd_object *object, struct reader *reader, uint32_t record_s
 			continue;
 		if (callback(object, section->first_insn + record.offset / sizeof(struct bpf_insn),
 			     &record) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }
@@ -132,7 +132,7 @@ read_table(struct xdpmd_object *object, struct reader body, struct ext_table tab
 		if (blocks == XDP_ELF_SECTIONS_MAX)
 			return fail_range();
 		if (read_block(object, &reader, record_size, callback) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }
@@ -145,7 +145,7 @@ xdp_read_code_notes(struct xdpmd_object *object)
 	struct reader reader = {section->bytes, section->size};
 	struct ext_header header = {0};
 
-	if (object->types == NULL || section->bytes == NULL || section->size == 0)
+	if (object->btf == NULL || section->bytes == NULL || section->size == 0)
 		return 0;
 	if (section->size < offsetof(struct ext_header, core))
 		return fail_range();
@@ -154,6 +154,6 @@ xdp_read_code_notes(struct xdpmd_object *object)
 	    !take(&reader, &header, RTE_MIN((size_t)header.size, sizeof(header)), header.size))
 		return fail_range();
 	if (read_table(object, reader, header.lines, note_line) < 0)
-		return -errno;
+		return xdp_failure();
 	return read_table(object, reader, header.core, apply_core);
 }

@@ -100,7 +100,7 @@ read_definition(const struct btf *btf, uint32_t id, struct definition *map)
 		const struct btf_member *member = &btf_members(type)[i];
 
 		if (read_attribute(btf, member, map) < 0)
-			return xdp_fail_in(-errno, "\"%s\"",
+			return xdp_fail_in(xdp_failure(), "\"%s\"",
 					   btf__name_by_offset(btf, member->name_off));
 	}
 	if (map->values != NULL)
@@ -138,11 +138,8 @@ describe_map(struct xdpmd_object *object, const char *name, const struct definit
 {
 	struct xdpmd_map *map = xdp_map_new(name, &definition->attr);
 
-	if (map != NULL &&
-	    xdp_types_attach(map, object->types, definition->key_id, definition->value_id) < 0) {
-		xdp_map_unuse(map);
-		return NULL;
-	}
+	if (map != NULL)
+		xdp_map_set_types(map, object->btf, definition->key_id, definition->value_id);
 	return map;
 }
 
@@ -150,14 +147,14 @@ describe_map(struct xdpmd_object *object, const char *name, const struct definit
 static int
 read_template(struct xdpmd_object *object, struct xdpmd_map *outer, const struct btf_member *values)
 {
-	const struct btf *btf = object->types->btf;
+	const struct btf *btf = object->btf->types;
 	uint32_t element_id = btf_array(xdp_type_resolve(btf, values->type))->type;
 	struct definition definition;
 
 	if (read_definition(btf, xdp_type_pointee(btf, element_id), &definition) < 0)
-		return xdp_fail_in(-errno, "its inner map");
+		return xdp_fail_in(xdp_failure(), "its inner map");
 	outer->inner = describe_map(object, outer->name, &definition);
-	return outer->inner != NULL ? 0 : -errno;
+	return outer->inner != NULL ? 0 : xdp_failure();
 }
 
 static int
@@ -167,11 +164,11 @@ read_map(struct xdpmd_object *object, struct xdp_symbol *symbol)
 
 	if (symbol->type_id == 0)
 		return xdp_fail(EINVAL, "the file has no BTF for it: compile with -g");
-	if (read_definition(object->types->btf, symbol->type_id, &definition) < 0)
-		return -errno;
+	if (read_definition(object->btf->types, symbol->type_id, &definition) < 0)
+		return xdp_failure();
 	symbol->map = xdp_object_add_map(object, describe_map(object, symbol->name, &definition));
 	if (symbol->map == NULL)
-		return -errno;
+		return xdp_failure();
 	symbol->map->wants_pin = definition.pinning == PIN_BY_NAME;
 	symbol->map->definition = symbol;
 	if (definition.values == NULL)
@@ -237,7 +234,7 @@ xdp_read_btf_maps(struct xdpmd_object *object)
 
 		if (symbol->section == section && symbol->type != STT_SECTION &&
 		    read_map(object, symbol) < 0)
-			return xdp_fail_in(-errno, "map %s", symbol->name);
+			return xdp_fail_in(xdp_failure(), "map %s", symbol->name);
 	}
 	return xdp_elf_relocate(elf, &elf->sections[section], read_slot, object);
 }

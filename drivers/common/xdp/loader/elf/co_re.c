@@ -2,7 +2,6 @@
 
 /* CO-RE: fits instructions that were compiled against other definitions to the kernel's. */
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -249,7 +248,7 @@ patch(struct bpf_insn *insn, const struct query *query)
 int
 xdp_apply_core(struct xdpmd_object *object, uint32_t pc, const struct bpf_core_relo *record)
 {
-	const struct btf *btf = object->types->btf;
+	const struct btf *btf = object->btf->types;
 	struct query query = {.btf = btf, .kind = record->kind, .local_id = record->type_id};
 	struct xdp_insn_note *note = &object->notes[pc];
 	char reason[2 * PATH_SIZE];

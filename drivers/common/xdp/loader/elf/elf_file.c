@@ -125,7 +125,7 @@ locate_sections(struct xdp_elf *elf, size_t file_size)
 		GElf_Shdr header;
 
 		if (read_section_header(elf, i, &header) < 0)
-			return -errno;
+			return xdp_failure();
 		if (header.sh_size > INT32_MAX)
 			return xdp_fail_damaged("section %u is larger than 2 GiB", i);
 		section->size = header.sh_size;
@@ -194,7 +194,7 @@ read_symbols(struct xdp_elf *elf, uint32_t table, uint32_t strings)
 		return xdp_fail_memory();
 	for (uint32_t i = 0; i < count; i++)
 		if (read_symbol(elf, data, strings, i) < 0)
-			return -errno;
+			return xdp_failure();
 	elf->symbol_count = count;
 	qsort(elf->symbols_by_name, count, sizeof(*elf->symbols_by_name), compare_symbols);
 	return 0;
@@ -213,9 +213,9 @@ name_sections_and_symbols(struct xdp_elf *elf)
 
 		if (read_section_header(elf, i, &header) < 0 ||
 		    read_name(elf, strings, header.sh_name, &elf->sections[i].name) < 0)
-			return -errno;
+			return xdp_failure();
 		if (header.sh_type == SHT_SYMTAB && read_symbols(elf, i, header.sh_link) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }
@@ -227,7 +227,7 @@ xdp_elf_open(struct xdp_elf *elf, char *image, size_t size)
 
 	elf->image = image;
 	if (check_header(image, size) < 0)
-		return -errno;
+		return xdp_failure();
 	elf_version(EV_CURRENT);
 	elf->handle = elf_memory(image, size);
 	if (elf->handle == NULL || elf_getshdrnum(elf->handle, &count) < 0 || count == 0)
@@ -237,7 +237,7 @@ xdp_elf_open(struct xdp_elf *elf, char *image, size_t size)
 		return xdp_fail_memory();
 	elf->section_count = count;
 	if (locate_sections(elf, size) < 0)
-		return -errno;
+		return xdp_failure();
 	return name_sections_and_symbols(elf);
 }
 

@@ -78,19 +78,20 @@ read_section(struct xdpmd_object *object, struct xdp_section *section, bool cons
 {
 	section->map = add_map(object, section->name, section->size, constant);
 	if (section->map == NULL)
-		return -errno;
+		return xdp_failure();
 	if (section->bytes != NULL)
 		memcpy(section->map->image, section->bytes, section->size);
-	if (object->types == NULL)
+	if (object->btf == NULL)
 		return 0;
 
-	const struct btf *btf = object->types->btf;
+	const struct btf *btf = object->btf->types;
 	int id = btf__find_by_name_kind(btf, section->name, BTF_KIND_DATASEC);
 
 	if (id < 0)
 		return 0;
 	section->map->map->attr.lock_end = constant ? 0 : xdp_find_lock_end(btf, id);
-	return xdp_types_attach(section->map->map, object->types, 0, id);
+	xdp_map_set_types(section->map->map, object->btf, 0, id);
+	return 0;
 }
 
 /* As under libbpf, a weak one that is unknown reads as 0; a strong one has no value. */
@@ -120,7 +121,7 @@ read_kconfig(struct xdpmd_object *object)
 		if (!symbol->is_kconfig)
 			continue;
 		symbol->offset = size;
-		symbol->size = xdp_type_size(object->types->btf, symbol->type_id);
+		symbol->size = xdp_type_size(object->btf->types, symbol->type_id);
 		size += RTE_ALIGN_CEIL((uint64_t)symbol->size, sizeof(uint64_t));
 	}
 	if (size == 0)
@@ -130,7 +131,7 @@ read_kconfig(struct xdpmd_object *object)
 		add_map(object, ".kconfig", RTE_MIN(size, (uint64_t)UINT32_MAX), true);
 
 	if (entry == NULL)
-		return -errno;
+		return xdp_failure();
 	for (uint32_t i = 0; i < elf->symbol_count; i++) {
 		if (elf->symbols[i].is_kconfig) {
 			elf->symbols[i].map = entry;
@@ -154,7 +155,7 @@ xdp_read_globals(struct xdpmd_object *object)
 		      xdp_section_in_family(section->name, ".bss", '.')))
 			continue;
 		if (read_section(object, section, constant) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	for (uint32_t i = 0; i < elf->symbol_count; i++) {
 		struct xdp_symbol *symbol = &elf->symbols[i];
@@ -191,10 +192,16 @@ xdp_object_find_global(const struct xdpmd_object *object, const char *name)
 }
 
 void
-xdp_global_set(struct xdp_symbol *symbol, const void *value)
+xdp_global_set(struct xdp_object_map *entry, struct xdp_symbol *symbol, const void *value)
 {
-	memcpy(symbol->map->image + symbol->offset, value, symbol->size);
-	symbol->map->image_changed = true;
+	char *bytes = entry->created ? entry->map->values : entry->image;
+
+	entry->image_changed = true;
+	if (symbol == NULL) {
+		memcpy(bytes, value, entry->map->attr.value_size);
+		return;
+	}
+	memcpy(bytes + symbol->offset, value, symbol->size);
 	symbol->has_value = true;
 }
 
@@ -203,19 +210,19 @@ xdpmd_object_set_global(struct xdpmd_object *object, const char *name, const voi
 			size_t size)
 {
 	if (xdp_object_check_unloaded(object) < 0)
-		return -errno;
+		return xdp_failure();
 
 	struct xdp_symbol *symbol = xdp_object_find_global(object, name);
 
 	if (symbol == NULL)
-		return xdp_fail_in(-errno, "%s", object->name);
+		return xdp_fail_in(xdp_failure(), "%s", object->name);
 	if (size != symbol->size)
 		return xdp_fail(EINVAL, "%s: variable %s has %u bytes, not %zu", object->name, name,
 				symbol->size, size);
 	if (symbol->map->borrowed)
 		return xdp_fail(EBUSY, "%s: variable %s lies in map %s, which is shared",
 				object->name, name, symbol->map->name);
-	xdp_global_set(symbol, value);
+	xdp_global_set(symbol->map, symbol, value);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 
 #include "xdp/base/code.h"
 #include "xdp/base/helper.h"
+#include "xdp/helpers/table.h"
 #include "xdp/maps/map.h"
 
 /* clang-format off */

@@ -55,25 +55,24 @@ defines_map(const struct xdp_symbol *symbol, uint32_t section)
 }
 
 /* BPF_ANNOTATE_KV_PAIR() declares a structure of a key and a value, named after the map. */
-static int
+static void
 annotate(struct xdpmd_object *object, struct xdpmd_map *map)
 {
 	char name[XDP_NAME_SIZE + sizeof("____btf_map_")];
 
-	if (object->types == NULL)
-		return 0;
+	if (object->btf == NULL)
+		return;
 	snprintf(name, sizeof(name), "____btf_map_%s", map->name);
 
-	const struct btf *btf = object->types->btf;
+	const struct btf *btf = object->btf->types;
 	const struct xdp_symbol *symbol =
 		xdp_elf_find_symbol(&object->elf, name, XDP_ELF_ANY_SECTION);
 	const struct btf_type *pair = xdp_type_resolve(btf, symbol != NULL ? symbol->type_id : 0);
 
 	if (!btf_is_struct(pair) || btf_vlen(pair) != 2)
-		return 0;
+		return;
 	map->attr.lock_end = xdp_find_lock_end(btf, btf_members(pair)[1].type);
-	return xdp_types_attach(map, object->types, btf_members(pair)[0].type,
-				btf_members(pair)[1].type);
+	xdp_map_set_types(map, object->btf, btf_members(pair)[0].type, btf_members(pair)[1].type);
 }
 
 static int
@@ -95,13 +94,14 @@ read_map(struct xdpmd_object *object, struct legacy_section *section, struct xdp
 
 	symbol->map = xdp_object_add_map(object, xdp_map_new(symbol->name, &attr));
 	if (symbol->map == NULL)
-		return -errno;
+		return xdp_failure();
 	symbol->size = section->record_size;
 	symbol->map->definition = symbol;
 	symbol->map->wants_pin =
 		is_iproute2(section) && record->iproute2.pinning == IPROUTE2_PIN_GLOBAL;
 	section->maps[index] = symbol->map;
-	return annotate(object, symbol->map->map);
+	annotate(object, symbol->map->map);
+	return 0;
 }
 
 static int
@@ -121,10 +121,10 @@ link_inner_maps(struct xdpmd_object *object, const struct legacy_section *sectio
 		if (outer->map->inner == NULL)
 			outer->map->inner = xdp_map_copy_description(inner->map, outer->name);
 		if (outer->map->inner == NULL)
-			return -errno;
+			return xdp_failure();
 		if (is_iproute2(section) && other->iproute2.inner_key != IPROUTE2_NO_SLOT &&
 		    xdp_object_add_slot(object, outer, other->iproute2.inner_key, NULL, inner) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }
@@ -144,7 +144,7 @@ link_programs(struct xdpmd_object *object, struct xdp_object_map *array, uint32_
 		unsigned long key = strtoul(slash + 1, &end, 0);
 
 		if (*end == '\0' && xdp_object_add_slot(object, array, key, program, NULL) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }
@@ -156,17 +156,17 @@ read_records(struct xdpmd_object *object, struct legacy_section *section)
 		struct xdp_symbol *symbol = &object->elf.symbols[i];
 
 		if (defines_map(symbol, section->index) && read_map(object, section, symbol) < 0)
-			return xdp_fail_in(-errno, "map %s", symbol->name);
+			return xdp_fail_in(xdp_failure(), "map %s", symbol->name);
 	}
 	for (uint32_t i = 0; i < section->count; i++) {
 		const struct record *record = &section->records[i];
 
 		if (xdp_holds_maps(section->maps[i]->map) &&
 		    link_inner_maps(object, section, i) < 0)
-			return -errno;
+			return xdp_failure();
 		if (record->type == BPF_MAP_TYPE_PROG_ARRAY && is_iproute2(section) &&
 		    link_programs(object, section->maps[i], record->iproute2.id) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }
@@ -205,7 +205,7 @@ xdp_read_legacy_maps(struct xdpmd_object *object)
 
 		if (xdp_section_in_family(section->name, "maps", '/') && section->bytes != NULL &&
 		    section->size > 0 && read_section(object, i) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }

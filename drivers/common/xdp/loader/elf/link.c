@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "xdp/base/error.h"
+#include "xdp/helpers/table.h"
 #include "xdp/loader/elf/kernel_types.h"
 #include "xdp/loader/elf/parts.h"
 
@@ -239,7 +240,7 @@ link_program(struct link *link, const struct xdpmd_program *program)
 	place(link, program->first_insn);
 	for (uint32_t pc = 0; pc < link->insn_count; pc++)
 		if (link_insn(link, pc) < 0)
-			return xdp_fail_in(-errno, "program %s", program->name);
+			return xdp_fail_in(xdp_failure(), "program %s", program->name);
 	if (link->insn_count > LINKED_INSNS_MAX - link->object->linked_insn_count)
 		return xdp_fail(E2BIG,
 				"its programs together are over the limit of %u instructions",
@@ -266,12 +267,12 @@ compile(const struct link *link, struct xdpmd_program *program)
 	};
 
 	program->object->linked_insn_count += link->insn_count;
-	program->code = xdp_compile(&source);
-	return program->code != NULL ? 0 : -errno;
+	program->code = xdp_registry_load_program(&source);
+	return program->code != NULL ? 0 : xdp_failure();
 }
 
-int
-xdp_program_compile(struct xdpmd_program *program)
+static int
+compile_program(struct xdpmd_program *program)
 {
 	if (program->code != NULL)
 		return 0;
@@ -293,5 +294,40 @@ xdp_program_compile(struct xdpmd_program *program)
 	free(link->places);
 	free(link->lines);
 	free(link);
+	return result;
+}
+
+static int
+compile_programs(struct xdpmd_object *object, const struct xdpmd_program *wanted)
+{
+	if (wanted != NULL && wanted->object != object)
+		return xdp_fail(EINVAL, "program %s belongs to another object", wanted->name);
+	if (xdp_object_create_maps(object) < 0)
+		return xdp_failure();
+	for (uint32_t i = 0; i < object->program_count; i++) {
+		struct xdpmd_program *program = &object->programs[i];
+
+		if ((wanted == NULL || program == wanted || program->in_map) &&
+		    compile_program(program) < 0)
+			return xdp_failure();
+	}
+	return 0;
+}
+
+int
+xdp_object_compile(struct xdpmd_object *object, const struct xdpmd_program *wanted)
+{
+	int result = compile_programs(object, wanted);
+
+	return result < 0 ? xdp_fail_in(result, "%s", object->name) : 0;
+}
+
+int
+xdp_program_load(struct xdpmd_program *program)
+{
+	pthread_mutex_lock(&program->object->load_lock);
+	int result = xdp_object_compile(program->object, program);
+	pthread_mutex_unlock(&program->object->load_lock);
+
 	return result;
 }

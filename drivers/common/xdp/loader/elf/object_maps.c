@@ -116,14 +116,10 @@ xdp_object_free_maps(struct xdpmd_object *object)
 struct xdpmd_map *
 xdp_map_copy_description(const struct xdpmd_map *map, const char *name)
 {
-	const struct xdp_entry_types *types = xdp_types_of(map);
 	struct xdpmd_map *copy = xdp_map_new(name, &map->attr);
 
-	if (copy != NULL && types != NULL &&
-	    xdp_types_attach(copy, types->types, types->key_id, types->value_id) < 0) {
-		xdp_map_unuse(copy);
-		return NULL;
-	}
+	if (copy != NULL && map->btf != NULL)
+		xdp_map_set_types(copy, xdp_map_btf(map), map->key_type_id, map->value_type_id);
 	return copy;
 }
 
@@ -184,7 +180,7 @@ find_usable_entry(const struct xdpmd_object *object, const char *name)
 		return entry;
 	if (entry != NULL)
 		xdp_fail(EOPNOTSUPP, "%s", entry->refusal);
-	xdp_fail_in(-errno, "%s", object->name);
+	xdp_fail_in(xdp_failure(), "%s", object->name);
 	return NULL;
 }
 
@@ -210,6 +206,14 @@ xdpmd_object_next_map(const struct xdpmd_object *object, const struct xdpmd_map 
 }
 
 int
+xdp_object_check_unloaded(const struct xdpmd_object *object)
+{
+	if (object->loading_began)
+		return xdp_fail(EBUSY, "%s: too late, since its maps are created", object->name);
+	return 0;
+}
+
+int
 xdp_object_check_size(const struct xdp_object_map *entry, uint32_t max_entries)
 {
 	if (entry->section != NULL && max_entries != 1)
@@ -228,24 +232,26 @@ xdpmd_object_set_map_size(struct xdpmd_object *object, const char *name, uint32_
 	struct xdp_object_map *entry = find_usable_entry(object, name);
 
 	if (entry == NULL || xdp_object_check_unloaded(object) < 0)
-		return -errno;
+		return xdp_failure();
 	if (xdp_object_check_size(entry, max_entries) < 0)
-		return xdp_fail_in(-errno, "%s: map %s", object->name, name);
+		return xdp_fail_in(xdp_failure(), "%s: map %s", object->name, name);
 	if (!entry->borrowed)
 		entry->map->attr.max_entries = max_entries;
 	return 0;
 }
 
-void
-xdp_map_settle_size(struct xdpmd_map *map)
+/* Gives a map that has no storage yet a size, if it has none. */
+static void
+settle_size(struct xdpmd_map *map)
 {
 	map->attr.max_entries = usable_size(&map->attr);
 	if (map->inner != NULL)
-		xdp_map_settle_size(map->inner);
+		settle_size(map->inner);
 }
 
-bool
-xdp_object_can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map)
+/* Whether `entry` may use `map`, which is created, in the place of its own. */
+static bool
+can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map)
 {
 	struct xdpmd_map wanted = {.attr = entry->map->attr}, template;
 
@@ -255,12 +261,12 @@ xdp_object_can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map
 		template = (struct xdpmd_map){.attr = entry->map->inner->attr};
 		wanted.inner = &template;
 	}
-	xdp_map_settle_size(&wanted);
+	settle_size(&wanted);
 	return xdp_map_same_attr(&wanted, map);
 }
 
-void
-xdp_object_borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map)
+static void
+borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map)
 {
 	struct xdpmd_map *own = entry->map;
 
@@ -270,8 +276,8 @@ xdp_object_borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map)
 	xdp_map_unuse(own);
 }
 
-int
-xdp_fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map, const char *whose)
+static int
+fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map, const char *whose)
 {
 	const struct xdp_map_attr *own = &entry->map->attr, *other = &map->attr;
 
@@ -290,13 +296,13 @@ xdpmd_object_share_map(struct xdpmd_object *object, const char *name, struct xdp
 	struct xdp_object_map *entry = find_usable_entry(object, name);
 
 	if (entry == NULL || xdp_object_check_unloaded(object) < 0)
-		return -errno;
+		return xdp_failure();
 	if (map->storage == NULL)
 		return xdp_fail(EINVAL, "map %s cannot be shared until its object is loaded",
 				map->name);
-	if (!xdp_object_can_borrow(entry, map))
-		return xdp_fail_in(xdp_fail_unlike(entry, map, "shared"), "%s", object->name);
-	xdp_object_borrow_map(entry, map);
+	if (!can_borrow(entry, map))
+		return xdp_fail_in(fail_unlike(entry, map, "shared"), "%s", object->name);
+	borrow_map(entry, map);
 	return 0;
 }
 
@@ -330,16 +336,16 @@ xdp_object_inherit_maps(struct xdpmd_object *object, const struct xdpmd_object *
 
 		if (former == NULL || entry->created || (entry->wants_pin && former->pin != NULL) ||
 		    entry->gets_programs || is_constant(entry) || entry->image_changed ||
-		    !xdp_object_can_borrow(entry, former->map))
+		    !can_borrow(entry, former->map))
 			continue;
 		if (entry->section == NULL ||
 		    (former->section != NULL && xdp_globals_alike(object, entry, old, former)))
-			xdp_object_borrow_map(entry, former->map);
+			borrow_map(entry, former->map);
 	}
 }
 
-int
-xdp_object_create_map(struct xdp_object_map *entry)
+static int
+create_map(struct xdp_object_map *entry)
 {
 	struct xdpmd_map *map = entry->map;
 
@@ -347,14 +353,36 @@ xdp_object_create_map(struct xdp_object_map *entry)
 		return xdp_fail(EOPNOTSUPP,
 				"map %s: the object does not say what its inner maps are",
 				map->name);
-	xdp_map_settle_size(map);
-	if (xdp_map_create(map) < 0)
-		return -errno;
+	settle_size(map);
+	if (xdp_registry_create_map(map) < 0)
+		return xdp_failure();
 	entry->created = true;
 	if (entry->image != NULL)
 		memcpy(map->values, entry->image, map->attr.value_size);
 	if (is_constant(entry))
 		xdp_map_freeze(map);
+	return 0;
+}
+
+/* Borrows the map that is pinned under its name, or else creates and pins its own. */
+static int
+pin_map(struct xdp_object_map *entry)
+{
+	struct xdp_pin *pin = xdp_pin_hold(entry->name, NULL);
+
+	if (pin == NULL && create_map(entry) == 0)
+		pin = xdp_pin_hold(entry->name, entry->map);
+	if (pin != NULL && pin->map != entry->map && !can_borrow(entry, pin->map)) {
+		fail_unlike(entry, pin->map, "pinned");
+		xdp_pin_release(pin);
+		pin = NULL;
+	}
+	entry->pin = pin;
+	entry->created = pin != NULL;
+	if (pin == NULL)
+		return xdp_failure();
+	if (pin->map != entry->map)
+		borrow_map(entry, pin->map);
 	return 0;
 }
 
@@ -369,8 +397,7 @@ xdp_object_create_maps(struct xdpmd_object *object)
 		if (entry->created || entry->refusal != NULL)
 			continue;
 
-		int result =
-			entry->wants_pin ? xdp_pin_acquire(entry) : xdp_object_create_map(entry);
+		int result = entry->wants_pin ? pin_map(entry) : create_map(entry);
 
 		if (result == 0)
 			continue;

@@ -11,8 +11,9 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "xdp/loader/elf/elf_file.h"
 #include "xdp/loader/elf/object.h"
-#include "xdp/registry/btf.h"
+#include "xdp/registry/registry.h"
 
 #define XDP_OBJECT_INSNS_MAX (1u << 21)
 #define XDP_OBJECT_PROGRAMS_MAX 1024
@@ -71,11 +72,10 @@ struct xdp_object_map {
 
 struct xdpmd_object {
 	unsigned int references;
-	pthread_mutex_t
-		load_lock; /* the tool may load a further program while the application does */
+	pthread_mutex_t load_lock; /* the tool and the application may load programs at once */
 	char *name;
 	struct xdp_elf elf;
-	struct xdp_types *types; /* NULL without BTF */
+	struct xdp_btf *btf; /* NULL without BTF */
 
 	/* All sections of code, one after the other. */
 	struct bpf_insn *insns;
@@ -100,6 +100,7 @@ struct xdpmd_object {
 };
 
 /* Opening, in this order. */
+int xdp_read_btf(struct xdpmd_object *object);
 int xdp_read_code(struct xdpmd_object *object);
 int xdp_read_code_notes(struct xdpmd_object *object);
 int xdp_read_btf_maps(struct xdpmd_object *object);
@@ -119,7 +120,7 @@ void xdp_object_free_maps(struct xdpmd_object *object);
 struct xdp_object_map *xdp_object_map_at(const struct xdpmd_object *object, uint32_t section,
 					 uint32_t offset);
 
-/* A map without storage, of the same shape and types. */
+/* A map without storage, of the same attributes and types. */
 struct xdpmd_map *xdp_map_copy_description(const struct xdpmd_map *map, const char *name);
 
 /* The offset just past the bpf_spin_lock in a type, or 0. */
@@ -127,7 +128,9 @@ uint32_t xdp_find_lock_end(const struct btf *btf, uint32_t id);
 
 /* A variable that lies inside `symbol->map->image`, or NULL. */
 struct xdp_symbol *xdp_object_find_global(const struct xdpmd_object *object, const char *name);
-void xdp_global_set(struct xdp_symbol *symbol, const void *value);
+
+/* Sets a variable of the map or, with a NULL `symbol`, all of its value. */
+void xdp_global_set(struct xdp_object_map *entry, struct xdp_symbol *symbol, const void *value);
 
 /* Whether two maps of one size hold the same variables, with no new initial values. */
 bool xdp_globals_alike(const struct xdpmd_object *object, const struct xdp_object_map *entry,
@@ -141,25 +144,15 @@ int xdp_object_check_unloaded(const struct xdpmd_object *object);
 
 /* Loading. */
 int xdp_object_create_maps(struct xdpmd_object *object);
-int xdp_program_compile(struct xdpmd_program *program);
+
+/* Under `load_lock`: compiles `wanted`, or all if it is NULL, and the programs that maps name. */
+int xdp_object_compile(struct xdpmd_object *object, const struct xdpmd_program *wanted);
+
+/* Compiles one more program of an object that is loaded. */
 int xdp_program_load(struct xdpmd_program *program);
 
 /* Whether the map may be given that many entries. */
 int xdp_object_check_size(const struct xdp_object_map *entry, uint32_t max_entries);
-
-/* Gives a map that has no storage yet a size, if it has none. */
-void xdp_map_settle_size(struct xdpmd_map *map);
-
-/* `entry` may use `map`, which is created, in the place of its own. */
-bool xdp_object_can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map);
-int xdp_fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map,
-		    const char *whose);
-void xdp_object_borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map);
-int xdp_object_create_map(struct xdp_object_map *entry);
-
-/* Creates the map, or borrows the one that another object has pinned under its name. */
-int xdp_pin_acquire(struct xdp_object_map *entry);
-void xdp_pin_release(struct xdp_pin *pin);
 
 static inline bool
 xdp_holds_maps(const struct xdpmd_map *map)

@@ -10,6 +10,7 @@
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
 #include "xdp/loader/elf/parts.h"
+#include "xdp/vm/test_run.h"
 
 /* How libbpf and iproute2 start the section names of other types of program. */
 static const char *const foreign_sections[] = {
@@ -88,7 +89,7 @@ context_name(const struct xdpmd_object *object, uint32_t prototype_id)
 	if (prototype_id == 0)
 		return "";
 
-	const struct btf *btf = object->types->btf;
+	const struct btf *btf = object->btf->types;
 	const struct btf_type *prototype = btf__type_by_id(btf, prototype_id);
 
 	if (!btf_is_func_proto(prototype) || btf_vlen(prototype) == 0)
@@ -208,7 +209,7 @@ add_functions(struct xdpmd_object *object, const struct xdp_section *section,
 		if ((functions[i]->binding == STB_LOCAL) != local)
 			continue;
 		if (add_program(object, section, functions[i]) < 0)
-			return -errno;
+			return xdp_failure();
 		found++;
 	}
 	return found;
@@ -312,7 +313,7 @@ int
 xdp_read_code(struct xdpmd_object *object)
 {
 	if (place_sections(object) < 0)
-		return -errno;
+		return xdp_failure();
 	for (uint32_t i = 1; i < object->elf.section_count; i++) {
 		const struct xdp_section *section = &object->elf.sections[i];
 
@@ -321,10 +322,10 @@ xdp_read_code(struct xdpmd_object *object)
 		memcpy(object->insns + section->first_insn, section->bytes, section->size);
 		object->notes[section->first_insn].starts_function = true;
 		if (xdp_elf_relocate(&object->elf, section, note_relocation, object) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	if (mark_functions(object) < 0)
-		return -errno;
+		return xdp_failure();
 	return find_programs(object);
 }
 
@@ -411,7 +412,7 @@ xdpmd_object_find_program(const struct xdpmd_object *object, const char *name)
 	struct xdpmd_program *program = xdp_object_find_program(object, name);
 
 	if (program == NULL)
-		xdp_fail_in(-errno, "%s", object->name);
+		xdp_fail_in(xdp_failure(), "%s", object->name);
 	return program;
 }
 
@@ -451,4 +452,23 @@ struct xdp_code *
 xdp_program_code(const struct xdpmd_program *program)
 {
 	return program->code;
+}
+
+int
+xdpmd_map_update_program(struct xdpmd_map *map, const void *key, const void *value,
+			 const struct xdpmd_program *program)
+{
+	if (program->code == NULL)
+		return xdp_fail(EINVAL, "program %s is not loaded", program->name);
+	return xdp_map_update_code(map, key, value, program->code);
+}
+
+int
+xdpmd_program_test_run(const struct xdpmd_program *program, struct xdpmd_test_run *run)
+{
+	struct xdp_code *code = xdp_program_code(program);
+
+	if (code == NULL)
+		return xdp_fail(EINVAL, "program %s is not loaded", xdpmd_program_name(program));
+	return xdp_code_test_run(code, run);
 }

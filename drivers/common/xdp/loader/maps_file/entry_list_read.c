@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "xdp/base/error.h"
+#include "xdp/base/progress.h"
 #include "xdp/loader/maps_file/entry_list.h"
-#include "xdp/loader/maps_file/progress.h"
 
 /* What is the same for every entry of a map. */
 struct form {
@@ -100,14 +100,14 @@ parse_program(const struct form *form, const json_t *name, struct xdp_entry *ent
 				xdp_json_kind(name));
 	entry->reference->program =
 		xdp_object_find_program(form->reader->object, json_string_value(name));
-	return entry->reference->program != NULL ? 0 : -errno;
+	return entry->reference->program != NULL ? 0 : xdp_failure();
 }
 
 static int
 parse_port(const json_t *value, struct xdp_port_name *port, uint8_t *bytes)
 {
 	if (xdp_port_name_parse(value, port) < 0)
-		return -errno;
+		return xdp_failure();
 	memcpy(bytes, &port->ifindex, sizeof(port->ifindex));
 	return 0;
 }
@@ -146,7 +146,7 @@ parse_target(const struct form *form, json_t *value, struct xdp_entry *entry)
 		return xdp_layout_parse(&form->layout.value, value, entry->value);
 	json_object_foreach(value, name, member)
 		if (parse_target_member(form, name, member, entry) < 0)
-			return xdp_fail_in(-errno, "%s", name);
+			return xdp_fail_in(xdp_failure(), "%s", name);
 	if (*(uint32_t *)entry->value == 0 && entry->reference->port.name == NULL &&
 	    entry->reference->program != NULL)
 		return xdp_fail(EINVAL, "a program needs a \"%s\" beside it",
@@ -164,7 +164,7 @@ static int
 parse_data(const struct form *form, const json_t *value, uint8_t *bytes)
 {
 	if (xdp_layout_parse(&form->layout.value, value, bytes) < 0)
-		return -errno;
+		return xdp_failure();
 	for (unsigned int cpu = 1; xdp_map_is_percpu(form->map) && cpu < xdpmd_cpu_count(); cpu++)
 		memcpy(bytes + cpu * cpu_stride(form), bytes, cpu_stride(form));
 	return 0;
@@ -179,7 +179,7 @@ parse_inner_name(const struct form *form, const json_t *name, struct xdp_entry *
 				xdp_json_kind(name));
 	entry->reference->map =
 		xdp_object_find_entry(form->reader->object, json_string_value(name));
-	return entry->reference->map != NULL ? 0 : -errno;
+	return entry->reference->map != NULL ? 0 : xdp_failure();
 }
 
 static bool
@@ -212,13 +212,13 @@ read_value(struct form *form, struct xdp_entry *entry, struct found *found)
 
 	if (form->inner != NULL && (first == '[' || first == '{')) {
 		entry->reference->entries = read_list(form->inner);
-		return entry->reference->entries != NULL ? 0 : -errno;
+		return entry->reference->entries != NULL ? 0 : xdp_failure();
 	}
 
 	json_t *value = xdp_json_value(json);
 
 	if (value == NULL)
-		return -errno;
+		return xdp_failure();
 	found->empty = is_lookup_error(form, value);
 
 	int result = found->empty ? 0 : parse_value(form, value, entry);
@@ -254,7 +254,7 @@ parse_cpu_value(const struct form *form, const json_t *item, uint8_t *values)
 	if (number == NULL || value == NULL || json_object_size(item) != 2)
 		return xdp_fail(EINVAL, "each must be {\"cpu\": N, \"value\": ...}");
 	if (xdp_parse_u32(number, &cpu) < 0)
-		return xdp_fail_in(-errno, "cpu");
+		return xdp_fail_in(xdp_failure(), "cpu");
 
 	int result = cpu < xdpmd_cpu_count() ? xdp_layout_parse(&form->layout.value, value,
 								values + cpu * cpu_stride(form))
@@ -273,7 +273,8 @@ read_cpu_values(const struct form *form, struct xdp_entry *entry)
 		return xdp_fail(EINVAL, "the map is not per-CPU: write \"value\"");
 	for (size_t i = 0; (more = xdp_json_element(json, i)) > 0; i++) {
 		json_t *item = xdp_json_value(json);
-		int result = item != NULL ? parse_cpu_value(form, item, entry->value) : -errno;
+		int result =
+			item != NULL ? parse_cpu_value(form, item, entry->value) : xdp_failure();
 
 		json_decref(item);
 		if (result < 0)
@@ -289,7 +290,7 @@ read_key(const struct form *form, struct xdp_entry *entry)
 	int result;
 
 	if (key == NULL)
-		return -errno;
+		return xdp_failure();
 	if (form->kind == XDP_VALUES_PORTS && xdp_is_port_name(key))
 		result = parse_port(key, &entry->reference->key_port, entry->key);
 	else if (form->map->attr.key_size == 0 && !json_is_array(key))
@@ -331,7 +332,7 @@ read_members(struct form *form, struct xdp_entry *entry, bool with_value, struct
 
 	for (size_t i = 0; (more = xdp_json_member(&form->reader->json, i, name)) > 0; i++)
 		if (read_member(form, name, entry, found) < 0)
-			return xdp_fail_in(-errno, "%s", name);
+			return xdp_fail_in(xdp_failure(), "%s", name);
 	if (more < 0)
 		return more;
 	/* An array of one entry, such as .bss, has only one key. */
@@ -375,7 +376,7 @@ read_entry(struct form *form, struct xdp_entry_list *list, bool with_value)
 	struct xdp_entry *entry = new_entry(form);
 
 	if (entry == NULL)
-		return -errno;
+		return xdp_failure();
 
 	int result = read_members(form, entry, with_value, &found);
 
@@ -396,7 +397,7 @@ read_entries(struct form *form, struct xdp_entry_list *list)
 
 	for (size_t i = 0; (more = xdp_json_element(&reader->json, i)) > 0; i++) {
 		if (read_entry(form, list, true) < 0)
-			return xdp_fail_in(-errno, "entry %zu", i + 1);
+			return xdp_fail_in(xdp_failure(), "entry %zu", i + 1);
 		xdp_progress("reading", reader->json.next - reader->text, reader->size);
 	}
 	return more;
@@ -406,7 +407,7 @@ static int
 read_size(struct xdp_json *json, uint32_t *max_entries)
 {
 	json_t *value = xdp_json_value(json);
-	int result = value != NULL ? xdp_parse_u32(value, max_entries) : -errno;
+	int result = value != NULL ? xdp_parse_u32(value, max_entries) : xdp_failure();
 
 	json_decref(value);
 	if (result == 0 && *max_entries == 0)
@@ -485,7 +486,7 @@ static int
 init_forms(struct form forms[2], struct xdp_reader *reader, const struct xdpmd_map *map)
 {
 	if (init_form(&forms[0], reader, map) < 0)
-		return -errno;
+		return xdp_failure();
 	if (map->inner == NULL)
 		return 0;
 	forms[0].inner = &forms[1];

@@ -8,8 +8,8 @@
 
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
+#include "xdp/base/progress.h"
 #include "xdp/loader/maps_file/entry_list.h"
-#include "xdp/loader/maps_file/progress.h"
 
 struct xdp_former_entry {
 	bool present;
@@ -31,7 +31,7 @@ xdp_entry_list_each_program(const struct xdp_entry_list *list, xdp_entry_list_pr
 		if ((reference->program != NULL && callback(reference->program) < 0) ||
 		    (reference->entries != NULL &&
 		     xdp_entry_list_each_program(reference->entries, callback) < 0))
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }
@@ -48,7 +48,7 @@ resolve_port(struct xdp_port_name *port, uint8_t *bytes)
 	if (port->name == NULL)
 		return 0;
 	if (xdp_port_name_resolve(port) < 0)
-		return -errno;
+		return xdp_failure();
 	memcpy(bytes, &port->ifindex, sizeof(port->ifindex));
 	return 0;
 }
@@ -59,7 +59,7 @@ xdp_entry_resolve(struct xdp_entry *entry)
 	if (entry->reference == NULL)
 		return 0;
 	if (resolve_port(&entry->reference->key_port, entry->key) < 0)
-		return -errno;
+		return xdp_failure();
 	return resolve_port(&entry->reference->port, entry->value);
 }
 
@@ -70,11 +70,11 @@ store_new_inner(struct xdpmd_map *outer, const void *key, struct xdp_entry_list 
 	struct xdpmd_map *inner = xdp_map_copy_description(outer->inner, outer->name);
 
 	if (inner == NULL)
-		return -errno;
+		return xdp_failure();
 	if (entries->max_entries != 0)
 		inner->attr.max_entries = entries->max_entries;
 
-	int result = xdp_map_create(inner);
+	int result = xdp_registry_create_map(inner);
 
 	if (result == 0)
 		result = xdp_entry_list_store(entries, inner, false, line);
@@ -166,7 +166,7 @@ xdp_entry_list_store(struct xdp_entry_list *list, struct xdpmd_map *map, bool un
 	TAILQ_FOREACH(entry, &list->entries, link) {
 		*line = entry->line;
 		if (xdp_entry_resolve(entry) < 0)
-			return xdp_fail_in(-errno, "map %s", map->name);
+			return xdp_fail_in(xdp_failure(), "map %s", map->name);
 
 		int result = undoable && map->attr.key_size > 0 ? store_undoably(map, entry, line)
 								: store_entry(map, entry, line);

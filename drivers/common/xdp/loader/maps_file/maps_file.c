@@ -10,7 +10,6 @@
 #include <rte_log.h>
 
 #include "xdp/base/error.h"
-#include "xdp/base/input.h"
 #include "xdp/loader/maps_file/routing.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
@@ -106,16 +105,17 @@ check_setting(const struct setting *setting)
 static int
 read_global(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_symbol *symbol)
 {
-	const struct xdp_types *types = reader->object->types;
+	const struct xdp_btf *btf = reader->object->btf;
 	struct setting *setting = add_setting(file, reader, symbol->map, symbol);
 	struct xdp_layout layout;
 
-	if (setting == NULL || xdp_layout_init(&layout, types != NULL ? types->btf : NULL,
+	if (setting == NULL || xdp_layout_init(&layout, btf != NULL ? btf->types : NULL,
 					       symbol->type_id, symbol->size) < 0)
-		return -errno;
+		return xdp_failure();
 
 	json_t *value = xdp_json_value(&reader->json);
-	int result = value != NULL ? xdp_layout_parse(&layout, value, setting->bytes) : -errno;
+	int result =
+		value != NULL ? xdp_layout_parse(&layout, value, setting->bytes) : xdp_failure();
 
 	json_decref(value);
 	xdp_layout_free(&layout);
@@ -132,9 +132,9 @@ read_globals(struct xdp_maps_file *file, struct xdp_reader *reader)
 		struct xdp_symbol *symbol = xdp_object_find_global(reader->object, name);
 
 		if (symbol == NULL || count_name(file) < 0)
-			return -errno;
+			return xdp_failure();
 		if (read_global(file, reader, symbol) < 0)
-			return xdp_fail_in(-errno, "%s", name);
+			return xdp_fail_in(xdp_failure(), "%s", name);
 	}
 	return more;
 }
@@ -149,12 +149,12 @@ turn_into_settings(struct xdp_maps_file *file, struct xdp_reader *reader, struct
 		struct setting *setting = add_setting(file, reader, contents->owner, NULL);
 
 		if (setting == NULL)
-			return -errno;
+			return xdp_failure();
 		if (*(const uint32_t *)entry->key != 0)
 			return xdp_fail(EINVAL, "its only key is 0");
 		memcpy(setting->bytes, entry->value, setting->size);
 		if (check_setting(setting) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	drop_contents(file, contents);
 	return 0;
@@ -166,16 +166,16 @@ read_map(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_objec
 	struct contents *contents = xdp_reader_allocate(reader, sizeof(*contents));
 
 	if (contents == NULL)
-		return -errno;
+		return xdp_failure();
 	TAILQ_INSERT_TAIL(&file->maps, contents, link);
 	contents->owner = owner;
 	contents->list = xdp_entry_list_read(reader, owner->map);
 	if (contents->list == NULL)
-		return -errno;
+		return xdp_failure();
 	file->entry_count += contents->list->count;
 	if (contents->list->max_entries != 0 &&
 	    xdp_object_check_size(owner, contents->list->max_entries) < 0)
-		return -errno;
+		return xdp_failure();
 	return owner->section != NULL ? turn_into_settings(file, reader, contents) : 0;
 }
 
@@ -204,22 +204,24 @@ fail_unknown_map(const struct xdpmd_object *object, const char *name)
 	if (symbol != NULL && symbol->map != NULL)
 		return xdp_fail(ENOENT, "%s is a variable, not a map: put it under \"@globals\"",
 				name);
-	return -errno;
+	return xdp_failure();
 }
 
 static int
 read_member(struct xdp_maps_file *file, struct xdp_reader *reader, const char *name)
 {
 	if (count_name(file) < 0)
-		return -errno;
+		return xdp_failure();
 	if (*name == '@')
-		return read_directive(file, reader, name) < 0 ? xdp_fail_in(-errno, "%s", name) : 0;
+		return read_directive(file, reader, name) < 0
+			       ? xdp_fail_in(xdp_failure(), "%s", name)
+			       : 0;
 
 	struct xdp_object_map *owner = xdp_object_find_entry(reader->object, name);
 
 	if (owner == NULL)
 		return fail_unknown_map(reader->object, name);
-	return read_map(file, reader, owner) < 0 ? xdp_fail_in(-errno, "map %s", name) : 0;
+	return read_map(file, reader, owner) < 0 ? xdp_fail_in(xdp_failure(), "map %s", name) : 0;
 }
 
 static int
@@ -237,7 +239,7 @@ read_members(struct xdp_maps_file *file, struct xdp_reader *reader)
 					"write {\"NAME\": [...]}");
 	for (size_t i = 0; (more = xdp_json_member(&reader->json, i, name)) > 0; i++)
 		if (read_member(file, reader, name) < 0)
-			return -errno;
+			return xdp_failure();
 	return more < 0 ? more : xdp_json_end(&reader->json);
 }
 
@@ -270,25 +272,21 @@ static int
 read_text(struct xdp_maps_file *file, struct xdpmd_object *object, const char *text, size_t size)
 {
 	struct xdp_reader reader = {{text, 1}, object, text, size};
-	char name[XDP_ERROR_SIZE];
 
 	if (read_members(file, &reader) < 0)
-		return xdp_fail_in(-errno, "%s:%u", file->name, reader.json.line);
-	if (reader.dropped_cpus) {
-		xdp_printable(name, sizeof(name), file->name);
-		rte_log(RTE_LOG_WARNING, RTE_LOGTYPE_EAL,
-			"xdpmd: %s: values for CPUs past %u are left out: there are none here\n",
-			name, xdpmd_cpu_count() - 1);
-	}
+		return xdp_fail_in(xdp_failure(), "%s:%u", file->name, reader.json.line);
+	if (reader.dropped_cpus)
+		xdp_log("xdpmd", RTE_LOG_WARNING,
+			"%s: values for CPUs past %u are left out: there are none here", file->name,
+			xdpmd_cpu_count() - 1);
 	return 0;
 }
 
-/* Takes over `text`. A NULL one passes its error on. */
-static struct xdp_maps_file *
-read_file(struct xdpmd_object *object, char *text, size_t size, const char *name)
+struct xdp_maps_file *
+xdp_maps_file_read(struct xdpmd_object *object, char *text, size_t size, const char *name)
 {
 	if (text == NULL || convert_utf16(&text, &size) < 0) {
-		xdp_fail_in(-errno, "%s", name);
+		xdp_fail_in(xdp_failure(), "%s", name);
 		free(text);
 		return NULL;
 	}
@@ -317,17 +315,9 @@ apply_settings(const struct xdp_maps_file *file)
 {
 	const struct setting *setting;
 
-	STAILQ_FOREACH(setting, &file->settings, link) {
-		struct xdp_object_map *owner = setting->owner;
-
-		if (owner->map->frozen)
-			continue;
-		memcpy((owner->created ? owner->map->values : owner->image) + setting->offset,
-		       setting->bytes, setting->size);
-		owner->image_changed = true;
-		if (setting->symbol != NULL)
-			setting->symbol->has_value = true;
-	}
+	STAILQ_FOREACH(setting, &file->settings, link)
+		if (!setting->owner->map->frozen)
+			xdp_global_set(setting->owner, setting->symbol, setting->bytes);
 }
 
 static int
@@ -337,20 +327,11 @@ mark_program(struct xdpmd_program *program)
 	return 0;
 }
 
-int
-xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t size, const char *name)
+void
+xdp_maps_file_prepare(const struct xdp_maps_file *file)
 {
 	const struct contents *contents;
-	struct xdp_maps_file *file = read_file(object, text, size, name);
 
-	if (file == NULL)
-		return -errno;
-	if (xdp_object_check_unloaded(object) < 0 || object->maps_file != NULL) {
-		xdp_maps_file_free(file);
-		return object->loading_began
-			       ? -EBUSY
-			       : xdp_fail(EEXIST, "%s already has a maps file", object->name);
-	}
 	apply_settings(file);
 	TAILQ_FOREACH(contents, &file->maps, link) {
 		if (contents->list->max_entries != 0 && !contents->owner->created)
@@ -360,26 +341,6 @@ xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t size, c
 			contents->list->count > 0 &&
 			xdp_map_value_kind(contents->owner->map) == XDP_VALUES_PROGRAMS;
 	}
-	object->maps_file = file;
-	return 0;
-}
-
-int
-xdp_object_set_maps_fd(struct xdpmd_object *object, int fd, const char *name)
-{
-	size_t size = 0;
-	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
-
-	return xdp_object_set_maps_text(object, text, size, name);
-}
-
-int
-xdpmd_object_set_maps_file(struct xdpmd_object *object, const char *path)
-{
-	size_t size = 0;
-	char *text = xdp_input_read_path(path, XDP_MAPS_FILE_SIZE_MAX, &size);
-
-	return xdp_object_set_maps_text(object, text, size, path);
 }
 
 static bool
@@ -403,10 +364,10 @@ store_due(struct xdp_maps_file *file, bool with_ports, bool in_use)
 			return xdp_fail(EOPNOTSUPP, "%s: %s", file->name, owner->refusal);
 		if (xdp_entry_list_store(contents->list, owner->map, in_use || owner->borrowed,
 					 &line) < 0)
-			return xdp_fail_in(-errno, "%s:%u", file->name, line);
+			return xdp_fail_in(xdp_failure(), "%s:%u", file->name, line);
 	}
 	if (with_ports && xdp_routing_store(&file->routing, &line) < 0)
-		return xdp_fail_in(-errno, "%s:%u", file->name, line);
+		return xdp_fail_in(xdp_failure(), "%s:%u", file->name, line);
 	return 0;
 }
 
@@ -437,28 +398,16 @@ xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports)
 	return file != NULL ? store(file, with_ports, false) : 0;
 }
 
-static int
-apply(struct xdp_maps_file *file)
+int
+xdp_maps_file_apply(struct xdp_maps_file *file)
 {
 	const struct contents *contents;
 
 	TAILQ_FOREACH(contents, &file->maps, link)
 		if (xdp_entry_list_each_program(contents->list, xdp_program_load) < 0)
-			return -errno;
+			return xdp_failure();
 	if (store(file, true, true) < 0)
-		return -errno;
+		return xdp_failure();
 	apply_settings(file);
 	return RTE_MIN(file->entry_count, (size_t)INT32_MAX);
-}
-
-int
-xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name)
-{
-	size_t size = 0;
-	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
-	struct xdp_maps_file *file = read_file(object, text, size, name);
-	int result = file != NULL ? apply(file) : -errno;
-
-	xdp_maps_file_free(file);
-	return result;
 }

@@ -11,11 +11,13 @@
 #include "xdp/base/names.h"
 #include "xdp/values/layout.h"
 
-#define STAND_INS_MAX 256
-#define FIRST_STAND_IN_IFINDEX 2
+static xdp_stand_in_fn *stand_in;
 
-static struct xdp_interface stand_ins[STAND_INS_MAX];
-static unsigned int stand_in_count;
+void
+xdp_port_names_stand_in(xdp_stand_in_fn *callback)
+{
+	stand_in = callback;
+}
 
 bool
 xdp_is_port_name(const json_t *value)
@@ -40,23 +42,6 @@ xdp_port_name_parse(const json_t *value, struct xdp_port_name *port)
 }
 
 static int
-add_stand_in(struct xdp_port_name *port)
-{
-	unsigned int index = __atomic_fetch_add(&stand_in_count, 1, __ATOMIC_RELAXED);
-
-	if (index >= STAND_INS_MAX)
-		return xdp_fail(E2BIG, "more than %u ports are named", STAND_INS_MAX);
-
-	struct xdp_interface *interface = &stand_ins[index];
-
-	interface->ifindex = FIRST_STAND_IN_IFINDEX + index;
-	interface->mtu = RTE_ETHER_MTU;
-	snprintf(interface->name, sizeof(interface->name), "%s", port->name);
-	port->ifindex = interface->ifindex;
-	return xdp_interface_add(interface);
-}
-
-static int
 fail_unknown_port(const char *name)
 {
 	struct xdp_names names = {.wanted = name};
@@ -73,7 +58,7 @@ xdp_port_name_resolve(struct xdp_port_name *port)
 	if (port->name == NULL)
 		return 0;
 	if (xdp_cpu_init() < 0)
-		return -errno;
+		return xdp_failure();
 
 	struct xdp_run *run = xdp_cpu_enter();
 	const struct xdp_interface *interface = xdp_interface_find_name(port->name);
@@ -82,7 +67,7 @@ xdp_port_name_resolve(struct xdp_port_name *port)
 	if (interface != NULL)
 		port->ifindex = interface->ifindex;
 	xdp_cpu_leave(run);
-	return result < 0 && xdp_interface_is_standalone() ? add_stand_in(port) : result;
+	return result < 0 && stand_in != NULL ? stand_in(port->name, &port->ifindex) : result;
 }
 
 void

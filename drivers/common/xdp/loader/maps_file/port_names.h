@@ -20,7 +20,11 @@ bool xdp_is_port_name(const json_t *value);
 
 int xdp_port_name_parse(const json_t *value, struct xdp_port_name *port);
 
-/* Sets the ifindex. In a process without ports, each new name gets the next one from 2 up. */
+/* A process without ports may make up an interface for a name that is unknown. */
+typedef int xdp_stand_in_fn(const char *name, uint32_t *ifindex);
+void xdp_port_names_stand_in(xdp_stand_in_fn *callback);
+
+/* Sets the ifindex. */
 int xdp_port_name_resolve(struct xdp_port_name *port);
 
 /* Prints the name, or else the number. */

@@ -42,7 +42,7 @@ read_ip(const json_t *value, uint32_t *family, uint8_t *bytes, uint32_t *length)
 	struct xdp_address address = {.size = 0};
 
 	if (read_address(value, &address) < 0)
-		return -errno;
+		return xdp_failure();
 	if (address.size == XDP_MAC_SIZE || (address.is_prefix && length == NULL))
 		return xdp_fail(EINVAL, "\"%s\" is not an IPv4 or IPv6 address",
 				json_string_value(value));
@@ -122,7 +122,7 @@ parse_mac(const json_t *value, struct xdp_routing_entry *entry)
 	struct xdp_address address = {.size = 0};
 
 	if (read_address(value, &address) < 0)
-		return -errno;
+		return xdp_failure();
 	if (address.size != XDP_MAC_SIZE || address.is_prefix)
 		return xdp_fail(EINVAL, "\"%s\" is not a MAC address", json_string_value(value));
 	memcpy(entry->neighbour.mac, address.bytes, XDP_MAC_SIZE);
@@ -151,8 +151,9 @@ parse_attribute(const struct attribute *table, const char *name, const json_t *v
 
 	for (const struct attribute *attribute = table; attribute->name != NULL; attribute++)
 		if (strcmp(attribute->name, name) == 0)
-			return attribute->parse(value, entry) < 0 ? xdp_fail_in(-errno, "%s", name)
-								  : 0;
+			return attribute->parse(value, entry) < 0
+				       ? xdp_fail_in(xdp_failure(), "%s", name)
+				       : 0;
 	for (; table->name != NULL; table++)
 		xdp_names_add(&names, table->name);
 	return xdp_fail_unknown(&names, "attribute");
@@ -168,7 +169,7 @@ parse_entry(const struct attribute *table, json_t *object, struct xdp_routing_en
 		return xdp_fail(EINVAL, "is %s, not an object", xdp_json_kind(object));
 	json_object_foreach(object, name, value)
 		if (parse_attribute(table, name, value, entry) < 0)
-			return -errno;
+			return xdp_failure();
 	for (; table->name != NULL; table++)
 		if (table->required && json_object_get(object, table->name) == NULL)
 			return xdp_fail(EINVAL, "has no \"%s\"", table->name);
@@ -188,7 +189,7 @@ read_list(struct xdp_routing *routing, struct xdp_reader *reader, const struct a
 		struct xdp_routing_entry *entry = xdp_reader_allocate(reader, sizeof(*entry));
 
 		if (entry == NULL)
-			return -errno;
+			return xdp_failure();
 		STAILQ_INSERT_TAIL(routing, entry, link);
 		entry->line = reader->json.line;
 		if (table == route_attributes)
@@ -197,7 +198,7 @@ read_list(struct xdp_routing *routing, struct xdp_reader *reader, const struct a
 			entry->neighbour.size = sizeof(entry->neighbour);
 
 		json_t *object = xdp_json_value(&reader->json);
-		int result = object != NULL ? parse_entry(table, object, entry) : -errno;
+		int result = object != NULL ? parse_entry(table, object, entry) : xdp_failure();
 
 		json_decref(object);
 		if (result < 0)
@@ -227,7 +228,7 @@ xdp_routing_store(struct xdp_routing *routing, unsigned int *line)
 	STAILQ_FOREACH(entry, routing, link) {
 		*line = entry->line;
 		if (xdp_port_name_resolve(&entry->port) < 0)
-			return -errno;
+			return xdp_failure();
 		entry->route.ifindex = entry->port.ifindex;
 		entry->neighbour.ifindex = entry->port.ifindex;
 	}
@@ -235,7 +236,7 @@ xdp_routing_store(struct xdp_routing *routing, unsigned int *line)
 		*line = entry->line;
 		if ((entry->route.size != 0 ? xdpmd_route_add(&entry->route)
 					    : xdpmd_neighbour_add(&entry->neighbour)) < 0)
-			return -errno;
+			return xdp_failure();
 	}
 	return 0;
 }

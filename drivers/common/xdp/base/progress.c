@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "xdp/loader/maps_file/progress.h"
+#include "xdp/base/progress.h"
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "rig.h"
+#include "testbed.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -28,7 +28,7 @@ must_dpdk(int result, const char *action)
 }
 
 void
-rig_start_eal(void)
+testbed_start_eal(void)
 {
 	char lcores[32];
 	char *arguments[] = {"xdpmd-bench",   "--no-huge", "-m",   "512",	  "--no-pci",
@@ -40,9 +40,9 @@ rig_start_eal(void)
 }
 
 static const char *
-name_of(char name[NAME_SIZE], const struct rig *rig, const char *driver, unsigned int index)
+name_of(char name[NAME_SIZE], const struct testbed *testbed, const char *driver, unsigned int index)
 {
-	snprintf(name, NAME_SIZE, "%s%u", driver, rig->number * RIG_PORTS_MAX + index);
+	snprintf(name, NAME_SIZE, "%s%u", driver, testbed->number * TESTBED_PORTS_MAX + index);
 	return name;
 }
 
@@ -85,9 +85,9 @@ make_pool(const char *name, const char *ops)
 }
 
 static void
-start_port(struct rig *rig, const char *name, const char *arguments)
+start_port(struct testbed *testbed, const char *name, const char *arguments)
 {
-	struct rte_mempool *pool = make_pool(name, rig->plan.pool_ops);
+	struct rte_mempool *pool = make_pool(name, testbed->plan.pool_ops);
 	struct rte_eth_conf conf = {0};
 	uint16_t port;
 
@@ -107,78 +107,81 @@ start_port(struct rig *rig, const char *name, const char *arguments)
 		  "set up a Tx queue");
 	must_dpdk(rte_eth_promiscuous_enable(port), "make a port promiscuous");
 	must_dpdk(rte_eth_dev_start(port), "start a port");
-	rig->pools[rig->port_count] = pool;
-	rig->ports[rig->port_count++] = port;
+	testbed->pools[testbed->port_count] = pool;
+	testbed->ports[testbed->port_count++] = port;
 }
 
 static void
-add_port(struct rig *rig)
+add_port(struct testbed *testbed)
 {
-	bool is_mac = strcmp(rig->plan.driver, "net_xdp") != 0;
+	bool is_mac = strcmp(testbed->plan.driver, "net_xdp") != 0;
 	char arguments[64];
 	char name[NAME_SIZE];
 	struct rte_eth_link link;
 
-	snprintf(arguments, sizeof(arguments), "size=%u,no-rx=%d", rig->plan.frame_length,
-		 rig->port_count > 0);
-	must_dpdk(rte_eal_hotplug_add("vdev", name_of(name, rig, "net_null", rig->port_count),
+	snprintf(arguments, sizeof(arguments), "size=%u,no-rx=%d", testbed->plan.frame_length,
+		 testbed->port_count > 0);
+	must_dpdk(rte_eal_hotplug_add("vdev",
+				      name_of(name, testbed, "net_null", testbed->port_count),
 				      arguments),
 		  "make a net_null");
 	snprintf(arguments, sizeof(arguments), "%s=%s", is_mac ? "wire" : "port", name);
-	start_port(rig, name_of(name, rig, rig->plan.driver, rig->port_count), arguments);
-	must_dpdk(rte_eth_link_get(rig->ports[rig->port_count - 1], &link), "wait for a link");
+	start_port(testbed, name_of(name, testbed, testbed->plan.driver, testbed->port_count),
+		   arguments);
+	must_dpdk(rte_eth_link_get(testbed->ports[testbed->port_count - 1], &link),
+		  "wait for a link");
 }
 
 static void
-add_socket(struct rig *rig)
+add_socket(struct testbed *testbed)
 {
 	char arguments[64];
 	char name[NAME_SIZE];
 
 	snprintf(arguments, sizeof(arguments), "port=%s,mode=%s",
-		 name_of(name, rig, rig->plan.driver, 0), rig->plan.socket_mode);
-	start_port(rig, name_of(name, rig, "net_xsk", 1), arguments);
+		 name_of(name, testbed, testbed->plan.driver, 0), testbed->plan.socket_mode);
+	start_port(testbed, name_of(name, testbed, "net_xsk", 1), arguments);
 }
 
 static void
-point_at_second_port(struct rig *rig, const char *map)
+point_at_second_port(struct testbed *testbed, const char *map)
 {
 	struct xdpmd_port_info info = {.size = sizeof(info)};
 	uint32_t key = 0;
 
-	must(xdpmd_port_query(rig->ports[1], &info));
-	must(xdpmd_map_update(xdpmd_object_find_map(rig->object, map), &key, &info.ifindex, 0));
+	must(xdpmd_port_query(testbed->ports[1], &info));
+	must(xdpmd_map_update(xdpmd_object_find_map(testbed->object, map), &key, &info.ifindex, 0));
 }
 
 void
-rig_attach(struct rig *rig, const char *program)
+testbed_attach(struct testbed *testbed, const char *program)
 {
 	if (program == NULL)
-		must(xdpmd_port_detach(rig->ports[0]));
+		must(xdpmd_port_detach(testbed->ports[0]));
 	else
-		must(xdpmd_port_attach(rig->ports[0],
-				       must_have(xdpmd_object_find_program(rig->object, program)),
-				       0));
+		must(xdpmd_port_attach(
+			testbed->ports[0],
+			must_have(xdpmd_object_find_program(testbed->object, program)), 0));
 }
 
 void
-rig_open(struct rig *rig, const struct rig_plan *plan)
+testbed_open(struct testbed *testbed, const struct testbed_plan *plan)
 {
 	static unsigned int opened;
 
-	*rig = (struct rig){.plan = *plan, .number = opened++};
-	rig->object = must_have(xdpmd_object_open(built("app/bench", "trivial", ".bpf.o")));
-	must(xdpmd_object_load(rig->object, NULL));
-	add_port(rig);
+	*testbed = (struct testbed){.plan = *plan, .number = opened++};
+	testbed->object = must_have(xdpmd_object_open(built("app/bench", "trivial", ".bpf.o")));
+	must(xdpmd_object_load(testbed->object, NULL));
+	add_port(testbed);
 	if (plan->second_port) {
-		add_port(rig);
-		point_at_second_port(rig, "ports");
+		add_port(testbed);
+		point_at_second_port(testbed, "ports");
 	} else if (plan->socket_mode != NULL) {
-		add_socket(rig);
-		point_at_second_port(rig, "sockets");
+		add_socket(testbed);
+		point_at_second_port(testbed, "sockets");
 	}
-	rig_attach(rig, plan->program);
-	rig_poll(rig, WARM_UP_BURSTS);
+	testbed_attach(testbed, plan->program);
+	testbed_poll(testbed, WARM_UP_BURSTS);
 }
 
 static uint64_t
@@ -193,46 +196,48 @@ xstat(uint16_t port, const char *name)
 }
 
 void
-rig_close(struct rig *rig)
+testbed_close(struct testbed *testbed)
 {
 	static const char *const failures[] = {"xdp_aborted", "xdp_tx_errors",
 					       "xdp_redirect_errors", "rx_mbuf_allocation_errors",
 					       "model_violations"};
 	char name[NAME_SIZE];
 
-	for (unsigned int i = rig->port_count; i-- > 0;) {
+	for (unsigned int i = testbed->port_count; i-- > 0;) {
 		for (size_t n = 0; n < RTE_DIM(failures); n++)
-			if (xstat(rig->ports[i], failures[n]) > 0)
-				die("%s has counted %s", rig->pools[i]->name, failures[n]);
-		must_dpdk(rte_eth_dev_stop(rig->ports[i]), "stop a port");
+			if (xstat(testbed->ports[i], failures[n]) > 0)
+				die("%s has counted %s", testbed->pools[i]->name, failures[n]);
+		must_dpdk(rte_eth_dev_stop(testbed->ports[i]), "stop a port");
 	}
-	for (unsigned int i = rig->port_count; i-- > 0;) {
-		must_dpdk(rte_eal_hotplug_remove("vdev", rig->pools[i]->name), "remove a port");
-		if (i == 0 || rig->plan.second_port)
-			must_dpdk(rte_eal_hotplug_remove("vdev", name_of(name, rig, "net_null", i)),
+	for (unsigned int i = testbed->port_count; i-- > 0;) {
+		must_dpdk(rte_eal_hotplug_remove("vdev", testbed->pools[i]->name), "remove a port");
+		if (i == 0 || testbed->plan.second_port)
+			must_dpdk(rte_eal_hotplug_remove("vdev",
+							 name_of(name, testbed, "net_null", i)),
 				  "remove a net_null");
 	}
-	for (unsigned int i = 0; i < rig->port_count; i++)
-		rte_mempool_free(rig->pools[i]);
-	xdpmd_object_close(rig->object);
+	for (unsigned int i = 0; i < testbed->port_count; i++)
+		rte_mempool_free(testbed->pools[i]);
+	xdpmd_object_close(testbed->object);
 }
 
 void
-rig_poll(const struct rig *rig, unsigned int bursts)
+testbed_poll(const struct testbed *testbed, unsigned int bursts)
 {
-	bool has_socket = rig->plan.socket_mode != NULL;
-	uint16_t port = rig->ports[has_socket];
-	struct rte_mbuf *frames[RIG_BURST];
+	bool has_socket = testbed->plan.socket_mode != NULL;
+	uint16_t port = testbed->ports[has_socket];
+	struct rte_mbuf *frames[TESTBED_BURST];
 
 	for (unsigned int burst = 0; burst < bursts; burst++) {
-		if (has_socket && rte_eth_rx_burst(rig->ports[0], 0, frames, RIG_BURST) != 0)
+		if (has_socket &&
+		    rte_eth_rx_burst(testbed->ports[0], 0, frames, TESTBED_BURST) != 0)
 			die("a frame has passed by the socket");
 
-		uint16_t count = rte_eth_rx_burst(port, 0, frames, RIG_BURST);
+		uint16_t count = rte_eth_rx_burst(port, 0, frames, TESTBED_BURST);
 
 		if (count == 0)
 			continue;
-		if (!rig->plan.transmits)
+		if (!testbed->plan.transmits)
 			rte_pktmbuf_free_bulk(frames, count);
 		else if (rte_eth_tx_burst(port, 0, frames, count) != count)
 			die("a Tx ring is full");
@@ -240,10 +245,10 @@ rig_poll(const struct rig *rig, unsigned int bursts)
 }
 
 uint64_t
-rig_received(const struct rig *rig)
+testbed_received(const struct testbed *testbed)
 {
 	struct rte_eth_stats stats;
 
-	must_dpdk(rte_eth_stats_get(rig->ports[0], &stats), "read the counters");
+	must_dpdk(rte_eth_stats_get(testbed->ports[0], &stats), "read the counters");
 	return stats.ipackets;
 }

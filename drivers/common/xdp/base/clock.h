@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What helpers take from the host: time and secrets. */
+#ifndef XDP_BASE_CLOCK_H
+#define XDP_BASE_CLOCK_H
 
-#ifndef XDP_HELPERS_HOST_H
-#define XDP_HELPERS_HOST_H
-
-#include <stddef.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -20,8 +17,5 @@ xdp_clock_ns(clockid_t clock)
 	clock_gettime(clock, &now);
 	return now.tv_sec * XDP_NS_PER_SECOND + now.tv_nsec;
 }
-
-/* Fills `words` with unpredictable values. Not for the fast path. */
-void xdp_make_secret(uint64_t *words, size_t count);
 
 #endif

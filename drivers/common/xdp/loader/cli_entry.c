@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "xdp/loader/maps_file/cli_entry.h"
+/* An object's programs, and single entries of its maps, named on a command line. */
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
-#include "xdp/loader/maps_file/dump.h"
+#include "xdp/loader/loader.h"
 #include "xdp/loader/maps_file/entry_list.h"
 
 static bool
@@ -71,7 +71,7 @@ read_cli_entry(struct xdpmd_object *object, const struct xdpmd_map *map, const c
 
 	struct xdp_reader reader = {{text, 1}, object, text, size};
 	struct xdp_entry_list *list = xdp_entry_list_read_one(&reader, map, value != NULL);
-	int result = list != NULL ? xdp_json_end(&reader.json) : -errno;
+	int result = list != NULL ? xdp_json_end(&reader.json) : xdp_failure();
 
 	free(text);
 	if (list != NULL && result == 0)
@@ -107,7 +107,7 @@ xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const char *k
 	struct xdp_entry_list *list = read_cli_entry(object, map, key, NULL);
 
 	if (list == NULL)
-		return -errno;
+		return xdp_failure();
 
 	struct xdp_entry *entry = TAILQ_FIRST(&list->entries);
 	int result = look_up(map, entry);
@@ -128,7 +128,7 @@ xdp_cli_update(struct xdpmd_object *object, struct xdpmd_map *map, const char *k
 	unsigned int line;
 
 	if (list == NULL)
-		return -errno;
+		return xdp_failure();
 
 	int result = xdp_entry_list_each_program(list, xdp_program_load);
 
@@ -144,7 +144,7 @@ xdp_cli_delete(struct xdpmd_object *object, struct xdpmd_map *map, const char *k
 	struct xdp_entry_list *list = read_cli_entry(object, map, key, NULL);
 
 	if (list == NULL)
-		return -errno;
+		return xdp_failure();
 
 	struct xdp_entry *entry = TAILQ_FIRST(&list->entries);
 	int result = map->attr.key_size > 0 ? xdpmd_map_delete(map, entry->key)
@@ -159,7 +159,7 @@ xdp_cli_find_program(struct xdpmd_object *object, const char *name)
 {
 	struct xdpmd_program *program = xdpmd_object_find_program(object, name);
 
-	if (program == NULL && errno == EINVAL)
+	if (program == NULL && xdp_failure() == -EINVAL)
 		xdp_fail(EINVAL, "%s (with --prog)", xdpmd_last_error());
 	return program;
 }

@@ -2,8 +2,8 @@
 
 /* Lets whoever asked for a long job, on the same thread, see it advance. */
 
-#ifndef XDP_MAPS_FILE_PROGRESS_H
-#define XDP_MAPS_FILE_PROGRESS_H
+#ifndef XDP_BASE_PROGRESS_H
+#define XDP_BASE_PROGRESS_H
 
 #include <stdint.h>
 

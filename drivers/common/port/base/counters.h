@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What ports count, and the statistics that they make of it. */
+/* What ports count. */
 
-#ifndef PORT_COUNTERS_H
-#define PORT_COUNTERS_H
+#ifndef PORT_BASE_COUNTERS_H
+#define PORT_BASE_COUNTERS_H
 
-#include "port/port.h"
+#include "port/base/backend.h"
 
 /* Each Rx queue keeps these for the frames that it runs. */
 enum port_counter {
@@ -70,14 +70,5 @@ struct port_statistics {
 	uint64_t extras[PORT_EXTRA_COUNTERS_MAX];
 	char extra_names[PORT_EXTRA_COUNTERS_MAX][RTE_ETH_XSTATS_NAME_SIZE];
 };
-
-/* Sets the statistics members of `ops`. They work in a secondary process too. */
-void port_set_statistics_ops(struct eth_dev_ops *ops);
-
-/* One counter over all queues, since the port was probed. */
-uint64_t port_counter_total(const struct port *port, enum port_counter counter);
-
-/* Clears what all ports have counted for a target that no burst can reach any more. */
-void port_forget_target(uint16_t port_id);
 
 #endif

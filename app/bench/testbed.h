@@ -2,15 +2,15 @@
 
 /* Ports that net_null feeds without end, and the application loop that polls them. */
 
-#ifndef BENCH_RIG_H
-#define BENCH_RIG_H
+#ifndef BENCH_TESTBED_H
+#define BENCH_TESTBED_H
 
 #include "bench.h"
 
-#define RIG_BURST 32
-#define RIG_PORTS_MAX 2
+#define TESTBED_BURST 32
+#define TESTBED_PORTS_MAX 2
 
-struct rig_plan {
+struct testbed_plan {
 	const char *driver;
 	uint32_t frame_length;
 	const char *program;	 /* of trivial.bpf.c, or NULL */
@@ -20,29 +20,29 @@ struct rig_plan {
 	const char *pool_ops;	 /* for pools without a cache; or NULL */
 };
 
-struct rig {
-	struct rig_plan plan;
+struct testbed {
+	struct testbed_plan plan;
 	unsigned int number;
 	unsigned int port_count;
-	uint16_t ports[RIG_PORTS_MAX];
-	struct rte_mempool *pools[RIG_PORTS_MAX];
+	uint16_t ports[TESTBED_PORTS_MAX];
+	struct rte_mempool *pools[TESTBED_PORTS_MAX];
 	struct xdpmd_object *object;
 };
 
-void rig_start_eal(void);
+void testbed_start_eal(void);
 
 /* Also runs it until it is in a steady state. */
-void rig_open(struct rig *rig, const struct rig_plan *plan);
+void testbed_open(struct testbed *testbed, const struct testbed_plan *plan);
 
 /* Dies if a frame was lost, or if a model saw a mistake. */
-void rig_close(struct rig *rig);
+void testbed_close(struct testbed *testbed);
 
 /* NULL detaches. */
-void rig_attach(struct rig *rig, const char *program);
+void testbed_attach(struct testbed *testbed, const char *program);
 
-void rig_poll(const struct rig *rig, unsigned int bursts);
+void testbed_poll(const struct testbed *testbed, unsigned int bursts);
 
 /* Frames that the first port has received. */
-uint64_t rig_received(const struct rig *rig);
+uint64_t testbed_received(const struct testbed *testbed);
 
 #endif

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "port/counters.h"
+/* The statistics that ethdev and the API make of the counters. */
 
 #include <rte_string_fns.h>
 
-#include "port/base/state.h"
+#include "port/ethdev.h"
 #include "xdp/base/error.h"
 #include "xdpmd.h"
 
@@ -259,7 +259,7 @@ next_target(uint16_t port_id, uint32_t *cursor, struct xdpmd_target_stats *stats
 	const struct port *port = port_require(port_id);
 
 	if (port == NULL)
-		return -errno;
+		return xdp_failure();
 	while (*cursor < RTE_MAX_ETHPORTS + RTE_MAX_QUEUES_PER_PORT) {
 		read_target(port->state, (*cursor)++, stats);
 		if (stats->frames > 0 || stats->errors > 0)

@@ -1,12 +1,35 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The rules for a helper's arguments, which the verifier and the run-time check share. */
+/* What instructions and helper arguments mean, for the compiler and the run-time checks alike. */
 
-#ifndef XDP_VM_ARGUMENTS_H
-#define XDP_VM_ARGUMENTS_H
+#ifndef XDP_VM_RULES_H
+#define XDP_VM_RULES_H
 
 #include "xdp/base/helper.h"
 #include "xdp/maps/map.h"
+
+/* In bytes, for loads and stores. */
+static inline uint32_t
+insn_access_size(uint16_t code)
+{
+	return BPF_SIZE(code) == BPF_DW ? 8 : 4 >> (BPF_SIZE(code) >> 3);
+}
+
+/* BPF defines a result for a divisor of 0, and for the one quotient that overflows. */
+static inline uint64_t
+insn_divide_signed(uint8_t code, uint64_t dividend, uint64_t divisor)
+{
+	bool wide = BPF_CLASS(code) == BPF_ALU64;
+	int64_t a = wide ? (int64_t)dividend : (int32_t)dividend;
+	int64_t b = wide ? (int64_t)divisor : (int32_t)divisor;
+	uint64_t result;
+
+	if (BPF_OP(code) == BPF_DIV)
+		result = b == 0 ? 0 : b == -1 ? -(uint64_t)a : (uint64_t)(a / b);
+	else
+		result = b == 0 ? a : b == -1 ? 0 : a % b;
+	return wide ? result : (uint32_t)result;
+}
 
 static inline bool
 xdp_arg_is_written(const struct xdp_arg *arg)

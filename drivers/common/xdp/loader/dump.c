@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "xdp/loader/maps_file/dump.h"
+/* Maps as text, in the form of a maps file. */
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,8 +8,9 @@
 
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
+#include "xdp/base/progress.h"
+#include "xdp/loader/loader.h"
 #include "xdp/loader/maps_file/entry_list.h"
-#include "xdp/loader/maps_file/progress.h"
 
 #define WALK_BYTES (64 << 10)
 
@@ -183,7 +184,7 @@ show_entry(const struct dump *dump, const uint8_t *key, const uint8_t *value)
 	if (xdp_map_value_kind(dump->map) == XDP_VALUES_DATA)
 		show_data(dump, value);
 	else if (show_reference(dump, key, value) < 0)
-		return -errno;
+		return xdp_failure();
 	putc('}', dump->out);
 	return ferror(dump->out) ? xdp_fail(EPIPE, "the dump cannot be written") : 0;
 }
@@ -237,7 +238,7 @@ xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, int cpu,
 		xdp_json_print_text(out, entry->name);
 		fputs(": ", out);
 		if (dump_map(&dump, entry->map->attr.max_entries != entry->usual_size) < 0)
-			return -errno;
+			return xdp_failure();
 		separator = ",";
 	}
 	fputs("\n}\n", out);

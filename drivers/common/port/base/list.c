@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The ports of the process, and the lock over them. */
+
+#include <pthread.h>
+
+#include "port/base/state.h"
+#include "xdpmd.h"
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static struct port *ports[RTE_MAX_ETHPORTS];
+static void (*watcher)(bool any_port);
+
+void
+port_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+bool
+port_trylock(void)
+{
+	return pthread_mutex_trylock(&lock) == 0;
+}
+
+void
+port_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+int
+port_report(const struct port *port, int result)
+{
+	if (result < 0)
+		port_log(port, RTE_LOG_ERR, "%s", xdpmd_last_error());
+	return result;
+}
+
+int
+port_finish(const struct port *port, int result)
+{
+	port_report(port, result);
+	port_unlock();
+	return result;
+}
+
+struct port *
+port_find(uint16_t port_id)
+{
+	return port_id < RTE_MAX_ETHPORTS ? port_observe(ports[port_id]) : NULL;
+}
+
+struct port *
+port_find_name(const char *name)
+{
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		if (ports[id] != NULL && strcmp(ports[id]->interface.name, name) == 0)
+			return ports[id];
+	return NULL;
+}
+
+struct port *
+port_require(uint16_t port_id)
+{
+	struct port *port = port_find(port_id);
+
+	if (rte_eal_process_type() == RTE_PROC_SECONDARY)
+		xdp_fail(ENOTSUP, "only the primary process can reach the programs of a port");
+	else if (port == NULL)
+		xdp_fail(ENODEV, "port %u is not an xdpmd port", port_id);
+	return port;
+}
+
+bool
+port_rests_on(const struct port *port, const struct port *other)
+{
+	while (port != NULL && port != other)
+		port = port->state->below;
+	return port != NULL;
+}
+
+void
+port_notify(struct port *port, enum rte_eth_event_type event)
+{
+	port->state->pending_events |= RTE_BIT32(event);
+}
+
+void
+port_list_watch(void (*callback)(bool any_port))
+{
+	watcher = callback;
+}
+
+void
+port_list_set(uint16_t port_id, struct port *port)
+{
+	bool any = false;
+
+	port_publish(ports[port_id], port);
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		any |= ports[id] != NULL;
+	if (watcher != NULL)
+		watcher(any);
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What ports, the control channel and the tool need from the loader beyond the public API. */
+
+#ifndef XDP_LOADER_H
+#define XDP_LOADER_H
+
+#include "xdp/loader/elf/object.h"
+#include "xdp/values/json.h"
+
+#define XDP_OBJECT_SIZE_MAX (64u << 20)
+
+/* xdpmd_object_open() on a file that is open, and stays the caller's. */
+struct xdpmd_object *xdp_object_open_fd(int fd, const char *name);
+
+/* Takes a reference, which xdpmd_object_close() drops. */
+struct xdpmd_object *xdp_object_get(struct xdpmd_object *object);
+
+/* The path, or the name that it was opened with. */
+const char *xdp_object_name(const struct xdpmd_object *object);
+
+bool xdp_object_has_maps_file(const struct xdpmd_object *object);
+
+/* Before loading: its programs use librte_bpf's interpreter even where there is a JIT. */
+void xdp_object_interpret(struct xdpmd_object *object);
+
+/*
+ * Before loading. A port is probed before those that its maps file names, so loading then leaves
+ * out the entries that refer to interfaces. xdp_object_resolve_interfaces() stores them, once.
+ */
+void xdp_object_defer_interfaces(struct xdpmd_object *object);
+int xdp_object_resolve_interfaces(struct xdpmd_object *object);
+
+/* xdpmd_object_set_maps_file() on an open file, or on text from malloc(), which it takes over. */
+int xdp_object_set_maps_fd(struct xdpmd_object *object, int fd, const char *name);
+int xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t size,
+			     const char *name);
+
+/* Stores a maps file in an object that is loaded. Returns how many entries it had. */
+int xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name);
+
+/* As JSON that is the caller's, or NULL without memory. A loaded program has its report too. */
+json_t *xdp_describe_program(const struct xdpmd_program *program);
+json_t *xdp_describe_maps(const struct xdpmd_object *object);
+
+#define XDP_EVERY_CPU (-1)
+
+/* A negative result ends the walk. */
+typedef int xdp_visit_fn(void *context, const uint8_t *key, const uint8_t *value);
+
+bool xdp_map_has_entries(const struct xdpmd_map *map);
+int xdp_map_walk(struct xdpmd_map *map, xdp_visit_fn *visit, void *context);
+
+/* Prints a maps file with one map of the object, or with all if `map` is NULL. */
+int xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, int cpu, FILE *out);
+
+/* Prints one entry, without a line end. */
+int xdp_dump_entry(const struct xdpmd_object *object, struct xdpmd_map *map, const uint8_t *key,
+		   const uint8_t *value, FILE *out);
+
+/*
+ * Keys and values are as on a command line: JSON, in which a string needs no quotes. A queue or
+ * a stack has a NULL key. The first prints the entry.
+ */
+int xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const char *key, FILE *out);
+int xdp_cli_update(struct xdpmd_object *object, struct xdpmd_map *map, const char *key,
+		   const char *value);
+int xdp_cli_delete(struct xdpmd_object *object, struct xdpmd_map *map, const char *key);
+
+/* xdpmd_object_find_program(), whose error names the option where there are several. */
+struct xdpmd_program *xdp_cli_find_program(struct xdpmd_object *object, const char *name);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The loaded programs, maps and BTF of the process, by id, and the maps that are pinned by name.
+ *
+ * A client brings relocated instructions, map attributes and raw BTF, as one of bpf(2) does; where
+ * they came from is its own affair. Whatever is loaded here has its id until its last reference
+ * goes. Any thread may call these functions, outside xdp_cpu_enter().
+ */
+
+#ifndef XDP_REGISTRY_H
+#define XDP_REGISTRY_H
+
+#include "xdp/compiler/ir/source.h"
+#include "xdp/registry/btf.h"
+
+struct rte_bpf;
+
+/* These return a new resource with one reference, or NULL. */
+struct xdp_code *xdp_registry_load_program(const struct xdp_source *source);
+struct xdp_code *xdp_registry_wrap_program(const struct rte_bpf *bpf);
+struct xdp_btf *xdp_registry_load_btf(const void *bytes, uint32_t size);
+
+/* Gives a map from xdp_map_new() its storage. See xdp_map_create() for the errors. */
+int xdp_registry_create_map(struct xdpmd_map *map);
+
+/* Returns a new reference, or NULL. Use container_of() to get at the program, map or BTF. */
+struct xdp_resource *xdp_registry_find(enum xdp_resource_kind kind, uint32_t id);
+
+/* The lowest id above `id`, or 0 after the last. */
+uint32_t xdp_registry_next_id(enum xdp_resource_kind kind, uint32_t id);
+
+/* A name for a map. It lasts while anybody holds it, and is one of the map's users till then. */
+struct xdp_pin {
+	struct xdpmd_map *map;
+	unsigned int holders;
+	LIST_ENTRY(xdp_pin) link;
+	char name[];
+};
+
+/*
+ * Holds the pin of that name. If there is none, it pins `map`, which is created; a NULL `map` then
+ * gives ENOENT. So of two who bring a map at once, the later one gets the other's.
+ */
+struct xdp_pin *xdp_pin_hold(const char *name, struct xdpmd_map *map);
+
+/* Accepts NULL. */
+void xdp_pin_release(struct xdp_pin *pin);
+
+#endif
