@@ -90,8 +90,8 @@ struct xdpmd_map *xdpmd_object_next_map(const struct xdpmd_object *object,
 int xdpmd_object_set_map_size(struct xdpmd_object *object, const char *name, uint32_t max_entries);
 
 /**
- * Before loading: uses `map`, of a loaded object and of the same shape, in the place of the map
- * `name`. Handles found earlier for that name become invalid.
+ * Before loading: uses `map`, of a loaded object and with the same attributes, in the place of
+ * the map `name`. Handles found earlier for that name become invalid.
  */
 int xdpmd_object_share_map(struct xdpmd_object *object, const char *name, struct xdpmd_map *map);
 
@@ -283,8 +283,8 @@ struct xdpmd_port_load {
 };
 
 /**
- * Opens, loads and attaches in one step, as the devargs do. Each map with the name and shape of
- * one of the present program's is taken over with its contents.
+ * Opens, loads and attaches in one step, as the devargs do. Each map with the name and attributes
+ * of one of the present program's is taken over with its contents.
  */
 int xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *load);
 

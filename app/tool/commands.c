@@ -100,7 +100,7 @@ const struct command commands[] = {
 		.summary = "attach a program, or replace the port's",
 		.details =
 			"No frame is lost: each sees the old program or the new. Maps of the same\n"
-			"name and shape keep their contents. A failed load changes nothing.\n",
+			"name and attributes keep their contents. A failed load changes nothing.\n",
 		.examples = "  xdpmd load net_netsec0 filter.o --maps rules.json\n"
 			    "  xdpmd load 0 count.o --fresh-maps\n",
 	},

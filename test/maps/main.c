@@ -18,6 +18,7 @@ main(int argc, char **argv)
 	failures += run_event_tests();
 	failures += run_model_tests();
 	failures += run_thread_tests();
+	failures += run_registry_tests();
 	failures += run_slot_tests();
 	/* Last, since it binds the thread to one CPU. */
 	failures += run_kernel_tests();

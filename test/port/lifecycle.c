@@ -140,18 +140,17 @@ PORT_TEST(a_stop_waits_for_the_burst_that_is_under_way)
 			 node_stats(node).opackets + node_xstat(node, "xdp_tx_errors"));
 }
 
-PORT_TEST(a_burst_may_meet_the_dummy_queue_of_a_stopped_port)
+PORT_TEST(a_late_burst_finds_a_stopped_port_shut)
 {
 	struct node *node = fx_port(.program = "pass");
 	const struct rte_eth_fp_ops running = rte_eth_fp_ops[node->id];
-	const struct rte_eth_fp_ops *stopped = &rte_eth_fp_ops[node->id];
 	struct rte_mbuf *mbuf = NULL;
 
 	node_stop(node);
-	assert_int_equal(running.rx_pkt_burst(stopped->rxq.data[0], &mbuf, 1), 0);
-	assert_int_equal(running.tx_pkt_burst(stopped->txq.data[0], &mbuf, 1), 0);
-	assert_int_equal(running.rx_descriptor_status(stopped->rxq.data[0], 0), -EINVAL);
-	assert_int_equal(running.tx_descriptor_status(stopped->txq.data[0], 0), -EINVAL);
+	assert_int_equal(running.rx_pkt_burst(running.rxq.data[0], &mbuf, 1), 0);
+	assert_int_equal(running.tx_pkt_burst(running.txq.data[0], &mbuf, 1), 0);
+	assert_int_equal(running.rx_descriptor_status(running.rxq.data[0], 0), -EINVAL);
+	assert_int_equal(running.tx_descriptor_status(running.txq.data[0], 0), -EINVAL);
 }
 
 PORT_TEST(a_socket_comes_and_goes_under_load)
@@ -284,7 +283,7 @@ const struct port_case lifecycle_cases[] = {
 	CASE(a_target_that_stops_or_closes_loses_counted_frames, ON_EVERY_ROW),
 	CASE(a_running_target_may_be_removed, ON_EVERY_ROW),
 	CASE(a_stop_waits_for_the_burst_that_is_under_way, ON_EVERY_ROW),
-	CASE(a_burst_may_meet_the_dummy_queue_of_a_stopped_port, ON_EVERY_TYPE),
+	CASE(a_late_burst_finds_a_stopped_port_shut, ON_EVERY_TYPE),
 	CASE(a_socket_comes_and_goes_under_load, ON_EVERY_ROW),
 	CASE(a_port_is_plugged_before_or_after_its_cable_and_leaks_nothing, ON_EVERY_ROW),
 	CASE(a_port_stops_when_its_cable_is_removed, ON_EVERY_ROW),

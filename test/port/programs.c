@@ -6,6 +6,8 @@
 #include <rte_malloc.h>
 
 #include "port/cases.h"
+#include "port/attachment.h"
+#include "xdp/registry/registry.h"
 
 #define SWAPS 1000
 
@@ -63,6 +65,28 @@ PORT_TEST(attaching_follows_the_rules_of_the_kernel)
 	expect_stamp(node, 'b');
 	assert_ok(xdpmd_port_replace(node->id, NULL, b));
 	assert_ok(xdpmd_port_detach(node->id));
+	expect_stamp(node, 0);
+}
+
+PORT_TEST(a_program_of_the_registry_needs_no_object)
+{
+	static const struct bpf_insn insns[] = {{BPF_ALU64 | BPF_MOV, .imm = XDP_TX},
+						{BPF_JMP | BPF_EXIT}};
+	struct node *node = fx_port(.program = "stamp_a");
+	struct xdp_code *code =
+		xdp_registry_load_program(&(struct xdp_source){"bare", insns, RTE_DIM(insns)});
+	const uint32_t id = code->resource.id;
+
+	assert_ok(
+		port_attach(node->id, port_attachment_new(code, NULL), (struct port_condition){0}));
+	xdp_code_put(code);
+	assert_int_equal(query(node).program_id, id);
+	assert_null(query(node).object);
+	expect_sent(node, node_play(node, (struct script){0}, FRAME_MIN));
+	assert_int_equal(xdp_registry_next_id(XDP_RESOURCE_PROGRAM, id - 1), id);
+
+	assert_ok(xdpmd_port_detach(node->id));
+	assert_null(xdp_registry_find(XDP_RESOURCE_PROGRAM, id));
 	expect_stamp(node, 0);
 }
 
@@ -271,6 +295,7 @@ PORT_TEST(a_thousand_swaps_lose_no_frame)
 
 const struct port_case program_cases[] = {
 	CASE(attaching_follows_the_rules_of_the_kernel, ON_NET_XDP),
+	CASE(a_program_of_the_registry_needs_no_object, ON_EVERY_TYPE),
 	CASE(loading_keeps_maps_unless_told_otherwise, ON_EVERY_TYPE),
 	CASE(a_failed_load_changes_nothing, ON_NET_XDP),
 	CASE(a_program_that_the_application_loaded_gives_verdicts, ON_NET_XDP),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: BSD-3-Clause
-# clang-format, clang-tidy, cppcheck, shellcheck, flake8 and mypy.
+# The layers, clang-format, clang-tidy, cppcheck, shellcheck, flake8 and mypy.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/../../scripts/common.sh"
@@ -39,6 +39,8 @@ mapfile -t c_files < <(files -name '*.[ch]')
 mapfile -t scripts < <(files -name '*.sh' -o -type f -name '*.bash' -o -path .ci/run)
 mapfile -t python < <(files -name '*.py')
 
+compile build drivers/libxdpmd_internal.a
+check layers /usr/bin/python3 test/layers.py . build
 check clang-format clang-format-19 --dry-run --Werror "${c_files[@]}"
 check clang-tidy tidy
 check "clang-tidy, BPF programs" tidy_bpf

@@ -24,7 +24,7 @@ struct xdp_btf *xdp_registry_load_btf(const void *bytes, uint32_t size);
 /* Gives a map from xdp_map_new() its storage. See xdp_map_create() for the errors. */
 int xdp_registry_create_map(struct xdpmd_map *map);
 
-/* Returns a new reference, or NULL. Use container_of() to get at the program, map or BTF. */
+/* Returns a new reference to the member `resource` of a program, a map or BTF, or NULL. */
 struct xdp_resource *xdp_registry_find(enum xdp_resource_kind kind, uint32_t id);
 
 /* The lowest id above `id`, or 0 after the last. */

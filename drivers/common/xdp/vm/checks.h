@@ -17,16 +17,16 @@
 /* A load, store or atomic: its opcode, the immediate of an atomic, and the regions it may reach. */
 #define ACCESS_DESCRIPTION(code, atomic, regions) ((code) | (atomic) << 8 | (regions) << 16)
 
-/* (frame, description); operands: the address, the value, and r0 for a compare-exchange */
+/* (vm, description); operands: the address, the value, and r0 for a compare-exchange */
 xdp_helper_fn xdp_checked_access;
 
 /*
- * (r1 to r4, frame); operands: r5, the struct xdp_helper, and the regions that each argument may
+ * (r1 to r4, vm); operands: r5, the struct xdp_helper, and the regions that each argument may
  * reach, a byte each
  */
 xdp_helper_fn xdp_checked_call;
 
-/* (frame, opcode); operands: the dividend and the divisor */
+/* (vm, opcode); operands: the dividend and the divisor */
 xdp_helper_fn xdp_signed_division;
 
 /* Whether `address` is a map of this code, or lies in one of its maps of maps. */

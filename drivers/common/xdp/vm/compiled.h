@@ -47,7 +47,7 @@ struct compiled {
 	uint32_t fragment_count;
 	struct stop *stops;
 	uint32_t stop_count;
-	uint32_t stack_size; /* how much of the frame's stacks it owns */
+	uint32_t stack_size; /* how much of the machine's stacks it owns */
 	uint64_t budget;     /* for the costs of one run's stops */
 	bool makes_calls;    /* whose time the costs leave out */
 	const struct rte_bpf *wrapped;

@@ -19,8 +19,8 @@
 /* How much loops may spend between two looks at the budget and the clock. */
 #define LOOK_INTERVAL 4096
 
-/* A tail call from a function parks its callers' frame behind the one in use. */
-static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct vm_state) <= XDP_CPU_MEMORY, "a CPU's frames");
+/* A tail call from a function parks its callers' state behind the one in use. */
+static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct vm_state) <= XDP_CPU_MEMORY, "a CPU's states");
 
 /* Shared by all programs that run on one frame. */
 struct tally {

@@ -33,7 +33,7 @@ enum hidden_slot {
 #define VM_BASES_MAX 64
 
 struct vm_state {
-	/* First, so that the frame is also what programs hold as their context. */
+	/* First, so that the state is also what programs hold as their context. */
 	struct xdp_run run;
 	/* Where a fragment is to start. 0 except during such a call. */
 	uint64_t entry;
@@ -62,7 +62,7 @@ enum region {
 	REGION_RECORD = 1 << 4,
 };
 
-/* Where a field of struct xdp_md lies in the frame. The three addresses take 8 bytes there. */
+/* Where a field of struct xdp_md lies in the state. The three addresses take 8 bytes there. */
 static inline int32_t
 vm_context_field(uint32_t offset)
 {
