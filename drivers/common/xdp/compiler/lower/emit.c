@@ -141,6 +141,16 @@ emit_typed_copy(struct emitter *emitter, uint8_t dst, uint8_t src)
 	emit(emitter, insn_alu(BPF_ALU64 | BPF_AND, dst, src));
 }
 
+static void
+retype(struct emitter *emitter, uint8_t reg)
+{
+	uint8_t typed = borrow(emitter, REGISTER(reg), false);
+
+	emit_typed_copy(emitter, typed, reg);
+	emit(emitter, insn_alu(MOV64, reg, typed));
+	give_back(emitter);
+}
+
 /* A register that the access may overwrite on its way. A load brings its own. */
 static uint8_t
 borrow_for_access(struct emitter *emitter, const struct insn *insn, bool to_keep)
@@ -217,16 +227,9 @@ settle_registers(struct emitter *emitter)
 {
 	registers_t live = emitter->live[emitter->index];
 
-	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++) {
-		if (!(live & REGISTER(reg)) || mirror_of(emitter, reg)->type != VALIDATOR_MIXED)
-			continue;
-
-		uint8_t typed = borrow(emitter, REGISTER(reg), false);
-
-		emit_typed_copy(emitter, typed, reg);
-		emit(emitter, insn_alu(MOV64, reg, typed));
-		give_back(emitter);
-	}
+	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
+		if ((live & REGISTER(reg)) && mirror_of(emitter, reg)->type == VALIDATOR_MIXED)
+			retype(emitter, reg);
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++) {
 		const struct validator_reg *believed = mirror_of(emitter, reg);
 
@@ -280,6 +283,15 @@ emit_comparison(struct emitter *emitter, struct insn comparison)
 	emit_jump(emitter, comparison, &taken);
 }
 
+/* Newer validators leave the size of such a sum uninitialised, and compare it when they prune. */
+static bool
+may_add_pointers(struct emitter *emitter, const struct insn *insn)
+{
+	return insn_is_alu(insn) && BPF_OP(insn->code) == BPF_ADD && insn_has_source(insn) &&
+	       mirror_of(emitter, insn->dst)->type != VALIDATOR_SCALAR &&
+	       mirror_of(emitter, insn->src)->type != VALIDATOR_SCALAR;
+}
+
 static void
 emit_insn(struct emitter *emitter, struct insn insn)
 {
@@ -296,6 +308,9 @@ emit_insn(struct emitter *emitter, struct insn insn)
 		emit(emitter, insn);
 	} else if (insn.code == (MOV64 | BPF_X) && insn.src == R10) {
 		emit_vm_copy(emitter, insn.dst);
+	} else if (emitter->emitted->primed && may_add_pointers(emitter, &insn)) {
+		emit(emitter, insn);
+		retype(emitter, insn.dst);
 	} else if (insn.code == OP_CONSTANT && insn.imm == 0) {
 		emit(emitter, insn_alu(BPF_ALU64 | BPF_XOR, insn.dst, insn.dst));
 	} else {
