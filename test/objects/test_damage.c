@@ -2,6 +2,8 @@
 
 /* Object files that are cut short or damaged. */
 
+#include <bpf/libbpf.h>
+
 #include "tests.h"
 #include "xdp/base/input.h"
 #include "xdp/loader/elf/parts.h"
@@ -35,7 +37,7 @@ test_says_that_a_file_is_truncated(void **state __rte_unused)
 	free(bytes);
 }
 
-/* Makes the typedef __u32 stand for itself or for `id`, which libbpf accepts. */
+/* Makes the typedef __u32 stand for itself or for `id`. */
 static void
 check_broken_typedef(uint32_t id, const char *message)
 {
@@ -60,7 +62,10 @@ static void
 test_checks_types_before_walking_them(void **state __rte_unused)
 {
 	check_broken_typedef(0, "a BTF type contains itself");
-	check_broken_typedef(100000, "type 100000, which does not exist");
+	/* libbpf finds this one by itself since 1.3. */
+	check_broken_typedef(100000, libbpf_major_version() == 1 && libbpf_minor_version() < 3
+					     ? "type 100000, which does not exist"
+					     : "its BTF is unreadable");
 }
 
 /* Returns whether it loads. */

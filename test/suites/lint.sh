@@ -45,8 +45,9 @@ check clang-format clang-format-19 --dry-run --Werror "${c_files[@]}"
 check clang-tidy tidy
 check "clang-tidy, BPF programs" tidy_bpf
 check cppcheck cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability \
-	--inline-suppr --std=c11 -j "$(nproc)" -D__x86_64__ -D__SIZEOF_POINTER__=8 \
-	--include=test/support/cppcheck.h -I drivers -I drivers/common -I app app drivers examples
+	--inline-suppr --suppress=normalCheckLevelMaxBranches --std=c11 -j "$(nproc)" \
+	-D__x86_64__ -D__SIZEOF_POINTER__=8 --include=test/support/cppcheck.h \
+	-I drivers -I drivers/common -I app app drivers examples
 check shellcheck shellcheck -x "${scripts[@]}"
 check flake8 /usr/bin/python3 -m flake8 --max-line-length 100 "${python[@]}"
 check mypy /usr/bin/python3 -m mypy --strict --cache-dir build/mypy app/bench/report

@@ -98,7 +98,7 @@ put_number(struct output *out, struct field field, char conversion, uint64_t val
 static void
 put_address(struct output *out, bool packed, bool ipv6, uint64_t address)
 {
-	char text[sizeof("0000:0000:0000:0000:0000:0000:0000:0000")];
+	char text[sizeof("0000:0000:0000:0000:0000:0000:0000:0000")] = "";
 	uint8_t bytes[16] = {0};
 	size_t size = ipv6 ? 16 : 4, length = 0;
 
