@@ -15,7 +15,7 @@
 /* Common registers: 32 bits wide unless stated, and neighbours share words. */
 
 #define TSNEP_TYPE 0x0000
-#define TSNEP_TYPE_REVISION(type) ((type)&0xff)
+#define TSNEP_TYPE_REVISION(type) ((type) & 0xff)
 #define TSNEP_TYPE_VERSION(type) ((type) >> 8 & 0xff)
 #define TSNEP_TYPE_PAIRS_SHIFT 16
 #define TSNEP_TYPE_PAIRS(type) ((type) >> TSNEP_TYPE_PAIRS_SHIFT & 7)
@@ -87,7 +87,7 @@ enum tsnep_port_error {
 
 #define TSNEP_PAIR_SIZE 0x1000
 #define TSNEP_FURTHER_PAIRS 0x4000
-#define TSNEP_PAIR(pair) ((pair) == 0 ? 0 : TSNEP_FURTHER_PAIRS + TSNEP_PAIR_SIZE * ((pair)-1))
+#define TSNEP_PAIR(pair) ((pair) == 0 ? 0 : TSNEP_FURTHER_PAIRS + TSNEP_PAIR_SIZE * ((pair) - 1))
 
 /* Zeros do nothing: write single commands, and never what was read. */
 #define TSNEP_CTRL 0x0108

@@ -15,7 +15,7 @@
 #define WHOLE (CPSW_DESC_SOP | CPSW_DESC_EOP)
 #define TX_HDP CPSW_DMA_HDP(CPSW_TX, 0)
 #define RX_HDP CPSW_DMA_HDP(CPSW_RX, 0)
-#define FIELD(descriptor, field) (CPSW_RAM + (descriptor)*CPSW_DESC_BYTES + CPSW_DESC_##field)
+#define FIELD(descriptor, field) (CPSW_RAM + (descriptor) * CPSW_DESC_BYTES + CPSW_DESC_##field)
 
 /* Both ports transparent and linked; port n receives on channel n - 1. */
 void bring_up(const struct model_config *config);

@@ -460,7 +460,7 @@ add_callback_helper(struct inliner *inliner, int32_t id)
 
 	add(inliner,
 	    (struct insn){.code = OP_FAULT,
-			  .imm = (uintptr_t) "passes something else where a callback is due"});
+			  .imm = (uintptr_t)"passes something else where a callback is due"});
 	insns_place(&inliner->unit->insns, done);
 	return result;
 }
@@ -574,7 +574,7 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 			insn.target = labels + destination(raw, pc) - start;
 		if (writes_r10(&insn)) {
 			add(inliner,
-			    (struct insn){.code = OP_FAULT, .imm = (uintptr_t) "writes to r10"});
+			    (struct insn){.code = OP_FAULT, .imm = (uintptr_t)"writes to r10"});
 			pc += insn.code == OP_CONSTANT;
 		} else if (insn.code == OP_CALL) {
 			result = add_call(inliner, raw, return_label);
@@ -589,7 +589,7 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 			add(inliner, insn);
 		}
 	}
-	add_refusal(inliner, REFUSAL_REASON, (uintptr_t) "runs past the end of a function");
+	add_refusal(inliner, REFUSAL_REASON, (uintptr_t)"runs past the end of a function");
 	return result;
 }
 

@@ -22,7 +22,7 @@ enum entry_type {
 #define ENTRY_PORTS_SHIFT 2
 
 /* A VLAN's port masks, laid out alike in its entry and in UNKNOWN_VLAN. */
-#define MEMBERS(vlan) ((vlan)&ALL_PORTS)
+#define MEMBERS(vlan) ((vlan) & ALL_PORTS)
 #define UNREGISTERED(vlan) ((vlan) >> 8 & ALL_PORTS)
 #define REGISTERED(vlan) ((vlan) >> 16 & ALL_PORTS)
 #define UNTAGGED(vlan) ((vlan) >> 24 & ALL_PORTS)
