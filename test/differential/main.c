@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,21 +8,6 @@
 #include "support/kernel.h"
 #include "tests.h"
 #include "xdp/base/interface.h"
-
-const char *
-built(const char *format, ...)
-{
-	static char paths[4][PATH_MAX];
-	static unsigned int calls;
-	char *path = paths[calls++ % RTE_DIM(paths)];
-	int length = snprintf(path, PATH_MAX, "%s/", getenv("XDPMD_BUILD") ?: "build");
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(path + length, PATH_MAX - length, format, arguments);
-	va_end(arguments);
-	return path;
-}
 
 void
 require_loaded(struct differential *diff, struct diff_source source, const char *maps)

@@ -13,9 +13,6 @@ int test_probes(void);
 int test_routes(void);
 int test_shipped_objects(void);
 
-/* The path of a file in the build folder. Valid until the fourth call from now. */
-const char *built(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
 /* Skips without the privileges. `maps` is the text of a maps file, or NULL. */
 void require_loaded(struct differential *diff, struct diff_source source, const char *maps);
 

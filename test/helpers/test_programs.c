@@ -2,7 +2,6 @@
 
 /* The programs of helpers.bpf.c, and xdpmd_program_test_run() itself. */
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,10 +21,7 @@ static int64_t words[8];
 static int
 open_object(void **state __rte_unused)
 {
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/test/bpf/helpers.bpf.o", getenv("XDPMD_BUILD") ?: "build");
-	object = xdpmd_object_open(path);
+	object = xdpmd_object_open(built("test/bpf/helpers.bpf.o"));
 	if (object != NULL && interpret)
 		xdp_object_interpret(object);
 	memset(words, 0, sizeof(words));

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <limits.h>
-
 #include "tests.h"
 #include "xdp/base/cpu.h"
 #include "xdp/loader/loader.h"
@@ -9,10 +7,7 @@
 const char *
 object_path(const char *name)
 {
-	static char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/test/bpf/objects/%s.bpf.o", getenv("XDPMD_BUILD"), name);
-	return path;
+	return built("test/bpf/objects/%s.bpf.o", name);
 }
 
 struct xdpmd_object *

@@ -60,7 +60,7 @@ PORT_TEST(bad_devargs_give_one_line_and_no_port)
 		expect_refusal(node, fx_format("%s=%s,%s", key, cable, cases[i][0]), cases[i][1]);
 	for (size_t i = 0; i < RTE_DIM(with_object); i++)
 		expect_refusal(node,
-			       fx_format("%s=%s,xdp=%s,%s", key, cable, platform_built(FX_PROGRAMS),
+			       fx_format("%s=%s,xdp=%s,%s", key, cable, built(FX_PROGRAMS),
 					 with_object[i][0]),
 			       with_object[i][1]);
 	expect_refusal(node, "", key);
@@ -111,7 +111,7 @@ PORT_TEST(a_maps_file_may_name_a_port_that_comes_later)
 	const char *maps = platform_file(
 		fx_format("{\"ports\": [{\"key\": 2, \"value\": \"%s1\"}]}", fx_row->type->driver));
 	const char *devargs =
-		fx_format("xdp=%s,xdp_prog=obey,xdp_maps=%s", platform_built(FX_PROGRAMS), maps);
+		fx_format("xdp=%s,xdp_prog=obey,xdp_maps=%s", built(FX_PROGRAMS), maps);
 	struct node *from = node_configure(node_probe(NODE_OPTIONS(.devargs = devargs)));
 
 	assert_true(rte_eth_dev_start(from->id) < 0);

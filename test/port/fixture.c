@@ -325,7 +325,7 @@ static struct xdpmd_object *
 programs(void)
 {
 	if (object == NULL)
-		object = xdpmd_object_open(platform_built(FX_PROGRAMS));
+		object = xdpmd_object_open(built(FX_PROGRAMS));
 	if (object == NULL)
 		fail_msg("%s", xdpmd_last_error());
 	return object;

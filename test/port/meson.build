@@ -3,7 +3,6 @@
 # The fixture, for any test that needs ports.
 port_fixture = declare_dependency(
         link_whole: static_library('fixture', 'cable.c', 'fixture.c', 'frames.c', 'platform.c',
-                c_args: '-DBUILD_ROOT="' + meson.project_build_root() + '"',
                 dependencies: [xdpmd_drivers.partial_dependency(compile_args: true, includes: true),
                         test_support.partial_dependency(compile_args: true, includes: true)]),
         dependencies: [xdpmd_drivers, test_support])

@@ -2,7 +2,6 @@
 
 #include "port/platform.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -263,16 +262,6 @@ platform_join(void)
 	while (__atomic_load_n(&worker.busy, __ATOMIC_ACQUIRE) ||
 	       rte_eal_get_lcore_state(WORKER) != WAIT)
 		sched_yield();
-}
-
-const char *
-platform_built(const char *name)
-{
-	static char path[PATH_MAX];
-	const char *build = getenv("XDPMD_BUILD");
-
-	snprintf(path, sizeof(path), "%s/%s", build != NULL ? build : BUILD_ROOT, name);
-	return path;
 }
 
 const char *

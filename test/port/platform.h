@@ -40,9 +40,6 @@ const char *platform_take_log(void);
 void platform_launch(void (*step)(void *argument), void *argument);
 void platform_join(void);
 
-/* The path of a file of the build. Valid until the next call. */
-const char *platform_built(const char *name);
-
 /* A file that holds `text`, and vanishes with the process. Valid until the next call. */
 const char *platform_file(const char *text);
 

@@ -93,9 +93,8 @@ PORT_TEST(a_program_of_the_registry_needs_no_object)
 static int
 load(const struct node *node, const char *program, const char *maps, uint32_t flags)
 {
-	const struct xdpmd_port_load request = {sizeof(request), platform_built(FX_PROGRAMS),
-						program, maps != NULL ? platform_file(maps) : NULL,
-						flags};
+	const struct xdpmd_port_load request = {sizeof(request), built(FX_PROGRAMS), program,
+						maps != NULL ? platform_file(maps) : NULL, flags};
 
 	return xdpmd_port_load(node->id, &request);
 }

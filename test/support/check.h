@@ -28,6 +28,9 @@
 			fail_msg("\"%s\" lacks \"%s\"", (text), (part));                           \
 	} while (0)
 
+/* The path of a file in the build folder. Valid until the fourth call from now. */
+const char *built(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* xorshift64*: the same sequence on every machine. The state must not be 0. */
 static inline uint64_t
 test_random(uint64_t *state)

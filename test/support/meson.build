@@ -1,10 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-support_sources = files(
-        'failing_alloc.c',
-        'kernel.c',
-)
-
 # Routes the product's allocations through failing_alloc.c.
 support_link_args = []
 foreach allocator : ['malloc', 'calloc', 'realloc', 'strdup', 'aligned_alloc', 'mmap', 'mmap64',
@@ -14,7 +9,8 @@ foreach allocator : ['malloc', 'calloc', 'realloc', 'strdup', 'aligned_alloc', '
 endforeach
 
 test_support = declare_dependency(
-        link_with: static_library('support', support_sources,
+        link_with: static_library('support', 'built.c', 'failing_alloc.c', 'kernel.c',
+                c_args: '-DBUILD_ROOT="' + meson.project_build_root() + '"',
                 include_directories: [test_includes, driver_includes],
                 dependencies: [cmocka, driver_deps]),
         link_args: support_link_args + ['-Wl,--undefined=failing_alloc_arm'],

@@ -130,32 +130,21 @@ PROBE(queues)
 	push_and_pop(&stack, in);
 }
 
-struct inner_hash {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__type(key, __u32);
-	__type(value, struct odd_value);
-	__uint(max_entries, 8);
-} first_hash SEC(".maps"), second_hash SEC(".maps");
-
-struct inner_array {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__type(key, __u32);
-	__type(value, struct odd_value);
-	__uint(max_entries, 8);
-} first_array SEC(".maps"), second_array SEC(".maps");
+MAP_OF(HASH, __u32, struct odd_value, 8) first_hash SEC(".maps"), second_hash SEC(".maps");
+MAP_OF(ARRAY, __u32, struct odd_value, 8) first_array SEC(".maps"), second_array SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
 	__type(key, __u32);
 	__uint(max_entries, 3);
-	__array(values, struct inner_hash);
+	__array(values, typeof(first_hash));
 } array_of_hashes SEC(".maps") = {.values = {[0] = &first_hash, [2] = &second_hash}};
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH_OF_MAPS);
 	__type(key, __u32);
 	__uint(max_entries, 4);
-	__array(values, struct inner_array);
+	__array(values, typeof(first_array));
 } hash_of_arrays SEC(".maps") = {.values = {[1] = &first_array, [3] = &second_array}};
 
 PROBE(maps_of_maps)
