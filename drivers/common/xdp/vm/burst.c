@@ -167,15 +167,40 @@ sort_foreign(struct xdp_burst *burst, const struct xdp_code *code, struct rte_me
 	return bytes;
 }
 
+/* Each variant is a function of its own, so that its loop has all the registers. */
+
+static __rte_noinline void
+sort_read_only(struct xdp_burst *burst, const struct xdp_code *code)
+{
+	sort(burst, code, false);
+}
+
+static __rte_noinline void
+sort_writing(struct xdp_burst *burst, const struct xdp_code *code)
+{
+	sort(burst, code, true);
+}
+
+static __rte_noinline uint64_t
+sort_foreign_read_only(struct xdp_burst *burst, const struct xdp_code *code,
+		       struct rte_mempool *pool, uint16_t port_id)
+{
+	return sort_foreign(burst, code, pool, port_id, false);
+}
+
+static __rte_noinline uint64_t
+sort_foreign_writing(struct xdp_burst *burst, const struct xdp_code *code, struct rte_mempool *pool,
+		     uint16_t port_id)
+{
+	return sort_foreign(burst, code, pool, port_id, true);
+}
+
 void
 xdp_burst_run(struct xdp_burst *burst, const struct xdp_code *code)
 {
 	burst->ran_program = true;
 	burst->written = code->report.writes_frame;
-	if (burst->written)
-		sort(burst, code, true);
-	else
-		sort(burst, code, false);
+	(burst->written ? sort_writing : sort_read_only)(burst, code);
 }
 
 uint64_t
@@ -184,6 +209,6 @@ xdp_burst_run_foreign(struct xdp_burst *burst, const struct xdp_code *code,
 {
 	burst->ran_program = true;
 	burst->written = code->report.writes_frame;
-	return burst->written ? sort_foreign(burst, code, pool, port_id, true)
-			      : sort_foreign(burst, code, pool, port_id, false);
+	return (burst->written ? sort_foreign_writing : sort_foreign_read_only)(burst, code, pool,
+										port_id);
 }
