@@ -116,13 +116,23 @@ xdp_cpu_leave(struct xdp_run *run)
 		rte_spinlock_unlock(&shared_cpu_lock);
 }
 
-void
-xdp_synchronize(void)
+uint64_t
+xdp_grace_start(void)
 {
-	uint64_t token = rte_rcu_qsbr_start(qsbr);
+	return rte_rcu_qsbr_start(qsbr);
+}
 
+bool
+xdp_grace_is_over(uint64_t token)
+{
 	/* Pairs with the fence in rte_rcu_qsbr_thread_online(): one side sees the other. */
 	rte_atomic_thread_fence(__ATOMIC_SEQ_CST);
-	while (!rte_rcu_qsbr_check(qsbr, token, false))
+	return rte_rcu_qsbr_check(qsbr, token, false);
+}
+
+void
+xdp_grace_wait(uint64_t token)
+{
+	while (!xdp_grace_is_over(token))
 		sched_yield();
 }

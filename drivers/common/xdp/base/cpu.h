@@ -27,7 +27,18 @@ void xdp_cpu_bind(unsigned int cpu);
 struct xdp_run *xdp_cpu_enter(void);
 void xdp_cpu_leave(struct xdp_run *run);
 
-/* Waits until each thread that is inside now has left. Never call it from inside. */
-void xdp_synchronize(void);
+/*
+ * A grace period is over once each thread that was inside at its start has left. Later ones have
+ * larger tokens. Never wait from inside, nor with a lock held.
+ */
+uint64_t xdp_grace_start(void);
+bool xdp_grace_is_over(uint64_t token);
+void xdp_grace_wait(uint64_t token);
+
+static inline void
+xdp_synchronize(void)
+{
+	xdp_grace_wait(xdp_grace_start());
+}
 
 #endif
