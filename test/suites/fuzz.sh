@@ -5,20 +5,21 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/../../scripts/common.sh"
 
-need_packages clang-14 libclang-rt-14-dev llvm-14
+need_packages clang-19 libclang-rt-19-dev llvm-19
 build=$root/build/fuzz
 cases=$root/test/fuzz/cases
 seed_objects=(test/fuzz/subject.bpf.o test/bpf/helpers.bpf.o
 	test/bpf/differential/{legacy,object.v4,tail_calls.v1}.bpf.o)
 
-CC=clang-14 configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
-	-Dc_args=-fsanitize=fuzzer-no-link
+# The check of function types reads the bytes before a function, and JIT code has none.
+CC=clang-19 configure "$build" -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
+	'-Dc_args=-fsanitize=fuzzer-no-link -fno-sanitize=function'
 compile "$build" test/fuzz/fuzz "${seed_objects[@]}"
 
 # DWARF is never read, so mutating it would be wasted.
 mkdir -p "$build/corpus/object" "$build/findings"
 for object in "${seed_objects[@]}"; do
-	llvm-strip-14 --strip-debug -o "$build/corpus/object/${object##*/}" "$build/$object"
+	llvm-strip-19 --strip-debug -o "$build/corpus/object/${object##*/}" "$build/$object"
 done
 
 for target in ${FUZZ_TARGETS:-$(ls "$cases")}; do
