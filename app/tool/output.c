@@ -163,6 +163,7 @@ error_cause(const char *counter)
 		{"xdp_aborted_by_check", "failed check"},
 		{"xdp_aborted_bad_verdict", "unknown verdict"},
 		{"xdp_aborted_unfit_frame", "unfit frame"},
+		{"xdp_aborted_out_of_time", "out of time"},
 		{"imissed", "missed"},
 		{"ierrors", "receive error"},
 		{"oerrors", "transmit error"},

@@ -110,7 +110,7 @@ execute(struct exchange *exchange, size_t size)
 }
 
 void
-control_serve(int connection)
+control_serve(int connection, const bool *stopping)
 {
 	struct exchange *exchange = calloc(1, sizeof(*exchange));
 
@@ -123,6 +123,7 @@ control_serve(int connection)
 
 	int result = receive(exchange);
 
+	xdp_progress_cancel_on(stopping);
 	if (result >= 0)
 		result = execute(exchange, result);
 	for (unsigned int i = 0; i < exchange->request.file_count; i++)

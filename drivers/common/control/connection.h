@@ -5,8 +5,11 @@
 #ifndef CONTROL_CONNECTION_H
 #define CONTROL_CONNECTION_H
 
-/* Blocks until the client has its answer or is gone. */
-void control_serve(int connection);
+#include <stdbool.h>
+
+/* Blocks until the client has its answer or is gone. A long job is undone once `stopping` is set.
+ */
+void control_serve(int connection, const bool *stopping);
 
 /* Never blocks. */
 void control_refuse(int connection, const char *reason);

@@ -26,51 +26,72 @@
 #define RETRY_MS 100
 
 struct client {
-	bool busy;
+	pthread_t thread;
 	int connection;
+	bool started; /* and not yet joined */
+	bool done;
 };
 
-/* Keeps descriptors from being closed under stop_server(). */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct client clients[CONTROL_CLIENTS_MAX];
+/* It is held while the server starts or stops. */
+static pthread_mutex_t server_lock = PTHREAD_MUTEX_INITIALIZER;
+static rte_thread_t acceptor;
 static int listener = -1;
-
+static bool stopping;
 static pid_t owner;
 static int directory = -1;
 static struct sockaddr_un address;
 
-static void
-release_client(struct client *client)
-{
-	pthread_mutex_lock(&lock);
-	close(client->connection);
-	client->busy = false;
-	pthread_mutex_unlock(&lock);
-}
+/* Only the accepting thread starts and joins these. The lock keeps a descriptor from being closed
+ * under it. */
+static struct client clients[CONTROL_CLIENTS_MAX];
+static pthread_mutex_t clients_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void *
 serve_client(void *argument)
 {
 	struct client *client = argument;
 
-	control_serve(client->connection);
-	release_client(client);
+	control_serve(client->connection, &stopping);
+	pthread_mutex_lock(&clients_lock);
+	close(client->connection);
+	client->done = true;
+	pthread_mutex_unlock(&clients_lock);
 	return NULL;
 }
 
+static void
+join_client(struct client *client)
+{
+	if (client->started)
+		pthread_join(client->thread, NULL);
+	*client = (struct client){0};
+}
+
 static struct client *
-claim_client(int connection)
+find_free_client(void)
 {
 	struct client *client = NULL;
 
-	pthread_mutex_lock(&lock);
+	pthread_mutex_lock(&clients_lock);
 	for (unsigned int i = 0; i < CONTROL_CLIENTS_MAX && client == NULL; i++)
-		if (!clients[i].busy)
+		if (!clients[i].started || clients[i].done)
 			client = &clients[i];
+	pthread_mutex_unlock(&clients_lock);
 	if (client != NULL)
-		*client = (struct client){true, connection};
-	pthread_mutex_unlock(&lock);
+		join_client(client);
 	return client;
+}
+
+static void
+end_clients(void)
+{
+	pthread_mutex_lock(&clients_lock);
+	for (unsigned int i = 0; i < CONTROL_CLIENTS_MAX; i++)
+		if (clients[i].started && !clients[i].done)
+			shutdown(clients[i].connection, SHUT_RDWR);
+	pthread_mutex_unlock(&clients_lock);
+	for (unsigned int i = 0; i < CONTROL_CLIENTS_MAX; i++)
+		join_client(&clients[i]);
 }
 
 static bool
@@ -87,20 +108,19 @@ static void
 admit(int connection)
 {
 	bool trusted = is_trusted(connection);
-	struct client *client = trusted ? claim_client(connection) : NULL;
-	pthread_t thread;
+	struct client *client = trusted ? find_free_client() : NULL;
+	const char *refusal = trusted ? "the application has too many clients: try again"
+				      : "only the application's user and root may control it";
 
-	if (client == NULL) {
-		control_refuse(connection,
-			       trusted ? "the application has too many clients: try again"
-				       : "only the application's user and root may control it");
-		close(connection);
-	} else if (pthread_create(&thread, NULL, serve_client, client) == 0) {
-		pthread_detach(thread);
-	} else {
-		control_refuse(connection, "the application cannot start a thread");
-		release_client(client);
+	if (client != NULL) {
+		client->connection = connection;
+		client->started = pthread_create(&client->thread, NULL, serve_client, client) == 0;
+		if (client->started)
+			return;
+		refusal = "the application cannot start a thread";
 	}
+	control_refuse(connection, refusal);
+	close(connection);
 }
 
 /* Ends once stop_server() has shut the listener down. */
@@ -109,20 +129,17 @@ accept_clients(void *argument)
 {
 	int own = (int)(intptr_t)argument;
 
-	pthread_detach(pthread_self());
 	for (;;) {
 		int connection = accept4(own, NULL, NULL, SOCK_CLOEXEC);
 
 		if (connection >= 0)
 			admit(connection);
-		else if (errno == EINVAL || errno == EBADF || errno == ENOTSOCK)
+		else if (__atomic_load_n(&stopping, __ATOMIC_RELAXED))
 			break;
 		else
 			poll(NULL, 0, RETRY_MS); /* out of descriptors, perhaps */
 	}
-	pthread_mutex_lock(&lock);
-	close(own);
-	pthread_mutex_unlock(&lock);
+	end_clients();
 	return 0;
 }
 
@@ -165,8 +182,8 @@ start_thread(int fd)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &former);
 
-	int result =
-		compat_start_control_thread("xdpmd-control", accept_clients, (void *)(intptr_t)fd);
+	int result = compat_start_control_thread(&acceptor, "xdpmd-control", accept_clients,
+						 (void *)(intptr_t)fd);
 
 	pthread_sigmask(SIG_SETMASK, &former, NULL);
 	return -abs(result);
@@ -209,31 +226,33 @@ start_server(void)
 	xdp_log("xdpmd", RTE_LOG_WARNING, "%s", xdpmd_last_error());
 }
 
+/* EAL's clean-up may follow at once, so no thread of ours may be left running. */
 static void
 stop_server(void)
 {
 	if (listener < 0)
 		return;
 	remove_socket();
-	pthread_mutex_lock(&lock);
+	__atomic_store_n(&stopping, true, __ATOMIC_RELAXED);
 	shutdown(listener, SHUT_RDWR);
+	rte_thread_join(acceptor, NULL);
+	close(listener);
 	listener = -1;
-	for (unsigned int i = 0; i < CONTROL_CLIENTS_MAX; i++)
-		if (clients[i].busy)
-			shutdown(clients[i].connection, SHUT_RDWR);
-	pthread_mutex_unlock(&lock);
+	stopping = false;
 }
 
-/* This runs under port_lock(), and so waits for no client. */
+/* This runs without port_lock(), which the clients may need in order to finish. */
 static void
-follow_ports(bool any_port)
+follow_ports(void)
 {
-	if (any_port) {
+	pthread_mutex_lock(&server_lock);
+	if (port_list_is_empty()) {
+		stop_server();
+	} else {
 		control_register_telemetry();
 		start_server();
-	} else {
-		stop_server();
 	}
+	pthread_mutex_unlock(&server_lock);
 }
 
 RTE_INIT(watch_ports)

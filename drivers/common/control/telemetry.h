@@ -5,7 +5,7 @@
 #ifndef CONTROL_TELEMETRY_H
 #define CONTROL_TELEMETRY_H
 
-/* Only the first call does anything. Call it under port_lock(). */
+/* Only the first call does anything. Calls must not overlap. */
 void control_register_telemetry(void);
 
 #endif

@@ -84,7 +84,7 @@ program(struct mac_backend *backend, const struct mac_filters *filters)
 static struct mac_filters
 begin(struct rte_eth_dev *dev)
 {
-	port_lock();
+	port_lock_for_change();
 	return mac_port_of(dev)->filters;
 }
 

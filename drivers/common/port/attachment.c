@@ -58,7 +58,10 @@ port_attachment_new(struct xdp_code *code, const struct xdpmd_program *origin)
 static void
 free_attachment(struct port_attachment *attachment)
 {
-	for (unsigned int i = 0; attachment != NULL && i < attachment->count; i++) {
+	if (attachment == NULL)
+		return;
+	xdpmd_object_close(attachment->unresolved);
+	for (unsigned int i = 0; i < attachment->count; i++) {
 		const struct port_program *program = &attachment->programs[i];
 
 		xdp_code_put(program->code);
@@ -80,26 +83,54 @@ port_object(const struct port *port)
 	return port_origin(port) != NULL ? xdpmd_program_object(port_origin(port)) : NULL;
 }
 
-void
-port_set_attachment(struct port *port, struct port_attachment *attachment)
+/* Returns the old attachment, which bursts may still be running. */
+static struct port_attachment *
+exchange(struct port *port, struct port_attachment *attachment)
 {
 	struct port_state *state = port->state;
 	struct port_attachment *old = state->attachment;
 	const struct xdpmd_object *old_object = port_object(port);
 
 	state->attachment = attachment;
-	if (port_object(port) != old_object) {
+	if (port_object(port) != old_object)
 		port_sockets_list(port);
-	} else if (old_object != NULL) {
-		/* Another program of the same object has the same maps. */
-		attachment->unresolved = old->unresolved;
+	else if (old_object != NULL)
 		attachment->lists_sockets = old->lists_sockets;
-	}
 	port_publish(state->code, attachment != NULL ? attachment->programs[0].code : NULL);
 	state->bad_verdicts_logged = port_counter_total(port, PORT_ABORTED_BAD_VERDICT);
+	return old;
+}
+
+static void
+retire(struct port_attachment *old)
+{
 	if (old != NULL)
 		xdp_synchronize();
 	free_attachment(old);
+}
+
+void
+port_set_attachment(struct port *port, struct port_attachment *attachment)
+{
+	retire(exchange(port, attachment));
+}
+
+/* What the devargs gave outlives their program: routes, and entries of the maps that are kept. */
+static void
+settle_devargs(struct port *port, struct port_attachment *next)
+{
+	if (port_resolve_interfaces(port) == 0)
+		return;
+
+	struct xdpmd_object *unresolved = port->state->attachment->unresolved;
+
+	if (next != NULL && (next->keeps_maps ||
+			     (next->programs[0].origin != NULL &&
+			      xdpmd_program_object(next->programs[0].origin) == port_object(port))))
+		next->unresolved = xdp_object_get(unresolved);
+	else
+		port_log(port, RTE_LOG_WARNING,
+			 "the ports and routes of xdp_maps= are given up: %s", xdpmd_last_error());
 }
 
 struct port *
@@ -128,16 +159,23 @@ port_find_attachable(uint16_t port_id, struct port_condition condition)
 int
 port_attach(uint16_t port_id, struct port_attachment *attachment, struct port_condition condition)
 {
-	port_lock();
-	struct port *port = port_find_attachable(port_id, condition);
+	struct port_attachment *old = NULL;
 
-	if (port != NULL)
-		port_set_attachment(port, attachment);
+	xdp_hurry_begin();
+	port_lock_for_change();
+	struct port *port = port_find_attachable(port_id, condition);
+	int result = port != NULL ? 0 : xdp_failure();
+
+	if (port != NULL) {
+		settle_devargs(port, attachment);
+		old = exchange(port, attachment);
+	}
 	port_unlock();
-	if (port != NULL)
-		return 0;
-	free_attachment(attachment);
-	return xdp_failure();
+	if (port == NULL)
+		free_attachment(attachment);
+	retire(old);
+	xdp_hurry_end();
+	return result;
 }
 
 static int
@@ -206,8 +244,18 @@ xdpmd_port_query(uint16_t port_id, struct xdpmd_port_info *info)
 	if (info == NULL || info->size < sizeof(*info))
 		return xdp_fail(EINVAL, "struct xdpmd_port_info or its size is missing");
 	port_lock();
-	const struct port *port = port_require(port_id);
+	struct port *port = port_require(port_id);
 
+	/* The caller is about to see the maps. If a port is still missing, the start will say so.
+	 */
+	if (port != NULL && port->state->attachment != NULL &&
+	    port->state->attachment->unresolved != NULL) {
+		port_lock_for_change();
+		if (port_find(port_id) != NULL)
+			port_resolve_interfaces(port_find(port_id));
+		port_unlock();
+		port = port_require(port_id);
+	}
 	if (port != NULL) {
 		info->ifindex = port->interface.ifindex;
 		info->program_id = port->state->code != NULL ? port->state->code->resource.id : 0;

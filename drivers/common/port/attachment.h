@@ -17,7 +17,10 @@ struct port_program {
 
 /* It is built without the lock, and takes the place of the one before as a whole. */
 struct port_attachment {
-	bool unresolved;    /* the object's maps wait for ports that were not probed yet */
+	/* NULL, or a reference to the object of the devargs, whose entries still wait for ports. */
+	struct xdpmd_object *unresolved;
+	bool keeps_maps; /* it takes over those of the one before, and has no maps file of its own
+			  */
 	bool lists_sockets; /* sockets enter themselves in the object's xsks_map */
 	unsigned int count;
 	struct port_program programs[]; /* a burst enters the first */
@@ -52,14 +55,18 @@ int port_load_object(uint16_t port_id, struct xdpmd_object *object, const char *
 /* The port, if it runs programs and meets the condition. */
 struct port *port_find_attachable(uint16_t port_id, struct port_condition condition);
 
-/* port_attach(), which cannot fail. */
+/* port_attach(), which cannot fail. Under port_lock_for_change(). */
 void port_set_attachment(struct port *port, struct port_attachment *attachment);
 
 /* Where the port's first program came from, or NULL. */
 struct xdpmd_program *port_origin(const struct port *port);
 struct xdpmd_object *port_object(const struct port *port);
 
-/* load.c, for the devargs. The map entries that name ports wait for port_resolve_interfaces(). */
+/*
+ * load.c, for the devargs. A maps file may name ports that are probed later, so its routes and the
+ * entries that name ports wait for port_resolve_interfaces(). Whoever starts the port, or is about
+ * to reach its maps, calls that first, under port_lock_for_change().
+ */
 int port_load_at_probe(struct port *port, const struct xdpmd_port_load *load);
 int port_resolve_interfaces(struct port *port);
 

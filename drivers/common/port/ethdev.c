@@ -47,7 +47,7 @@ configure(struct rte_eth_dev *dev)
 	const struct port_state *state = port->state;
 	int result = 0;
 
-	port_lock();
+	port_lock_for_change();
 	if (dev->data->dev_conf.intr_conf.rxq)
 		return port_finish(port, xdp_fail(ENOTSUP, "there are no Rx interrupts"));
 	port_release_rings(port);
@@ -66,7 +66,7 @@ start(struct rte_eth_dev *dev)
 {
 	struct port *port = port_of(dev);
 
-	port_lock();
+	port_lock_for_change();
 	int result = port_resolve_interfaces(port);
 
 	if (result == 0)
@@ -99,7 +99,7 @@ port_stop(struct port *port)
 static int
 stop(struct rte_eth_dev *dev)
 {
-	port_lock();
+	port_lock_for_change();
 	port_stop(port_of(dev));
 	port_unlock();
 	return 0;
@@ -110,7 +110,7 @@ reset(struct rte_eth_dev *dev)
 {
 	struct port *port = port_of(dev);
 
-	port_lock();
+	port_lock_for_change();
 	port_stop(port);
 	port_release_rings(port);
 	return port_finish(port, port->driver->ops->reset(port));
@@ -131,7 +131,7 @@ set_mtu(struct rte_eth_dev *dev, uint16_t mtu)
 {
 	struct port *port = port_of(dev);
 
-	port_lock();
+	port_lock_for_change();
 	int result = port->driver->ops->set_mtu(port, mtu);
 
 	if (result == 0)
@@ -144,7 +144,7 @@ set_address(struct rte_eth_dev *dev, struct rte_ether_addr *address)
 {
 	struct port *port = port_of(dev);
 
-	port_lock();
+	port_lock_for_change();
 	int result = port->driver->ops->set_address(port, address);
 
 	/* ethdev sets it again at each start, while programs may be reading it. */

@@ -3,6 +3,7 @@
 /* Opening, loading and attaching an object file in one step. */
 
 #include "port/attachment.h"
+#include "xdp/base/cpu.h"
 #include "xdp/loader/loader.h"
 
 static struct xdpmd_object *
@@ -34,8 +35,10 @@ prepare(struct xdpmd_object *object, const char *name, struct xdpmd_object *old)
 	struct port_attachment *attachment =
 		port_attachment_new(xdp_program_code(program), program);
 
-	if (attachment != NULL)
+	if (attachment != NULL) {
 		attachment->lists_sockets = !xdp_object_has_maps_file(object);
+		attachment->keeps_maps = old != NULL && !xdp_object_has_maps_file(object);
+	}
 	return attachment;
 }
 
@@ -50,10 +53,11 @@ port_load_at_probe(struct port *port, const struct xdpmd_port_load *load)
 
 	struct port_attachment *attachment = prepare(object, load->program, NULL);
 
-	xdpmd_object_close(object);
-	if (attachment == NULL)
+	if (attachment == NULL) {
+		xdpmd_object_close(object);
 		return xdp_failure();
-	attachment->unresolved = true;
+	}
+	attachment->unresolved = object;
 	port_set_attachment(port, attachment);
 	return 0;
 }
@@ -63,13 +67,13 @@ port_resolve_interfaces(struct port *port)
 {
 	struct port_attachment *attachment = port->state->attachment;
 
-	if (attachment == NULL || !attachment->unresolved)
+	if (attachment == NULL || attachment->unresolved == NULL)
 		return 0;
-
-	int result = xdp_object_resolve_interfaces(port_object(port));
-
-	attachment->unresolved = result < 0;
-	return result;
+	if (xdp_object_resolve_interfaces(attachment->unresolved) < 0)
+		return xdp_failure();
+	xdpmd_object_close(attachment->unresolved);
+	attachment->unresolved = NULL;
+	return 0;
 }
 
 int
@@ -80,9 +84,13 @@ port_load_object(uint16_t port_id, struct xdpmd_object *object, const char *prog
 
 	/* Refuses before the load where it can, since a load stores into the maps that it takes
 	 * over. */
-	port_lock();
-	const struct port *port = port_find_attachable(port_id, condition);
+	xdp_hurry_begin();
+	port_lock_for_change();
+	struct port *port = port_find_attachable(port_id, condition);
 
+	/* The older entries go in first, so that those of the new maps file win. */
+	if (port != NULL)
+		port_resolve_interfaces(port);
 	if (port != NULL && port_object(port) != NULL && !(flags & XDPMD_LOAD_FRESH_MAPS))
 		old = xdp_object_get(port_object(port));
 	port_unlock();
@@ -93,6 +101,7 @@ port_load_object(uint16_t port_id, struct xdpmd_object *object, const char *prog
 		attachment != NULL ? port_attach(port_id, attachment, condition) : xdp_failure();
 
 	xdpmd_object_close(old);
+	xdp_hurry_end();
 	return result;
 }
 

@@ -4,6 +4,7 @@ sources += files(
         'attachment.c',
         'base/args.c',
         'base/list.c',
+        'base/lock.c',
         'datapath/cpumap_queue.c',
         'datapath/redirect.c',
         'datapath/redirect_batch.c',

@@ -62,7 +62,7 @@ on_event(uint16_t port_id, enum rte_eth_event_type event, void *argument __rte_u
 {
 	const char *name = rte_eth_devices[port_id].data->name;
 
-	port_lock();
+	port_lock_for_change();
 	for (struct owned_port *owned = owned_ports; owned != NULL; owned = owned->next) {
 		if (strcmp(owned->name, name) != 0)
 			continue;

@@ -94,7 +94,7 @@ close_port(struct rte_eth_dev *dev)
 {
 	struct port *port = port_of(dev);
 
-	port_lock();
+	port_lock_for_change();
 	port_stop(port);
 	while (port->state->sockets != NULL)
 		port_socket_unbind(port->state->sockets);
@@ -191,7 +191,7 @@ fill(struct rte_eth_dev *dev, const struct port_driver *driver, const void *argu
 static int
 create(struct rte_device *device, const struct port_driver *driver, const void *argument)
 {
-	port_lock();
+	port_lock_for_change();
 	int result = xdp_cpu_init();
 
 	if (result == 0)
@@ -208,7 +208,7 @@ create(struct rte_device *device, const struct port_driver *driver, const void *
 	dev->data->numa_node = rte_dev_numa_node(device);
 	dev->data->dev_flags = RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
 
-	port_lock();
+	port_lock_for_change();
 	result = fill(dev, driver, argument);
 	port_unlock();
 	if (result < 0)

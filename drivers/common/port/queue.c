@@ -141,7 +141,7 @@ set_up_rx_queue(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors, u
 {
 	struct port *port = port_of(dev);
 
-	port_lock();
+	port_lock_for_change();
 	if (pool == NULL)
 		return port_finish(port, xdp_fail(EINVAL, "an Rx queue takes a single mempool"));
 
@@ -167,7 +167,7 @@ set_up_tx_queue(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors, u
 {
 	struct port *port = port_of(dev);
 
-	port_lock();
+	port_lock_for_change();
 	struct port_tx_queue *queue = obtain_tx_queue(port, index, socket);
 
 	if (queue == NULL)
@@ -188,7 +188,7 @@ release_rx_queue(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct port_rx_queue *queue = port_of(dev)->state->rx[index];
 
-	port_lock();
+	port_lock_for_change();
 	release_rx_ring(queue);
 	queue->setup.done = false;
 	port_unlock();
@@ -199,7 +199,7 @@ release_tx_queue(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct port_tx_queue *queue = port_of(dev)->state->tx[index];
 
-	port_lock();
+	port_lock_for_change();
 	release_tx_ring(queue);
 	queue->setup.done = false;
 	port_unlock();
@@ -367,7 +367,7 @@ start_rx_queue(struct rte_eth_dev *dev, uint16_t index)
 	struct port_rx_queue *queue = port->state->rx[index];
 	int result = 0;
 
-	port_lock();
+	port_lock_for_change();
 	if (index < port->rx_ring_count) {
 		result = port_choose_pool(queue);
 		if (result == 0)
@@ -386,7 +386,7 @@ stop_rx_queue(struct rte_eth_dev *dev, uint16_t index)
 	struct port_rx_queue *queue = port->state->rx[index];
 	int result = 0;
 
-	port_lock();
+	port_lock_for_change();
 	queue->setup.started = false;
 	port_update_gates(port);
 	if (queue->ring.started)
@@ -408,7 +408,7 @@ set_tx_queue_started(struct rte_eth_dev *dev, uint16_t index, bool started)
 	struct port_tx_ring *ring = &queue->ring_owner->ring;
 	int result = 0;
 
-	port_lock();
+	port_lock_for_change();
 	queue->setup.started = started;
 	if (tx_ring_is_wanted(port, ring->index) != ring->started) {
 		ring->started = false;

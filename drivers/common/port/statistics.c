@@ -30,6 +30,7 @@ static const char *const names[PORT_XDP_COUNTERS] = {
 	[PORT_ABORTED_UNFIT_FRAME] = "xdp_aborted_unfit_frame",
 	[PORT_BROADCAST_COPIES] = "xdp_broadcast_copies",
 	[PORT_BROADCAST_UNHEARD] = "xdp_broadcast_unheard",
+	[PORT_ABORTED_OUT_OF_TIME] = "xdp_aborted_out_of_time",
 };
 
 static uint64_t

@@ -6,7 +6,6 @@
  */
 
 #include <errno.h>
-#include <semaphore.h>
 #include <unistd.h>
 
 #include "mac/backend.h"
@@ -56,8 +55,7 @@ struct model_bus {
 
 	bool has_thread;
 	bool thread_ends;
-	sem_t thread_began;
-	pthread_t thread;
+	rte_thread_t thread;
 };
 
 static struct model_bus *
@@ -100,8 +98,6 @@ model_bus_thread(void *argument)
 	struct model_bus *self = argument;
 	unsigned int naps = 0;
 
-	self->thread = pthread_self();
-	sem_post(&self->thread_began);
 	while (!__atomic_load_n(&self->thread_ends, __ATOMIC_RELAXED)) {
 		naps = run(self, true) ? 0 : RTE_MIN(naps + 1, (unsigned int)SHORT_NAPS);
 		if (naps > 0)
@@ -261,11 +257,8 @@ model_bus_open(struct mac_device *device, struct mac_backend *first)
 static int
 begin_thread(struct model_bus *self)
 {
-	sem_init(&self->thread_began, 0, 0);
-	if (compat_start_control_thread("xdpmd-model", model_bus_thread, self) != 0)
+	if (compat_start_control_thread(&self->thread, "xdpmd-model", model_bus_thread, self) != 0)
 		return xdp_fail(EAGAIN, "no thread for the model");
-	while (sem_wait(&self->thread_began) < 0)
-		continue;
 	self->has_thread = true;
 	return 0;
 }
@@ -276,8 +269,7 @@ end_thread(struct model_bus *self)
 	if (!self->has_thread)
 		return;
 	__atomic_store_n(&self->thread_ends, true, __ATOMIC_RELAXED);
-	pthread_join(self->thread, NULL);
-	sem_destroy(&self->thread_began);
+	rte_thread_join(self->thread, NULL);
 	self->has_thread = false;
 	self->thread_ends = false;
 }

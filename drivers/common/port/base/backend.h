@@ -156,6 +156,12 @@ struct port_socket {
 void port_lock(void);
 void port_unlock(void);
 
+/*
+ * port_lock() for whatever sets up, starts or stops something, or may wait for bursts. Such changes
+ * take turns. During a wait, others may take port_lock(), and runaway programs are cut short.
+ */
+void port_lock_for_change(void);
+
 /* Under port_lock(): the application's callbacks get the event after the tick, without the lock. */
 void port_notify(struct port *port, enum rte_eth_event_type event);
 

@@ -7,6 +7,7 @@
 
 #include <stdint.h>
 
+#include <rte_thread.h>
 #include <rte_version.h>
 
 #define COMPAT_SINCE(year, month) (RTE_VERSION >= RTE_VERSION_NUM(year, month, 0, 0))
@@ -41,15 +42,15 @@ typedef uint32_t compat_queue_count_t;
 #define compat_tel_add_dict_uint rte_tel_data_add_dict_u64
 #endif
 
-/* Starts a thread on the CPUs that no lcore has. It detaches itself. */
+/* Starts a thread on the CPUs that no lcore has, for rte_thread_join(). */
 #if COMPAT_SINCE(23, 11)
 typedef uint32_t compat_thread_result_t;
-#define compat_start_control_thread(name, function, argument)                                      \
-	rte_thread_create_control(&(rte_thread_t){0}, name, function, argument)
+#define compat_start_control_thread(thread, name, function, argument)                              \
+	rte_thread_create_control(thread, name, function, argument)
 #else
 typedef void *compat_thread_result_t;
-#define compat_start_control_thread(name, function, argument)                                      \
-	rte_ctrl_thread_create(&(pthread_t){0}, name, NULL, function, argument)
+#define compat_start_control_thread(thread, name, function, argument)                              \
+	rte_ctrl_thread_create((pthread_t *)&(thread)->opaque_id, name, NULL, function, argument)
 #endif
 
 #endif

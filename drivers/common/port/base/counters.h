@@ -38,6 +38,8 @@ enum port_counter {
 	PORT_BROADCAST_COPIES,
 	PORT_BROADCAST_UNHEARD,
 
+	PORT_ABORTED_OUT_OF_TIME, /* a part of PORT_XDP_ABORTED too */
+
 	PORT_XDP_COUNTERS,
 
 	/* Lost without a verdict: parts of rx_nombuf and imissed. */

@@ -1,33 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The ports of the process, and the lock over them. */
-
-#include <pthread.h>
+/* The ports of the process. */
 
 #include "port/base/state.h"
 #include "xdpmd.h"
 
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct port *ports[RTE_MAX_ETHPORTS];
-static void (*watcher)(bool any_port);
-
-void
-port_lock(void)
-{
-	pthread_mutex_lock(&lock);
-}
-
-bool
-port_trylock(void)
-{
-	return pthread_mutex_trylock(&lock) == 0;
-}
-
-void
-port_unlock(void)
-{
-	pthread_mutex_unlock(&lock);
-}
 
 int
 port_report(const struct port *port, int result)
@@ -87,19 +65,17 @@ port_notify(struct port *port, enum rte_eth_event_type event)
 }
 
 void
-port_list_watch(void (*callback)(bool any_port))
-{
-	watcher = callback;
-}
-
-void
 port_list_set(uint16_t port_id, struct port *port)
 {
-	bool any = false;
-
 	port_publish(ports[port_id], port);
+	port_note_list_change();
+}
+
+bool
+port_list_is_empty(void)
+{
 	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
-		any |= ports[id] != NULL;
-	if (watcher != NULL)
-		watcher(any);
+		if (port_find(id) != NULL)
+			return false;
+	return true;
 }

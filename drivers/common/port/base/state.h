@@ -109,10 +109,13 @@ struct port *port_require(uint16_t port_id);
 /* Under port_lock(): lists a port, or with NULL takes it off the list. */
 void port_list_set(uint16_t port_id, struct port *port);
 
-/* Lets a layer above hear of each such change, under the lock. Call it before EAL starts. */
-void port_list_watch(void (*callback)(bool any_port));
+bool port_list_is_empty(void);
 
-/* port_lock(), unless another thread holds it. */
+/* Lets a layer above hear of such changes, once the lock is free. Call it before EAL starts. */
+void port_list_watch(void (*callback)(void));
+void port_note_list_change(void);
+
+/* port_lock(), unless another thread holds it or is in the middle of a change. */
 bool port_trylock(void);
 
 /* Whether frames sent to `port` go through `other`, or it is `other`. */

@@ -82,6 +82,7 @@ run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct x
 		port_count(&counters[PORT_ABORTED_BY_CHECK], burst->run->fault_count - faults);
 		port_count(&counters[PORT_ABORTED_BAD_VERDICT], burst->bad_verdicts);
 		port_count(&counters[PORT_ABORTED_UNFIT_FRAME], burst->unfit_frames);
+		port_count(&counters[PORT_ABORTED_OUT_OF_TIME], burst->skipped_frames);
 	}
 	others += count_set(&counters[PORT_XDP_PASS], burst->passed);
 	others += count_set(&counters[PORT_XDP_TX], burst->xdp_tx);

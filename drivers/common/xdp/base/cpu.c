@@ -11,11 +11,15 @@
 #include <rte_lcore.h>
 #include <rte_spinlock.h>
 
+#include "xdp/base/clock.h"
 #include "xdp/base/error.h"
 #include "xdpmd.h"
 
 /* The default model for a plugin's thread-local data allocates on first use. */
 #define FAST_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* Bursts end far sooner, so that those of a healthy port never hear of a change. */
+#define PATIENCE_NS (XDP_NS_PER_SECOND / 100)
 
 static pthread_once_t count_once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,6 +27,9 @@ static unsigned int cpu_count;
 static char *cpu_memory;
 static struct rte_rcu_qsbr *qsbr;
 static rte_spinlock_t shared_cpu_lock = RTE_SPINLOCK_INITIALIZER;
+
+static unsigned int urgent_changes;
+static void (*wait_watcher)(bool waiting);
 
 static FAST_THREAD_LOCAL unsigned int bound_cpu = LCORE_ID_ANY;
 static FAST_THREAD_LOCAL unsigned int nesting;
@@ -101,9 +108,14 @@ xdp_cpu_enter(void)
 		cpu = cpu_count - 1;
 		rte_spinlock_lock(&shared_cpu_lock);
 	}
+
+	struct xdp_run *run = entered = run_of(cpu);
+
+	run->out_of_time = false;
+	/* Before going online, so that no request of a thread that waits for this visit is lost. */
+	__atomic_store_n(&run->hurry, XDP_HURRY_NONE, __ATOMIC_RELAXED);
 	rte_rcu_qsbr_thread_online(qsbr, cpu);
-	entered = run_of(cpu);
-	return entered;
+	return run;
 }
 
 void
@@ -130,9 +142,52 @@ xdp_grace_is_over(uint64_t token)
 	return rte_rcu_qsbr_check(qsbr, token, false);
 }
 
+static void
+hurry_cpus(void)
+{
+	for (unsigned int cpu = 0; cpu < cpu_count; cpu++)
+		__atomic_compare_exchange_n(&run_of(cpu)->hurry, &(uint8_t){XDP_HURRY_NONE},
+					    XDP_HURRY_ASKED, false, __ATOMIC_RELAXED,
+					    __ATOMIC_RELAXED);
+}
+
+/* Any waiting thread hurries the CPUs, since an urgent change may be waiting for that thread. */
 void
 xdp_grace_wait(uint64_t token)
 {
-	while (!xdp_grace_is_over(token))
+	if (xdp_grace_is_over(token))
+		return;
+
+	uint64_t end_of_patience = xdp_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+
+	if (wait_watcher != NULL)
+		wait_watcher(true);
+	while (!xdp_grace_is_over(token)) {
+		if (__atomic_load_n(&urgent_changes, __ATOMIC_RELAXED) > 0 &&
+		    xdp_clock_ns(CLOCK_MONOTONIC) > end_of_patience) {
+			hurry_cpus();
+			end_of_patience = UINT64_MAX;
+		}
 		sched_yield();
+	}
+	if (wait_watcher != NULL)
+		wait_watcher(false);
+}
+
+void
+xdp_grace_watch(void (*callback)(bool waiting))
+{
+	wait_watcher = callback;
+}
+
+void
+xdp_hurry_begin(void)
+{
+	__atomic_add_fetch(&urgent_changes, 1, __ATOMIC_RELAXED);
+}
+
+void
+xdp_hurry_end(void)
+{
+	__atomic_sub_fetch(&urgent_changes, 1, __ATOMIC_RELAXED);
 }

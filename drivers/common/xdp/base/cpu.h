@@ -41,4 +41,14 @@ xdp_synchronize(void)
 	xdp_grace_wait(xdp_grace_start());
 }
 
+/* Lets a layer above give its lock away for each wait. Call it before EAL starts. */
+void xdp_grace_watch(void (*callback)(bool waiting));
+
+/*
+ * These nest around a change that must not sit out a runaway program. Meanwhile a grace period that
+ * is overdue asks the runs under way to end. Other changes, such as those of maps, abort no frame.
+ */
+void xdp_hurry_begin(void);
+void xdp_hurry_end(void);
+
 #endif

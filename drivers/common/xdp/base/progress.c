@@ -2,13 +2,16 @@
 
 #include "xdp/base/progress.h"
 
-#include <stddef.h>
+#include <errno.h>
+
+#include "xdp/base/error.h"
 
 #define CALLS_PER_REPORT 16384
 
 static __thread xdp_progress_fn *watcher;
 static __thread void *watcher_context;
 static __thread unsigned int calls;
+static __thread const bool *cancelled;
 
 void
 xdp_progress_watch(xdp_progress_fn *callback, void *context)
@@ -19,8 +22,17 @@ xdp_progress_watch(xdp_progress_fn *callback, void *context)
 }
 
 void
+xdp_progress_cancel_on(const bool *flag)
+{
+	cancelled = flag;
+}
+
+int
 xdp_progress(const char *stage, uint64_t done, uint64_t total)
 {
 	if (watcher != NULL && ++calls % CALLS_PER_REPORT == 0)
 		watcher(watcher_context, stage, done, total);
+	if (cancelled != NULL && __atomic_load_n(cancelled, __ATOMIC_RELAXED))
+		return xdp_fail(ECANCELED, "the application is closing its ports");
+	return 0;
 }

@@ -64,6 +64,13 @@ enum xdp_fault {
 	XDP_FAULT_RECORD, /* a ring buffer record was not one that the program had reserved */
 };
 
+/* Whether a change is waiting for a CPU to leave. See xdp_hurry_begin(). */
+enum xdp_hurry {
+	XDP_HURRY_NONE,
+	XDP_HURRY_ASKED, /* by the thread that waits */
+	XDP_HURRY_NOTED, /* by a run, which has set `hurry_deadline` */
+};
+
 struct xdp_reservation {
 	struct xdpmd_map *map;
 	void *data;
@@ -91,6 +98,9 @@ struct xdp_run {
 
 	/* A helper with XDP_HELPER_MAY_FAULT sets this to an enum xdp_fault to end the run. */
 	uint32_t fault;
+	/* xdp_cpu_enter() clears these two. The second says that a run has used up its time. */
+	uint8_t hurry;
+	bool out_of_time;
 	/* All runs that a fault has ended on this CPU. */
 	uint64_t fault_count;
 
@@ -98,6 +108,8 @@ struct xdp_run {
 	void *held_lock;
 	uint32_t reservation_count;
 	struct xdp_reservation reservations[XDP_RESERVATIONS_MAX];
+
+	uint64_t hurry_deadline; /* in the thread's CPU time */
 };
 
 static inline void

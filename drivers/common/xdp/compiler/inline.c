@@ -12,8 +12,8 @@
 #include "xdp/base/error.h"
 #include "xdp/compiler/inline.h"
 #include "xdp/compiler/ir/flow.h"
-#include "xdp/maps/helpers.h"
 #include "xdp/helpers/table.h"
+#include "xdp/maps/helpers.h"
 
 #define LOOP_TURNS_MAX (1 << 23)
 

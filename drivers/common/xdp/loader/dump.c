@@ -194,7 +194,8 @@ show_next_entry(void *context, const uint8_t *key, const uint8_t *value)
 {
 	struct dump *dump = context;
 
-	xdp_progress("dumping", dump->count, 0);
+	if (xdp_progress("dumping", dump->count, 0) < 0)
+		return xdp_failure();
 	fprintf(dump->out, "%s\n%s  ", dump->count++ > 0 ? "," : "", dump->indent);
 	return show_entry(dump, key, value);
 }

@@ -8,6 +8,21 @@
 
 #define PREFETCH_DISTANCE 4
 
+static uint64_t
+skip_frame(struct xdp_run *run __rte_unused, const struct xdp_code *code __rte_unused)
+{
+	return XDP_ABORTED;
+}
+
+/* It takes the program's place for the rest of a poll, so the loops need no test of their own. */
+static const struct xdp_code skipping = {.entry = skip_frame, .frags = true};
+
+static inline const struct xdp_code *
+unless_out_of_time(const struct xdp_run *run, const struct xdp_code *code)
+{
+	return unlikely(run->out_of_time) ? &skipping : code;
+}
+
 static __rte_noinline bool
 adapt(struct xdp_burst *burst, unsigned int index, const struct xdp_code *code,
       struct rte_mempool *pool)
@@ -91,22 +106,25 @@ finish(struct xdp_burst *burst, const struct xdp_code *code, uint64_t result)
 		return verdict;
 	burst->aborted++;
 	burst->bad_verdicts += verdict != XDP_ABORTED;
+	burst->skipped_frames += code == &skipping;
 	return XDP_DROP;
 }
 
 /* Runs the program on the frame that `run` holds, and returns the verdict. */
 static __rte_always_inline uint64_t
-run_frame(struct xdp_burst *burst, struct streak *streak, size_t index, const struct xdp_code *code,
-	  struct xdp_run *run)
+run_frame(struct xdp_burst *burst, struct streak *streak, size_t index,
+	  const struct xdp_code **code, struct xdp_run *run)
 {
-	uint64_t result = code->entry(run, code);
+	uint64_t result = (*code)->entry(run, *code);
 
 	if (likely(result == streak->result) ||
 	    (likely(result == XDP_REDIRECT) &&
 	     likely(run->redirect.destination == streak->destination)))
 		return result;
-	if (unlikely(!is_usual(result)))
-		result = finish(burst, code, result);
+	if (unlikely(!is_usual(result))) {
+		result = finish(burst, *code, result);
+		*code = unless_out_of_time(run, *code);
+	}
 	begin_streak(burst, streak, index, result);
 	return result;
 }
@@ -122,7 +140,7 @@ sort(struct xdp_burst *burst, const struct xdp_code *code, bool writes)
 
 	for (size_t i = 0; i < count; i++) {
 		xdp_run_begin(run, frames[i]);
-		if (run_frame(burst, &streak, i, code, run) != XDP_DROP && writes)
+		if (run_frame(burst, &streak, i, &code, run) != XDP_DROP && writes)
 			xdp_mbuf_commit(run, frames[i]);
 	}
 	end_streaks(burst);
@@ -160,7 +178,7 @@ sort_foreign(struct xdp_burst *burst, const struct xdp_code *code, struct rte_me
 			frame = frames[i];
 		}
 		xdp_run_begin(run, frame);
-		if (run_frame(burst, &streak, i, code, run) != XDP_DROP && writes)
+		if (run_frame(burst, &streak, i, &code, run) != XDP_DROP && writes)
 			xdp_mbuf_commit(run, frames[i]);
 	}
 	end_streaks(burst);
@@ -198,6 +216,7 @@ sort_foreign_writing(struct xdp_burst *burst, const struct xdp_code *code, struc
 void
 xdp_burst_run(struct xdp_burst *burst, const struct xdp_code *code)
 {
+	code = unless_out_of_time(burst->run, code);
 	burst->ran_program = true;
 	burst->written = code->report.writes_frame;
 	(burst->written ? sort_writing : sort_read_only)(burst, code);
@@ -207,6 +226,7 @@ uint64_t
 xdp_burst_run_foreign(struct xdp_burst *burst, const struct xdp_code *code,
 		      struct rte_mempool *pool, uint16_t port_id)
 {
+	code = unless_out_of_time(burst->run, code);
 	burst->ran_program = true;
 	burst->written = code->report.writes_frame;
 	return (burst->written ? sort_foreign_writing : sort_foreign_read_only)(burst, code, pool,

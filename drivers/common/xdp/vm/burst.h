@@ -26,10 +26,11 @@ struct xdp_burst {
 	bool written; /* the program may have changed frames */
 	bool mixed;   /* some frame may be chained, shared or of another pool than the others */
 
-	/* How many frames were aborted. The other two are parts of the first. */
+	/* How many frames were aborted. The other three are parts of the first. */
 	uint8_t aborted;
 	uint8_t bad_verdicts;
 	uint8_t unfit_frames;
+	uint8_t skipped_frames; /* since a run before them in this poll used up its time */
 
 	/* A frame that is in none of the last three is dropped. Nothing reads the first. */
 	union {

@@ -99,7 +99,8 @@ uint32_t
 xdp_mbuf_run_second(struct rte_mbuf **frame, const struct xdp_code *code, struct xdp_run *run,
 		    struct rte_mempool *pool)
 {
-	if (!xdp_mbuf_is_plain(*frame) && !xdp_mbuf_adapt(frame, code, pool))
+	if (unlikely(run->out_of_time) ||
+	    (!xdp_mbuf_is_plain(*frame) && !xdp_mbuf_adapt(frame, code, pool)))
 		return XDP_ABORTED;
 
 	(*frame)->ol_flags &= XDP_BUFFER_FLAGS | xdp_metadata_flag;

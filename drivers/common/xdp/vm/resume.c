@@ -14,6 +14,7 @@
 #include "xdp/vm/compiled.h"
 
 #define CPU_TIME_MAX (2 * XDP_NS_PER_SECOND)
+#define CPU_TIME_WHEN_HURRIED (XDP_NS_PER_SECOND / 50)
 #define CPU_TIME_INTERVAL (XDP_NS_PER_SECOND / 10)
 
 /* How much loops may spend between two looks at the budget and the clock. */
@@ -50,6 +51,32 @@ record_fault(const struct compiled *compiled, const struct stop *stop, struct vm
 	return XDP_ABORTED;
 }
 
+static __rte_cold uint32_t
+run_out_of_time(const struct compiled *compiled, const struct stop *stop, struct vm_state *vm,
+		struct tally *tally)
+{
+	vm->run.out_of_time = true;
+	return record_fault(compiled, stop, vm, tally);
+}
+
+/* The deadline is for all the runs of a poll together, since the change waits for them all. */
+static bool
+holds_up_change(struct xdp_run *run)
+{
+	uint8_t hurry = __atomic_load_n(&run->hurry, __ATOMIC_RELAXED);
+
+	if (likely(hurry == XDP_HURRY_NONE))
+		return false;
+
+	uint64_t now = xdp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (hurry == XDP_HURRY_ASKED) {
+		run->hurry_deadline = now + CPU_TIME_WHEN_HURRIED;
+		__atomic_store_n(&run->hurry, XDP_HURRY_NOTED, __ATOMIC_RELAXED);
+	}
+	return now > run->hurry_deadline;
+}
+
 /*
  * CPU time, so that preemption ends no run. Reading it is a system call, which only a run that
  * has gone on for long makes.
@@ -73,11 +100,12 @@ is_overdue(struct tally *tally)
 }
 
 static __rte_noinline bool
-has_run_away(const struct compiled *compiled, struct tally *tally)
+has_run_away(const struct compiled *compiled, struct xdp_run *run, struct tally *tally)
 {
 	tally->next_look = tally->spent + LOOK_INTERVAL;
 	tally->budget = RTE_MAX(tally->budget, compiled->budget);
-	return tally->spent > tally->budget || (compiled->makes_calls && is_overdue(tally));
+	return tally->spent > tally->budget || holds_up_change(run) ||
+	       (compiled->makes_calls && is_overdue(tally));
 }
 
 /* No program array is an inner map. */
@@ -143,8 +171,8 @@ run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t re
 		if (stop->kind == STOP_JUMP) {
 			tally->spent += stop->cost;
 			if (unlikely(tally->spent > tally->next_look) &&
-			    has_run_away(compiled, tally))
-				return record_fault(compiled, stop, vm, tally);
+			    has_run_away(compiled, &vm->run, tally))
+				return run_out_of_time(compiled, stop, vm, tally);
 		} else if (stop->kind == STOP_FAULT ||
 			   (stop->checks_map && !is_own_program_array(compiled, reg[2]))) {
 			return record_fault(compiled, stop, vm, tally);
@@ -161,8 +189,8 @@ run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t re
 			if (tally->faulted)
 				return XDP_ABORTED;
 		}
-		if (unlikely(stop->timed) && is_overdue(tally))
-			return record_fault(compiled, stop, vm, tally);
+		if (unlikely(stop->timed) && (holds_up_change(&vm->run) || is_overdue(tally)))
+			return run_out_of_time(compiled, stop, vm, tally);
 		result = continue_after(compiled, stop, vm);
 	}
 	return result;

@@ -6,8 +6,8 @@
 #define XDP_LOWER_LOAD_H
 
 #include "xdp/compiler/ir/insn.h"
-#include "xdp/vm/compiled.h"
 #include "xdp/compiler/ir/source.h"
+#include "xdp/vm/compiled.h"
 
 /* librte_bpf refuses every call where pointers have 32 bits. */
 #define LOAD_CAN_CALL (UINTPTR_MAX == UINT64_MAX)

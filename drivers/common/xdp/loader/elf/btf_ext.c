@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "xdp/loader/elf/parts.h"
 #include "xdp/base/error.h"
+#include "xdp/loader/elf/parts.h"
 
 struct ext_table {
 	uint32_t offset; /* from the end of the header */

@@ -398,7 +398,8 @@ read_entries(struct form *form, struct xdp_entry_list *list)
 	for (size_t i = 0; (more = xdp_json_element(&reader->json, i)) > 0; i++) {
 		if (read_entry(form, list, true) < 0)
 			return xdp_fail_in(xdp_failure(), "entry %zu", i + 1);
-		xdp_progress("reading", reader->json.next - reader->text, reader->size);
+		if (xdp_progress("reading", reader->json.next - reader->text, reader->size) < 0)
+			return xdp_failure();
 	}
 	return more;
 }

@@ -173,7 +173,8 @@ xdp_entry_list_store(struct xdp_entry_list *list, struct xdpmd_map *map, bool un
 
 		if (result < 0)
 			return result;
-		xdp_progress("storing", ++done, list->count);
+		if (xdp_progress("storing", ++done, list->count) < 0)
+			return xdp_failure();
 	}
 	return 0;
 }
