@@ -13,6 +13,15 @@ void generate_program(struct program *program, uint64_t seed, int statements, bo
 /* A short program of frame indexes, comparisons, loops and adjustments. It may be unsafe. */
 void generate_indexing(struct program *program, uint64_t seed);
 
+/* A short, safe program of loops, narrow stack cells, look-ups and spilled pointers. */
+void generate_cells(struct program *program, uint64_t seed);
+
+static inline int32_t
+generate_below(uint64_t *seed, uint32_t limit)
+{
+	return (test_random(seed) >> 32) % limit;
+}
+
 /* Any valid arithmetic instruction, or comparison, on these registers. */
 struct bpf_insn generate_arithmetic(uint64_t *seed, uint8_t dst, uint8_t src);
 struct bpf_insn generate_comparison(uint64_t *seed, uint8_t dst, uint8_t src);

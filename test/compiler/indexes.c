@@ -18,7 +18,7 @@ struct writer {
 static int32_t
 below(struct writer *writer, uint32_t limit)
 {
-	return (test_random(&writer->seed) >> 32) % limit;
+	return generate_below(&writer->seed, limit);
 }
 
 static int32_t

@@ -42,6 +42,16 @@ value_of(int map, uint32_t key)
 		(uintptr_t)world.maps[map], (uintptr_t)&key, (uintptr_t)world.run, 0, 0));
 }
 
+void
+world_create_maps(struct xdpmd_map **maps, const struct xdp_map_attr *attrs, int count)
+{
+	for (int i = 0; i < count; i++) {
+		maps[i] = xdp_map_new("map", &attrs[i]);
+		assert_non_null(maps[i]);
+		assert_ok(xdp_map_create(maps[i]));
+	}
+}
+
 int
 world_set_up(void **state __rte_unused)
 {
@@ -59,11 +69,7 @@ world_set_up(void **state __rte_unused)
 	assert_ok(xdp_cpu_init());
 	world.run = xdp_cpu_enter();
 	xdp_cpu_leave(world.run);
-	for (int i = 0; i < MAP_COUNT; i++) {
-		world.maps[i] = xdp_map_new("map", &attrs[i]);
-		assert_non_null(world.maps[i]);
-		assert_ok(xdp_map_create(world.maps[i]));
-	}
+	world_create_maps(world.maps, attrs, MAP_COUNT);
 	for (int i = 0; i < VALUE_SIZE; i++)
 		counting[i] = i;
 	assert_ok(xdpmd_map_update(world.maps[MAP_CONSTANTS], &key, counting, BPF_ANY));
@@ -177,10 +183,10 @@ world_observe(struct outcome *outcome)
 		memcpy(outcome->values[i], world.values[i], VALUE_SIZE);
 }
 
-struct xdp_code *
-compile_insns(const struct bpf_insn *insns, size_t count, enum engine engine)
+struct xdp_source
+source_of(const struct bpf_insn *insns, size_t count, enum engine engine)
 {
-	return xdp_compile(&(struct xdp_source){
+	return (struct xdp_source){
 		.name = "test",
 		.insns = insns,
 		.insn_count = count,
@@ -189,7 +195,15 @@ compile_insns(const struct bpf_insn *insns, size_t count, enum engine engine)
 		.interpret = engine == ENGINE_INTERPRETER,
 		.cut_paths = engine == ENGINE_CUT_PATHS,
 		.far_jumps = engine == ENGINE_FAR_JUMPS,
-	});
+	};
+}
+
+struct xdp_code *
+compile_insns(const struct bpf_insn *insns, size_t count, enum engine engine)
+{
+	struct xdp_source source = source_of(insns, count, engine);
+
+	return xdp_compile(&source);
 }
 
 void

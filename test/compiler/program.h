@@ -9,6 +9,7 @@
 #include "xdp/base/code.h"
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/insn.h"
+#include "xdp/compiler/ir/source.h"
 
 /* clang-format off */
 #define RAW(code, dst, src, off, imm) {(code), (dst), (src), (off), (imm)}
@@ -25,6 +26,7 @@
 #define IF(op, dst, src, skip)        RAW(BPF_JMP | (op) | BPF_X, dst, src, skip, 0)
 #define IF_IMM(op, dst, imm, skip)    RAW(BPF_JMP | (op), dst, 0, skip, imm)
 #define GOTO(skip)                    RAW(OP_JUMP, 0, 0, skip, 0)
+#define MAY_GOTO(skip)                RAW(BPF_JMP | BPF_JCOND, 0, 0, skip, 0)
 #define HELPER(name)                  RAW(OP_CALL, 0, 0, 0, BPF_FUNC_##name)
 #define CALL(skip)                    RAW(OP_CALL, 0, BPF_PSEUDO_CALL, 0, skip)
 #define EXIT                          RAW(OP_EXIT, 0, 0, 0, 0)
@@ -86,6 +88,8 @@ struct world {
 
 extern struct world world;
 
+void world_create_maps(struct xdpmd_map **maps, const struct xdp_map_attr *attrs, int count);
+
 /* For cmocka's groups. */
 int world_set_up(void **state);
 int world_tear_down(void **state);
@@ -114,6 +118,7 @@ enum engine {
 	ENGINE_COUNT
 };
 
+struct xdp_source source_of(const struct bpf_insn *insns, size_t count, enum engine engine);
 struct xdp_code *compile_insns(const struct bpf_insn *insns, size_t count, enum engine engine);
 
 void run_code(const struct xdp_code *code, uint64_t seed, struct outcome *outcome);

@@ -5,10 +5,8 @@
 #ifndef TEST_REFERENCE_H
 #define TEST_REFERENCE_H
 
+#include "compiler/meaning.h"
 #include "compiler/program.h"
-
-uint64_t reference_arithmetic(const struct bpf_insn *insn, uint64_t dst, uint64_t src);
-bool reference_comparison(uint8_t code, uint64_t dst, uint64_t src);
 
 /* For a program that compiles. Returns false if it does not end soon, or proves nothing. */
 bool reference_run(const struct program *program, uint64_t seed, struct outcome *outcome);

@@ -74,7 +74,14 @@ static const struct safe programs[] = {
 	 PROGRAM(VARIABLE(R3, MAP_GLOBALS, 0), STACK(R2, -16), OPAQUE(R4, 8), ALU_IMM(BPF_AND, R4, 8),
 		 ALU(BPF_ADD, R2, R4), STORE(BPF_DW, R2, 0, R3), LOAD(BPF_DW, R3, R2, 0),
 		 PUT(BPF_B, R3, 0, 1))},
-	{"a loop that may_goto ends", 0, PROGRAM(RAW(BPF_JMP | BPF_JCOND, 0, 0, 1, 0), GOTO(-2))},
+	{"a function whose may_goto counts anew in each call", 0,
+	 INSNS(SET(R6, 0), CALL(7), OR_RETURN(BPF_JEQ, R0, 1 << 22), ADD(R6, 1),
+	       IF_IMM(BPF_JLT, R6, 3, -6), RETURN(XDP_PASS), SET(R0, 0), MAY_GOTO(2), ADD(R0, 1),
+	       IF_IMM(BPF_JLT, R0, 1 << 22, -3), EXIT)},
+	{"a function whose may_goto leaves its caller's alone", 0,
+	 INSNS(CALL(5), MAY_GOTO(2), RETURN(XDP_PASS), RETURN(XDP_DROP), MAY_GOTO(1), GOTO(-2),
+	       RETURN(0))},
+	{"a loop that may_goto ends", 0, PROGRAM(MAY_GOTO(1), GOTO(-2))},
 };
 /* clang-format on */
 

@@ -6,10 +6,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "compiler/audit.h"
 #include "compiler/generator.h"
 #include "compiler/reference.h"
 #include "compiler/tests.h"
 #include "support/kernel.h"
+#include "xdp/base/clock.h"
+#include "xdp/compiler/compile.h"
 #include "xdp/vm/execute.h"
 
 #include <unistd.h>
@@ -19,11 +22,17 @@
 static struct program program;
 
 static uint64_t
+setting(const char *name, uint64_t fallback)
+{
+	const char *text = getenv(name);
+
+	return text != NULL ? strtoull(text, NULL, 10) : fallback;
+}
+
+static uint64_t
 scaled(uint64_t count)
 {
-	const char *rounds = getenv("XDPMD_ROUNDS");
-
-	return rounds != NULL ? count * strtoull(rounds, NULL, 10) : count;
+	return count * setting("XDPMD_ROUNDS", 1);
 }
 
 static void
@@ -46,13 +55,10 @@ compile_or_fail(uint64_t seed, int engine)
 	return code;
 }
 
+/* For a program that is safe. Gives up the code. */
 static void
-compare_with_reference(uint64_t seed, int statements, int engine)
+expect_reference(struct xdp_code *code, uint64_t seed, int engine)
 {
-	generate_program(&program, seed, statements, false);
-
-	struct xdp_code *code = compile_or_fail(seed, engine);
-
 	for (int frame = 0; frame < FRAMES; frame++) {
 		struct outcome expected;
 		struct outcome got;
@@ -67,6 +73,13 @@ compare_with_reference(uint64_t seed, int statements, int engine)
 			fail_with_program(seed, engine, "the outcome differs from the reference's");
 	}
 	xdp_code_put(code);
+}
+
+static void
+compare_with_reference(uint64_t seed, int statements, int engine)
+{
+	generate_program(&program, seed, statements, false);
+	expect_reference(compile_or_fail(seed, engine), seed, engine);
 }
 
 static void
@@ -158,13 +171,26 @@ mutate(uint64_t *seed)
 }
 
 static void
-generate_mutant(struct program *mutant, uint64_t seed)
+mutate_a_little(uint64_t seed)
 {
 	uint64_t mutations = seed * 2 + 1;
 
-	generate_program(mutant, seed, 12, false);
 	for (uint64_t count = 1 + seed % 3; count > 0; count--)
 		mutate(&mutations);
+}
+
+static void
+generate_mutant(struct program *mutant, uint64_t seed)
+{
+	generate_program(mutant, seed, 12, false);
+	mutate_a_little(seed);
+}
+
+static void
+generate_mutant_cells(struct program *mutant, uint64_t seed)
+{
+	generate_cells(mutant, seed);
+	mutate_a_little(seed);
 }
 
 /*
@@ -222,6 +248,83 @@ no_index_leaves_the_frame(void **state __rte_unused)
 	hold_to_own_memory(generate_indexing, scaled(3000));
 }
 
+static void
+generate_short(struct program *safe, uint64_t seed)
+{
+	generate_program(safe, seed, 5 + seed % 16, false);
+}
+
+/* Returns whether the program was accepted. */
+static bool
+audit_runs(uint64_t seed, int engine)
+{
+	struct xdp_code *code = audit_compile(source_of(program.insns, program.count, engine),
+					      audit_patience(seed));
+
+	for (int frame = 0; frame < FRAMES && code != NULL; frame++) {
+		struct outcome outcome;
+
+		run_code(code, seed + frame, &outcome);
+
+		const char *finding = audit_finding();
+
+		if (finding != NULL)
+			fail_with_program(seed, engine, finding);
+	}
+	xdp_code_put(code);
+	return code != NULL;
+}
+
+/* The seed chooses the generator too, so that it alone repeats a failure. */
+static bool
+audit_program(uint64_t seed)
+{
+	static const struct {
+		void (*generate)(struct program *, uint64_t);
+		bool is_safe;
+	} kinds[] = {{generate_cells, true}, {generate_indexing},    {generate_cells, true},
+		     {generate_mutant},	     {generate_cells, true}, {generate_mutant_cells},
+		     {generate_short, true}};
+	int engine = seed % 4 == 0 ? ENGINE_INTERPRETER : ENGINE_JIT;
+
+	kinds[seed % RTE_DIM(kinds)].generate(&program, seed);
+
+	bool accepted = audit_runs(seed, engine);
+
+	if (!kinds[seed % RTE_DIM(kinds)].is_safe)
+		return accepted;
+
+	/* The audit's calls change how registers are used, so the plain code runs too. */
+	struct xdp_source source = source_of(program.insns, program.count, engine);
+
+	source.audit = &(struct audit){audit_patience(seed)};
+
+	struct xdp_code *code = accepted ? xdp_compile(&source) : NULL;
+
+	if (code == NULL)
+		fail_with_program(seed, engine, xdpmd_last_error());
+	expect_reference(code, seed, engine);
+	return true;
+}
+
+/* It starts at the seed XDPMD_SEED, and goes on for at least XDPMD_SECONDS. */
+static void
+the_verifier_believes_nothing_false(void **state __rte_unused)
+{
+	uint64_t first = setting("XDPMD_SEED", 1);
+	uint64_t end =
+		xdp_clock_ns(CLOCK_MONOTONIC) + setting("XDPMD_SECONDS", 0) * XDP_NS_PER_SECOND;
+	uint64_t count = 0;
+	uint64_t accepted = 0;
+
+	while (count < scaled(1000) || xdp_clock_ns(CLOCK_MONOTONIC) < end)
+		accepted += audit_program(first + count++);
+	print_message("%" PRIu64 " programs from seed %" PRIu64 "; %" PRIu64
+		      " were accepted, and ran under audit\n",
+		      count, first, accepted);
+	assert_true(accepted > count / 2);
+}
+
 int
 test_random_programs(void)
 {
@@ -230,6 +333,7 @@ test_random_programs(void)
 		cmocka_unit_test(programs_of_several_fragments_agree_with_the_reference),
 		cmocka_unit_test(no_mutant_touches_foreign_memory),
 		cmocka_unit_test(no_index_leaves_the_frame),
+		cmocka_unit_test(the_verifier_believes_nothing_false),
 		cmocka_unit_test(random_programs_agree_with_the_kernel),
 	};
 

@@ -206,6 +206,34 @@ an_unwritten_stack_reads_as_zeros(void **state __rte_unused)
 	xdp_code_put(code);
 }
 
+/* The key's cell is the last of a delay line, so it changes only once the loop has no bounds. */
+static void
+a_widened_key_keeps_its_check(void **state __rte_unused)
+{
+	static struct program program;
+	const int words = 70;
+	struct outcome outcome;
+
+	EMIT(&program, SET(R6, 0));
+	for (int word = 1; word <= words; word++)
+		EMIT(&program, PUT(BPF_W, R10, -4 * word, 0));
+	EMIT(&program, IF_IMM(BPF_JGE, R6, 100, 2 * words + 1));
+	for (int word = words; word > 1; word--)
+		EMIT(&program, LOAD(BPF_W, R1, R10, -4 * (word - 1)),
+		     STORE(BPF_W, R10, -4 * word, R1));
+	EMIT(&program, PUT(BPF_W, R10, -4, VALUE_KEYS), ADD(R6, 1), GOTO(-2 * words - 2),
+	     LOAD(BPF_W, R1, R10, -4 * words), SET64(R2, (UINT64_C(1) << 32) + 1),
+	     IF(BPF_JLE, R1, R2, 2), RETURN(XDP_TX), STACK(R2, -4 * words), MAP(R1, MAP_ARRAY),
+	     HELPER(map_lookup_elem), OR_RETURN(BPF_JEQ, R0, 0), RETURN(XDP_PASS));
+
+	struct xdp_code *code = compile_insns(program.insns, program.count, ENGINE_JIT);
+
+	assert_non_null(code);
+	run_code(code, 1, &outcome);
+	assert_int_equal(outcome.verdict, XDP_PASS);
+	xdp_code_put(code);
+}
+
 static void
 messages_quote_the_source(void **state __rte_unused)
 {
@@ -234,6 +262,7 @@ test_unsafe(void)
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(unsafe_programs_do_no_harm),
 		cmocka_unit_test(an_unwritten_stack_reads_as_zeros),
+		cmocka_unit_test(a_widened_key_keeps_its_check),
 		cmocka_unit_test(messages_quote_the_source),
 	};
 

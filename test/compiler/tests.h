@@ -7,6 +7,7 @@
 
 int test_defects(void);
 int test_loading(void);
+int test_map_rules(void);
 int test_numbers(void);
 int test_proofs(void);
 int test_random_programs(void);

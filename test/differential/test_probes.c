@@ -123,6 +123,7 @@ test_probes(void)
 		{"tail_calls", probe_plain, .initial_state = "tail_calls"},
 		{"object", probe_plain, .initial_state = "object"},
 		{"maps", probe_plain, .initial_state = "maps"},
+		{"pointers", probe_plain, .initial_state = "pointers"},
 		{"frame", probe_plain, .initial_state = "frame"},
 		{"services", probe_plain, .initial_state = "services"},
 		cmocka_unit_test(events),

@@ -3,7 +3,8 @@
 /*
  * Instructions for the verifier and the lowering. What they accept runs twice, as JIT code and
  * interpreted, with different bytes around the frame. Those bytes must stay as they are, and both
- * runs must end alike, which they would not if the program could read them.
+ * runs must end alike, which they would not if the program could read them. Before those, it runs
+ * under audit, with little patience for its loops.
  */
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 
 #include <rte_mbuf.h>
 
+#include "compiler/audit.h"
 #include "fuzz.h"
 #include "instructions.h"
 #include "xdp/base/cpu.h"
@@ -131,6 +133,22 @@ compare_with_interpreter(struct xdp_source *source, const struct world *expected
 	xdp_code_put(code);
 }
 
+static void
+audit_run(const struct xdp_source *source, size_t size)
+{
+	struct xdp_code *code = audit_compile(*source, audit_patience(size));
+	struct world world;
+
+	if (code != NULL)
+		run_among(0x3c, code, &world);
+
+	const char *finding = audit_finding();
+
+	if (finding != NULL)
+		fuzz_fail(finding, __FILE__, __LINE__);
+	xdp_code_put(code);
+}
+
 void
 fuzz_code(const uint8_t *data, size_t size)
 {
@@ -154,6 +172,7 @@ fuzz_code(const uint8_t *data, size_t size)
 		REQUIRE(strstr(xdpmd_last_error(), "librte_bpf") == NULL);
 		return;
 	}
+	audit_run(&source, size);
 	run_among(0xa5, code, &world);
 	if (world.faults == 0 && is_repeatable(code))
 		compare_with_interpreter(&source, &world);

@@ -163,8 +163,51 @@ enum step_kind {
 	STEP_CONSTANT,
 	STEP_EXIT,
 	STEP_RAW,
+	/* Idioms that mutation would seldom put together. */
+	STEP_CELL_MOVE,
+	STEP_CELL_BOUND,
+	STEP_CELL_LOOP,
+	STEP_SLOT,
 	STEP_KINDS,
 };
+
+/* Eight cells of the step's size. The first holds the key of a look-up. */
+static int16_t
+cell_offset(uint8_t cell)
+{
+	return -8 * (1 + cell % 8);
+}
+
+/* Those that branch end in a jump, whose offset link_step() sets. */
+static void
+emit_cell_step(const struct step *step, enum step_kind kind, uint8_t dst)
+{
+	uint8_t size = (step->variant & 3) << 3;
+
+	emit(BPF_LDX | BPF_MEM | size, BPF_REG_3, BPF_REG_10, cell_offset(step->src), 0);
+	if (kind == STEP_CELL_MOVE) {
+		emit(BPF_STX | BPF_MEM | size, BPF_REG_10, BPF_REG_3, cell_offset(step->dst), 0);
+		if (step->variant & 4)
+			emit(BPF_ST | BPF_MEM | size, BPF_REG_10, 0, cell_offset(step->src),
+			     step->imm);
+	} else if (kind == STEP_CELL_BOUND) {
+		emit_wide(BPF_REG_4, 0, step->imm, step->dst % 4 - 1);
+		emit((step->variant & 4 ? BPF_JSGT : BPF_JGT) | BPF_JMP | BPF_X, BPF_REG_3,
+		     BPF_REG_4, 0, 0);
+	} else if (kind == STEP_CELL_LOOP) {
+		emit(BPF_ALU64 | BPF_ADD, BPF_REG_3, 0, 0, 1);
+		emit(BPF_STX | BPF_MEM | size, BPF_REG_10, BPF_REG_3, cell_offset(step->src), 0);
+		emit(BPF_JMP | BPF_JLT, BPF_REG_3, 0, 0, step->imm & 15);
+	} else {
+		/* The cell chooses among four words, which may hold pointers. */
+		emit(BPF_ALU64 | BPF_AND, BPF_REG_3, 0, 0, 24);
+		emit(BPF_ALU64 | BPF_ADD | BPF_X, BPF_REG_3, BPF_REG_10, 0, 0);
+		if (step->variant & 4)
+			emit(BPF_STX | BPF_MEM | BPF_DW, BPF_REG_3, dst, -64, 0);
+		else
+			emit(BPF_LDX | BPF_MEM | BPF_DW, dst, BPF_REG_3, -64, 0);
+	}
+}
 
 static void
 emit_other(const struct step *step, enum step_kind kind, uint8_t dst)
@@ -210,6 +253,8 @@ emit_step(const struct step *step)
 		emit_jump(step, dst, src);
 	else if (kind >= STEP_HELPER && kind < STEP_LOOKUP)
 		emit_helper_call(step);
+	else if (kind >= STEP_CELL_MOVE)
+		emit_cell_step(step, kind, dst);
 	else
 		emit_other(step, kind, dst);
 }
@@ -232,13 +277,14 @@ link_step(const struct step *step, struct bpf_insn *const *starts, int index, in
 {
 	enum step_kind kind = step->kind % STEP_KINDS;
 	int distance = step->offset < -120 ? -128 - step->offset : 1 + (step->offset & 15);
-	int target = RTE_MIN(RTE_MAX(index + distance, 0), count);
-	int offset = starts[target] - starts[index] - 1;
+	int target =
+		RTE_MIN(RTE_MAX(index + (kind == STEP_CELL_LOOP ? -distance : distance), 0), count);
 
-	if (kind >= STEP_JUMP && kind < STEP_FUNCTION)
-		starts[index]->off = offset;
+	if ((kind >= STEP_JUMP && kind < STEP_FUNCTION) || kind == STEP_CELL_BOUND ||
+	    kind == STEP_CELL_LOOP)
+		starts[index + 1][-1].off = starts[target] - starts[index + 1];
 	else if (kind == STEP_FUNCTION || kind == STEP_CALLBACK)
-		starts[index]->imm = offset;
+		starts[index]->imm = starts[target] - starts[index] - 1;
 }
 
 uint32_t

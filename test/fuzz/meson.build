@@ -3,14 +3,16 @@
 custom_target(input: 'subject.bpf.c', output: 'subject.bpf.o', depend_files: '../bpf/common.h',
         command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
 
-fuzz_sources = files('code.c', 'control.c', 'devargs.c', 'fuzz.c', 'instructions.c',
-        'maps_file.c', 'object.c')
+fuzz_sources = audit_sources + files('code.c', 'control.c', 'devargs.c', 'fuzz.c',
+        'instructions.c', 'maps_file.c', 'object.c')
 
 # test/suites/fuzz.sh builds with clang, and instruments everything.
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')
     executable('fuzz', fuzz_sources, 'libfuzzer.c', dependencies: xdpmd_drivers,
-            link_args: '-fsanitize=fuzzer')
+            include_directories: test_includes, link_args: '-fsanitize=fuzzer')
 endif
 
-test('fuzz cases', executable('replay', fuzz_sources, 'replay.c', dependencies: xdpmd_drivers),
+test('fuzz cases',
+        executable('replay', fuzz_sources, 'replay.c', dependencies: xdpmd_drivers,
+                include_directories: test_includes),
         args: meson.current_source_dir() / 'cases', env: test_env, suite: 'runtime', timeout: 120)

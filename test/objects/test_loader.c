@@ -102,7 +102,15 @@ test_names_what_cannot_be_resolved(void **state __rte_unused)
 	static const char *const refusals[][2] = {
 		{"absent_field", "xdp_md___shuffled.absent through CO-RE"},
 		{"strong_option", "kernel option CONFIG_STRONG"},
-		{"unguarded_kfunc", "absent_kfunc"},
+		{"unguarded_kfunc", "absent_kfunc, which xdpmd does not know as a kernel function"},
+		{"undefined_function", "forgotten_function, which the object does not define"},
+		{"undefined_variable", "forgotten_variable, which the object does not define"},
+		{"foreign_helper", "bpf_skb_pull_data, which XDP programs may not call in Linux"},
+		{"foreign_kfunc", "bpf_dynptr_from_skb, which XDP programs may not call in Linux"},
+		{"kernel_helper", "bpf_get_current_pid_tgid, which needs the kernel itself"},
+		{"kernel_kfunc", "bpf_ct_release, which needs the kernel itself"},
+		{"unbuilt_helper", "bpf_user_ringbuf_drain, which Linux offers and xdpmd has not"},
+		{"unbuilt_kfunc", "bpf_wq_start, which Linux offers and xdpmd has not"},
 		{"kernel_variable", "the kernel's symbol jiffies"},
 	};
 	struct xdpmd_object *object = open_object("relocations");

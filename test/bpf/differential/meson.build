@@ -3,8 +3,8 @@
 # Each is [source, output, further arguments].
 variants = [['legacy', 'legacy', ['-g0']], ['legacy', 'legacy.twin', ['-DTWIN']],
         ['routes', 'routes', []]]
-foreach name : ['control', 'events', 'frame', 'instructions', 'maps', 'object', 'services',
-        'tail_calls']
+foreach name : ['control', 'events', 'frame', 'instructions', 'maps', 'object', 'pointers',
+        'services', 'tail_calls']
     foreach cpu : ['v1', 'v2', 'v3', 'v4']
         variants += [[name, name + '.' + cpu, ['-mcpu=' + cpu]]]
     endforeach

@@ -49,6 +49,11 @@ extern int bpf_xdp_metadata_rx_hash(const struct xdp_md *ctx, __u32 *hash,
 				    __u32 *type) __ksym __weak;
 extern int absent_kfunc(void) __ksym __weak;
 extern const int jiffies __ksym;
+extern void bpf_ct_release(void *entry) __ksym;
+extern int bpf_dynptr_from_skb(void *skb, __u64 flags, void *dynptr) __ksym;
+extern int bpf_wq_start(void *work, unsigned int flags) __ksym;
+extern int forgotten_function(void);
+extern int forgotten_variable;
 
 static __always_inline struct iphdr___partial *
 ip_header(struct xdp_md *ctx)
@@ -87,3 +92,11 @@ RETURNS("xdp", present_kfunc, bpf_xdp_metadata_rx_hash != NULL ? 81 : 80)
 RETURNS("xdp", guarded_kfunc, absent_kfunc != NULL ? absent_kfunc() : 90)
 RETURNS("xdp", unguarded_kfunc, absent_kfunc())
 RETURNS("xdp", kernel_variable, jiffies)
+RETURNS("xdp", undefined_function, forgotten_function())
+RETURNS("xdp", undefined_variable, forgotten_variable)
+RETURNS("xdp", foreign_helper, bpf_skb_pull_data((void *)ctx, 0))
+RETURNS("xdp", foreign_kfunc, bpf_dynptr_from_skb(ctx, 0, NULL))
+RETURNS("xdp", kernel_helper, bpf_get_current_pid_tgid())
+RETURNS("xdp", kernel_kfunc, (bpf_ct_release(NULL), 0))
+RETURNS("xdp", unbuilt_helper, bpf_user_ringbuf_drain(NULL, NULL, NULL, 0))
+RETURNS("xdp", unbuilt_kfunc, bpf_wq_start(NULL, 0))

@@ -20,6 +20,7 @@
 struct mark {
 	uint32_t function_end; /* where a function starts, else 0 */
 	registers_t function_defines;
+	bool function_has_may_goto;
 	bool is_jump_target;
 	bool is_second_half;   /* of a wide load */
 	bool is_passed_around; /* a function whose address does not go straight to a helper */
@@ -155,6 +156,7 @@ survey_function(struct inliner *inliner, uint32_t start)
 		int64_t target = destination(&inliner->source->insns[pc], pc);
 
 		marks[start].function_defines |= insn_defines(&insn);
+		marks[start].function_has_may_goto |= insn.code == OP_MAY_GOTO;
 		if (!insn_has_target(&insn))
 			continue;
 		if (target < start || target >= end || marks[target].is_second_half)
@@ -277,7 +279,7 @@ add_helper_call(struct inliner *inliner, const struct xdp_helper *helper)
 	struct insn call = insn_call((uintptr_t)helper, 0);
 
 	if (helper->call == NULL) {
-		add_refusal(inliner, REFUSAL_KERNEL_FUNCTION, (uintptr_t)helper->name);
+		add_refusal(inliner, REFUSAL_HELPER, (uintptr_t)helper->name);
 		return;
 	}
 	inliner->unit->counts_loops |= (helper->flags & XDP_HELPER_COUNTS_LOOP) != 0;
@@ -558,6 +560,10 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 	int result = 0;
 
 	enter(inliner, start);
+	if (inliner->marks[start].function_has_may_goto) {
+		unit->counts_loops = true;
+		add(inliner, (struct insn){.code = OP_START_TURNS});
+	}
 	for (uint32_t pc = start; pc < end && result == 0; pc++) {
 		const struct bpf_insn *raw = &inliner->source->insns[pc];
 		struct insn insn = widen(raw);
@@ -569,7 +575,6 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 					UNIT_INSNS_MAX);
 		inliner->pc = pc;
 		insns_place(&unit->insns, labels + pc - start);
-		unit->counts_loops |= insn.code == OP_MAY_GOTO;
 		if (insn_has_target(&insn))
 			insn.target = labels + destination(raw, pc) - start;
 		if (writes_r10(&insn)) {

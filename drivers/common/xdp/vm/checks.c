@@ -6,6 +6,7 @@
 
 #include "xdp/maps/map.h"
 #include "xdp/vm/compiled.h"
+#include "xdp/vm/map_fields.h"
 #include "xdp/vm/rules.h"
 
 static bool
@@ -15,21 +16,22 @@ lies_within(uint64_t address, uint32_t size, uint64_t start, uint64_t length)
 }
 
 static bool
-is_in_map(const struct xdpmd_map *map, uint64_t address, uint32_t size, bool write)
+is_in_map(const struct xdpmd_map *map, uint64_t address, uint32_t size, uint8_t rights)
 {
 	if (map->inner == NULL)
-		return (!write || xdp_map_values_writable(map)) && xdp_map_owns(map, address, size);
+		return (rights & ~xdp_map_rights(map)) == 0 && xdp_map_owns(map, address, size);
 
 	uint32_t cursor = 0;
 
 	for (const struct xdpmd_map *inner; (inner = xdp_map_next_inner(map, &cursor)) != NULL;)
-		if (is_in_map(inner, address, size, write))
+		if (is_in_map(inner, address, size, rights))
 			return true;
 	return false;
 }
 
 static bool
-owns_memory(const struct vm_state *vm, uint8_t regions, uint64_t address, uint32_t size, bool write)
+owns_memory(const struct vm_state *vm, uint8_t regions, uint64_t address, uint32_t size,
+	    uint8_t rights)
 {
 	const struct xdp_run *run = &vm->run;
 	const struct xdp_code *code = xdp_pointer(vm->code);
@@ -47,7 +49,7 @@ owns_memory(const struct vm_state *vm, uint8_t regions, uint64_t address, uint32
 				run->reservations[i].size))
 			return true;
 	for (uint32_t i = 0; (regions & REGION_VALUE) && i < code->map_count; i++)
-		if (is_in_map(code->maps[i], address, size, write))
+		if (is_in_map(code->maps[i], address, size, rights))
 			return true;
 	return false;
 }
@@ -57,7 +59,8 @@ xdp_run_owns(const struct xdp_run *run, uint64_t address, uint32_t size, bool wr
 {
 	uint8_t regions = REGION_PACKET | REGION_VALUE | REGION_RECORD | (write ? 0 : REGION_STACK);
 
-	return owns_memory((const struct vm_state *)run, regions, address, size, write);
+	return owns_memory((const struct vm_state *)run, regions, address, size,
+			   write ? RIGHT_WRITE : RIGHT_READ);
 }
 
 /* By halving, since each question may search all maps. */
@@ -75,21 +78,28 @@ xdp_run_readable(const struct xdp_run *run, uint64_t address, uint32_t limit)
 	return owned;
 }
 
-bool
-xdp_code_owns_map(const struct xdp_code *code, uint64_t address)
+/* The map of this code that starts less than `span` bytes below the address, or NULL. */
+static const struct xdpmd_map *
+find_map(const struct xdp_code *code, uint64_t address, uint32_t span)
 {
 	for (uint32_t i = 0; i < code->map_count; i++) {
 		const struct xdpmd_map *map = code->maps[i];
 		const struct xdpmd_map *inner;
 		uint32_t cursor = 0;
 
-		if ((uintptr_t)map == address)
-			return true;
+		if (address - (uintptr_t)map < span)
+			return map;
 		while (map->inner != NULL && (inner = xdp_map_next_inner(map, &cursor)) != NULL)
-			if ((uintptr_t)inner == address)
-				return true;
+			if (address - (uintptr_t)inner < span)
+				return inner;
 	}
-	return false;
+	return NULL;
+}
+
+bool
+xdp_code_owns_map(const struct xdp_code *code, uint64_t address)
+{
+	return find_map(code, address, 1) != NULL;
 }
 
 static uint64_t
@@ -132,6 +142,25 @@ read_memory(const void *address, uint32_t size)
 	return value;
 }
 
+static uint64_t
+read_any_map(struct vm_state *vm, uint64_t address, uint32_t size)
+{
+	const struct xdpmd_map *map =
+		find_map(xdp_pointer(vm->code), address, sizeof(struct map_fields));
+	uint64_t offset = address - (uintptr_t)map;
+
+	return map != NULL && map_fields_hold(offset, size) ? map_fields_read(map, offset, size)
+							    : fail_check(vm);
+}
+
+XDP_HELPER(xdp_map_field)
+{
+	const struct vm_state *vm = xdp_pointer(r1);
+
+	return map_fields_read(xdp_pointer(vm->operands[0]), r2 >> 8,
+			       insn_access_size((uint8_t)r2));
+}
+
 XDP_HELPER(xdp_checked_access)
 {
 	struct vm_state *vm = xdp_pointer(r1);
@@ -150,8 +179,9 @@ XDP_HELPER(xdp_checked_access)
 
 		return read_memory((char *)vm + field, vm_field_is_address(field) ? 8 : 4);
 	}
-	if (!owns_memory(vm, regions, address, size, !load))
-		return fail_check(vm);
+	if (!owns_memory(vm, regions, address, size, insn_rights(opcode)))
+		return load && (regions & REGION_MAP) ? read_any_map(vm, address, size)
+						      : fail_check(vm);
 	if (load)
 		return read_memory(xdp_pointer(address), size);
 	if (BPF_MODE(opcode) != BPF_ATOMIC) {
@@ -187,7 +217,7 @@ XDP_HELPER(xdp_checked_call)
 								      : xdp_arg_size(arg, map);
 
 			if (size > 0 &&
-			    !owns_memory(vm, regions, args[i], size, xdp_arg_is_written(arg)))
+			    !owns_memory(vm, regions, args[i], size, xdp_arg_rights(arg)))
 				return fail_check(vm);
 		}
 	}

@@ -26,6 +26,9 @@ xdp_helper_fn xdp_checked_access;
  */
 xdp_helper_fn xdp_checked_call;
 
+/* (vm, opcode | offset << 8), for a load that is proven; operand: the map */
+xdp_helper_fn xdp_map_field;
+
 /* (vm, opcode); operands: the dividend and the divisor */
 xdp_helper_fn xdp_signed_division;
 

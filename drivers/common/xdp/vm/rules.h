@@ -7,12 +7,35 @@
 
 #include "xdp/base/helper.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/state.h"
 
 /* In bytes, for loads and stores. */
 static inline uint32_t
 insn_access_size(uint16_t code)
 {
 	return BPF_SIZE(code) == BPF_DW ? 8 : 4 >> (BPF_SIZE(code) >> 3);
+}
+
+/* What an access needs of its memory. */
+enum right {
+	RIGHT_READ = 1 << 0,
+	RIGHT_WRITE = 1 << 1,
+};
+
+static inline uint8_t
+insn_rights(uint16_t code)
+{
+	if (BPF_CLASS(code) == BPF_LDX)
+		return RIGHT_READ;
+	return BPF_MODE(code) == BPF_ATOMIC ? RIGHT_READ | RIGHT_WRITE : RIGHT_WRITE;
+}
+
+/* What programs may do with its values. */
+static inline uint8_t
+xdp_map_rights(const struct xdpmd_map *map)
+{
+	return (map->attr.flags & BPF_F_WRONLY_PROG ? 0 : RIGHT_READ) |
+	       (xdp_map_values_writable(map) ? RIGHT_WRITE : 0);
 }
 
 /* BPF defines a result for a divisor of 0, and for the one quotient that overflows. */
@@ -36,6 +59,12 @@ xdp_arg_is_written(const struct xdp_arg *arg)
 {
 	return arg->kind == XDP_ARG_OUT || arg->kind == XDP_ARG_OUT_OR_NULL ||
 	       arg->kind == XDP_ARG_KEY_OUT || arg->kind == XDP_ARG_VALUE_OUT;
+}
+
+static inline uint8_t
+xdp_arg_rights(const struct xdp_arg *arg)
+{
+	return xdp_arg_is_written(arg) ? RIGHT_WRITE : RIGHT_READ;
 }
 
 static inline bool
@@ -84,6 +113,8 @@ xdp_helper_rejects_map(const struct xdp_helper *helper, const struct xdpmd_map *
 	if ((helper->flags & XDP_HELPER_WRITES_MAP) &&
 	    (map->frozen || (map->attr.flags & BPF_F_RDONLY_PROG)))
 		return "changes a read-only map";
+	if (helper->args[1].kind == XDP_ARG_KEY_OUT && map->attr.key_size > STACK_SIZE)
+		return "walks a map whose keys are larger than a stack";
 	return NULL;
 }
 

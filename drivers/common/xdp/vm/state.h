@@ -44,7 +44,7 @@ struct vm_state {
 	/* Further arguments for the functions of checks.h, which also need the running code. */
 	uint64_t operands[3];
 	uint64_t code;
-	uint64_t may_goto_left;
+	uint64_t may_goto_left[CALL_DEPTH_MAX];
 	/* What look-ups returned, where an access is checked against it. */
 	uint64_t bases[VM_BASES_MAX];
 	uint64_t stack[HIDDEN_OFFSET(CALL_DEPTH_MAX, 0) / 8];
@@ -60,6 +60,7 @@ enum region {
 	REGION_PACKET = 1 << 2,
 	REGION_VALUE = 1 << 3,
 	REGION_RECORD = 1 << 4,
+	REGION_MAP = 1 << 5, /* a map itself, whose fields only a load can reach */
 };
 
 /* Where a field of struct xdp_md lies in the state. The three addresses take 8 bytes there. */

@@ -56,7 +56,8 @@ enum opcode {
 	OP_SAVE,	    /* hidden stack slot `off` = src; `imm` pairs it with its OP_RESTOREs */
 	OP_RESTORE,	    /* dst = hidden stack slot `off` */
 	OP_LEAVE,	    /* the function at `depth` has returned */
-	OP_MAY_GOTO,	    /* branches once it has been passed often enough */
+	OP_MAY_GOTO,	    /* branches once this call has passed such often enough */
+	OP_START_TURNS,	    /* a call of a function that has an OP_MAY_GOTO begins */
 	OP_FINAL_TAIL_CALL, /* if it succeeds, its verdict ends the run */
 	OP_NESTED_TAIL_CALL, /* if it succeeds, it branches with its verdict in r0 */
 	OP_REFUSE,	     /* `off` is an enum refusal */
@@ -69,7 +70,8 @@ enum opcode {
 
 enum refusal {
 	REFUSAL_REASON,		 /* `imm` is the text */
-	REFUSAL_KERNEL_FUNCTION, /* `imm` is the name */
+	REFUSAL_HELPER,		 /* `imm` is the name */
+	REFUSAL_KERNEL_FUNCTION, /* the same */
 	REFUSAL_UNKNOWN_HELPER,	 /* `imm` is the number */
 };
 

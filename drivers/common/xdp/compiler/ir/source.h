@@ -44,6 +44,7 @@ struct xdp_source {
 	/* For tests: the fallbacks for a validator that does not prune, and for an unknown JIT. */
 	bool cut_paths;
 	bool far_jumps;
+	const struct audit *audit; /* for tests too: see verify.h */
 };
 
 #endif

@@ -56,6 +56,14 @@ legalise_borrow(struct legaliser *legaliser)
 }
 
 static void
+set_aside(struct legaliser *legaliser, registers_t registers)
+{
+	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
+		if (registers & REGISTER(reg))
+			legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(aside, reg), reg));
+}
+
+static void
 take_back(struct legaliser *legaliser, registers_t registers)
 {
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
@@ -144,9 +152,7 @@ legalise_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32
 	registers_t kept = legaliser->live_after & REGISTERS_SCRATCH & ~result;
 
 	legalise_give_back(legaliser);
-	for (uint8_t reg = R0; reg <= R5; reg++)
-		if (kept & REGISTER(reg))
-			legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(aside, reg), reg));
+	set_aside(legaliser, kept);
 	if (fault != NULL)
 		legalise_name_code(legaliser, R0);
 	legalise_add(legaliser, insn_alu(MOV64, R1, R10));
@@ -165,11 +171,12 @@ legalise_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32
 static void
 legalise_may_goto(struct legaliser *legaliser)
 {
+	int32_t counter = VM_WORD(may_goto_left, legaliser->insn->depth);
 	uint8_t left = legalise_borrow(legaliser);
 
-	legalise_add(legaliser, insn_load(BPF_DW, left, R10, VM_OFFSET(may_goto_left)));
+	legalise_add(legaliser, insn_load(BPF_DW, left, R10, counter));
 	legalise_add(legaliser, insn_alu_imm(BPF_ALU64 | BPF_ADD, left, -1));
-	legalise_add(legaliser, insn_store(BPF_DW, R10, VM_OFFSET(may_goto_left), left));
+	legalise_add(legaliser, insn_store(BPF_DW, R10, counter, left));
 	legalise_branch(legaliser, insn_branch_imm(BPF_JSLT, left, 0, 0));
 }
 
@@ -215,7 +222,7 @@ legalise_insn(struct legaliser *legaliser)
 		legalise_add(legaliser, insn_load(BPF_W, insn->dst, R10, VM_OFFSET(run.cpu)));
 		break;
 	case OP_SAVE:
-		if (legaliser->restored[insn->imm])
+		if (legaliser->restored[insn->imm] || unit_is_audited(legaliser->unit))
 			legalise_add(
 				legaliser,
 				insn_store(BPF_DW, R10, VM_OFFSET(stack) + insn->off, insn->src));
@@ -226,6 +233,11 @@ legalise_insn(struct legaliser *legaliser)
 		break;
 	case OP_MAY_GOTO:
 		legalise_may_goto(legaliser);
+		break;
+	case OP_START_TURNS:
+		legalise_add(legaliser,
+			     insn_store_imm(BPF_DW, R10, VM_WORD(may_goto_left, insn->depth),
+					    MAY_GOTO_TURNS));
 		break;
 	case OP_LEAVE:
 		break;
@@ -281,12 +293,23 @@ add_prologue(struct legaliser *legaliser)
 		if (unit->zeroed_words[word / 64] >> (word % 64) & 1)
 			legalise_add(legaliser,
 				     insn_store_imm(BPF_DW, R10, VM_WORD(stack, word), 0));
-	if (unit->counts_loops)
-		legalise_add(legaliser,
-			     insn_store_imm(BPF_DW, R10, VM_OFFSET(may_goto_left), MAY_GOTO_TURNS));
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
 		legalise_add(legaliser,
 			     reg == R1 ? insn_alu(MOV64, R1, R10) : insn_constant(reg, 0));
+}
+
+static void
+add_audit(struct legaliser *legaliser, uint32_t failed)
+{
+	registers_t live = legaliser->unit->live[legaliser->index];
+
+	set_aside(legaliser, live);
+	legalise_name_code(legaliser, R0);
+	legalise_add(legaliser, insn_alu(MOV64, R1, R10));
+	legalise_add(legaliser, insn_constant(R2, legaliser->index));
+	legalise_native_call(legaliser, legaliser->unit->source->audit->check, 2, false);
+	legalise_add(legaliser, insn_branch_imm(BPF_JNE, R0, 0, failed));
+	take_back(legaliser, live & REGISTERS_SCRATCH);
 }
 
 static void
@@ -297,6 +320,10 @@ legalise_all(struct legaliser *legaliser)
 	insns_new_labels(legaliser->out, unit->insns.count);
 	plan(legaliser);
 	add_prologue(legaliser);
+
+	uint32_t audit_failed =
+		unit_is_audited(unit) ? legalise_fault(legaliser, "is stopped by its audit") : 0;
+
 	for (uint32_t i = 0; i < unit->insns.count; i++) {
 		legaliser->index = i;
 		legaliser->insn = &unit->insns.at[i];
@@ -305,6 +332,8 @@ legalise_all(struct legaliser *legaliser)
 		insns_place(legaliser->out, i);
 		if (!legaliser->fact->reached)
 			continue;
+		if (unit_is_audited(unit))
+			add_audit(legaliser, audit_failed);
 		if (legaliser->fact->fault != NULL)
 			legalise_add(legaliser,
 				     insn_jump(legalise_fault(legaliser, legaliser->fact->fault)));

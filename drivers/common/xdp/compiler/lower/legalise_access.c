@@ -108,7 +108,7 @@ access_in_c(struct legaliser *legaliser, uint8_t base, uint8_t regions)
 			    regions == REGIONS_TRUSTED ? "makes a misaligned atomic access"
 						       : "reaches memory that is not its own",
 			    legaliser->searches_long && regions != REGIONS_TRUSTED &&
-				    (regions & REGION_VALUE));
+				    (regions & (REGION_VALUE | REGION_MAP)));
 }
 
 static void
@@ -136,6 +136,15 @@ access_directly(struct legaliser *legaliser, uint8_t base)
 	legalise_add(legaliser, direct);
 }
 
+static void
+load_map_field(struct legaliser *legaliser)
+{
+	const struct insn *insn = legaliser->insn;
+
+	legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(operands, 0), insn->src));
+	legalise_call_aside(legaliser, xdp_map_field, insn->code | insn->off << 8, NULL, false);
+}
+
 static bool
 is_within_librte_bpf(const struct insn *insn, bool aligned)
 {
@@ -156,8 +165,10 @@ legalise_access(struct legaliser *legaliser)
 
 	if (regions == REGIONS_TRUSTED && legalise_known_result(legaliser))
 		return;
-	if (regions != REGIONS_TRUSTED ||
-	    !is_within_librte_bpf(insn, legaliser->fact->access.aligned))
+	if (legaliser->fact->access.is_map_field)
+		load_map_field(legaliser);
+	else if (regions != REGIONS_TRUSTED ||
+		 !is_within_librte_bpf(insn, legaliser->fact->access.aligned))
 		access_in_c(legaliser, base, regions);
 	else
 		access_directly(legaliser, base);

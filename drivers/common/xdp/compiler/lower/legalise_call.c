@@ -7,11 +7,16 @@
 #include "xdp/maps/map.h"
 #include "xdp/vm/checks.h"
 
-/* r0 += r1 * stride */
+/* r0 += r1 * stride. It may overwrite r2. */
 static void
 add_scaled(struct legaliser *legaliser, uint64_t stride)
 {
-	legalise_multiply(legaliser, R1, stride);
+	if (stride <= INT32_MAX) {
+		legalise_multiply(legaliser, R1, stride);
+	} else {
+		legalise_add(legaliser, insn_constant(R2, stride));
+		legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_MUL, R1, R2));
+	}
 	legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_ADD, R0, R1));
 }
 

@@ -50,7 +50,7 @@ check_memory(const struct step *step, struct arguments *arguments, int index)
 {
 	const struct xdp_arg *arg = &arguments->helper->args[index];
 	struct reach reach = {.pointer = step->state->regs[R1 + index],
-			      .write = xdp_arg_is_written(arg)};
+			      .rights = xdp_arg_rights(arg)};
 	struct access access = {0};
 
 	if (xdp_arg_is_sized_by_next(arg)) {
@@ -65,7 +65,7 @@ check_memory(const struct step *step, struct arguments *arguments, int index)
 	}
 	if (reach.size == 0 || (arg->kind == XDP_ARG_OUT_OR_NULL && value_is_null(&reach.pointer)))
 		return true;
-	if (reach.least_size == 0 && reach.pointer.regions == 0)
+	if (reach.least_size == 0 && (reach.pointer.regions & ~REGION_MAP) == 0)
 		access.check = CHECK_REGIONS;
 	else if (!step_access(step, &reach, &access))
 		return false;
@@ -140,8 +140,9 @@ plan_array_lookup(const struct step *step)
 		return false;
 	if (call->key_in_vm) {
 		uint32_t offset = call->key_offset - VM_OFFSET(stack);
+		struct value cell = stack_load(step->state, offset, offset + 4, 4);
 
-		key = stack_load(step->state, offset, offset + 4, 4).number;
+		key = number_truncate(value_bits(&cell), 4);
 	}
 	call->inlined = true;
 	call->key_min = key.min;
@@ -153,17 +154,14 @@ static struct value
 lookup_result(const struct step *step, const struct xdpmd_map *map)
 {
 	if (map == NULL)
-		return value_unknown(REGION_VALUE);
+		return value_unknown(REGION_VALUE | REGION_MAP);
 
-	struct value result = value_pointer(map->inner != NULL ? KIND_MAP : KIND_VALUE);
+	struct value result = map->inner != NULL ? value_pointer(KIND_MAP) : value_in_map(map);
 
-	if (map->inner != NULL) {
+	if (map->inner != NULL)
 		result.map = map->inner;
-	} else {
-		result.size = xdp_map_visible_size(map);
+	else
 		result.site = step->id;
-		result.flags = xdp_map_values_writable(map) ? 0 : VALUE_READ_ONLY;
-	}
 	if (!plan_array_lookup(step))
 		result.flags |= VALUE_NULLABLE;
 	return result;
@@ -240,7 +238,7 @@ step_call(const struct step *step)
 	/* A helper that fails may leave its output as it was, so that counts as read too. */
 	for (int i = 0; i < arguments.memory_count; i++) {
 		step_may_read(step, &arguments.memory[i]);
-		if (arguments.memory[i].write)
+		if (arguments.memory[i].rights & RIGHT_WRITE)
 			step_may_write(step, &arguments.memory[i]);
 	}
 	if (helper->flags & XDP_HELPER_FOLLOWS_POINTERS)

@@ -6,6 +6,7 @@
 
 #include "xdp/compiler/verify/step.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/map_fields.h"
 
 /* The offsets at which the access may start. */
 static struct number
@@ -106,8 +107,10 @@ access_object(const struct step *step, const struct reach *reach, struct access 
 	const struct value *pointer = &reach->pointer;
 	enum fit fit = fit_between(reach, 0, pointer->size);
 
-	if (reach->write && (pointer->flags & VALUE_READ_ONLY))
+	if (reach->rights & pointer->denied & RIGHT_WRITE)
 		return step_fault(step, "writes to read-only data");
+	if (reach->rights & pointer->denied)
+		return step_fault(step, "reads a write-only map");
 	if (fit == NEVER_FITS || reach->least_size > pointer->size)
 		return step_fault(step, pointer->kind == KIND_VALUE
 						? "reaches outside a map value"
@@ -159,8 +162,9 @@ step_access(const struct step *step, const struct reach *reach, struct access *a
 		access->check = pointer->regions == REGION_PACKET ? CHECK_PACKET : CHECK_REGIONS;
 		return true;
 	case KIND_CONTEXT:
-		return step_fault(step, reach->write ? "writes to its context"
-						     : "uses its context as a buffer");
+		return step_fault(step, reach->rights & RIGHT_WRITE
+						? "writes to its context"
+						: "uses its context as a buffer");
 	case KIND_PACKET_END:
 		return step_fault(step, "uses data_end as a pointer");
 	case KIND_MAP:
@@ -175,11 +179,12 @@ step_access(const struct step *step, const struct reach *reach, struct access *a
 }
 
 static struct reach
-reach_of(const struct step *step, uint8_t base, bool write)
+reach_of(const struct step *step, uint8_t base)
 {
 	uint32_t size = insn_access_size(step->insn->code);
 
-	return (struct reach){step_read(step, base), step->insn->off, size, size, write};
+	return (struct reach){step_read(step, base), step->insn->off, size, size,
+			      insn_rights(step->insn->code)};
 }
 
 static bool
@@ -212,6 +217,23 @@ load_context(const struct step *step, const struct reach *reach, struct value *l
 									       : KIND_PACKET);
 	if (start.min == offsetof(struct xdp_md, data_meta))
 		loaded->flags = VALUE_FROM_META;
+	return true;
+}
+
+static bool
+load_map_field(const struct step *step, const struct reach *reach, struct value *loaded)
+{
+	const struct value *pointer = &reach->pointer;
+
+	if (!map_fields_hold(reach->offset, reach->size))
+		return step_fault(step, "reaches into a map without a look-up, and finds no field "
+					"of struct bpf_map that xdpmd has");
+	step->fact->access.nullable = pointer->flags & VALUE_NULLABLE;
+	step->fact->access.is_map_field = true;
+	*loaded = value_number(
+		pointer->flags & VALUE_EXACT
+			? number_constant(map_fields_read(pointer->map, reach->offset, reach->size))
+			: number_truncate(NUMBER_ANY, reach->size));
 	return true;
 }
 
@@ -256,11 +278,14 @@ load_memory(const struct step *step, const struct reach *reach)
 bool
 step_load(const struct step *step)
 {
-	struct reach reach = reach_of(step, step->insn->src, false);
+	struct reach reach = reach_of(step, step->insn->src);
 	struct value loaded;
 
 	if (reach.pointer.kind == KIND_CONTEXT) {
 		if (!load_context(step, &reach, &loaded))
+			return false;
+	} else if (reach.pointer.kind == KIND_MAP) {
+		if (!load_map_field(step, &reach, &loaded))
 			return false;
 	} else if (step_access(step, &reach, &step->fact->access)) {
 		loaded = load_memory(step, &reach);
@@ -292,7 +317,7 @@ step_store(const struct step *step)
 {
 	const struct insn *insn = step->insn;
 	struct access *access = &step->fact->access;
-	struct reach reach = reach_of(step, insn->dst, true);
+	struct reach reach = reach_of(step, insn->dst);
 
 	if (!step_access(step, &reach, access))
 		return false;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "xdp/base/error.h"
+#include "xdp/compiler/verify/absence.h"
 #include "xdp/compiler/verify/verify.h"
 #include "xdp/helpers/table.h"
 #include "xdp/vm/rules.h"
@@ -28,9 +29,10 @@ refuse_unsupported(const struct unit *unit, uint32_t index)
 
 	if (insn->off == REFUSAL_REASON)
 		return refuse(unit, index, EINVAL, insn_object(insn));
-	if (insn->off == REFUSAL_KERNEL_FUNCTION)
-		snprintf(reason, sizeof(reason), "calls %s, which needs the kernel itself",
-			 (const char *)insn_object(insn));
+	if (insn->off != REFUSAL_UNKNOWN_HELPER)
+		snprintf(reason, sizeof(reason), "calls %s, which %s",
+			 (const char *)insn_object(insn),
+			 absence_reason(insn_object(insn), insn->off == REFUSAL_HELPER));
 	else
 		snprintf(reason, sizeof(reason), "calls helper %" PRId64 ", which does not exist",
 			 insn->imm);
@@ -83,7 +85,7 @@ note_call(struct unit *unit, const struct xdp_helper *helper, const struct fact 
 	unit->acquires |= (helper->flags & XDP_HELPER_ACQUIRES) != 0;
 }
 
-static int
+static void
 note_tail_call(struct unit *unit, const struct fact *fact)
 {
 	struct xdp_code_report *report = &unit->compiled->code.report;
@@ -91,10 +93,20 @@ note_tail_call(struct unit *unit, const struct fact *fact)
 	note_helper(report, xdp_helper_by_id(BPF_FUNC_tail_call));
 	note_access(report, fact->call.checked || fact->fault != NULL);
 	report->writes_frame = true;
-	if (fact->call.map == NULL || fact->fault != NULL)
-		return 0;
-	return xdp_map_bind_programs((struct xdpmd_map *)(uintptr_t)fact->call.map,
-				     unit->source->kind, unit->source->frags);
+}
+
+/* A tail call may go through any of them, since a check at run time admits each. */
+static int
+bind_program_arrays(const struct unit *unit)
+{
+	const struct xdp_code *code = &unit->compiled->code;
+	int result = 0;
+
+	for (uint32_t i = 0; i < code->map_count && result == 0; i++)
+		if (code->maps[i]->attr.type == BPF_MAP_TYPE_PROG_ARRAY)
+			result = xdp_map_bind_programs(code->maps[i], unit->source->kind,
+						       unit->source->frags);
+	return result;
 }
 
 static int
@@ -120,7 +132,8 @@ report_insn(struct unit *unit, uint32_t index)
 		return note_map(code, insn_object(insn));
 	case OP_FINAL_TAIL_CALL:
 	case OP_NESTED_TAIL_CALL:
-		return note_tail_call(unit, fact);
+		note_tail_call(unit, fact);
+		break;
 	case OP_CALL:
 		note_call(unit, insn_object(insn), fact);
 		break;
@@ -148,5 +161,5 @@ unit_report(struct unit *unit)
 	for (uint32_t i = 0; i < unit->insns.count && result == 0; i++)
 		if (unit->facts[i].reached)
 			result = report_insn(unit, i);
-	return result;
+	return result < 0 ? result : bind_program_arrays(unit);
 }

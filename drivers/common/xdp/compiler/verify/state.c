@@ -64,6 +64,10 @@ join_cells(struct state *joined, const struct state *a, const struct state *b,
 
 			*cell = *in_a;
 			cell->value = join_values(a, &in_a++->value, b, &in_b++->value, thresholds);
+			/* Widening knows no sizes, and a load takes the cell's range as it is. */
+			if (cell->size < 8)
+				number_intersect(&cell->value.number,
+						 number_truncate(NUMBER_ANY, cell->size));
 		}
 	}
 }

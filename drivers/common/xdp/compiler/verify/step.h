@@ -45,7 +45,7 @@ struct reach {
 	int32_t offset;
 	uint32_t least_size;
 	uint32_t size;
-	bool write;
+	uint8_t rights;
 };
 
 /* Decides how the access is kept safe. */

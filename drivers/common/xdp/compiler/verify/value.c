@@ -10,10 +10,20 @@ value_pointer(enum kind kind)
 	static const uint8_t regions[KIND_UNKNOWN] = {
 		[KIND_CONTEXT] = REGION_CONTEXT, [KIND_STACK] = REGION_STACK,
 		[KIND_PACKET] = REGION_PACKET,	 [KIND_VALUE] = REGION_VALUE,
-		[KIND_RECORD] = REGION_RECORD,
+		[KIND_RECORD] = REGION_RECORD,	 [KIND_MAP] = REGION_MAP,
 	};
 
 	return (struct value){.kind = kind, .regions = regions[kind]};
+}
+
+struct value
+value_in_map(const struct xdpmd_map *map)
+{
+	struct value value = value_pointer(KIND_VALUE);
+
+	value.size = xdp_map_visible_size(map);
+	value.denied = ~xdp_map_rights(map);
+	return value;
 }
 
 int32_t
@@ -45,7 +55,7 @@ value_equal(const struct value *a, const struct value *b)
 	return a->kind == b->kind && number_equal(a->number, b->number) && a->flags == b->flags &&
 	       links_equal(a->link, b->link) && links_equal(a->offset_link, b->offset_link) &&
 	       a->room == b->room && a->map == b->map && a->size == b->size && a->site == b->site &&
-	       a->depth == b->depth && a->regions == b->regions;
+	       a->depth == b->depth && a->regions == b->regions && a->denied == b->denied;
 }
 
 /* Whether helpers treat them alike, so that either can describe both. */
@@ -55,7 +65,8 @@ maps_are_alike(const struct xdpmd_map *a, const struct xdpmd_map *b)
 	return a == b ||
 	       (a->attr.type == b->attr.type && a->attr.key_size == b->attr.key_size &&
 		a->attr.value_size == b->attr.value_size && a->frozen == b->frozen &&
-		!((a->attr.flags ^ b->attr.flags) & BPF_F_RDONLY_PROG) && a->inner == NULL);
+		!((a->attr.flags ^ b->attr.flags) & (BPF_F_RDONLY_PROG | BPF_F_WRONLY_PROG)) &&
+		a->inner == NULL);
 }
 
 static bool
@@ -65,7 +76,7 @@ have_common_kind(const struct value *a, const struct value *b)
 		return false;
 	if (a->kind == KIND_MAP)
 		return maps_are_alike(a->map, b->map);
-	return a->size == b->size && !((a->flags ^ b->flags) & VALUE_READ_ONLY);
+	return a->size == b->size && a->denied == b->denied;
 }
 
 static struct value

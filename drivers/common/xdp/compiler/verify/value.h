@@ -23,14 +23,13 @@ enum kind {
 enum value_flag {
 	VALUE_NULLABLE = 1 << 0,
 	VALUE_FROM_META = 1 << 1, /* a packet pointer that may count from data_meta, not data */
-	VALUE_READ_ONLY = 1 << 2,
 	/* The kernel may know it better, since its verifier follows each path and each bit. */
-	VALUE_VAGUE = 1 << 3,
+	VALUE_VAGUE = 1 << 2,
 	/* These hold on all paths, where those above hold on some. */
-	VALUE_EXACT = 1 << 4,	 /* `map` is the very map, not only one with its attributes */
-	VALUE_UNSET = 1 << 5,	 /* never written; the lowering makes it 0 */
-	VALUE_STALE = 1 << 6,	 /* it was a packet pointer before the frame moved */
-	VALUE_HAS_ROOM = 1 << 7, /* a number that has a `room`, as an offset from data */
+	VALUE_EXACT = 1 << 3,	 /* `map` is the very map, not only one with its attributes */
+	VALUE_UNSET = 1 << 4,	 /* never written; the lowering makes it 0 */
+	VALUE_STALE = 1 << 5,	 /* it was a packet pointer before the frame moved */
+	VALUE_HAS_ROOM = 1 << 6, /* a number that has a `room`, as an offset from data */
 };
 
 #define VALUE_FLAGS_ON_ALL_PATHS (VALUE_EXACT | VALUE_UNSET | VALUE_STALE | VALUE_HAS_ROOM)
@@ -59,6 +58,7 @@ struct value {
 	int32_t room;		 /* data_end is at least this far beyond a packet pointer */
 	uint8_t kind;
 	uint8_t flags;
+	uint8_t denied;	 /* the rights that its map withholds */
 	uint8_t depth;	 /* of a stack */
 	uint8_t regions; /* that it may point into */
 };
@@ -87,6 +87,9 @@ value_unknown(uint8_t regions)
 
 /* At offset 0. */
 struct value value_pointer(enum kind kind);
+
+/* The start of a value of this map. */
+struct value value_in_map(const struct xdpmd_map *map);
 
 static inline bool
 value_is_null(const struct value *value)

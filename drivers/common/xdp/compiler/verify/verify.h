@@ -25,6 +25,7 @@ struct access {
 	bool aligned;
 	bool in_vm;		 /* its address is the vm_state's plus `vm_offset` */
 	bool is_context_address; /* it loads data, data_end or data_meta */
+	bool is_map_field;
 	int32_t vm_offset;
 	uint32_t limit;
 	uint32_t site; /* an index plus 1 */
@@ -69,6 +70,37 @@ struct fact {
 		struct call call;
 	};
 };
+
+/*
+ * A loop's head that keeps growing is widened to the loop's constants, then to common sizes, then
+ * to anything. The first two limits count how often it grew.
+ */
+struct patience {
+	uint32_t before_common_sizes;
+	uint32_t before_anything;
+	uint64_t work; /* in values handled; past it, no loop gets another attempt at bounds */
+};
+
+struct state;
+
+/* Lets a test hold all that the verifier believes against real runs. */
+struct audit {
+	struct patience patience;
+	/* Gets the state before an instruction. The last one for an index is the one that holds. */
+	void (*note_state)(const struct unit *unit, uint32_t index, const struct state *state);
+	void (*note_facts)(const struct unit *unit);
+	/*
+	 * The code calls it with (vm, index) before each instruction, with the live registers in
+	 * vm->aside. Any result but 0 aborts the run. If it is NULL, only the patience applies.
+	 */
+	xdp_helper_fn *check;
+};
+
+static inline bool
+unit_is_audited(const struct unit *unit)
+{
+	return unit->source->audit != NULL && unit->source->audit->check != NULL;
+}
 
 int unit_verify(struct unit *unit);
 int unit_report(struct unit *unit);

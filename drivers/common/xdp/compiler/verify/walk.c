@@ -17,15 +17,14 @@
 #include "xdp/compiler/verify/step.h"
 #include "xdp/maps/map.h"
 
-/* Work is counted in values handled. Past the first limit loops get no more attempts at bounds. */
-#define WORK_WITH_PATIENCE 20000000
+/* Work is counted in values handled. */
 #define WORK_MAX 400000000
 #define STATE_MEMORY_MAX (512u << 20)
 
-/* As a loop head keeps growing, it is widened to the loop's constants, common sizes, then all. */
 #define GROWTH_BEFORE_WIDENING 1
-#define GROWTH_BEFORE_COMMON_SIZES 40
-#define GROWTH_BEFORE_ANYTHING 60
+
+static const struct patience usual_patience = {
+	.before_common_sizes = 40, .before_anything = 60, .work = 20000000};
 
 struct place {
 	struct state *state; /* of the jumps that have arrived; a loop head keeps it */
@@ -35,6 +34,7 @@ struct place {
 
 struct walk {
 	struct unit *unit;
+	const struct patience *patience;
 	struct place *places;
 	size_t memory;
 	uint64_t work;
@@ -93,11 +93,12 @@ find_thresholds(struct walk *walk, uint32_t head, uint32_t latch, struct thresho
 		-OFFSET_MAX / 2, INT32_MIN, -STACK_SIZE, 0,
 		PACKET_SIZE_MAX, INT32_MAX, UINT32_MAX,	 OFFSET_MAX / 2,
 	};
-	uint32_t growth = walk->work > WORK_WITH_PATIENCE ? UINT32_MAX : walk->places[head].growth;
+	const struct patience *patience = walk->patience;
+	uint32_t growth = walk->work > patience->work ? UINT32_MAX : walk->places[head].growth;
 
-	thresholds->count = growth < GROWTH_BEFORE_ANYTHING ? RTE_DIM(common) : 0;
+	thresholds->count = growth < patience->before_anything ? RTE_DIM(common) : 0;
 	memcpy(thresholds->at, common, sizeof(common));
-	for (uint32_t i = latch + 1; growth < GROWTH_BEFORE_COMMON_SIZES && i-- > head;) {
+	for (uint32_t i = latch + 1; growth < patience->before_common_sizes && i-- > head;) {
 		const struct fact *fact = &walk->unit->facts[i];
 
 		if (!fact->reached || !insn_is_comparison(&walk->unit->insns.at[i]))
@@ -193,15 +194,13 @@ reads_unset_register(const struct step *step)
 static struct value
 map_reference(const struct insn *insn)
 {
-	struct value value = value_pointer(insn->code == OP_MAP ? KIND_MAP : KIND_VALUE);
+	const struct xdpmd_map *map = insn_object(insn);
+	struct value value = insn->code == OP_MAP ? value_pointer(KIND_MAP) : value_in_map(map);
 
-	value.map = insn_object(insn);
+	value.map = map;
 	value.flags = VALUE_EXACT;
-	if (insn->code == OP_MAP_VALUE) {
+	if (insn->code == OP_MAP_VALUE)
 		value.number = number_constant(insn->off);
-		value.size = value.map->attr.value_size;
-		value.flags |= xdp_map_values_writable(value.map) ? 0 : VALUE_READ_ONLY;
-	}
 	return value;
 }
 
@@ -279,6 +278,8 @@ visit(struct walk *walk, uint32_t index, uint32_t *next)
 	struct step step = {walk->unit, &walk->current, insn, &walk->unit->facts[index], index + 1};
 	bool jumps = false;
 
+	if (unit_is_audited(walk->unit))
+		walk->unit->source->audit->note_state(walk->unit, index, &walk->current);
 	memset(step.fact, 0, sizeof(*step.fact));
 	step.fact->reached = true;
 	walk->work += 1 + walk->current.cell_count / 4;
@@ -348,6 +349,7 @@ find_facts(struct walk *walk)
 int
 unit_verify(struct unit *unit)
 {
+	const struct audit *audit = unit->source->audit;
 	struct walk *walk = calloc(1, sizeof(*walk));
 	struct place *places = calloc(unit->insns.count, sizeof(*places));
 	int result;
@@ -359,8 +361,11 @@ unit_verify(struct unit *unit)
 	} else {
 		walk->unit = unit;
 		walk->places = places;
+		walk->patience = audit != NULL ? &audit->patience : &usual_patience;
 		result = find_facts(walk);
 	}
+	if (result == 0 && unit_is_audited(unit))
+		audit->note_facts(unit);
 	free(places);
 	free(walk);
 	return result;

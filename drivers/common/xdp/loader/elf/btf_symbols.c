@@ -22,7 +22,10 @@ describe_variables(struct xdp_elf *elf, const struct btf *btf, struct btf_type *
 		struct xdp_symbol *symbol =
 			xdp_elf_find_symbol(elf, xdp_type_name(btf, variable), section);
 
-		if (symbol == NULL || !btf_is_var(variable))
+		if (symbol == NULL)
+			continue;
+		symbol->is_ksym = section == 0 && strcmp(name, ".ksyms") == 0;
+		if (!btf_is_var(variable))
 			continue;
 		place->offset = symbol->offset;
 		symbol->type_id = variable->type;

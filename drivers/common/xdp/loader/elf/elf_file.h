@@ -34,6 +34,7 @@ struct xdp_symbol {
 	uint8_t binding;
 	/* Set by those who read the symbol. */
 	bool is_kconfig;
+	bool is_ksym;
 	bool has_value;
 	uint32_t type_id; /* in the BTF: the type of a variable, the prototype of a function */
 	struct xdp_object_map *map;

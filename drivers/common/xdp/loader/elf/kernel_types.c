@@ -9,6 +9,7 @@
 #include "xdp/base/helper.h"
 #include "xdp/helpers/table.h"
 #include "xdp/maps/map.h"
+#include "xdp/vm/map_fields.h"
 
 /* clang-format off */
 #define FIELD(name, offset, size) {#name, (offset), (size)}
@@ -31,6 +32,15 @@ static const struct xdp_kernel_field echo[] = {
 
 static const struct xdp_kernel_field program_reference[] = {
 	SIGNED(fd, 0, 4), FIELD(id, 0, 4), {NULL},
+};
+
+#define OF_MAP(name) FIELD(name, offsetof(struct map_fields, name), RTE_SIZEOF_FIELD(struct map_fields, name))
+#define KIND_OF_MAP(name) STRUCT(name, sizeof(struct map_fields), NESTED(map, 0, sizeof(struct map_fields), map_fields))
+
+static const struct xdp_kernel_field map_fields[] = {
+	OF_MAP(map_type), OF_MAP(key_size), OF_MAP(value_size), OF_MAP(max_entries),
+	OF_MAP(map_extra), OF_MAP(map_flags), OF_MAP(id),
+	ARRAY(name, offsetof(struct map_fields, name), 1, BPF_OBJ_NAME_LEN), {NULL},
 };
 
 static const struct xdp_kernel_field structs[] = {
@@ -130,6 +140,12 @@ static const struct xdp_kernel_field structs[] = {
 	STRUCT(bpf_lpm_trie_key_hdr, 4, FIELD(prefixlen, 0, 4)),
 	STRUCT(bpf_lpm_trie_key_u8, 4, FIELD(prefixlen, 0, 4), ARRAY(data, 4, 1, 256),
 	       STRUCT(hdr, 4, FIELD(prefixlen, 0, 4))),
+
+	/* A map, and the structures that start with one */
+	NESTED(bpf_map, 0, sizeof(struct map_fields), map_fields),
+	KIND_OF_MAP(bpf_array), KIND_OF_MAP(bpf_htab), KIND_OF_MAP(lpm_trie),
+	KIND_OF_MAP(bpf_queue_stack), KIND_OF_MAP(bpf_ringbuf_map), KIND_OF_MAP(bpf_bloom_filter),
+	KIND_OF_MAP(bpf_dtab), KIND_OF_MAP(bpf_cpu_map), KIND_OF_MAP(xsk_map),
 
 	/* Programs ask whether these exist to choose between a feature and its fallback */
 	{"bpf_dynptr", .size = 16},

@@ -121,6 +121,14 @@ name_kfunc(char *name, const struct xdp_symbol *symbol)
 	snprintf(name, XDP_NAME_SIZE, "%.*s", xdp_unflavoured_length(symbol->name), symbol->name);
 }
 
+/* Only BTF shows that a symbol was declared __ksym, and not merely left without a definition. */
+static int
+refuse_undefined(struct link *link, uint32_t pc, const char *verb, const struct xdp_symbol *symbol)
+{
+	return refuse(link, pc, "%s %s, which the object does not define%s", verb, symbol->name,
+		      link->object->btf != NULL ? "" : " (a __ksym needs BTF: compile with -g)");
+}
+
 static int
 link_call(struct link *link, uint32_t pc, const struct xdp_symbol *symbol)
 {
@@ -132,6 +140,8 @@ link_call(struct link *link, uint32_t pc, const struct xdp_symbol *symbol)
 	if (link->object->elf.sections[symbol->section].is_code)
 		return link_function(link, pc, insn_at(link, symbol, 0) + distance);
 	name_kfunc(name, symbol);
+	if (!symbol->is_ksym && xdp_kfunc_by_name(name) == NULL)
+		return refuse_undefined(link, pc, "calls", symbol);
 	return call_symbol(link, pc, BPF_PSEUDO_KFUNC_CALL, name);
 }
 
@@ -169,7 +179,9 @@ link_extern(struct link *link, uint32_t pc, const struct xdp_symbol *symbol)
 	bool exists = xdp_kfunc_by_name(name) != NULL;
 
 	if (!exists && symbol->binding != STB_WEAK)
-		return refuse(link, pc, "uses the kernel's symbol %s", symbol->name);
+		return symbol->is_ksym
+			       ? refuse(link, pc, "uses the kernel's symbol %s", symbol->name)
+			       : refuse_undefined(link, pc, "uses", symbol);
 	link->insns[pc].src_reg = 0;
 	link->insns[pc].imm = exists;
 	link->insns[pc + 1].imm = 0;
