@@ -92,7 +92,7 @@ xdp_interface_add(struct xdp_interface *interface)
 	return result;
 }
 
-/* The lock is held throughout, so that no new holder of the ifindex loses its map entries. */
+/* It forgets under the lock, so that no new holder of the ifindex loses its map entries. */
 void
 xdp_interface_remove(struct xdp_interface *interface, void (*forget)(uint32_t ifindex))
 {
@@ -101,12 +101,16 @@ xdp_interface_remove(struct xdp_interface *interface, void (*forget)(uint32_t if
 	pthread_mutex_lock(&lock);
 	while (*link != NULL && *link != interface)
 		link = &(*link)->next;
-	if (*link != NULL) {
+
+	bool listed = *link != NULL;
+
+	if (listed) {
 		__atomic_store_n(link, interface->next, __ATOMIC_RELEASE);
 		forget(interface->ifindex);
-		xdp_synchronize();
 	}
 	pthread_mutex_unlock(&lock);
+	if (listed)
+		xdp_synchronize();
 }
 
 int

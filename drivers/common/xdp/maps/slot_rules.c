@@ -95,8 +95,8 @@ check_target_flags(const struct xdpmd_map *map, const void *key, uint64_t flags)
 }
 
 static int
-store_target_locked(struct xdpmd_map *map, const void *key, struct map_slot_content *content,
-		    uint64_t flags)
+check_and_store_target(struct xdpmd_map *map, const void *key, struct map_slot_content *content,
+		       uint64_t flags)
 {
 	struct xdp_target *target = &content->target;
 	uint32_t type = map->attr.type;
@@ -118,7 +118,7 @@ store_target_locked(struct xdpmd_map *map, const void *key, struct map_slot_cont
 		result = check_second_program(map, target);
 	if (result < 0)
 		return result;
-	return clears ? map_slot_ops.remove(map, key) : store(map, key, content);
+	return clears ? map_slots_remove(map, key) : store(map, key, content);
 }
 
 /* The lock keeps an interface from being swept out between the check and the store. */
@@ -134,12 +134,7 @@ store_target(struct xdpmd_map *map, const void *key, const void *value, struct x
 		.target.code = code,
 	};
 
-	map_slots_lock();
-
-	int result = store_target_locked(map, key, &content, flags);
-
-	map_slots_unlock();
-	return result;
+	return check_and_store_target(map, key, &content, flags);
 }
 
 int
@@ -150,7 +145,11 @@ map_slot_update(struct xdpmd_map *map, const void *key, const void *value, uint6
 	if (!map_has(map, MAP_OF_TARGETS) || (map->attr.value_size > sizeof(uint32_t) &&
 					      (int32_t)map_read_u32((const char *)value + 4) > 0))
 		return xdp_fail(EINVAL, "map %s: a number cannot name a program", map->name);
-	return store_target(map, key, value, NULL, flags);
+	map_slots_begin(map);
+	int result = store_target(map, key, value, NULL, flags);
+	map_slots_end(map);
+
+	return result;
 }
 
 static int
@@ -161,7 +160,7 @@ store_program(struct xdpmd_map *map, const void *key, struct xdp_code *code)
 	if (out_of_range(map, key))
 		return explain(map, key, -E2BIG);
 
-	int result = xdp_map_bind_programs(map, code->kind, code->frags);
+	int result = map_slots_bind(map, code->kind, code->frags);
 
 	return result < 0 ? xdp_fail_in(result, "program %s", code->name)
 			  : store(map, key, &content);
@@ -175,21 +174,21 @@ xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
 
 	if (result < 0)
 		return result;
-	map_slots_lock();
 	if (code == NULL)
-		result = xdp_fail(EINVAL, "map %s: the program is not loaded", map->name);
-	else if (LOAD(&map->users, RELAXED) == 0)
+		return xdp_fail(EINVAL, "map %s: the program is not loaded", map->name);
+	if (map->attr.type != BPF_MAP_TYPE_PROG_ARRAY && !map_has(map, MAP_OF_TARGETS))
+		return xdp_fail(EINVAL, "map %s: type %s holds no programs", map->name,
+				map->type->name);
+	if (map_has(map, MAP_OF_TARGETS) && value == NULL)
+		return xdp_fail(EINVAL, "map %s: no value was given", map->name);
+	map_slots_begin(map);
+	if (LOAD(&map->users, RELAXED) == 0)
 		result = xdp_fail(EINVAL, "map %s: its object is closed", map->name);
-	else if (map->attr.type == BPF_MAP_TYPE_PROG_ARRAY)
-		result = store_program(map, key, code);
-	else if (!map_has(map, MAP_OF_TARGETS))
-		result = xdp_fail(EINVAL, "map %s: type %s holds no programs", map->name,
-				  map->type->name);
-	else if (value == NULL)
-		result = xdp_fail(EINVAL, "map %s: no value was given", map->name);
-	else
+	else if (map_has(map, MAP_OF_TARGETS))
 		result = store_target(map, key, value, code, BPF_ANY);
-	map_slots_unlock();
+	else
+		result = store_program(map, key, code);
+	map_slots_end(map);
 	return result;
 }
 
@@ -240,8 +239,8 @@ xdpmd_map_update_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map 
 	if (differing != NULL)
 		return xdp_fail(EINVAL, "map %s differs in its %s from the inner maps of %s",
 				inner->name, differing, map->name);
-	map_slots_lock();
+	map_slots_begin(map);
 	result = store(map, key, &content);
-	map_slots_unlock();
+	map_slots_end(map);
 	return result;
 }

@@ -23,7 +23,10 @@ struct slots {
 
 	/* Two for each slot: one is filled while programs may still read the other. */
 	struct xdp_target *targets;
-	void **retired; /* what a sweep has taken out, during its grace period */
+	/* Entries that were taken out, and are let go once the grace period of `token` is over. */
+	void **retired;
+	uint32_t retired_count;
+	uint64_t token; /* 0 once the map has settled */
 	uint32_t first_free;
 
 	/* The map has lost its users, and holds its inner maps by plain references. */
@@ -36,20 +39,8 @@ struct slots {
 	LIST_ENTRY(slots) link;
 };
 
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(slots_list, slots) all_slots = LIST_HEAD_INITIALIZER(all_slots);
-
-void
-map_slots_lock(void)
-{
-	pthread_mutex_lock(&lock);
-}
-
-void
-map_slots_unlock(void)
-{
-	pthread_mutex_unlock(&lock);
-}
 
 static inline uint32_t
 slot_of(const struct xdpmd_map *map, const void *key)
@@ -162,21 +153,6 @@ hold(struct xdpmd_map *map, uint32_t slot, const struct map_slot_content *conten
 	return target;
 }
 
-static void
-let_go(struct xdpmd_map *map, void *entry)
-{
-	const struct slots *slots = map->storage;
-
-	if (entry == NULL)
-		return;
-	if (!map_has(map, MAP_OF_MAPS))
-		xdp_code_put(code_of(map, entry));
-	else if (slots->abandoned)
-		xdp_map_put(entry);
-	else
-		xdp_map_unuse(entry);
-}
-
 /* Returns the old entry. */
 static void *
 publish(struct xdpmd_map *map, uint32_t slot, void *entry)
@@ -202,13 +178,79 @@ retire(struct xdpmd_map *map, void *old)
 
 	if (old == NULL)
 		return;
-	xdp_synchronize();
-	if (slots->leaving != NULL) {
-		/* The checks of later runs may be looking at it. */
-		STORE(&slots->leaving, NULL, RELAXED);
-		xdp_synchronize();
+	/* A retired inner map is always held as by a user. */
+	if (map_has(map, MAP_OF_MAPS) && slots->abandoned)
+		xdp_map_put(xdp_map_use(old));
+	slots->retired[slots->retired_count++] = old;
+	slots->token = xdp_grace_start();
+}
+
+/* Gives the lock away meanwhile, since this may be the end of other maps. */
+static void
+let_go_of_retired(struct xdpmd_map *map)
+{
+	struct slots *slots = map->storage;
+	void *entry = slots->retired[--slots->retired_count];
+	struct xdp_code *code = code_of(map, entry);
+
+	pthread_mutex_unlock(&lock);
+	xdp_code_put(code);
+	xdp_map_unuse(map_has(map, MAP_OF_MAPS) ? entry : NULL);
+	pthread_mutex_lock(&lock);
+}
+
+/*
+ * Finishes the changes that have been made to the map, by any thread. It is called with the lock
+ * and returns with it, but waits without.
+ */
+static void
+settle(struct xdpmd_map *map)
+{
+	struct slots *slots = map->storage;
+
+	for (uint64_t token; (token = slots->token) != 0;) {
+		if (!xdp_grace_is_over(token)) {
+			pthread_mutex_unlock(&lock);
+			xdp_grace_wait(token);
+			pthread_mutex_lock(&lock);
+		} else if (slots->leaving != NULL) {
+			/* The checks of later runs may be looking at it. */
+			STORE(&slots->leaving, NULL, RELAXED);
+			slots->token = xdp_grace_start();
+		} else if (slots->retired_count > 0) {
+			let_go_of_retired(map);
+		} else {
+			slots->token = 0;
+		}
 	}
-	let_go(map, old);
+}
+
+void
+map_slots_begin(struct xdpmd_map *map)
+{
+	pthread_mutex_lock(&lock);
+	settle(map);
+}
+
+void
+map_slots_end(struct xdpmd_map *map)
+{
+	settle(map);
+	pthread_mutex_unlock(&lock);
+}
+
+/* Loading unchanged rules again then waits for nothing. */
+static bool
+holds_already(const struct xdpmd_map *map, const void *entry,
+	      const struct map_slot_content *content)
+{
+	const struct xdp_target *target = entry;
+
+	if (!map_has(map, MAP_OF_TARGETS))
+		return entry ==
+		       (map_has(map, MAP_OF_MAPS) ? (void *)content->inner : content->target.code);
+	return target != NULL && target->value == content->target.value &&
+	       target->queue == content->target.queue && target->code == content->target.code;
 }
 
 static uint32_t
@@ -232,20 +274,21 @@ map_slots_store(struct xdpmd_map *map, const void *key, const struct map_slot_co
 		slot = free_slot(map);
 	if (slot >= map->attr.max_entries)
 		return -E2BIG;
+	if (holds_already(map, slots->entries[slot], content))
+		return 0;
 	retire(map, publish(map, slot, hold(map, slot, content)));
 	/* The index has as much room as the slots have. */
 	return is_new_key ? map_hash_ops.update(slots->index, key, &slot, BPF_NOEXIST) : 0;
 }
 
-static int
-slots_remove(struct xdpmd_map *map, const void *key)
+int
+map_slots_remove(struct xdpmd_map *map, const void *key)
 {
 	struct slots *slots = map->storage;
 	bool is_target_array = map_has(map, MAP_OF_TARGETS) && slots->index == NULL;
 
 	if (slots->index == NULL && map_read_u32(key) >= map->attr.max_entries)
 		return is_target_array ? -EINVAL : -E2BIG;
-	map_slots_lock();
 
 	uint32_t slot = slot_of(map, key);
 	void *old = slot != NO_SLOT ? publish(map, slot, NULL) : NULL;
@@ -253,8 +296,17 @@ slots_remove(struct xdpmd_map *map, const void *key)
 	if (slots->index != NULL)
 		map_hash_ops.remove(slots->index, key);
 	retire(map, old);
-	map_slots_unlock();
 	return old != NULL || is_target_array ? 0 : -ENOENT;
+}
+
+static int
+slots_remove(struct xdpmd_map *map, const void *key)
+{
+	map_slots_begin(map);
+	int result = map_slots_remove(map, key);
+	map_slots_end(map);
+
+	return result;
 }
 
 /* Takes out the targets that name an interface or, with ifindex 0, all that holds a program. */
@@ -262,7 +314,6 @@ static void
 sweep(struct xdpmd_map *map, uint32_t ifindex)
 {
 	struct slots *slots = map->storage;
-	uint32_t count = 0;
 	void *entry;
 
 	for (uint32_t cursor = 0; (entry = next_entry(map, &cursor)) != NULL;) {
@@ -270,50 +321,49 @@ sweep(struct xdpmd_map *map, uint32_t ifindex)
 
 		if (ifindex != 0 ? target->value != ifindex : code_of(map, entry) == NULL)
 			continue;
-		slots->retired[count++] = publish(map, cursor - 1, NULL);
+		retire(map, publish(map, cursor - 1, NULL));
 		if (slots->index != NULL)
 			map_hash_ops.remove(slots->index, &target->key);
 	}
-	if (count > 0)
-		xdp_synchronize();
-	while (count > 0)
-		let_go(map, slots->retired[--count]);
 }
 
+/* Each map settles at its next change, or when its last user leaves. */
 void
 xdp_maps_forget_interface(uint32_t ifindex)
 {
-	map_slots_lock();
-	for (struct slots *slots = LIST_FIRST(&all_slots); slots != NULL;) {
-		struct xdpmd_map *map = slots->map;
+	struct slots *slots;
 
-		/* A map without users has no programs, so no sweep frees the map that it is on. */
-		if (map_has(map, MAP_OF_TARGETS) && map->attr.type != BPF_MAP_TYPE_CPUMAP)
-			sweep(map, ifindex);
-		slots = LIST_NEXT(slots, link);
-	}
-	map_slots_unlock();
+	pthread_mutex_lock(&lock);
+	LIST_FOREACH(slots, &all_slots, link)
+		if (map_has(slots->map, MAP_OF_TARGETS) &&
+		    slots->map->attr.type != BPF_MAP_TYPE_CPUMAP)
+			sweep(slots->map, ifindex);
+	pthread_mutex_unlock(&lock);
+}
+
+int
+map_slots_bind(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags)
+{
+	struct slots *slots = map->storage;
+
+	if (slots->bound && slots->frags != frags)
+		return xdp_fail(EINVAL, "map %s is for programs %s xdp.frags", map->name,
+				slots->frags ? "with" : "without");
+	if (slots->bound && slots->kind != kind)
+		return xdp_fail(EINVAL, "map %s is for programs that attach elsewhere", map->name);
+	slots->bound = true;
+	slots->kind = kind;
+	slots->frags = frags;
+	return 0;
 }
 
 int
 xdp_map_bind_programs(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags)
 {
-	struct slots *slots = map->storage;
-	int result = 0;
+	pthread_mutex_lock(&lock);
+	int result = map_slots_bind(map, kind, frags);
+	pthread_mutex_unlock(&lock);
 
-	map_slots_lock();
-	if (!slots->bound) {
-		slots->bound = true;
-		slots->kind = kind;
-		slots->frags = frags;
-	} else if (slots->frags != frags) {
-		result = xdp_fail(EINVAL, "map %s is for programs %s xdp.frags", map->name,
-				  slots->frags ? "with" : "without");
-	} else if (slots->kind != kind) {
-		result =
-			xdp_fail(EINVAL, "map %s is for programs that attach elsewhere", map->name);
-	}
-	map_slots_unlock();
 	return result;
 }
 
@@ -324,27 +374,29 @@ slots_abandon(struct xdpmd_map *map)
 	struct slots *slots = map->storage;
 	struct xdpmd_map *inner;
 
-	map_slots_lock();
+	map_slots_begin(map);
 	if (!map_has(map, MAP_OF_MAPS))
 		sweep(map, 0);
 	else if (!slots->abandoned)
 		for (uint32_t cursor = 0; (inner = next_entry(map, &cursor)) != NULL;)
-			xdp_map_unuse(xdp_map_get(inner));
+			retire(map, xdp_map_get(inner));
 	slots->abandoned = true;
-	map_slots_unlock();
+	map_slots_end(map);
 }
 
+/* The map has been abandoned, so all that it still holds are references to inner maps. */
 static void
 slots_destroy(struct xdpmd_map *map)
 {
 	struct slots *slots = map->storage;
 	void *entry;
 
-	map_slots_lock();
+	pthread_mutex_lock(&lock);
 	LIST_REMOVE(slots, link);
-	for (uint32_t cursor = 0; (entry = next_entry(map, &cursor)) != NULL;)
-		let_go(map, entry);
-	map_slots_unlock();
+	pthread_mutex_unlock(&lock);
+	for (uint32_t cursor = 0;
+	     map_has(map, MAP_OF_MAPS) && (entry = next_entry(map, &cursor)) != NULL;)
+		xdp_map_put(entry);
 	xdp_map_unuse(slots->index);
 }
 
@@ -365,7 +417,8 @@ slots_create(struct xdpmd_map *map)
 	uint64_t targets = map_has(map, MAP_OF_TARGETS) ? 2 * count : 0;
 	uint64_t size = sizeof(struct slots);
 	uint64_t entries_at = map_plan(&size, count, sizeof(void *));
-	uint64_t retired_at = map_plan(&size, count, sizeof(void *));
+	/* One entry may have been replaced just before a sweep takes them all. */
+	uint64_t retired_at = map_plan(&size, count + 1, sizeof(void *));
 	uint64_t targets_at = map_plan(&size, targets, sizeof(struct xdp_target));
 	int result = map_allocate(map, size);
 
@@ -390,9 +443,9 @@ slots_create(struct xdpmd_map *map)
 	map->slots = slots->entries;
 	map->slot_count = slots->index == NULL ? count : 0;
 	map->program_lookup = program_lookup;
-	map_slots_lock();
+	pthread_mutex_lock(&lock);
 	LIST_INSERT_HEAD(&all_slots, slots, link);
-	map_slots_unlock();
+	pthread_mutex_unlock(&lock);
 	return 0;
 }
 

@@ -16,13 +16,18 @@ struct map_slot_content {
 	struct xdpmd_map *inner;
 };
 
-/* One recursive lock serves all these maps. Never take it inside xdp_cpu_enter(). */
-void map_slots_lock(void);
-void map_slots_unlock(void);
+/*
+ * These go around a change. They take and release one lock for all such maps, and wait without it
+ * until the map has let go of its old entries. Never call them inside xdp_cpu_enter().
+ */
+void map_slots_begin(struct xdpmd_map *map);
+void map_slots_end(struct xdpmd_map *map);
 
 /* The rest needs that lock. */
 
 bool map_slots_contain(const struct xdpmd_map *map, const void *key);
+int map_slots_remove(struct xdpmd_map *map, const void *key);
+int map_slots_bind(struct xdpmd_map *map, enum xdp_attach_kind kind, bool frags);
 
 /* Takes its own references. Gives -E2BIG if the key does not fit, and sets no message. */
 int map_slots_store(struct xdpmd_map *map, const void *key, const struct map_slot_content *content);
