@@ -197,8 +197,7 @@ int xdpmd_trace_read(xdpmd_trace_fn *callback, void *context, unsigned int limit
 /*
  * Routes and neighbours for bpf_fib_lookup()
  *
- * All programs of a process share one table. Routes take memory from EAL, and the first one starts
- * a minimal EAL where there is none: an application calls rte_eal_init() before.
+ * All programs of a process share one table. Bursts that begin after a change see it.
  * A family is AF_INET or AF_INET6. Addresses are in network order; IPv4 uses the first four bytes.
  */
 

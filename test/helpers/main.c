@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "tests.h"
@@ -46,9 +47,16 @@ main(void)
 	if (xdp_interface_standalone() < 0)
 		return EXIT_FAILURE;
 
-	/* Its first route starts the EAL that the others need. */
+	/* Before EAL starts, since routes must do without. */
 	int failed = test_routing();
+	char lcores[32];
+	char *arguments[] = {"helpers",	       "--no-huge", "--no-shconf", "--no-pci",
+			     "--no-telemetry", "-m",	    "512",	   "--log-level",
+			     "*:critical",     "--lcores",  lcores};
 
+	snprintf(lcores, sizeof(lcores), "0@%d", sched_getcpu());
+	if (rte_eal_init(RTE_DIM(arguments), arguments) < 0)
+		return EXIT_FAILURE;
 	pool = rte_pktmbuf_pool_create("frames", POOL_SIZE, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE,
 				       SOCKET_ID_ANY);
 	return pool == NULL || failed + test_buffers() + test_programs() + test_table() > 0;

@@ -34,18 +34,18 @@ ifindex_for(uint32_t family, uint32_t address)
 }
 
 static void
-the_first_route_starts_eal_and_leaves_the_thread_alone(void **state __rte_unused)
+the_first_route_needs_no_eal_and_may_fail_for_memory(void **state __rte_unused)
 {
 	struct xdpmd_route route = route_to(AF_INET, 0, 0, 7);
-	cpu_set_t before, after;
 
 	assert_int_equal(xdpmd_route_delete(&route), -ENOENT);
-	assert_int_equal(rte_lcore_count(), 0);
-	assert_int_equal(sched_getaffinity(0, sizeof(before), &before), 0);
+	failing_alloc_arm(0);
+	assert_int_equal(xdpmd_route_add(&route), -ENOMEM);
+	assert_true(failing_alloc_disarm());
+	assert_int_equal(ifindex_for(AF_INET, 0x01020304), 0);
+
 	assert_ok(xdpmd_route_add(&route));
-	assert_int_equal(sched_getaffinity(0, sizeof(after), &after), 0);
-	assert_true(CPU_EQUAL(&before, &after));
-	assert_int_equal(rte_lcore_id(), LCORE_ID_ANY);
+	assert_int_equal(rte_lcore_count(), 0);
 	assert_int_equal(ifindex_for(AF_INET, 0x01020304), 7);
 	assert_int_equal(ifindex_for(AF_INET6, 0x01020304), 0);
 	assert_ok(xdpmd_route_delete(&route));
@@ -126,26 +126,19 @@ bad_routes_are_refused(void **state __rte_unused)
 	refuse(route, EINVAL, "not a type");
 }
 
+/* A reader that stays inside would hold up the first wait for ever, so this is that reader. */
 static void
-a_failed_allocation_changes_nothing(void **state __rte_unused)
+new_routes_wait_for_no_reader(void **state __rte_unused)
 {
-	/* Enough for the table to grow on the way. */
-	for (uint32_t host = 1; host <= 2100; host++) {
+	struct xdp_run *run = xdp_cpu_enter();
+
+	for (uint32_t host = 1; host <= 2000; host++) {
 		struct xdpmd_route route = route_to(AF_INET, host, 32, host);
 
-		for (unsigned int successes = 0;; successes++) {
-			failing_alloc_arm(successes);
-
-			int result = xdpmd_route_add(&route);
-
-			if (!failing_alloc_disarm())
-				break;
-			assert_int_equal(result, -ENOMEM);
-			assert_int_equal(ifindex_for(AF_INET, host), 0);
-			assert_int_equal(ifindex_for(AF_INET, host - 1), host - 1);
-		}
+		assert_ok(xdpmd_route_add(&route));
 		assert_int_equal(ifindex_for(AF_INET, host), host);
 	}
+	xdp_cpu_leave(run);
 }
 
 static void
@@ -227,10 +220,10 @@ int
 test_routing(void)
 {
 	const struct CMUnitTest routing[] = {
-		cmocka_unit_test(the_first_route_starts_eal_and_leaves_the_thread_alone),
+		cmocka_unit_test(the_first_route_needs_no_eal_and_may_fail_for_memory),
 		cmocka_unit_test(the_longest_prefix_wins),
 		cmocka_unit_test(bad_routes_are_refused),
-		cmocka_unit_test(a_failed_allocation_changes_nothing),
+		cmocka_unit_test(new_routes_wait_for_no_reader),
 		cmocka_unit_test(neighbours_have_a_limit),
 		cmocka_unit_test(a_reader_never_misses_what_is_being_replaced),
 	};

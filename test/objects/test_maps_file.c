@@ -5,6 +5,7 @@
 #include "xdp/loader/loader.h"
 #include "xdp/maps/map.h"
 #include "xdp/values/json.h"
+#include "xdp/route/routes.h"
 
 static struct xdp_interface port = {.ifindex = 7, .name = "net_test0"};
 static struct xdp_interface socket_port = {.ifindex = 8, .name = "net_xsk0", .is_socket = true};
@@ -297,6 +298,37 @@ test_takes_words_of_a_command_line(void **state __rte_unused)
 	xdpmd_object_close(object);
 }
 
+static void
+test_a_refused_file_leaves_no_route(void **state __rte_unused)
+{
+	struct xdpmd_route old = {sizeof(old), AF_INET, .prefix = {10}, 8, .ifindex = 7};
+	struct xdpmd_route fresh = {sizeof(fresh), AF_INET, .prefix = {10, 1}, 16};
+	struct xdpmd_neighbour neighbour = {sizeof(neighbour), AF_INET};
+	struct xdpmd_object *object = open_object("forms");
+
+	assert_ok(xdpmd_route_add(&old));
+	assert_fails(set_maps(object, "{'@routes': [{'prefix': '10.1.0.0/16', 'port': "
+				      "9},\n{'prefix': '192.168.1.5/24', 'port': 9}]}"),
+		     EINVAL, "rules.json:2: @routes: entry 2: the prefix has bits set");
+
+	for (neighbour.ifindex = 1; neighbour.ifindex <= XDP_NEIGHBOURS_MAX; neighbour.ifindex++)
+		assert_ok(xdpmd_neighbour_add(&neighbour));
+	assert_ok(set_maps(object, "{'@routes': [{'prefix': '10.1.0.0/16', 'port': 9}, {'prefix': "
+				   "'10.0.0.0/8', 'port': 8}, {'prefix': '10.0.0.0/8', 'port': 9}],"
+				   " '@neighbours': [{'address': '0.0.0.0', 'port': 1, 'mac': "
+				   "'02:00:00:00:00:01'},\n{'address': '10.0.0.1', 'port': 1, "
+				   "'mac': '02:00:00:00:00:02'}]}"));
+	assert_fails(xdpmd_object_load(object, xdpmd_object_find_program(object, "first_stage")),
+		     ENOSPC, "rules.json:2: more than 65536 neighbours");
+	assert_false(xdp_route_read(&fresh));
+	assert_true(xdp_route_read(&old));
+	assert_int_equal(old.ifindex, 7);
+	neighbour.ifindex = 1;
+	assert_true(xdp_neighbour_read(&neighbour));
+	assert_int_equal(neighbour.mac[5], 0);
+	xdpmd_object_close(object);
+}
+
 int
 test_maps_file(void)
 {
@@ -308,6 +340,7 @@ test_maps_file(void)
 		cmocka_unit_test(test_a_faulty_file_changes_nothing),
 		cmocka_unit_test(test_waits_for_ports_that_come_later),
 		cmocka_unit_test(test_takes_words_of_a_command_line),
+		cmocka_unit_test(test_a_refused_file_leaves_no_route),
 	};
 
 	return cmocka_run_group_tests_name("maps file", tests, add_interfaces, remove_interfaces);

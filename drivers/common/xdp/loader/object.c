@@ -110,6 +110,7 @@ xdpmd_object_close(struct xdpmd_object *object)
 	for (uint32_t i = 0; i < object->insn_count; i++)
 		free(object->notes[i].refusal);
 	free(object->programs);
+	free(object->left_out);
 	free(object->notes);
 	free(object->insns);
 	xdp_resource_put(object->btf != NULL ? &object->btf->resource : NULL);
@@ -150,7 +151,7 @@ xdp_object_resolve_interfaces(struct xdpmd_object *object)
 	pthread_mutex_lock(&object->load_lock);
 	object->defer_interfaces = false;
 
-	int result = object->maps_filled ? xdp_maps_file_store(object->maps_file, true) : 0;
+	int result = object->maps_filled ? xdp_maps_file_store(object->maps_file, true, true) : 0;
 
 	pthread_mutex_unlock(&object->load_lock);
 	return result;
@@ -181,7 +182,7 @@ fill_maps(struct xdpmd_object *object)
 	for (uint32_t i = 0; i < object->map_count; i++)
 		if (object->maps[i]->created && fill_slots(object->maps[i]) < 0)
 			return xdp_fail_in(xdp_failure(), "%s", object->name);
-	if (xdp_maps_file_store(object->maps_file, !object->defer_interfaces) < 0)
+	if (xdp_maps_file_store(object->maps_file, !object->defer_interfaces, false) < 0)
 		return xdp_failure();
 	object->maps_filled = true;
 	return 0;

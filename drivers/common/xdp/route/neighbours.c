@@ -1,117 +1,77 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Neighbours: hash chains of entries that never change, so that readers need no lock. */
+/* Neighbours: one hash table for both families. */
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include <rte_jhash.h>
-
-#include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
 #include "xdp/route/routes.h"
+#include "xdp/route/table.h"
 
-struct entry {
-	struct entry *next;
-	struct xdpmd_neighbour neighbour;
+struct key {
+	uint32_t ifindex;
+	uint32_t family;
+	uint8_t address[16];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct entry *buckets[XDP_NEIGHBOURS_MAX / 4];
-static uint32_t count;
+static struct route_table table = {"neighbour",
+				   {BPF_MAP_TYPE_HASH, sizeof(struct key),
+				    sizeof(struct xdpmd_neighbour), XDP_NEIGHBOURS_MAX}};
 
-/* Returns the entry, or NULL, and in `*link` the pointer that leads there. */
-static struct entry *
-find(uint32_t ifindex, uint32_t family, const void *address, struct entry ***link)
+static inline struct key
+key_of(uint32_t ifindex, uint32_t family, const void *address)
 {
-	uint32_t words[4] = {0};
-	struct entry *entry;
+	struct key key = {ifindex, family};
 
-	memcpy(words, address, xdp_address_size(family));
-	*link = &buckets[rte_jhash_32b(words, RTE_DIM(words), ifindex) % RTE_DIM(buckets)];
-	/* Pairs with the release in relink(). */
-	for (; (entry = __atomic_load_n(*link, __ATOMIC_ACQUIRE)) != NULL; *link = &entry->next)
-		if (entry->neighbour.ifindex == ifindex && entry->neighbour.family == family &&
-		    memcmp(entry->neighbour.address, words, xdp_address_size(family)) == 0)
-			break;
-	return entry;
+	memcpy(key.address, address, xdp_address_size(family));
+	return key;
 }
 
 const struct xdpmd_neighbour *
 xdp_neighbour_find(uint32_t ifindex, uint32_t family, const void *address)
 {
-	struct entry **link;
-	const struct entry *entry = find(ifindex, family, address, &link);
+	const struct key key = key_of(ifindex, family, address);
 
-	return entry == NULL ? NULL : &entry->neighbour;
+	return route_table_find(&table, &key);
 }
 
-/* Puts `fresh` in the place of `old`. Either may be NULL. */
-static void
-relink(struct entry **link, struct entry *old, struct entry *fresh)
+bool
+xdp_neighbour_read(struct xdpmd_neighbour *neighbour)
 {
-	struct entry *next = old == NULL ? NULL : old->next;
+	const struct key key = key_of(neighbour->ifindex, neighbour->family, neighbour->address);
 
-	if (fresh != NULL)
-		fresh->next = next;
-	__atomic_store_n(link, fresh != NULL ? fresh : next, __ATOMIC_RELEASE);
-	count += (fresh != NULL) - (old != NULL);
-	if (old != NULL) {
-		xdp_synchronize();
-		free(old);
-	}
+	return route_table_read(&table, &key, neighbour);
 }
 
-static int
-store(const struct xdpmd_neighbour *neighbour, struct entry **link, struct entry *old)
+int
+xdp_neighbour_check(const struct xdpmd_neighbour *neighbour)
 {
-	if (old == NULL && count == XDP_NEIGHBOURS_MAX)
-		return xdp_fail(ENOSPC, "more than %d neighbours", XDP_NEIGHBOURS_MAX);
-
-	struct entry *fresh = malloc(sizeof(*fresh));
-
-	if (fresh == NULL)
-		return xdp_fail_memory();
-	fresh->neighbour = *neighbour;
-	relink(link, old, fresh);
-	return 0;
+	if (route_check_header("neighbour", neighbour->size, sizeof(*neighbour),
+			       neighbour->family) < 0)
+		return xdp_failure();
+	return neighbour->ifindex != 0 ? 0 : xdp_fail(EINVAL, "a neighbour needs an ifindex");
 }
 
 static int
-change(const struct xdpmd_neighbour *neighbour, bool add)
+change(const struct xdpmd_neighbour *neighbour, const struct xdpmd_neighbour *value)
 {
-	int result = xdp_check_routing_entry("neighbour", neighbour->size, sizeof(*neighbour),
-					     neighbour->family);
-	struct entry **link;
+	if (xdp_neighbour_check(neighbour) < 0)
+		return xdp_failure();
 
-	if (result < 0)
-		return result;
-	if (neighbour->ifindex == 0)
-		return xdp_fail(EINVAL, "a neighbour needs an ifindex");
-	pthread_mutex_lock(&lock);
+	const struct key key = key_of(neighbour->ifindex, neighbour->family, neighbour->address);
 
-	struct entry *old = find(neighbour->ifindex, neighbour->family, neighbour->address, &link);
-
-	if (add)
-		result = store(neighbour, link, old);
-	else if (old != NULL)
-		relink(link, old, NULL);
-	else
-		result = xdp_fail(ENOENT, "no such neighbour");
-	pthread_mutex_unlock(&lock);
-	return result;
+	return route_table_change(&table, &key, value);
 }
 
 int
 xdpmd_neighbour_add(const struct xdpmd_neighbour *neighbour)
 {
-	return change(neighbour, true);
+	return change(neighbour, neighbour);
 }
 
 int
 xdpmd_neighbour_delete(const struct xdpmd_neighbour *neighbour)
 {
-	return change(neighbour, false);
+	return change(neighbour, NULL);
 }

@@ -1,146 +1,70 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/*
- * Each family has two FIBs with the same routes. Programs read one; a change goes to the other,
- * the two swap, and after a grace period it goes to the first as well.
- */
+/* Routes: a trie for each family. */
 
 #include "xdp/route/routes.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <sys/queue.h>
+#include <string.h>
 
-#include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
-#include "xdp/route/fib.h"
+#include "xdp/route/table.h"
 
-#define FIRST_CAPACITY 256
-
-struct entry {
-	struct xdpmd_route route;
-	LIST_ENTRY(entry) link;
+struct key {
+	uint32_t length;
+	uint8_t prefix[16]; /* the trie of IPv4 reads only the first four bytes */
 };
 
-struct table {
-	struct xdp_fib *live;
-	struct xdp_fib *spare;
-	uint32_t count;
-	uint32_t capacity;
-	LIST_HEAD(, entry) entries;
-};
+#define TRIE(address_size)                                                                         \
+	{BPF_MAP_TYPE_LPM_TRIE, sizeof(uint32_t) + (address_size), sizeof(struct xdpmd_route),     \
+	 XDP_ROUTES_MAX, BPF_F_NO_PREALLOC}
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct table ipv4_table, ipv6_table;
+static struct route_table ipv4_table = {"route", TRIE(4)};
+static struct route_table ipv6_table = {"route", TRIE(16)};
 
-static struct table *
+static struct route_table *
 table_of(uint32_t family)
 {
 	return family == AF_INET ? &ipv4_table : &ipv6_table;
 }
 
+static inline struct key
+key_of(uint32_t family, const void *prefix, uint32_t length)
+{
+	struct key key = {length};
+
+	memcpy(key.prefix, prefix, xdp_address_size(family));
+	return key;
+}
+
 const struct xdpmd_route *
 xdp_route_find(uint32_t family, const void *address)
 {
-	/* Pairs with the release in publish(). */
-	const struct xdp_fib *fib = __atomic_load_n(&table_of(family)->live, __ATOMIC_ACQUIRE);
-	const struct entry *entry = fib == NULL ? NULL : xdp_fib_match(fib, address);
+	const struct key key = key_of(family, address, 8 * xdp_address_size(family));
 
-	return entry == NULL ? NULL : &entry->route;
+	return route_table_find(table_of(family), &key);
 }
 
-/* Returns the FIB that was live, once nobody reads it. */
-static struct xdp_fib *
-publish(struct table *table, struct xdp_fib *fib)
+bool
+xdp_route_read(struct xdpmd_route *route)
 {
-	struct xdp_fib *old = __atomic_exchange_n(&table->live, fib, __ATOMIC_RELEASE);
+	const struct key key = key_of(route->family, route->prefix, route->prefix_length);
+	struct xdpmd_route found;
 
-	xdp_synchronize();
-	return old;
-}
-
-static struct xdp_fib *
-build_fib(const struct table *table, uint32_t family, uint32_t capacity)
-{
-	struct xdp_fib *fib = xdp_fib_new(family, capacity);
-	const struct entry *entry;
-
-	if (fib == NULL)
-		return NULL;
-	LIST_FOREACH(entry, &table->entries, link)
-		xdp_fib_set(fib, entry->route.prefix, entry->route.prefix_length, entry);
-	return fib;
-}
-
-static int
-grow(struct table *table, uint32_t family)
-{
-	uint32_t capacity = RTE_MAX(2 * table->capacity, (uint32_t)FIRST_CAPACITY);
-
-	if (table->capacity == XDP_ROUTES_MAX)
-		return xdp_fail(ENOSPC, "more than %d routes of one family", XDP_ROUTES_MAX);
-
-	struct xdp_fib *live = build_fib(table, family, capacity);
-	struct xdp_fib *spare = live == NULL ? NULL : build_fib(table, family, capacity);
-
-	if (spare == NULL) {
-		xdp_fib_free(live);
-		return xdp_failure();
-	}
-	xdp_fib_free(publish(table, live));
-	xdp_fib_free(table->spare);
-	table->spare = spare;
-	table->capacity = capacity;
-	return 0;
-}
-
-/* Puts `fresh` in the place of `old` as the route of a prefix. Either may be NULL. */
-static void
-replace(struct table *table, const struct xdpmd_route *key, struct entry *old, struct entry *fresh)
-{
-	xdp_fib_set(table->spare, key->prefix, key->prefix_length, fresh);
-	table->spare = publish(table, table->spare);
-	xdp_fib_set(table->spare, key->prefix, key->prefix_length, fresh);
-	table->count += (fresh != NULL) - (old != NULL);
-	if (fresh != NULL)
-		LIST_INSERT_HEAD(&table->entries, fresh, link);
-	if (old != NULL)
-		LIST_REMOVE(old, link);
-	free(old);
-}
-
-static int
-store(struct table *table, const struct xdpmd_route *route, struct entry *old)
-{
-	int result =
-		old == NULL && table->count == table->capacity ? grow(table, route->family) : 0;
-
-	if (result < 0)
-		return result;
-
-	struct entry *fresh = malloc(sizeof(*fresh));
-
-	if (fresh == NULL)
-		return xdp_fail_memory();
-	fresh->route = *route;
-	replace(table, route, old, fresh);
-	return 0;
-}
-
-int
-xdp_check_routing_entry(const char *what, size_t size, size_t needed, uint32_t family)
-{
-	if (size < needed)
-		return xdp_fail(EINVAL, "the size field of the %s is not set", what);
-	if (family != AF_INET && family != AF_INET6)
-		return xdp_fail(EAFNOSUPPORT, "the %s is neither IPv4 nor IPv6", what);
-	return xdp_cpu_init();
+	/* A trie gives a shorter prefix where this one is missing. */
+	if (!route_table_read(table_of(route->family), &key, &found) ||
+	    found.prefix_length != key.length)
+		return false;
+	*route = found;
+	return true;
 }
 
 static int
 check_prefix(const struct xdpmd_route *route)
 {
+	if (route_check_header("route", route->size, sizeof(*route), route->family) < 0)
+		return xdp_failure();
+
 	uint32_t bits = 8 * xdp_address_size(route->family);
 
 	if (route->prefix_length > bits)
@@ -168,42 +92,28 @@ check_next_hop(const struct xdpmd_route *route)
 	return 0;
 }
 
-static int
-change(const struct xdpmd_route *route, bool add)
+int
+xdp_route_check(const struct xdpmd_route *route)
 {
-	int result = xdp_check_routing_entry("route", route->size, sizeof(*route), route->family);
+	return check_prefix(route) < 0 ? xdp_failure() : check_next_hop(route);
+}
 
-	if (result == 0)
-		result = check_prefix(route);
-	if (result == 0 && add)
-		result = check_next_hop(route);
-	if (result < 0)
-		return result;
-	pthread_mutex_lock(&lock);
+static int
+change(const struct xdpmd_route *route, const struct xdpmd_route *value)
+{
+	const struct key key = key_of(route->family, route->prefix, route->prefix_length);
 
-	struct table *table = table_of(route->family);
-	struct entry *old = table->spare == NULL ? NULL
-						 : xdp_fib_get(table->spare, route->prefix,
-							       route->prefix_length);
-
-	if (add)
-		result = store(table, route, old);
-	else if (old != NULL)
-		replace(table, route, old, NULL);
-	else
-		result = xdp_fail(ENOENT, "no such route");
-	pthread_mutex_unlock(&lock);
-	return result;
+	return route_table_change(table_of(route->family), &key, value);
 }
 
 int
 xdpmd_route_add(const struct xdpmd_route *route)
 {
-	return change(route, true);
+	return xdp_route_check(route) < 0 ? xdp_failure() : change(route, route);
 }
 
 int
 xdpmd_route_delete(const struct xdpmd_route *route)
 {
-	return change(route, false);
+	return check_prefix(route) < 0 ? xdp_failure() : change(route, NULL);
 }

@@ -26,7 +26,12 @@ const struct xdpmd_route *xdp_route_find(uint32_t family, const void *address);
 const struct xdpmd_neighbour *xdp_neighbour_find(uint32_t ifindex, uint32_t family,
 						 const void *address);
 
-/* What the public calls check first: the `size` and the family of their argument. */
-int xdp_check_routing_entry(const char *what, size_t size, size_t needed, uint32_t family);
+/* Why adding it would be refused, other than for want of room. */
+int xdp_route_check(const struct xdpmd_route *route);
+int xdp_neighbour_check(const struct xdpmd_neighbour *neighbour);
+
+/* If adding the argument would replace an entry, these overwrite it with that one. */
+bool xdp_route_read(struct xdpmd_route *route);
+bool xdp_neighbour_read(struct xdpmd_neighbour *neighbour);
 
 #endif

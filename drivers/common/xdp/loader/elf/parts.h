@@ -42,6 +42,13 @@ struct xdpmd_program {
 	struct xdp_code *code;
 };
 
+/* A function in a section of programs that is none here. */
+struct xdp_left_out {
+	const char *name;
+	const char *section;
+	const char *reason;
+};
+
 /* An initial entry of a program array or a map of maps. */
 struct xdp_slot {
 	SLIST_ENTRY(xdp_slot) next;
@@ -86,6 +93,8 @@ struct xdpmd_object {
 	struct xdpmd_program *programs; /* XDP programs only */
 	uint32_t program_count;
 	const char *foreign_section; /* one that holds another type of program */
+	struct xdp_left_out *left_out;
+	uint32_t left_out_count;
 
 	struct xdp_object_map **maps;
 	uint32_t map_count;

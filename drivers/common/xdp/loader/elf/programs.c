@@ -136,6 +136,19 @@ attach_kind(const char *section)
 }
 
 static int
+leave_out(struct xdpmd_object *object, const char *name, const char *section, const char *reason)
+{
+	struct xdp_left_out *list =
+		realloc(object->left_out, (object->left_out_count + 1) * sizeof(*list));
+
+	if (list == NULL)
+		return xdp_fail_memory();
+	object->left_out = list;
+	list[object->left_out_count++] = (struct xdp_left_out){name, section, reason};
+	return 0;
+}
+
+static int
 add_program(struct xdpmd_object *object, const struct xdp_section *section,
 	    const struct xdp_symbol *symbol)
 {
@@ -144,7 +157,7 @@ add_program(struct xdpmd_object *object, const struct xdp_section *section,
 
 	if (!is_xdp(section_name, context_name(object, symbol->type_id))) {
 		object->foreign_section = section_name;
-		return 0;
+		return leave_out(object, symbol->name, section_name, "it is not an XDP program");
 	}
 	if (object->program_count == XDP_OBJECT_PROGRAMS_MAX)
 		return xdp_fail(E2BIG, "has more than the limit of %u XDP programs",
@@ -225,7 +238,14 @@ add_section(struct xdpmd_object *object, const struct xdp_section *section,
 
 	int found = add_functions(object, section, functions, count, false);
 
-	return found != 0 ? found : add_functions(object, section, functions, count, true);
+	if (found == 0)
+		return add_functions(object, section, functions, count, true);
+	for (size_t i = 0; i < count && found > 0; i++)
+		if (functions[i]->binding == STB_LOCAL &&
+		    leave_out(object, functions[i]->name, section->name,
+			      "it is static, and its section has a global function") < 0)
+			return xdp_failure();
+	return found;
 }
 
 static int
@@ -390,6 +410,12 @@ find_named_program(const struct xdpmd_object *object, const char *name)
 	}
 	if (section_count == 1)
 		return in_section;
+	for (uint32_t i = 0; i < object->left_out_count; i++) {
+		if (strcmp(object->left_out[i].name, name) == 0) {
+			xdp_fail(ENOENT, "%s is left out: %s", name, object->left_out[i].reason);
+			return NULL;
+		}
+	}
 	for (uint32_t i = 0; i < object->program_count; i++)
 		xdp_names_add(&names, object->programs[i].name);
 	xdp_fail_unknown(&names, "XDP program");

@@ -135,6 +135,7 @@ read_globals(struct xdp_maps_file *file, struct xdp_reader *reader)
 			return xdp_failure();
 		if (read_global(file, reader, symbol) < 0)
 			return xdp_fail_in(xdp_failure(), "%s", name);
+		file->entry_count++;
 	}
 	return more;
 }
@@ -296,7 +297,7 @@ xdp_maps_file_read(struct xdpmd_object *object, char *text, size_t size, const c
 	if (file != NULL) {
 		TAILQ_INIT(&file->maps);
 		STAILQ_INIT(&file->settings);
-		STAILQ_INIT(&file->routing);
+		xdp_routing_clear(&file->routing);
 		file->name = strdup(name);
 	}
 
@@ -372,9 +373,12 @@ store_due(struct xdp_maps_file *file, bool with_ports, bool in_use)
 }
 
 /* Only maps that running programs may be using are worth putting back as they were. */
-static int
-store(struct xdp_maps_file *file, bool with_ports, bool in_use)
+int
+xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use)
 {
+	if (file == NULL)
+		return 0;
+
 	int result = store_due(file, with_ports, in_use);
 	char failure[XDP_ERROR_SIZE];
 
@@ -393,21 +397,16 @@ store(struct xdp_maps_file *file, bool with_ports, bool in_use)
 }
 
 int
-xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports)
-{
-	return file != NULL ? store(file, with_ports, false) : 0;
-}
-
-int
 xdp_maps_file_apply(struct xdp_maps_file *file)
 {
+	const size_t count = file->entry_count + file->routing.count;
 	const struct contents *contents;
 
 	TAILQ_FOREACH(contents, &file->maps, link)
 		if (xdp_entry_list_each_program(contents->list, xdp_program_load) < 0)
 			return xdp_failure();
-	if (store(file, true, true) < 0)
+	if (xdp_maps_file_store(file, true, true) < 0)
 		return xdp_failure();
 	apply_settings(file);
-	return RTE_MIN(file->entry_count, (size_t)INT32_MAX);
+	return RTE_MIN(count, (size_t)INT32_MAX);
 }

@@ -19,11 +19,11 @@ struct xdp_maps_file *xdp_maps_file_read(struct xdpmd_object *object, char *text
 /* Before the object is loaded: sets its sizes and variables, and marks the programs to compile. */
 void xdp_maps_file_prepare(const struct xdp_maps_file *file);
 
-/* All that and the storing, for an object that is loaded. Returns how many entries it had. */
+/* All that and the storing, for an object that is loaded. Returns how many things it stored. */
 int xdp_maps_file_apply(struct xdp_maps_file *file);
 
 /* Stores what is still to be stored, or undoes it all. Accepts NULL. */
-int xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports);
+int xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use);
 void xdp_maps_file_free(struct xdp_maps_file *file);
 
 #endif

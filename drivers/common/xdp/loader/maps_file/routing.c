@@ -10,15 +10,24 @@
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
 #include "xdp/values/address.h"
+#include "xdp/base/progress.h"
+#include "xdp/route/routes.h"
 
 struct xdp_routing_entry {
-	STAILQ_ENTRY(xdp_routing_entry) link;
+	TAILQ_ENTRY(xdp_routing_entry) link;
 	unsigned int line;
 	struct xdp_port_name port;
 	uint32_t source_family;
 	/* The one with a size is in use. */
 	struct xdpmd_route route;
 	struct xdpmd_neighbour neighbour;
+
+	/* What storing it has replaced, if anything. */
+	bool replaced;
+	union {
+		struct xdpmd_route route;
+		struct xdpmd_neighbour neighbour;
+	} former;
 };
 
 struct attribute {
@@ -159,6 +168,16 @@ parse_attribute(const struct attribute *table, const char *name, const json_t *v
 	return xdp_fail_unknown(&names, "attribute");
 }
 
+/* A port that goes by its name gets its ifindex later. */
+static int
+check_entry(struct xdp_routing_entry *entry)
+{
+	entry->route.ifindex = entry->port.name != NULL ? UINT32_MAX : entry->port.ifindex;
+	entry->neighbour.ifindex = entry->route.ifindex;
+	return entry->route.size != 0 ? xdp_route_check(&entry->route)
+				      : xdp_neighbour_check(&entry->neighbour);
+}
+
 static int
 parse_entry(const struct attribute *table, json_t *object, struct xdp_routing_entry *entry)
 {
@@ -177,7 +196,7 @@ parse_entry(const struct attribute *table, json_t *object, struct xdp_routing_en
 		return xdp_fail(EINVAL, "has no \"port\"");
 	if (entry->source_family != 0 && entry->source_family != entry->route.family)
 		return xdp_fail(EINVAL, "its source and its prefix differ in their IP version");
-	return 0;
+	return check_entry(entry);
 }
 
 static int
@@ -190,7 +209,8 @@ read_list(struct xdp_routing *routing, struct xdp_reader *reader, const struct a
 
 		if (entry == NULL)
 			return xdp_failure();
-		STAILQ_INSERT_TAIL(routing, entry, link);
+		TAILQ_INSERT_TAIL(&routing->entries, entry, link);
+		routing->count++;
 		entry->line = reader->json.line;
 		if (table == route_attributes)
 			entry->route.size = sizeof(entry->route);
@@ -203,6 +223,8 @@ read_list(struct xdp_routing *routing, struct xdp_reader *reader, const struct a
 		json_decref(object);
 		if (result < 0)
 			return xdp_fail_in(result, "entry %zu", i + 1);
+		if (xdp_progress("reading", reader->json.next - reader->text, reader->size) < 0)
+			return xdp_failure();
 	}
 	return more;
 }
@@ -219,24 +241,53 @@ xdp_routing_read_neighbours(struct xdp_routing *routing, struct xdp_reader *read
 	return read_list(routing, reader, neighbour_attributes);
 }
 
+static int
+store_entry(struct xdp_routing_entry *entry)
+{
+	if (entry->route.size != 0) {
+		entry->former.route = entry->route;
+		entry->replaced = xdp_route_read(&entry->former.route);
+		return xdpmd_route_add(&entry->route);
+	}
+	entry->former.neighbour = entry->neighbour;
+	entry->replaced = xdp_neighbour_read(&entry->former.neighbour);
+	return xdpmd_neighbour_add(&entry->neighbour);
+}
+
+/* Takes back the entries before `failed`, from the last, since a file may name a prefix twice. */
+static void
+undo(struct xdp_routing_entry *failed)
+{
+	for (struct xdp_routing_entry *entry = failed;
+	     (entry = TAILQ_PREV(entry, xdp_routing_entries, link)) != NULL;)
+		if (entry->route.size != 0)
+			(entry->replaced ? xdpmd_route_add
+					 : xdpmd_route_delete)(&entry->former.route);
+		else
+			(entry->replaced ? xdpmd_neighbour_add
+					 : xdpmd_neighbour_delete)(&entry->former.neighbour);
+}
+
 int
 xdp_routing_store(struct xdp_routing *routing, unsigned int *line)
 {
 	struct xdp_routing_entry *entry;
+	size_t done = 0;
 
-	/* A misspelt port is the likely failure, and should change nothing. */
-	STAILQ_FOREACH(entry, routing, link) {
+	/* A misspelt port is the likely failure, and no frame should see a route before it. */
+	TAILQ_FOREACH(entry, &routing->entries, link) {
 		*line = entry->line;
 		if (xdp_port_name_resolve(&entry->port) < 0)
 			return xdp_failure();
 		entry->route.ifindex = entry->port.ifindex;
 		entry->neighbour.ifindex = entry->port.ifindex;
 	}
-	STAILQ_FOREACH(entry, routing, link) {
+	TAILQ_FOREACH(entry, &routing->entries, link) {
 		*line = entry->line;
-		if ((entry->route.size != 0 ? xdpmd_route_add(&entry->route)
-					    : xdpmd_neighbour_add(&entry->neighbour)) < 0)
+		if (xdp_progress("storing", ++done, routing->count) < 0 || store_entry(entry) < 0) {
+			undo(entry);
 			return xdp_failure();
+		}
 	}
 	return 0;
 }
@@ -244,11 +295,12 @@ xdp_routing_store(struct xdp_routing *routing, unsigned int *line)
 void
 xdp_routing_clear(struct xdp_routing *routing)
 {
-	for (struct xdp_routing_entry *entry = STAILQ_FIRST(routing), *next; entry != NULL;
+	for (struct xdp_routing_entry *entry = TAILQ_FIRST(&routing->entries), *next; entry != NULL;
 	     entry = next) {
-		next = STAILQ_NEXT(entry, link);
+		next = TAILQ_NEXT(entry, link);
 		free(entry->port.name);
 		free(entry);
 	}
-	STAILQ_INIT(routing);
+	TAILQ_INIT(&routing->entries);
+	routing->count = 0;
 }

@@ -7,12 +7,16 @@
 
 #include "xdp/loader/maps_file/entry_list.h"
 
-STAILQ_HEAD(xdp_routing, xdp_routing_entry);
+/* xdp_routing_clear() makes an empty one of zeros. */
+struct xdp_routing {
+	TAILQ_HEAD(xdp_routing_entries, xdp_routing_entry) entries;
+	size_t count;
+};
 
 int xdp_routing_read_routes(struct xdp_routing *routing, struct xdp_reader *reader);
 int xdp_routing_read_neighbours(struct xdp_routing *routing, struct xdp_reader *reader);
 
-/* A failure leaves the line of the entry in `*line`. */
+/* A failure changes nothing, and leaves the line of the entry in `*line`. */
 int xdp_routing_store(struct xdp_routing *routing, unsigned int *line);
 void xdp_routing_clear(struct xdp_routing *routing);
 

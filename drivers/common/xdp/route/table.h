@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A map that holds routes or neighbours, created on first use. Maps let programs read without a
+ * lock and never reuse a value under them, so a change has no grace period to wait for.
+ */
+
+#ifndef XDP_ROUTE_TABLE_H
+#define XDP_ROUTE_TABLE_H
+
+#include "xdp/maps/map.h"
+
+struct route_table {
+	const char *what; /* "route" */
+	struct xdp_map_attr attr;
+	struct xdpmd_map *map;
+};
+
+/* For the fast path. The result is NULL, or valid until xdp_cpu_leave(). */
+static inline const void *
+route_table_find(const struct route_table *table, const void *key)
+{
+	/* Pairs with the release in create(). */
+	const struct xdpmd_map *map = __atomic_load_n(&table->map, __ATOMIC_ACQUIRE);
+
+	return map != NULL
+		       ? xdp_pointer(map->program_lookup((uintptr_t)map, (uintptr_t)key, 0, 0, 0))
+		       : NULL;
+}
+
+/* Copies what route_table_find() would give, and says whether there was anything. */
+bool route_table_read(const struct route_table *table, const void *key, void *value);
+
+/* A NULL `value` deletes. */
+int route_table_change(struct route_table *table, const void *key, const void *value);
+
+/* What the public calls check first: the `size` and the family of their argument. */
+int route_check_header(const char *what, size_t size, size_t needed, uint32_t family);
+
+#endif
