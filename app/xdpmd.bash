@@ -34,6 +34,7 @@ _xdpmd() {
 		case ${line[i]} in
 		--file-prefix) target=(--file-prefix "${line[++i]}") ;;
 		--pcap | --prog | --maps | --out | --repeat | --skip | --interval | --count) ((++i)) ;;
+		--address | --buffer-size | --headroom) ((++i)) ;;
 		-*) ;;
 		*) words+=("${line[i]}") ;;
 		esac
@@ -62,6 +63,7 @@ _xdpmd() {
 			sed -n 's/^program \([^,]*\),.*/\1/p')
 		;;
 	--file-prefix:* | --repeat:* | --skip:* | --interval:* | --count:*) ;;
+	--address:* | --buffer-size:* | --headroom:*) ;;
 	*:-*) _xdpmd_offer "$(awk '/^  --/ { print $1 }' <<<"$help") --help" "$current" ;;
 	*)
 		case ${kinds[${#words[@]}]} in

@@ -85,20 +85,27 @@ check_programs(struct xdpmd_object *object, const char *name, json_t *reports)
 static int
 print_report(const struct arguments *arguments, const struct xdpmd_object *object, json_t *programs)
 {
-	json_t *maps = xdp_describe_maps(object);
+	json_t *report =
+		json_pack("{s:o, s:O, s:o, s:o}", "object", xdp_json_text(arguments->operands[0]),
+			  "programs", programs, "maps", xdp_describe_maps(object), "left_out",
+			  xdp_describe_left_out(object));
+	const json_t *maps = json_object_get(report, "maps");
+	const json_t *item;
+	size_t i;
 
 	progress_clear();
-	if (arguments->json || maps == NULL)
-		return print_json(json_pack("{s:o, s:O, s:o}", "object",
-					    xdp_json_text(arguments->operands[0]), "programs",
-					    programs, "maps", maps));
-	for (size_t i = 0; i < json_array_size(programs); i++)
-		print_program(json_array_get(programs, i));
+	if (arguments->json || report == NULL)
+		return print_json(report);
+	json_array_foreach(programs, i, item)
+		print_program(item);
+	json_array_foreach(json_object_get(report, "left_out"), i, item)
+		printf("%s %s is left out: %s\n", text_of(item, "kind"), text_of(item, "name"),
+		       text_of(item, "reason"));
 	if (json_array_size(maps) > 0) {
 		putchar('\n');
 		print_maps(maps);
 	}
-	json_decref(maps);
+	json_decref(report);
 	return 0;
 }
 

@@ -17,6 +17,12 @@ const struct option_spec option_specs[OPTIONS] = {
 	[OPTION_OUT] = {"out", "OUT.pcap", "write the frames to a capture"},
 	[OPTION_DUMP_MAPS] = {"dump-maps", NULL, "print the maps after the last frame"},
 	[OPTION_REPEAT] = {"repeat", "N", "run each frame N times, without restoring it", true, 1},
+	[OPTION_ADDRESS] = {"address", "LIST",
+			    "MAC addresses: MAC for all ports, PORT=MAC,... for some"},
+	[OPTION_BUFFER_SIZE] = {"buffer-size", "N",
+				"a frame can grow to N bytes in its buffer (3520)", true, 64},
+	[OPTION_HEADROOM] = {"headroom", "N", "the buffer has N bytes before the frame (256)", true,
+			     0},
 	[OPTION_INTERPRET] = {"interpret", NULL, "use librte_bpf's interpreter, not its JIT"},
 	[OPTION_FRESH_MAPS] = {"fresh-maps", NULL, "take no maps over from the present program"},
 	[OPTION_SKIP] = {"skip", "N", "for --out: the frame starts N bytes into a record", true, 0},
@@ -51,14 +57,16 @@ const struct command commands[] = {
 		.operands_min = 1,
 		.operands_max = 1,
 		.options = OFFLINE | OPTION_BIT(OPTION_PCAP) | OPTION_BIT(OPTION_OUT) |
-			   OPTION_BIT(OPTION_DUMP_MAPS) | OPTION_BIT(OPTION_REPEAT),
+			   OPTION_BIT(OPTION_DUMP_MAPS) | OPTION_BIT(OPTION_REPEAT) |
+			   OPTION_BIT(OPTION_ADDRESS) | OPTION_BIT(OPTION_BUFFER_SIZE) |
+			   OPTION_BIT(OPTION_HEADROOM),
 		.required_options = OPTION_BIT(OPTION_PCAP),
 		.run = command_run,
 		.summary = "run a program on the frames of a capture",
-		.details = "Uses the runtime of the ports, with ifindex 1, queue 0 and the "
-			   "kernel's head and\n"
-			   "tail room. --out gets the frames that were passed, sent back or "
-			   "redirected.\n"
+		.details = "Uses the runtime of the ports, with ifindex 1 and queue 0. Addresses "
+			   "are 0 and\n"
+			   "buffers are the kernel's, unless it is told a port's.\n"
+			   "--out gets the frames that were passed, sent back or redirected.\n"
 			   "--json prints a line for each frame, one for each map entry, and a "
 			   "summary.\n",
 		.examples =

@@ -3,6 +3,8 @@
 /* What the commands that need no application put in the place of its ports and lcores. */
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "tool.h"
 #include "xdp/base/cpu.h"
@@ -10,6 +12,8 @@
 #include "xdp/base/progress.h"
 #include "xdp/loader/loader.h"
 #include "xdp/loader/maps_file/port_names.h"
+#include "xdp/values/address.h"
+#include "xdp/base/names.h"
 
 #define STAND_INS_MAX 256
 #define FIRST_STAND_IN_IFINDEX 2
@@ -52,4 +56,44 @@ open_offline(const struct arguments *arguments)
 		return object;
 	xdpmd_object_close(object);
 	return NULL;
+}
+
+/* A NULL name stands for every port. */
+static int
+set_address(const char *name, const char *text)
+{
+	struct xdp_names names = {.wanted = name != NULL ? name : ""};
+	struct xdp_interface *interface = xdp_interface_find(1);
+	struct xdp_address address;
+	bool found = false;
+
+	if (xdp_address_parse(text, &address) < 0 || address.size != XDP_MAC_SIZE ||
+	    address.is_prefix)
+		return xdp_fail(EINVAL, "\"%s\" is not a MAC address", text);
+	/* The frames arrive on ifindex 1, which is on no list. */
+	for (const struct xdp_interface *listed = NULL; interface != NULL;
+	     listed = interface = xdp_interface_next(listed)) {
+		xdp_names_add(&names, interface->name);
+		if (name == NULL || strcmp(name, interface->name) == 0) {
+			memcpy(&interface->address, address.bytes, XDP_MAC_SIZE);
+			found = true;
+		}
+	}
+	return found ? 0 : xdp_fail_unknown(&names, "port");
+}
+
+int
+set_offline_addresses(const char *list)
+{
+	char *copy = strdup(list);
+	int result = copy != NULL ? 0 : xdp_fail_memory();
+
+	for (char *rest = copy; rest != NULL && result == 0;) {
+		char *text = strsep(&rest, ",");
+		const char *name = strchr(text, '=') != NULL ? strsep(&text, "=") : NULL;
+
+		result = set_address(name, text);
+	}
+	free(copy);
+	return result < 0 ? xdp_fail_in(result, "--address") : 0;
 }

@@ -23,6 +23,7 @@ struct session {
 	const struct arguments *arguments;
 	struct xdpmd_object *object;
 	struct xdpmd_program *program;
+	struct xdp_test_buffers buffers;
 	struct capture in;
 	struct capture out;
 	uint64_t verdicts[RTE_DIM(verdict_names)];
@@ -94,7 +95,7 @@ write_frame(struct session *session, const struct captured_frame *frame,
 static int
 run_frame(struct session *session, const struct captured_frame *frame)
 {
-	static uint8_t result[XDP_TEST_FRAME_MAX + XDP_HEADROOM];
+	static uint8_t result[XDP_TEST_FRAME_MAX + UINT16_MAX];
 	struct xdpmd_test_run run = {
 		.size = sizeof(run),
 		.frame = frame->bytes,
@@ -105,7 +106,7 @@ run_frame(struct session *session, const struct captured_frame *frame)
 	};
 
 	session->clipped += frame->length < frame->wire_length;
-	if (xdpmd_program_test_run(session->program, &run) < 0) {
+	if (xdp_code_test_run_in(xdp_program_code(session->program), &run, &session->buffers) < 0) {
 		skip_frame(session);
 		return 0;
 	}
@@ -211,16 +212,37 @@ check_output_path(const struct session *session)
 }
 
 static int
+choose_buffers(const struct arguments *arguments, struct xdp_test_buffers *buffers)
+{
+	uint32_t size = arguments->numbers[OPTION_BUFFER_SIZE];
+	uint32_t headroom = arguments->options[OPTION_HEADROOM] != NULL
+				    ? arguments->numbers[OPTION_HEADROOM]
+				    : XDP_HEADROOM;
+	uint32_t first_size = size != 0 ? size : XDP_TEST_FIRST_BUFFER;
+
+	if ((uint64_t)headroom + first_size > UINT16_MAX)
+		return xdp_fail(EINVAL,
+				"--headroom and --buffer-size together are over an mbuf's %d bytes",
+				UINT16_MAX);
+	*buffers = (struct xdp_test_buffers){headroom, first_size,
+					     size != 0 ? size : XDP_TEST_FRAGMENT_SIZE};
+	return 0;
+}
+
+static int
 prepare(struct session *session)
 {
 	const char *const *options = session->arguments->options;
 
+	if (choose_buffers(session->arguments, &session->buffers) < 0)
+		return xdp_failure();
 	session->object = open_offline(session->arguments);
 	if (session->object == NULL)
 		return xdp_failure();
 	session->program = xdp_cli_find_program(session->object, options[OPTION_PROG]);
 	if (session->program == NULL || capture_open(&session->in, options[OPTION_PCAP]) < 0 ||
-	    xdpmd_object_load(session->object, session->program) < 0)
+	    xdpmd_object_load(session->object, session->program) < 0 ||
+	    (options[OPTION_ADDRESS] != NULL && set_offline_addresses(options[OPTION_ADDRESS]) < 0))
 		return xdp_failure();
 	progress_clear();
 	xdp_progress_watch(NULL, NULL);

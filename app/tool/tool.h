@@ -21,6 +21,9 @@ enum option_id {
 	OPTION_OUT,
 	OPTION_DUMP_MAPS,
 	OPTION_REPEAT,
+	OPTION_ADDRESS,
+	OPTION_BUFFER_SIZE,
+	OPTION_HEADROOM,
 	OPTION_INTERPRET,
 	OPTION_FRESH_MAPS,
 	OPTION_SKIP,
@@ -51,6 +54,9 @@ command_fn command_map_list, command_map_show, command_map_change, command_map_l
 
 /* Opens the first operand, and applies --interpret and --maps. */
 struct xdpmd_object *open_offline(const struct arguments *arguments);
+
+/* Applies --address, once the maps file has named its ports. */
+int set_offline_addresses(const char *list);
 
 /* Prints "xdpmd: text" on standard error, as one printable line. */
 void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));

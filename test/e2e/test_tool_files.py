@@ -65,6 +65,16 @@ def test_check_covers_every_program(lab):
     assert lab.run(TOOL, "check", SECTIONS, "--prog=plain").returncode == 0
 
 
+def test_check_names_what_is_left_out(lab):
+    report = json.loads(lab.run(TOOL, "check", SECTIONS, "--json").stdout)
+    assert {(each["kind"], each["name"]) for each in report["left_out"]} == {
+        ("function", "beside_global"), ("function", "classifier"), ("function", "typed_as_tc"),
+        ("map", "peers")}
+    message = "beside_global is left out: it is static"
+    assert message in lab.run(TOOL, "check", SECTIONS).stdout
+    assert_fails(lab.run(TOOL, "check", SECTIONS, "--prog=beside_global"), message)
+
+
 def test_says_what_a_wrong_file_is(lab):
     image = MONITOR.read_bytes()
     big_endian = image[:5] + b"\2" + image[6:18] + image[18:20][::-1] + image[20:]
@@ -109,7 +119,29 @@ def test_maps_file_gives_routes_and_neighbours(lab):
     frames = [udp(b"l" * 18, destination=to) for to in ("10.2.0.1", "10.2.3.1", "10.3.0.1")]
     lines = lines_of(run(lab, frames, "--maps", "maps.json", "--json"))
     assert [line["verdict"] for line in lines[:3]] == ["XDP_REDIRECT", "XDP_DROP", "XDP_DROP"]
-    assert lines[0]["data"] == "0200000000fe" + frames[0][6:].hex()
+    assert lines[0]["data"] == "0200000000fe" + "00" * 6 + frames[0][12:].hex()
+
+    for addresses in ["02:00:00:00:00:0A", "02:00:00:00:00:01,net_netsec1=02:00:00:00:00:0a",
+                      "net_netsec1=02:00:00:00:00:0a,lo=02:00:00:00:00:01"]:
+        lines = lines_of(run(lab, frames, "--maps", "maps.json", "--json", "--address", addresses))
+        assert lines[0]["data"] == "0200000000fe02000000000a" + frames[0][12:].hex()
+    for addresses, message in [("net_netsec0=02:00:00:00:00:01", 'did you mean "net_netsec1"'),
+                               ("10.0.0.1", '"10.0.0.1" is not a MAC address')]:
+        assert_fails(run(lab, frames, "--maps", "maps.json", "--address", addresses), message)
+
+
+@pytest.mark.parametrize("order, options, length", [
+    (b"g", [], 2000), (b"g", ["--buffer-size=2000"], 2000), (b"g", ["--buffer-size=1999"], 60),
+    (b"h", ["--buffer-size=64"], 260), (b"h", ["--buffer-size=64", "--headroom=128"], 60)])
+def test_run_takes_the_buffers_of_a_port(lab, order, options, length):
+    frame = lines_of(run(lab, [ordered(order)], "--json", *options))[0]
+    assert frame["verdict"] == ("XDP_TX" if length > 60 else "XDP_DROP")
+    assert len(frame["data"]) == 2 * length
+
+
+def test_run_refuses_buffers_and_frames_that_no_port_could_have(lab):
+    assert_fails(run(lab, [ordered(b"p")], "--buffer-size=65280"), "over an mbuf's 65535 bytes")
+    assert "a buffer holds 64" in run(lab, [udp(bytes(23))], "--buffer-size=64").stderr
 
 
 def test_repeat_does_not_restore_the_frame(lab):

@@ -32,6 +32,7 @@ extern const struct port_case verdict_cases[];
 extern const struct port_case redirect_cases[];
 extern const struct port_case socket_cases[];
 extern const struct port_case program_cases[];
+extern const struct port_case wait_cases[];
 extern const struct port_case lifecycle_cases[];
 extern const struct port_case devargs_cases[];
 extern const struct port_case feature_cases[];

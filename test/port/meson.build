@@ -19,6 +19,7 @@ port_suite = executable('port',
         'redirects.c',
         'sockets.c',
         'verdicts.c',
+        'waits.c',
         get_option('models') ? 'tsnep.c' : [],
         c_args: '-DSOURCE_ROOT="' + meson.project_source_root() + '"',
         dependencies: port_fixture)

@@ -25,6 +25,7 @@ route(struct xdp_md *ctx)
 	if (bpf_fib_lookup(ctx, &query, sizeof(query), 0) != BPF_FIB_LKUP_RET_SUCCESS)
 		return XDP_DROP;
 	bpf_xdp_store_bytes(ctx, 0, query.dmac, sizeof(query.dmac));
+	bpf_xdp_store_bytes(ctx, 6, query.smac, sizeof(query.smac));
 	return bpf_redirect(query.ifindex, 0);
 }
 
@@ -56,6 +57,10 @@ SEC("xdp") int monitor(struct xdp_md *ctx)
 		return XDP_DROP;
 	case 'l':
 		return route(ctx);
+	case 'g':
+		return bpf_xdp_adjust_tail(ctx, 2000 - length) == 0 ? XDP_TX : XDP_DROP;
+	case 'h':
+		return bpf_xdp_adjust_head(ctx, -200) == 0 ? XDP_TX : XDP_DROP;
 	case 'o':
 		return ((__u8 *)(long)ctx->data)[length + 100];
 	case '?':

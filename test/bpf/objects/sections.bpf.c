@@ -31,6 +31,11 @@ RETURNS("xdp_devmap/old", old_devmap, 15)
 RETURNS("xdp.frags/cpumap", chained_cpumap, 16)
 RETURNS("xdp", uses_sockmap, bpf_map_lookup_elem(&peers, &(__u32){0}) != NULL)
 
+SEC("xdp") static int beside_global(struct xdp_md *ctx)
+{
+	return 17;
+}
+
 SEC("tc") int classifier(struct __sk_buff *skb)
 {
 	return bpf_map_lookup_elem(&peers, &(__u32){0}) != NULL;

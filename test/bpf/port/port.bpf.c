@@ -242,4 +242,45 @@ keep_timestamp(struct xdp_md *ctx)
 	return XDP_PASS;
 }
 
+static long
+count_turn(__u32 index, __u64 *turns)
+{
+	++*turns;
+	bpf_map_update_elem(&tally, &(__u32){0}, turns, BPF_ANY);
+	return 0;
+}
+
+static long
+count_turns(__u32 index, __u64 *turns)
+{
+	bpf_loop(1 << 23, count_turn, turns, 0);
+	return 0;
+}
+
+SEC("xdp")
+int
+stall(struct xdp_md *ctx)
+{
+	const volatile struct script *script = script_of(ctx);
+	__u64 turns = 0;
+
+	if (script == NULL)
+		return XDP_DROP;
+	if (script->step.key == STALL_IN_HELPERS)
+		bpf_loop(1 << 23, count_turns, &turns, 0);
+	return XDP_PASS;
+}
+
+/* A program of its own, since bpf_loop() would raise its budget. */
+SEC("xdp")
+int
+spin(struct xdp_md *ctx)
+{
+	const volatile struct script *script = script_of(ctx);
+
+	while (script != NULL && script->step.key == STALL_IN_A_LOOP)
+		;
+	return XDP_PASS;
+}
+
 char _license[] SEC("license") = "Dual BSD/GPL";

@@ -26,6 +26,13 @@ enum script_option {
 	SCRIPT_SCRIBBLE = 1 << 1, /* grow the tail, write all over the frame, and shrink it again */
 };
 
+/* For `stall` and `spin`, as the key of the step. */
+enum script_stall {
+	STALL_NOT,
+	STALL_IN_A_LOOP,
+	STALL_IN_HELPERS, /* and count the turns in `tally` */
+};
+
 struct script_step {
 	__u8 action;
 	__u8 flags; /* of the redirect */

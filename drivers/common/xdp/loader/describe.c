@@ -4,6 +4,7 @@
 
 #include "xdp/loader/loader.h"
 #include "xdp/maps/map.h"
+#include "xdp/loader/elf/parts.h"
 
 static json_t *
 describe_code(const struct xdp_code *code)
@@ -68,5 +69,30 @@ xdp_describe_maps(const struct xdpmd_object *object)
 	for (const struct xdpmd_map *map = xdpmd_object_next_map(object, NULL); map != NULL;
 	     map = xdpmd_object_next_map(object, map))
 		list = xdp_json_append(list, describe_map(map));
+	return list;
+}
+
+json_t *
+xdp_describe_left_out(const struct xdpmd_object *object)
+{
+	json_t *list = json_array();
+
+	for (uint32_t i = 0; i < object->left_out_count; i++) {
+		const struct xdp_left_out *function = &object->left_out[i];
+
+		list = xdp_json_append(list, json_pack("{s:s, s:o, s:o, s:s}", "kind", "function",
+						       "name", xdp_json_text(function->name),
+						       "section", xdp_json_text(function->section),
+						       "reason", function->reason));
+	}
+	for (uint32_t i = 0; i < object->map_count; i++) {
+		const struct xdp_object_map *entry = object->maps[i];
+
+		if (entry->refusal != NULL)
+			list = xdp_json_append(list,
+					       json_pack("{s:s, s:o, s:o}", "kind", "map", "name",
+							 xdp_json_text(entry->name), "reason",
+							 xdp_json_text(entry->refusal)));
+	}
 	return list;
 }

@@ -43,6 +43,9 @@ int xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *na
 json_t *xdp_describe_program(const struct xdpmd_program *program);
 json_t *xdp_describe_maps(const struct xdpmd_object *object);
 
+/* A list of the functions and maps that the file has, but that cannot be used here, and why. */
+json_t *xdp_describe_left_out(const struct xdpmd_object *object);
+
 #define XDP_EVERY_CPU (-1)
 
 /* A negative result ends the walk. */

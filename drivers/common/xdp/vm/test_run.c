@@ -16,39 +16,34 @@
 /* Runs between two chances for a grace period to end. */
 #define RUNS_PER_VISIT 1024
 
-struct segment {
-	struct rte_mbuf mbuf;
-	char buffer[XDP_TEST_FRAGMENT_SIZE];
-};
+static const struct xdp_test_buffers kernel_buffers = {XDP_HEADROOM, XDP_TEST_FIRST_BUFFER,
+						       XDP_TEST_FRAGMENT_SIZE};
 
+/* Makes a chain in `mbufs`, whose buffers follow one another in `memory`. */
 static void
-fill_segment(struct segment *segment, uint16_t headroom, uint16_t room, const char *bytes,
-	     uint32_t length)
+fill_chain(struct rte_mbuf *mbufs, char *memory, const struct xdp_test_buffers *buffers,
+	   const char *bytes, uint32_t length)
 {
-	segment->mbuf = (struct rte_mbuf){
-		.buf_addr = segment->buffer,
-		.buf_len = headroom + room,
-		.data_off = headroom,
-		.data_len = RTE_MIN(length, (uint32_t)room),
-		.pkt_len = length,
-		.nb_segs = 1,
-	};
-	rte_mbuf_refcnt_set(&segment->mbuf, 1);
-	memset(segment->buffer, 0, headroom);
-	memcpy(segment->buffer + headroom, bytes, segment->mbuf.data_len);
-}
+	memset(memory, 0, buffers->headroom);
+	for (struct rte_mbuf *mbuf = mbufs; length > 0; mbuf++) {
+		uint16_t headroom = mbuf == mbufs ? buffers->headroom : 0;
+		uint16_t room = mbuf == mbufs ? buffers->first_size : buffers->fragment_size;
 
-static void
-fill_chain(struct segment *head, struct segment *fragments, const char *bytes, uint32_t length)
-{
-	struct segment *last = head;
-
-	fill_segment(head, XDP_HEADROOM, XDP_TEST_FIRST_BUFFER, bytes, length);
-	for (uint32_t done = head->mbuf.data_len; done < length; done += last->mbuf.data_len) {
-		fill_segment(fragments, 0, XDP_TEST_FRAGMENT_SIZE, bytes + done, length - done);
-		last->mbuf.next = &fragments->mbuf;
-		last = fragments++;
-		head->mbuf.nb_segs++;
+		*mbuf = (struct rte_mbuf){
+			.buf_addr = memory,
+			.buf_len = headroom + room,
+			.data_off = headroom,
+			.data_len = RTE_MIN(length, (uint32_t)room),
+			.pkt_len = length,
+			.next = length > room ? mbuf + 1 : NULL,
+			.nb_segs = 1,
+		};
+		rte_mbuf_refcnt_set(mbuf, 1);
+		mbufs->nb_segs = mbuf - mbufs + 1;
+		memcpy(memory + headroom, bytes, mbuf->data_len);
+		memory += mbuf->buf_len;
+		bytes += mbuf->data_len;
+		length -= mbuf->data_len;
 	}
 }
 
@@ -107,20 +102,25 @@ copy_out(const struct rte_mbuf *mbuf, struct xdpmd_test_run *test)
 }
 
 static int
-check_test(const struct xdp_code *code, const struct xdpmd_test_run *test)
+check_test(const struct xdp_code *code, const struct xdpmd_test_run *test,
+	   const struct xdp_test_buffers *buffers)
 {
+	const uint32_t longest =
+		RTE_MIN(buffers->first_size + XDP_TEST_FRAGMENTS_MAX * buffers->fragment_size,
+			XDP_TEST_FRAME_MAX);
+
 	if (test->size < sizeof(*test))
 		return xdp_fail(EINVAL, "the size field of the test run is not set");
 	if (test->frame == NULL || test->frame_length < RTE_ETHER_HDR_LEN)
 		return xdp_fail(EINVAL, "a frame of %u bytes is shorter than an Ethernet header",
 				test->frame == NULL ? 0 : test->frame_length);
-	if (test->frame_length > XDP_TEST_FIRST_BUFFER && !code->frags)
+	if (test->frame_length > buffers->first_size && !code->frags)
 		return xdp_fail(EMSGSIZE,
 				"a frame of %u bytes needs an xdp.frags program: a buffer holds %d",
-				test->frame_length, XDP_TEST_FIRST_BUFFER);
-	if (test->frame_length > XDP_TEST_FRAME_MAX)
-		return xdp_fail(EMSGSIZE, "a frame of %u bytes is longer than the limit of %d",
-				test->frame_length, XDP_TEST_FRAME_MAX);
+				test->frame_length, buffers->first_size);
+	if (test->frame_length > longest)
+		return xdp_fail(EMSGSIZE, "a frame of %u bytes is longer than the limit of %u",
+				test->frame_length, longest);
 	return 0;
 }
 
@@ -136,24 +136,33 @@ describe_fault(struct xdp_code *code)
 }
 
 int
-xdp_code_test_run(struct xdp_code *code, struct xdpmd_test_run *test)
+xdp_code_test_run_in(struct xdp_code *code, struct xdpmd_test_run *test,
+		     const struct xdp_test_buffers *buffers)
 {
-	struct segment head, *fragments = NULL;
-	int result = check_test(code, test);
+	struct rte_mbuf mbufs[1 + XDP_TEST_FRAGMENTS_MAX];
+	int result = check_test(code, test, buffers);
 
 	if (result < 0)
 		return result;
-	if (test->frame_length > XDP_TEST_FIRST_BUFFER) {
-		fragments = aligned_alloc(_Alignof(struct segment),
-					  XDP_TEST_FRAGMENTS_MAX * sizeof(*fragments));
-		if (fragments == NULL)
-			return xdp_fail_memory();
-	}
-	fill_chain(&head, fragments, test->frame, test->frame_length);
-	run_repeatedly(code, &head.mbuf, test);
+
+	/* Only the last buffer has room to spare. */
+	size_t size = buffers->headroom + test->frame_length +
+		      RTE_MAX(buffers->first_size, buffers->fragment_size);
+	char *memory = aligned_alloc(RTE_CACHE_LINE_SIZE, RTE_CACHE_LINE_ROUNDUP(size));
+
+	if (memory == NULL)
+		return xdp_fail_memory();
+	fill_chain(mbufs, memory, buffers, test->frame, test->frame_length);
+	run_repeatedly(code, mbufs, test);
 	if (test->faults > 0)
 		describe_fault(code);
-	result = copy_out(&head.mbuf, test);
-	free(fragments);
+	result = copy_out(mbufs, test);
+	free(memory);
 	return result;
+}
+
+int
+xdp_code_test_run(struct xdp_code *code, struct xdpmd_test_run *test)
+{
+	return xdp_code_test_run_in(code, test, &kernel_buffers);
 }

@@ -20,4 +20,15 @@
 /* xdpmd_program_test_run(), for compiled code. */
 int xdp_code_test_run(struct xdp_code *code, struct xdpmd_test_run *test);
 
+/* The head room and the first size together must fit in 16 bits. Neither size is 0. */
+struct xdp_test_buffers {
+	uint16_t headroom;
+	uint16_t first_size; /* how far the frame can reach from where it starts */
+	uint16_t fragment_size;
+};
+
+/* The same in other buffers than the kernel's, such as a port's. */
+int xdp_code_test_run_in(struct xdp_code *code, struct xdpmd_test_run *test,
+			 const struct xdp_test_buffers *buffers);
+
 #endif
