@@ -13,6 +13,7 @@
 #include "support/kernel.h"
 #include "xdp/base/clock.h"
 #include "xdp/compiler/compile.h"
+#include "xdp/maps/map.h"
 #include "xdp/vm/execute.h"
 
 #include <unistd.h>
@@ -325,6 +326,29 @@ the_verifier_believes_nothing_false(void **state __rte_unused)
 	assert_true(accepted > count / 2);
 }
 
+/* The verifier folds a value that it was told is frozen. */
+static void
+the_audit_notices_a_false_belief(void **state __rte_unused)
+{
+	struct outcome outcome;
+
+	memset(world.maps[MAP_GLOBALS]->values, 0x77, VALUE_SIZE);
+	world.maps[MAP_GLOBALS]->frozen = true;
+
+	struct xdp_code *code = audit_compile(
+		source_of(INSNS(VARIABLE(R1, MAP_GLOBALS, 0), LOAD(BPF_DW, R0, R1, 0), EXIT),
+			  ENGINE_JIT),
+		audit_patience(1));
+
+	world.maps[MAP_GLOBALS]->frozen = false;
+	assert_non_null(code);
+	run_code(code, 1, &outcome);
+	assert_true(outcome.faulted);
+	assert_string_equal(audit_finding(),
+			    "at instruction 2 the verifier is wrong about a result");
+	xdp_code_put(code);
+}
+
 int
 test_random_programs(void)
 {
@@ -333,6 +357,7 @@ test_random_programs(void)
 		cmocka_unit_test(programs_of_several_fragments_agree_with_the_reference),
 		cmocka_unit_test(no_mutant_touches_foreign_memory),
 		cmocka_unit_test(no_index_leaves_the_frame),
+		cmocka_unit_test(the_audit_notices_a_false_belief),
 		cmocka_unit_test(the_verifier_believes_nothing_false),
 		cmocka_unit_test(random_programs_agree_with_the_kernel),
 	};

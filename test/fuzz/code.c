@@ -40,14 +40,19 @@ create_maps(void)
 		[FUZZ_CONSTANTS] = {BPF_MAP_TYPE_ARRAY, 4, FUZZ_VALUE_SIZE, 1, BPF_F_RDONLY_PROG},
 		[FUZZ_ARRAY] = {BPF_MAP_TYPE_ARRAY, 4, FUZZ_VALUE_SIZE, FUZZ_ENTRIES},
 		[FUZZ_HASH] = {BPF_MAP_TYPE_HASH, 8, FUZZ_VALUE_SIZE, FUZZ_ENTRIES, .lock_end = 4},
+		[FUZZ_OUTER] = {BPF_MAP_TYPE_ARRAY_OF_MAPS, 4, 4, FUZZ_ENTRIES},
 		[FUZZ_RING] = {BPF_MAP_TYPE_RINGBUF, 0, 0, 4096},
 		[FUZZ_PROGRAMS] = {BPF_MAP_TYPE_PROG_ARRAY, 4, 4, FUZZ_ENTRIES},
 	};
 
 	for (int i = 0; i < FUZZ_MAPS; i++) {
 		maps[i] = xdp_map_new("fuzz", &attrs[i]);
-		REQUIRE(maps[i] != NULL && xdp_map_create(maps[i]) == 0);
+		REQUIRE(maps[i] != NULL);
+		if (i == FUZZ_OUTER)
+			maps[i]->inner = xdp_map_new("template", &attrs[FUZZ_ARRAY]);
+		REQUIRE(xdp_map_create(maps[i]) == 0);
 	}
+	REQUIRE(xdpmd_map_update_inner(maps[FUZZ_OUTER], &(uint32_t){0}, maps[FUZZ_ARRAY]) == 0);
 	xdp_map_freeze(maps[FUZZ_CONSTANTS]);
 }
 

@@ -137,6 +137,7 @@ emit_helper_call(const struct step *step)
 		BPF_FUNC_dynptr_from_mem, BPF_FUNC_dynptr_read, BPF_FUNC_dynptr_write,
 		BPF_FUNC_dynptr_data, BPF_FUNC_tcp_raw_gen_syncookie_ipv6,
 		BPF_FUNC_ringbuf_reserve_dynptr, BPF_FUNC_ringbuf_submit_dynptr,
+		BPF_FUNC_for_each_map_elem,
 	};
 	/* clang-format on */
 	uint32_t choice = step->variant % (RTE_DIM(helpers) + FUZZ_KFUNCS);
@@ -219,7 +220,7 @@ emit_other(const struct step *step, enum step_kind kind, uint8_t dst)
 	case STEP_CALLBACK:
 		return emit_wide(BPF_REG_2, BPF_PSEUDO_FUNC, 0, 0);
 	case STEP_LOOKUP:
-		emit_wide(BPF_REG_1, BPF_PSEUDO_MAP_IDX, FUZZ_ARRAY + step->variant % 2, 0);
+		emit_wide(BPF_REG_1, BPF_PSEUDO_MAP_IDX, FUZZ_ARRAY + step->variant % 3, 0);
 		emit_stack_address(BPF_REG_2, -8);
 		return emit(BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_map_lookup_elem);
 	case STEP_STACK_ADDRESS:
