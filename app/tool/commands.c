@@ -169,7 +169,8 @@ const struct command commands[] = {
 		.summary = "print one entry",
 		.details = "KEY is as in a maps file, but a string needs no quotes. A queue or a "
 			   "stack\n"
-			   "has no KEY, and shows its next value.\n",
+			   "has no KEY, and shows its next value. A Bloom filter takes a value as "
+			   "KEY.\n",
 		.examples = "  xdpmd map lookup net_netsec0 blocked 10.0.0.1\n"
 			    "  xdpmd map lookup net_netsec0 filter_ports 'htons(53)'\n",
 	},
@@ -183,7 +184,8 @@ const struct command commands[] = {
 		.summary = "add or replace one entry",
 		.details =
 			"KEY and VALUE are as in a maps file, but a string needs no quotes. One\n"
-			"value sets every CPU of a per-CPU map. A queue or a stack has no KEY.\n",
+			"value sets every CPU of a per-CPU map. A queue, a stack or a Bloom\n"
+			"filter has no KEY.\n",
 		.examples =
 			"  xdpmd map update net_netsec0 prefixes 10.1.0.0/16 '{\"action\": 1}'\n"
 			"  xdpmd map update net_netsec0 tx_port 0 net_netsec1\n",

@@ -143,6 +143,11 @@ find_key(const struct control_request *request, unsigned int values, const char 
 {
 	bool has_key = request->operand_count > 2 + values;
 
+	/* A Bloom filter is asked about a value in the place of a key. */
+	if (values == 0 && xdpmd_map_type(request->map) == BPF_MAP_TYPE_BLOOM_FILTER) {
+		*key = has_key ? request->operands[2] : NULL;
+		return 0;
+	}
 	if (has_key != (xdpmd_map_key_size(request->map) > 0))
 		return xdp_fail(EINVAL, "map %s %s", xdpmd_map_name(request->map),
 				has_key	     ? "has no keys"

@@ -20,6 +20,8 @@
 
 /* Bursts end far sooner, so that those of a healthy port never hear of a change. */
 #define PATIENCE_NS (XDP_NS_PER_SECOND / 100)
+/* A callback may have a large map to go through. */
+#define CALLBACK_PATIENCE_NS (XDP_NS_PER_SECOND / 4)
 
 static pthread_once_t count_once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t init_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -96,6 +98,34 @@ xdp_cpu_bind(unsigned int cpu)
 	bound_cpu = cpu;
 }
 
+static void
+hurry(struct xdp_run *run)
+{
+	__atomic_compare_exchange_n(&run->hurry, &(uint8_t){XDP_HURRY_NONE}, XDP_HURRY_ASKED, false,
+				    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
+/* A timer's callback runs unasked, and so may not keep the CPU for long from those who need it. */
+static __rte_noinline void
+wait_for_shared_cpu(struct xdp_run *run)
+{
+	uint64_t start = xdp_clock_ns(CLOCK_MONOTONIC);
+
+	while (!rte_spinlock_trylock(&shared_cpu_lock)) {
+		bool urgent = __atomic_load_n(&urgent_changes, __ATOMIC_RELAXED) > 0;
+		uint64_t now = xdp_clock_ns(CLOCK_MONOTONIC);
+
+		if (__atomic_load_n(&run->firing, __ATOMIC_RELAXED) == NULL)
+			start = now;
+		if (now - start > (urgent ? PATIENCE_NS : CALLBACK_PATIENCE_NS))
+			hurry(run);
+		if (now - start > PATIENCE_NS / 10)
+			sched_yield();
+		else
+			rte_pause();
+	}
+}
+
 struct xdp_run *
 xdp_cpu_enter(void)
 {
@@ -106,7 +136,8 @@ xdp_cpu_enter(void)
 
 	if (unlikely(cpu >= cpu_count - 1)) {
 		cpu = cpu_count - 1;
-		rte_spinlock_lock(&shared_cpu_lock);
+		if (!rte_spinlock_trylock(&shared_cpu_lock))
+			wait_for_shared_cpu(run_of(cpu));
 	}
 
 	struct xdp_run *run = entered = run_of(cpu);
@@ -146,9 +177,7 @@ static void
 hurry_cpus(void)
 {
 	for (unsigned int cpu = 0; cpu < cpu_count; cpu++)
-		__atomic_compare_exchange_n(&run_of(cpu)->hurry, &(uint8_t){XDP_HURRY_NONE},
-					    XDP_HURRY_ASKED, false, __ATOMIC_RELAXED,
-					    __ATOMIC_RELAXED);
+		hurry(run_of(cpu));
 }
 
 /* Any waiting thread hurries the CPUs, since an urgent change may be waiting for that thread. */

@@ -65,6 +65,7 @@ enum xdp_result_kind {
 	XDP_RESULT_LOOKUP,    /* NULL, or a value of the map; for a map of maps, the inner map */
 	XDP_RESULT_RECORD,    /* NULL, or r2 bytes that are listed in run->reservations */
 	XDP_RESULT_UNTRUSTED, /* any address: each access through it is checked at run time */
+	XDP_RESULT_TIMER_MAP, /* the map whose timer has fired */
 };
 
 enum xdp_helper_flag {
@@ -77,6 +78,7 @@ enum xdp_helper_flag {
 	XDP_HELPER_FOLLOWS_POINTERS = 1 << 6, /* may use any memory that xdp_run_owns() */
 	XDP_HELPER_COUNTS_LOOP = 1 << 7,      /* a loop that it drives may run for long */
 	XDP_HELPER_SLOW = 1 << 8,	      /* may take long however small its buffers are */
+	XDP_HELPER_TAKES_TIMER = 1 << 9, /* at r1; checks it itself, and needs the running code */
 };
 
 #define XDP_MAP_TYPE_BIT(type) (UINT64_C(1) << (type))

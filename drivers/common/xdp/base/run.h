@@ -17,6 +17,7 @@
 /* Ring buffer records that a program may have reserved at once. */
 #define XDP_RESERVATIONS_MAX 16
 
+struct xdp_firing;
 struct xdpmd_map;
 
 /*
@@ -103,6 +104,9 @@ struct xdp_run {
 	bool out_of_time;
 	/* All runs that a fault has ended on this CPU. */
 	uint64_t fault_count;
+
+	/* Set only while the callback of a timer runs. */
+	const struct xdp_firing *firing;
 
 	/* What xdp_run_release() gives back. */
 	void *held_lock;

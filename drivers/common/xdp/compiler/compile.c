@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "xdp/compiler/callbacks.h"
 #include "xdp/compiler/compile.h"
 #include "xdp/compiler/inline.h"
 #include "xdp/compiler/lower/lower.h"
@@ -21,7 +22,8 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the runtime is for lit
 #define BUDGET_WITH_COUNTED_LOOPS (UINT64_C(1) << 30)
 
 static int (*const passes[])(struct unit *) = {
-	unit_inline, unit_verify, unit_report, unit_legalise, unit_optimise, unit_load_fragments,
+	unit_inline,   unit_verify,   unit_report,	   unit_find_callbacks,
+	unit_legalise, unit_optimise, unit_load_fragments,
 };
 
 struct xdp_code *
@@ -41,6 +43,8 @@ xdp_compile(const struct xdp_source *source)
 	insns_free(&unit.lowered);
 	free(unit.live);
 	free(unit.facts);
+	if (result == 0)
+		result = compile_callbacks(unit.compiled, source);
 	if (result < 0) {
 		xdp_code_put(code);
 		errno = -result;

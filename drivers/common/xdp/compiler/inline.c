@@ -14,6 +14,7 @@
 #include "xdp/compiler/ir/flow.h"
 #include "xdp/helpers/table.h"
 #include "xdp/maps/helpers.h"
+#include "xdp/helpers/timer.h"
 
 #define LOOP_TURNS_MAX (1 << 23)
 
@@ -598,6 +599,31 @@ copy_function(struct inliner *inliner, uint32_t start, uint32_t return_label)
 	return result;
 }
 
+/* A timer's callback, behind a prologue whose stack holds the key. */
+static int
+copy_timer_callback(struct inliner *inliner, uint32_t callback)
+{
+	uint32_t end = insns_new_labels(&inliner->unit->insns, 1);
+	uint32_t saves = number_saves(inliner);
+
+	inliner->pc = callback;
+	enter(inliner, 0);
+	add_helper_call(inliner, &xdp_helper_firing_map);
+	add_hidden(inliner, OP_SAVE, R0, HIDDEN_WALK_MAP, saves);
+	add_map_and_key(inliner, saves);
+	add_helper_call(inliner, &xdp_helper_firing_element);
+	add(inliner, insn_branch_imm(BPF_JEQ, R0, 0, end));
+	add(inliner, insn_alu(MOV64, R3, R0));
+	add_map_and_key(inliner, saves);
+
+	int result = add_body(inliner, callback);
+
+	insns_place(&inliner->unit->insns, end);
+	add(inliner, insn_constant(R0, 0));
+	add(inliner, (struct insn){.code = OP_EXIT});
+	return result;
+}
+
 int
 unit_inline(struct unit *unit)
 {
@@ -621,7 +647,8 @@ unit_inline(struct unit *unit)
 	     start = inliner.marks[start].function_end)
 		result = survey_function(&inliner, start);
 	if (result == 0)
-		result = copy_function(&inliner, 0, 0);
+		result = source->callback != 0 ? copy_timer_callback(&inliner, source->callback)
+					       : copy_function(&inliner, 0, 0);
 	free(inliner.marks);
 	if (result == 0)
 		result = insns_finish(&unit->insns);

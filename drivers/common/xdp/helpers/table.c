@@ -7,6 +7,7 @@
 
 #include "xdp/helpers/calls.h"
 #include "xdp/helpers/table.h"
+#include "xdp/helpers/timer.h"
 #include "xdp/maps/helpers.h"
 
 #define DYNPTR_SIZE 16
@@ -50,6 +51,10 @@ static const struct xdp_helper *const offered[] = {
 	OF_MAPS(ringbuf_query),
 	OF_MAPS(spin_lock),
 	OF_MAPS(spin_unlock),
+	OF_MAPS(timer_init),
+	OF_MAPS(timer_set_callback),
+	OF_MAPS(timer_start),
+	OF_MAPS(timer_cancel),
 
 	OWN(xdp_adjust_head, xdp_adjust_head, {CONTEXT, NUMBER}, .flags = MOVES),
 	OWN(xdp_adjust_meta, xdp_adjust_meta, {CONTEXT, NUMBER}, .flags = MOVES),

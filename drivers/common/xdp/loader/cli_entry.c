@@ -84,6 +84,18 @@ read_cli_entry(struct xdpmd_object *object, const struct xdpmd_map *map, const c
 	return NULL;
 }
 
+/* The word is a key, but for a Bloom filter the value that is asked about. */
+static struct xdp_entry_list *
+read_question(struct xdpmd_object *object, const struct xdpmd_map *map, const char *word)
+{
+	if (map->attr.type != BPF_MAP_TYPE_BLOOM_FILTER)
+		return read_cli_entry(object, map, word, NULL);
+	if (word != NULL)
+		return read_cli_entry(object, map, NULL, word);
+	xdp_fail(EINVAL, "map %s, a bloom_filter, needs a value to look for", map->name);
+	return NULL;
+}
+
 static int
 look_up(struct xdpmd_map *map, struct xdp_entry *entry)
 {
@@ -104,7 +116,7 @@ look_up(struct xdpmd_map *map, struct xdp_entry *entry)
 int
 xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const char *key, FILE *out)
 {
-	struct xdp_entry_list *list = read_cli_entry(object, map, key, NULL);
+	struct xdp_entry_list *list = read_question(object, map, key);
 
 	if (list == NULL)
 		return xdp_failure();
@@ -141,7 +153,7 @@ xdp_cli_update(struct xdpmd_object *object, struct xdpmd_map *map, const char *k
 int
 xdp_cli_delete(struct xdpmd_object *object, struct xdpmd_map *map, const char *key)
 {
-	struct xdp_entry_list *list = read_cli_entry(object, map, key, NULL);
+	struct xdp_entry_list *list = read_question(object, map, key);
 
 	if (list == NULL)
 		return xdp_failure();

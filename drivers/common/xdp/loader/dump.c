@@ -29,7 +29,8 @@ static int dump_map(struct dump *dump, bool with_size);
 bool
 xdp_map_has_entries(const struct xdpmd_map *map)
 {
-	return xdp_map_value_kind(map) != XDP_VALUES_EVENTS && !(map->attr.flags & BPF_F_WRONLY);
+	return xdp_map_value_kind(map) != XDP_VALUES_EVENTS &&
+	       map->attr.type != BPF_MAP_TYPE_BLOOM_FILTER && !(map->attr.flags & BPF_F_WRONLY);
 }
 
 int
@@ -224,6 +225,10 @@ xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, int cpu,
 {
 	const char *separator = "";
 
+	if (map != NULL && map->attr.type == BPF_MAP_TYPE_BLOOM_FILTER)
+		return xdp_fail(EINVAL,
+				"map %s, a bloom_filter, cannot list its values: look one up",
+				map->name);
 	if (map != NULL && !xdp_map_has_entries(map))
 		return xdp_fail(EINVAL, "map %s, a %s, has no entries to show", map->name,
 				xdp_map_type_name(map->attr.type));

@@ -4,6 +4,7 @@
 
 #include "xdp/maps/lock.h"
 #include "xdp/maps/storage.h"
+#include "xdp/maps/timer_parts.h"
 
 static XDP_HELPER(program_lookup)
 {
@@ -21,17 +22,17 @@ store(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags,
 {
 	uint32_t index = map_read_u32(key);
 
-	if (unlikely((flags & ~(uint64_t)(map_has(map, MAP_LOCKABLE) ? BPF_F_LOCK : 0)) >
-		     BPF_EXIST))
+	if (unlikely((flags & ~(uint64_t)BPF_F_LOCK) > BPF_EXIST))
 		return -EINVAL;
 	if (unlikely(index >= map->attr.max_entries))
 		return -E2BIG;
 	if (unlikely(flags & BPF_NOEXIST))
 		return -EEXIST;
+	if (unlikely(!map_update_flags_valid(map, flags)))
+		return -EINVAL;
+	map_reset_timer(map, index);
 	if (unlikely(flags & BPF_F_LOCK))
-		return map->attr.lock_end != 0
-			       ? map_store_locked(map, map_value(map, index, 0), value, run)
-			       : -EINVAL;
+		return map_store_locked(map, map_value(map, index, 0), value, run);
 	if (run != NULL)
 		map_store_value(map, map_value(map, index, run->cpu), value);
 	else
@@ -87,6 +88,12 @@ array_remove(struct xdpmd_map *map __rte_unused, const void *key __rte_unused)
 	return -EINVAL;
 }
 
+static int
+program_remove(struct xdpmd_map *map, const void *key, const struct xdp_run *run __rte_unused)
+{
+	return array_remove(map, key);
+}
+
 int
 map_next_index(struct xdpmd_map *map, const void *key, void *next_key)
 {
@@ -111,6 +118,12 @@ array_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *value
 	return value != NULL ? array_lookup(map, key, value) : 0;
 }
 
+static void
+array_key_of(const struct xdpmd_map *map __rte_unused, uint32_t index, uint32_t *words)
+{
+	*words = index;
+}
+
 const struct map_ops map_array_ops = {
 	.create = array_create,
 	.lookup = array_lookup,
@@ -118,5 +131,6 @@ const struct map_ops map_array_ops = {
 	.remove = array_remove,
 	.next_key = map_next_index,
 	.next_entry = array_next_entry,
-	.program_remove = array_remove,
+	.program_remove = program_remove,
+	.key_of = array_key_of,
 };

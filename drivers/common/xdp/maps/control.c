@@ -134,6 +134,20 @@ xdpmd_map_lookup_and_delete(struct xdpmd_map *map, const void *key, void *value)
 	return map_explain(map, "look-up-and-delete", key, CALL(map, take, key, value));
 }
 
+/* A type without updates says that first, unless the flags ask for a lock. */
+static bool
+takes_flags(const struct xdpmd_map *map, uint64_t flags)
+{
+	const struct map_ops *ops = map->type->ops;
+
+	if (ops == &map_ringbuf_ops)
+		return !(flags & BPF_F_LOCK);
+	if (ops == &map_bloom_ops)
+		return flags == BPF_ANY;
+	return map_update_flags_valid(map, flags) &&
+	       (ops != &map_queue_ops || flags != BPF_NOEXIST);
+}
+
 int
 xdpmd_map_update(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags)
 {
@@ -141,8 +155,7 @@ xdpmd_map_update(struct xdpmd_map *map, const void *key, const void *value, uint
 
 	if (result < 0)
 		return result;
-	if (!map_update_flags_valid(map, flags) ||
-	    (map->type->ops == &map_queue_ops && flags == BPF_NOEXIST))
+	if (!takes_flags(map, flags))
 		return xdp_fail(EINVAL, "map %s does not take the update flags %#" PRIx64,
 				map->name, flags);
 	if (map->type->ops == &map_slot_ops)

@@ -4,45 +4,72 @@
 
 #include <pthread.h>
 #include <sys/random.h>
-#include <time.h>
 
-#include "xdp/base/cpu.h"
+#include "xdp/base/clock.h"
 #include "xdp/maps/hash_table.h"
 
 #define STRETCH_MAX 32U
 #define RANK_BITS 16
+
+/* Linux hands the free elements of an LRU map to a CPU in batches of this many. */
+#define LRU_SPARES_MAX 128U
+#define LRU_SPARES_BYTES_MAX (16 << 20) /* for all CPUs together */
 
 uint32_t hash_secret[KEY_WORDS_MAX + 1];
 
 static pthread_once_t secret_once = PTHREAD_ONCE_INIT;
 
 /* Early in boot the kernel may have no randomness yet, and the clock has to do. */
-static void
-choose_secret(void)
+void
+map_make_secret(uint32_t *words, size_t count)
 {
-	struct timespec now;
+	uint64_t state = xdp_clock_ns(CLOCK_MONOTONIC);
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-
-	uint64_t state = (uint64_t)now.tv_sec << 32 | now.tv_nsec;
-
-	for (size_t i = 0; i < RTE_DIM(hash_secret); i++) {
+	for (size_t i = 0; i < count; i++) {
 		state = state * UINT64_C(6364136223846793005) + 1;
-		hash_secret[i] = state >> 32;
+		words[i] = state >> 32;
 	}
-	while (getrandom(hash_secret, sizeof(hash_secret), GRND_NONBLOCK) < 0 && errno == EINTR)
+	while (getrandom(words, count * sizeof(*words), GRND_NONBLOCK) < 0 && errno == EINTR)
 		continue;
 }
 
-/* Element 0 stands for none. Then come the spares, and then the free ones. */
 static void
-deal_elements(struct hash_table *table, uint32_t max_entries, unsigned int cpus)
+choose_secret(void)
 {
-	for (unsigned int cpu = 0; cpu < cpus; cpu++)
-		table->cpus[cpu].spare = 1 + cpu;
-	table->free_list = 1 + cpus;
-	table->element_end = 1 + cpus + max_entries;
-	table->stretch = RTE_MIN(max_entries / (cpus * STRETCH_MAX) + 1, STRETCH_MAX);
+	map_make_secret(hash_secret, RTE_DIM(hash_secret));
+}
+
+/* For each CPU: a power of two. */
+static uint32_t
+count_spares(const struct xdpmd_map *map, uint64_t element_bytes)
+{
+	uint32_t count = 1;
+
+	while (map_has(map, MAP_LRU) && count < RTE_MIN(map->attr.max_entries, LRU_SPARES_MAX) &&
+	       2 * element_bytes * count * xdpmd_cpu_count() <= LRU_SPARES_BYTES_MAX)
+		count *= 2;
+	return count;
+}
+
+/* The spares of two CPUs share no cache line. */
+static size_t
+spare_row(uint32_t spares)
+{
+	return RTE_MAX((size_t)spares, RTE_CACHE_LINE_SIZE / sizeof(uint32_t));
+}
+
+/* Element 0 stands for none. Then come the free ones, the end of their list, and all others. */
+static void
+deal_elements(struct hash_table *table, uint32_t max_entries, uint32_t *spares)
+{
+	table->list_end = 1 + max_entries;
+	table->element_end = table->list_end + 1;
+	table->stretch = RTE_MIN(max_entries / (table->cpu_count * STRETCH_MAX) + 1, STRETCH_MAX);
+	for (uint32_t cpu = 0; cpu < table->cpu_count; cpu++) {
+		table->cpus[cpu].free_list = table->list_end;
+		table->cpus[cpu].spares = spares + cpu * spare_row(table->spare_mask + 1);
+	}
+	table->cpus[table->cpu_count].free_list = 1;
 }
 
 static int
@@ -51,11 +78,18 @@ hash_create(struct xdpmd_map *map)
 	bool percpu = map_has(map, MAP_PERCPU);
 	unsigned int cpus = xdpmd_cpu_count();
 	uint64_t buckets = UINT64_C(2) * map->attr.max_entries;
-	uint64_t elements = UINT64_C(1) + cpus + map->attr.max_entries;
 	uint32_t value_at = sizeof(struct hash_element) + RTE_ALIGN_CEIL(map->attr.key_size, 8);
 	uint32_t element_size = value_at + (percpu ? 0 : map_padded_value_size(map));
+	uint64_t element_bytes = value_at + xdpmd_map_buffer_size(map);
+	uint32_t spares = count_spares(map, element_bytes);
+	uint32_t reserved =
+		map->is_index ? 0 : map_reserve_capacity(map->attr.max_entries, element_bytes);
+	uint64_t elements =
+		UINT64_C(2) + map->attr.max_entries + (uint64_t)cpus * spares + reserved;
 	uint64_t size = sizeof(struct hash_table);
-	uint64_t cpus_at = map_plan(&size, cpus, sizeof(struct hash_cpu));
+	uint64_t cpus_at = map_plan(&size, cpus + 1, sizeof(struct hash_cpu));
+	uint64_t spares_at = map_plan(&size, cpus * spare_row(spares), sizeof(uint32_t));
+	uint64_t reserve_at = map_plan(&size, reserved, sizeof(uint32_t));
 	uint64_t buckets_at = map_plan(&size, buckets, sizeof(struct hash_bucket));
 	uint64_t elements_at = map_plan(&size, elements, element_size);
 	uint64_t values_at = elements_at + value_at;
@@ -78,11 +112,22 @@ hash_create(struct xdpmd_map *map)
 	table->bucket_count = buckets;
 	table->element_size = element_size;
 	table->key_words = KEY_WORDS(map->attr.key_size);
-	deal_elements(table, map->attr.max_entries, cpus);
+	table->cpu_count = cpus;
+	table->spare_mask = spares - 1;
+	deal_elements(table, map->attr.max_entries, map_at(map, spares_at));
+	map_reserve_init(&table->reserve, map_at(map, reserve_at), reserved);
 	map->area.base = map_at(map, values_at);
 	hash_choose_functions(map);
 	pthread_once(&secret_once, choose_secret);
 	return 0;
+}
+
+static void
+hash_destroy(struct xdpmd_map *map)
+{
+	struct hash_table *table = map->storage;
+
+	map_reserve_destroy(&table->reserve);
 }
 
 /* What a search found, and what shows whether that still holds. */
@@ -137,11 +182,39 @@ hash_lookup(struct xdpmd_map *map, const void *key, void *values)
 static int
 hash_update(struct xdpmd_map *map, const void *key, const void *values, uint64_t flags)
 {
-	struct xdp_run *run = xdp_cpu_enter();
-	int result = hash_update_all_cpus(map, key, values, flags, run);
+	struct hash_table *table = map->storage;
 
-	xdp_cpu_leave(run);
+	map_reserve_enter(&table->reserve);
+
+	int result = hash_store(map, key, values, flags, NULL);
+
+	map_reserve_leave(&table->reserve);
 	return result;
+}
+
+static int
+control_take(struct xdpmd_map *map, const void *key, void *values)
+{
+	struct hash_table *table = map->storage;
+
+	map_reserve_enter(&table->reserve);
+
+	int result = hash_take(map, key, values, NULL);
+
+	map_reserve_leave(&table->reserve);
+	return result;
+}
+
+static int
+control_remove(struct xdpmd_map *map, const void *key)
+{
+	return control_take(map, key, NULL);
+}
+
+static int
+program_remove(struct xdpmd_map *map, const void *key, const struct xdp_run *run)
+{
+	return hash_take(map, key, NULL, run);
 }
 
 /* Reads the first entry of a bucket whose rank is at least `*rank`. `values` may be NULL. */
@@ -220,13 +293,21 @@ hash_next_key(struct xdpmd_map *map, const void *key, void *next_key)
 	return hash_next_entry(map, &cursor, next_key, NULL);
 }
 
+static void
+hash_key_of(const struct xdpmd_map *map, uint32_t index, uint32_t *words)
+{
+	hash_copy_key(map->storage, hash_element(map->storage, index), words);
+}
+
 const struct map_ops map_hash_ops = {
 	.create = hash_create,
+	.destroy = hash_destroy,
 	.lookup = hash_lookup,
 	.update = hash_update,
-	.remove = hash_remove,
-	.take = hash_take,
+	.remove = control_remove,
+	.take = control_take,
 	.next_key = hash_next_key,
 	.next_entry = hash_next_entry,
-	.program_remove = hash_remove,
+	.program_remove = program_remove,
+	.key_of = hash_key_of,
 };

@@ -2,8 +2,9 @@
 
 /* Look-up, update, deletion and eviction in hash maps: all that programs reach. */
 
-#include "xdp/maps/hash_table.h"
+#include "xdp/maps/hash_stock.h"
 #include "xdp/maps/lock.h"
+#include "xdp/maps/timer_parts.h"
 
 /* How many elements one eviction may spare for having been used, before it takes any. */
 #define SECOND_CHANCES 16384
@@ -11,46 +12,9 @@
 struct update {
 	const void *value;
 	uint64_t flags;
-	const struct xdp_run *run;
-	bool all_cpus;
+	const struct xdp_run
+		*run; /* NULL on the control side, which gives the values of all CPUs */
 };
-
-static inline uint64_t
-free_list_with(uint64_t old, uint32_t first)
-{
-	return ((old | UINT32_MAX) + 1) | first;
-}
-
-static uint32_t
-take_free(struct hash_table *table)
-{
-	uint64_t list = LOAD(&table->free_list, ACQUIRE);
-	uint32_t index;
-	uint32_t next;
-
-	do {
-		index = list;
-		if (index == table->element_end)
-			return HASH_NONE;
-		next = LOAD(&hash_element(table, index)->next, RELAXED);
-		/* Untouched memory reads as a list in address order. */
-		if (next == HASH_NONE)
-			next = index + 1;
-	} while (!__atomic_compare_exchange_n(&table->free_list, &list, free_list_with(list, next),
-					      true, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE));
-	return index;
-}
-
-static void
-give_free(struct hash_table *table, uint32_t index)
-{
-	uint64_t list = LOAD(&table->free_list, RELAXED);
-
-	do
-		STORE(&hash_element(table, index)->next, (uint32_t)list, RELAXED);
-	while (!__atomic_compare_exchange_n(&table->free_list, &list, free_list_with(list, index),
-					    true, __ATOMIC_RELEASE, __ATOMIC_RELAXED));
-}
 
 static inline void
 unlock_bucket(struct hash_bucket *bucket)
@@ -73,31 +37,40 @@ find_link(const struct hash_table *table, struct hash_bucket *bucket, const uint
 }
 
 static inline void
-unlink_element(const struct hash_table *table, uint32_t *link)
+mark_unlinked(const struct xdpmd_map *map, uint32_t index)
 {
-	struct hash_element *element = hash_element(table, *link);
+	STORE(&hash_element(map->storage, index)->linked, false, RELAXED);
+	map_reset_timer(map, index);
+}
 
-	STORE(link, element->next, RELEASE);
-	STORE(&element->linked, false, RELAXED);
+static inline void
+unlink_element(const struct xdpmd_map *map, uint32_t *link)
+{
+	uint32_t index = *link;
+
+	STORE(link, hash_element(map->storage, index)->next, RELEASE);
+	mark_unlinked(map, index);
 }
 
 static uint32_t
 advance_hand(struct hash_table *table, struct hash_cpu *cpu)
 {
 	if (cpu->hand == cpu->hand_end) {
+		uint32_t end = LOAD(&table->element_end, RELAXED);
+
 		/* A race gives two CPUs one stretch, which is harmless. */
-		cpu->hand = LOAD(&table->next_stretch, RELAXED);
-		cpu->hand_end = RTE_MIN(cpu->hand + table->stretch, table->element_end);
-		STORE(&table->next_stretch, cpu->hand_end < table->element_end ? cpu->hand_end : 0,
-		      RELAXED);
+		cpu->hand = LOAD(&table->next_stretch, RELAXED) % end;
+		cpu->hand_end = RTE_MIN(cpu->hand + table->stretch, end);
+		STORE(&table->next_stretch, cpu->hand_end, RELAXED);
 	}
 	return cpu->hand++;
 }
 
 /* Never waits, since the caller has the bucket `held` locked. */
 static bool
-try_to_evict(struct hash_table *table, uint32_t index, struct hash_bucket *held)
+try_to_evict(const struct xdpmd_map *map, uint32_t index, struct hash_bucket *held)
 {
+	const struct hash_table *table = map->storage;
 	uint32_t words[KEY_WORDS_MAX];
 
 	hash_copy_key(table, hash_element(table, index), words);
@@ -113,7 +86,7 @@ try_to_evict(struct hash_table *table, uint32_t index, struct hash_bucket *held)
 	bool found = *link == index;
 
 	if (found)
-		unlink_element(table, link);
+		unlink_element(map, link);
 	if (bucket != held)
 		unlock_bucket(bucket);
 	return found;
@@ -121,17 +94,21 @@ try_to_evict(struct hash_table *table, uint32_t index, struct hash_bucket *held)
 
 /* The CLOCK approximation of LRU. */
 static uint32_t
-evict(struct hash_table *table, struct hash_cpu *cpu, struct hash_bucket *held)
+evict(const struct xdpmd_map *map, struct hash_cpu *cpu, struct hash_bucket *held)
 {
-	for (uint32_t step = 0; step < 2 * SECOND_CHANCES; step++) {
+	struct hash_table *table = map->storage;
+	/* The hand also passes the spares and the reserve. */
+	uint32_t patience = SECOND_CHANCES + LOAD(&table->element_end, RELAXED) - table->list_end;
+
+	for (uint32_t step = 0; step < 2 * patience; step++) {
 		uint32_t index = advance_hand(table, cpu);
 		struct hash_element *element = hash_element(table, index);
 
 		if (!LOAD(&element->linked, RELAXED))
 			continue;
-		if (!LOAD(&element->idle, RELAXED) && step < SECOND_CHANCES)
+		if (!LOAD(&element->idle, RELAXED) && step < patience)
 			STORE(&element->idle, true, RELAXED);
-		else if (try_to_evict(table, index, held))
+		else if (try_to_evict(map, index, held))
 			return index;
 	}
 	return HASH_NONE;
@@ -140,23 +117,21 @@ evict(struct hash_table *table, struct hash_cpu *cpu, struct hash_bucket *held)
 static inline void
 store_value(const struct xdpmd_map *map, uint32_t index, const struct update *update)
 {
-	if (unlikely(update->all_cpus))
+	if (unlikely(update->run == NULL))
 		map_store_all_cpus(map, map_value(map, index, 0), update->value);
 	else
 		map_store_value(map, map_value(map, index, update->run->cpu), update->value);
 }
 
-/* Fills the CPU's spare element and puts it at `link`. `vacated` becomes the spare. */
+/* Fills an element and puts it at `link`. */
 static __rte_always_inline void
-link_spare(const struct xdpmd_map *map, uint32_t *link, const struct hash_element *header,
-	   const uint32_t *words, uint32_t count, const struct update *update, uint32_t vacated)
+link_element(const struct xdpmd_map *map, uint32_t *link, const struct hash_element *header,
+	     const uint32_t *words, uint32_t count, const struct update *update, uint32_t index)
 {
-	const struct hash_table *table = map->storage;
-	struct hash_cpu *cpu = &table->cpus[update->run->cpu];
-	uint32_t index = cpu->spare;
-	struct hash_element *element = hash_element(table, index);
+	struct hash_element *element = hash_element(map->storage, index);
 
-	cpu->spare = vacated;
+	/* A program may have armed it through a pointer that it kept. */
+	map_reset_timer(map, index);
 	STORE(&element->next, header->next, RELAXED);
 	STORE(&element->rank, header->rank, RELAXED);
 	STORE(&element->idle, header->idle, RELAXED);
@@ -164,9 +139,10 @@ link_spare(const struct xdpmd_map *map, uint32_t *link, const struct hash_elemen
 	UNROLLED
 	for (uint32_t i = 0; i < count; i++)
 		STORE(&element->key[i], words[i], RELAXED);
-	if (map->area.cpu_stride != 0)
-		map_clear_all_cpus(map, map_value(map, index, 0));
 	store_value(map, index, update);
+	/* Only now, since the new value may have come from this very element. */
+	if (map->area.cpu_stride != 0 && update->run != NULL)
+		map_clear_other_cpus(map, map_value(map, index, 0), update->run->cpu);
 	STORE(link, index, RELEASE);
 }
 
@@ -176,20 +152,21 @@ insert(const struct xdpmd_map *map, struct hash_bucket *bucket, const uint32_t *
 {
 	struct hash_table *table = map->storage;
 	struct hash_element header = {.idle = map_has(map, MAP_LRU)};
-	uint32_t vacated = take_free(table);
+	uint32_t index = hash_stock_take(map, update->run);
 	uint32_t *link = &bucket->head;
 
-	if (vacated == HASH_NONE) {
+	if (index == HASH_NONE) {
 		if (!map_has(map, MAP_LRU))
 			return -E2BIG;
-		vacated = evict(table, &table->cpus[update->run->cpu], bucket);
-		if (vacated == HASH_NONE)
+		index = evict(map, hash_cpu_of(table, update->run), bucket);
+		if (index == HASH_NONE)
 			return -ENOMEM;
+		index = hash_stock_trade(table, update->run, index);
 	}
 	for (; *link != HASH_NONE && hash_element(table, *link)->rank == header.rank; header.rank++)
 		link = &hash_element(table, *link)->next;
 	header.next = *link;
-	link_spare(map, link, &header, words, table->key_words, update, vacated);
+	link_element(map, link, &header, words, table->key_words, update, index);
 	return 0;
 }
 
@@ -202,13 +179,13 @@ replace(const struct xdpmd_map *map, uint32_t *link, const uint32_t *words, uint
 
 	if (map->area.cpu_stride != 0) {
 		store_value(map, index, update);
-		if (!update->all_cpus)
+		if (update->run != NULL)
 			STORE(&old->idle, false, RELAXED);
 		return;
 	}
-	link_spare(map, link, &(struct hash_element){.next = old->next, .rank = old->rank}, words,
-		   count, update, index);
-	STORE(&old->linked, false, RELAXED);
+	link_element(map, link, &(struct hash_element){.next = old->next, .rank = old->rank}, words,
+		     count, update, hash_stock_trade(map->storage, update->run, index));
+	mark_unlinked(map, index);
 }
 
 static __rte_always_inline int
@@ -259,16 +236,16 @@ store_any(const struct xdpmd_map *map, const void *key, struct update update)
 }
 
 int
-hash_update_all_cpus(struct xdpmd_map *map, const void *key, const void *values, uint64_t flags,
-		     const struct xdp_run *run)
+hash_store(const struct xdpmd_map *map, const void *key, const void *values, uint64_t flags,
+	   const struct xdp_run *run)
 {
-	return store_any(map, key, (struct update){values, flags, run, true});
+	return store_any(map, key, (struct update){values, flags, run});
 }
 
 int
-hash_take(struct xdpmd_map *map, const void *key, void *values)
+hash_take(const struct xdpmd_map *map, const void *key, void *values, const struct xdp_run *run)
 {
-	struct hash_table *table = map->storage;
+	const struct hash_table *table = map->storage;
 	uint32_t words[KEY_WORDS_MAX];
 
 	key_read(words, key, map->attr.key_size);
@@ -281,20 +258,14 @@ hash_take(struct xdpmd_map *map, const void *key, void *values)
 	uint32_t index = *link;
 
 	if (index != HASH_NONE)
-		unlink_element(table, link);
+		unlink_element(map, link);
 	unlock_bucket(bucket);
 	if (index == HASH_NONE)
 		return -ENOENT;
 	if (values != NULL)
 		map_load_all_cpus(map, map_value(map, index, 0), values);
-	give_free(table, index);
+	hash_stock_give(map, run, index);
 	return 0;
-}
-
-int
-hash_remove(struct xdpmd_map *map, const void *key)
-{
-	return hash_take(map, key, NULL);
 }
 
 static __rte_always_inline uint64_t
@@ -330,12 +301,13 @@ static XDP_HELPER(lookup_any)
 static XDP_HELPER(update_any)
 {
 	return store_any(xdp_pointer(r1), xdp_pointer(r2),
-			 (struct update){xdp_pointer(r3), r4, xdp_pointer(r5), false});
+			 (struct update){xdp_pointer(r3), r4, xdp_pointer(r5)});
 }
 
 /* Ports, addresses, and the usual spellings of an IPv4 or IPv6 flow. */
 #define COMMON_KEY_SIZES(X) X(1) X(2) X(4) X(6) X(8) X(12) X(13) X(16) X(20) X(24) X(32) X(36) X(40)
 
+/* Testing the run here lets the compiler drop all that is only for the control side. */
 #define DEFINE_FUNCTIONS(size)                                                                     \
 	static XDP_HELPER(lookup_##size)                                                           \
 	{                                                                                          \
@@ -347,10 +319,10 @@ static XDP_HELPER(update_any)
                                                                                                    \
 	static XDP_HELPER(update_##size)                                                           \
 	{                                                                                          \
-		struct update update = {xdp_pointer(r3), r4, xdp_pointer(r5), false};              \
+		struct update update = {xdp_pointer(r3), r4, xdp_pointer(r5)};                     \
 		uint32_t words[KEY_WORDS(size)];                                                   \
                                                                                                    \
-		if (unlikely(r4 > BPF_EXIST))                                                      \
+		if (unlikely(r4 > BPF_EXIST || r5 == 0))                                           \
 			return update_any(r1, r2, r3, r4, r5);                                     \
 		key_read(words, xdp_pointer(r2), size);                                            \
 		return store(xdp_pointer(r1), words, KEY_WORDS(size), &update);                    \

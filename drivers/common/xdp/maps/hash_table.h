@@ -13,6 +13,7 @@
 
 #include "xdp/maps/hash_key.h"
 #include "xdp/maps/mutex.h"
+#include "xdp/maps/reserve.h"
 
 #define HASH_NONE 0
 
@@ -33,8 +34,12 @@ struct hash_element {
 };
 
 struct hash_cpu {
-	/* The next update writes here, so replacing works even when the map is full. */
-	uint32_t spare;
+	/* The first free element, below a count of changes that defeats ABA. Any CPU may take it.
+	 */
+	uint64_t free_list;
+	/* A queue of elements outside the map's count, so replacing works even when it is full. */
+	uint32_t *spares;
+	uint32_t next_spare;
 	/* The stretch of elements that this CPU searches for one to evict. */
 	uint32_t hand;
 	uint32_t hand_end;
@@ -43,16 +48,19 @@ struct hash_cpu {
 struct hash_table {
 	struct hash_bucket *buckets;
 	char *elements;
-	struct hash_cpu *cpus;
+	struct hash_cpu *cpus; /* one more is the control side's, and has the list that all share */
+	uint32_t cpu_count;
 	uint32_t bucket_count;
 	uint32_t element_size;
-	uint32_t element_end;
 	uint32_t key_words;
+	uint32_t spare_mask;
+	uint32_t list_end; /* the element that ends each free list, and is never used */
 	uint32_t stretch;
 
-	/* The first free element, below a count of changes that defeats ABA. */
-	uint64_t free_list __rte_cache_aligned;
-	uint32_t next_stretch;
+	uint32_t next_stretch __rte_cache_aligned;
+	uint32_t element_end; /* of those in use. It rises as spares and the reserve take theirs */
+
+	struct map_reserve reserve __rte_cache_aligned;
 };
 
 /* Random, and the same for all tables. */
@@ -108,10 +116,11 @@ hash_copy_key(const struct hash_table *table, const struct hash_element *element
 /* Sets the map's program_lookup and program_update. */
 void hash_choose_functions(struct xdpmd_map *map);
 
-/* These are map_ops; the first needs the CPU's spare element, and so its run. */
-int hash_update_all_cpus(struct xdpmd_map *map, const void *key, const void *values, uint64_t flags,
-			 const struct xdp_run *run);
-int hash_remove(struct xdpmd_map *map, const void *key);
-int hash_take(struct xdpmd_map *map, const void *key, void *values);
+/* The control side calls these within map_reserve_enter(), and passes a NULL `run`. */
+int hash_store(const struct xdpmd_map *map, const void *key, const void *values, uint64_t flags,
+	       const struct xdp_run *run);
+/* `values` may be NULL. */
+int hash_take(const struct xdpmd_map *map, const void *key, void *values,
+	      const struct xdp_run *run);
 
 #endif

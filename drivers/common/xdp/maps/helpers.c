@@ -2,6 +2,7 @@
 
 #include "xdp/maps/helpers.h"
 
+#include "xdp/maps/bloom.h"
 #include "xdp/maps/events.h"
 #include "xdp/maps/lock.h"
 #include "xdp/maps/queue.h"
@@ -72,13 +73,13 @@ static XDP_HELPER(delete_elem)
 {
 	struct xdpmd_map *map = xdp_pointer(r1);
 
-	return map->type->ops->program_remove(map, xdp_pointer(r2));
+	return map->type->ops->program_remove(map, xdp_pointer(r2), xdp_pointer(r3));
 }
 
 const struct xdp_helper xdp_helper_map_delete_elem = {
 	.name = "bpf_map_delete_elem",
 	.call = delete_elem,
-	.args = {{XDP_ARG_MAP}, {XDP_ARG_KEY}},
+	.args = {{XDP_ARG_MAP}, {XDP_ARG_KEY}, {XDP_ARG_RUN}},
 	.flags = XDP_HELPER_WRITES_MAP,
 	.map_types = DATA_TYPES,
 };
@@ -101,7 +102,11 @@ const struct xdp_helper xdp_helper_map_walk = {
 
 static XDP_HELPER(push_elem)
 {
-	return map_queue_push(xdp_pointer(r1), xdp_pointer(r2), r3);
+	struct xdpmd_map *map = xdp_pointer(r1);
+
+	if (map->attr.type == BPF_MAP_TYPE_BLOOM_FILTER)
+		return map_bloom_push(map, xdp_pointer(r2), r3);
+	return map_queue_push(map, xdp_pointer(r2), r3);
 }
 
 const struct xdp_helper xdp_helper_map_push_elem = {
@@ -109,7 +114,7 @@ const struct xdp_helper xdp_helper_map_push_elem = {
 	.call = push_elem,
 	.args = {{XDP_ARG_MAP}, {XDP_ARG_VALUE_IN}, {XDP_ARG_NUMBER}},
 	.flags = XDP_HELPER_WRITES_MAP,
-	.map_types = QUEUE_TYPES,
+	.map_types = QUEUE_TYPES | TYPE(BLOOM_FILTER),
 };
 
 static XDP_HELPER(pop_elem)
@@ -127,14 +132,18 @@ const struct xdp_helper xdp_helper_map_pop_elem = {
 
 static XDP_HELPER(peek_elem)
 {
-	return map_queue_peek(xdp_pointer(r1), xdp_pointer(r2));
+	struct xdpmd_map *map = xdp_pointer(r1);
+
+	if (map->attr.type == BPF_MAP_TYPE_BLOOM_FILTER)
+		return map_bloom_peek(map, xdp_pointer(r2));
+	return map_queue_peek(map, xdp_pointer(r2));
 }
 
 const struct xdp_helper xdp_helper_map_peek_elem = {
 	.name = "bpf_map_peek_elem",
 	.call = peek_elem,
 	.args = {{XDP_ARG_MAP}, {XDP_ARG_VALUE_OUT}},
-	.map_types = QUEUE_TYPES,
+	.map_types = QUEUE_TYPES | TYPE(BLOOM_FILTER),
 };
 
 static __rte_noinline

@@ -2,30 +2,25 @@
 
 /* Maps for longest-prefix match: creation, and the control side. */
 
-#include "xdp/base/cpu.h"
 #include "xdp/maps/lpm_trie.h"
 
 #define QUARANTINE_MIN 64U
 #define QUARANTINE_MAX 1024U
+#define QUARANTINE_BYTES (64U << 10) /* what even a small trie spends on values that wait */
 #define ROOT_BITS_MAX 18U
 
-/*
- * The control side can wait. By doing so once in each quarantine's worth of freed values, it never
- * reuses one under a running program. `data` is NULL to delete.
- */
+/* `data` is NULL to delete. */
 static int
 control_change(struct xdpmd_map *map, const void *key, const void *data, uint64_t flags)
 {
 	struct lpm_trie *trie = map->storage;
 
-	pthread_mutex_lock(&trie->control);
+	map_reserve_enter(&trie->reserve);
 
-	uint32_t freed = lpm_freed(&trie->value_pool);
-	int result = data != NULL ? lpm_store(map, key, data, flags) : lpm_remove(map, key);
+	int result =
+		data != NULL ? lpm_store(map, key, data, flags, NULL) : lpm_remove(map, key, NULL);
 
-	if (lpm_freed(&trie->value_pool) != freed && ++trie->control_frees % trie->quarantine == 0)
-		xdp_synchronize();
-	pthread_mutex_unlock(&trie->control);
+	map_reserve_leave(&trie->reserve);
 	return result;
 }
 
@@ -36,7 +31,7 @@ control_remove(struct xdpmd_map *map, const void *key)
 }
 
 static int
-lpm_lookup(struct xdpmd_map *map, const void *key, void *data)
+read_value(struct xdpmd_map *map, const void *key, void *data)
 {
 	const struct lpm_trie *trie = map->storage;
 	char key_copy[sizeof(struct lpm_prefix)];
@@ -54,6 +49,20 @@ lpm_lookup(struct xdpmd_map *map, const void *key, void *data)
 		map_load_all_cpus(map, xdp_pointer(value), data);
 	} while (lpm_overtaken(&trie->value_pool, freed));
 	return 0;
+}
+
+/* lpm_overtaken() tells what programs reuse. The lock keeps other control threads from reusing. */
+static int
+lpm_lookup(struct xdpmd_map *map, const void *key, void *data)
+{
+	struct lpm_trie *trie = map->storage;
+
+	pthread_mutex_lock(&trie->reserve.lock);
+
+	int result = read_value(map, key, data);
+
+	pthread_mutex_unlock(&trie->reserve.lock);
+	return result;
 }
 
 static void
@@ -145,7 +154,7 @@ read_node(struct lpm_trie *trie, uint64_t number, void *key, bool *exists)
 
 /* Goes through the nodes in memory order, where an entry never moves. */
 static int
-lpm_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *data)
+read_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *data)
 {
 	struct lpm_trie *trie = map->storage;
 
@@ -167,18 +176,39 @@ lpm_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *data)
 }
 
 static int
+lpm_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *data)
+{
+	struct lpm_trie *trie = map->storage;
+
+	pthread_mutex_lock(&trie->reserve.lock);
+
+	int result = read_next_entry(map, cursor, key, data);
+
+	pthread_mutex_unlock(&trie->reserve.lock);
+	return result;
+}
+
+static uint32_t
+quarantine_of(uint32_t count)
+{
+	return RTE_MIN(QUARANTINE_MIN + count, QUARANTINE_MAX);
+}
+
+static int
 lpm_create(struct xdpmd_map *map)
 {
 	uint32_t entries = map->attr.max_entries;
 	struct lpm_trie trie = {
 		.key_bits = (map->attr.key_size - 4) * CHAR_BIT,
 		.key_words = (map->attr.key_size - 1) / 4,
-		.quarantine = RTE_MIN(QUARANTINE_MIN + entries / 64, QUARANTINE_MAX),
-		.control = PTHREAD_MUTEX_INITIALIZER,
 	};
+	uint32_t stride = map_padded_value_size(map);
+	uint32_t node_quarantine = quarantine_of(entries / 64);
+	uint32_t value_quarantine = quarantine_of(entries / 64 + QUARANTINE_BYTES / stride);
+	uint32_t reserved = map_reserve_capacity(entries, stride);
 	/* Number 0 is never used, and a replacement holds one value more. */
-	uint64_t values = UINT64_C(2) + entries + trie.quarantine;
-	uint64_t nodes = UINT64_C(2) * entries + trie.quarantine;
+	uint64_t values = UINT64_C(2) + entries + value_quarantine + reserved;
+	uint64_t nodes = UINT64_C(2) * entries + node_quarantine;
 	uint64_t size = sizeof(trie);
 
 	trie.node_words = sizeof(struct lpm_node) / 4 + trie.key_words;
@@ -191,15 +221,18 @@ lpm_create(struct xdpmd_map *map)
 	uint64_t values_at = map_plan_values(map, &size, values);
 	uint64_t node_queue_at = map_plan(&size, nodes, sizeof(uint32_t));
 	uint64_t value_queue_at = map_plan(&size, values, sizeof(uint32_t));
+	uint64_t reserve_at = map_plan(&size, reserved, sizeof(uint32_t));
 	int result = map_allocate(map, size);
 
 	if (result < 0)
 		return result;
 	trie.nodes = map_at(map, nodes_at);
 	trie.roots = map_at(map, roots_at);
-	trie.node_pool = (struct lpm_pool){map_at(map, node_queue_at), nodes};
-	trie.value_pool = (struct lpm_pool){map_at(map, value_queue_at), values};
+	trie.node_pool = (struct lpm_pool){map_at(map, node_queue_at), nodes, node_quarantine};
+	trie.value_pool = (struct lpm_pool){map_at(map, value_queue_at), values, value_quarantine};
 	*(struct lpm_trie *)map->storage = trie;
+	map_reserve_init(&((struct lpm_trie *)map->storage)->reserve, map_at(map, reserve_at),
+			 reserved);
 	map->area.base = map_at(map, values_at);
 	map->program_lookup = lpm_program_lookup;
 	map->program_update = lpm_program_update;
@@ -211,7 +244,7 @@ lpm_destroy(struct xdpmd_map *map)
 {
 	struct lpm_trie *trie = map->storage;
 
-	pthread_mutex_destroy(&trie->control);
+	map_reserve_destroy(&trie->reserve);
 }
 
 const struct map_ops map_lpm_ops = {

@@ -65,10 +65,16 @@ XDP_HELPER(lpm_program_lookup)
 	return value != LPM_NONE ? (uintptr_t)map_value(map, value, 0) : 0;
 }
 
-static uint32_t
-pool_take(struct lpm_pool *pool, uint32_t quarantine)
+static bool
+pool_gives_fresh(const struct lpm_pool *pool)
 {
-	if (pool->freed - pool->reused <= quarantine)
+	return pool->freed - pool->reused <= pool->quarantine;
+}
+
+static uint32_t
+pool_take(struct lpm_pool *pool)
+{
+	if (pool_gives_fresh(pool))
 		return ++pool->fresh;
 
 	uint32_t number = pool->queue[pool->oldest];
@@ -88,6 +94,25 @@ pool_give(struct lpm_pool *pool, uint32_t number)
 
 	pool->queue[end < pool->capacity ? end : end - pool->capacity] = number;
 	STORE(&pool->freed, pool->freed + 1, RELEASE);
+}
+
+static uint32_t
+trade_value(struct lpm_trie *trie, uint32_t used)
+{
+	uint32_t value = map_reserve_trade(&trie->reserve, used);
+
+	return value != MAP_RESERVE_FRESH ? value : ++trie->value_pool.fresh;
+}
+
+/* A value that no running program holds, for the control side to put in the place of `old`. */
+static uint32_t
+take_unheld_value(struct lpm_trie *trie, uint32_t old)
+{
+	if (old != LPM_NONE)
+		return trade_value(trie, old);
+	if (pool_gives_fresh(&trie->value_pool))
+		return pool_take(&trie->value_pool);
+	return trade_value(trie, pool_take(&trie->value_pool));
 }
 
 /* How many leading bits agree, up to `limit`. Those before `known` are known to. */
@@ -152,7 +177,7 @@ set_words(const struct lpm_trie *trie, struct lpm_node *node, const uint32_t *wo
 static uint32_t
 new_node(struct lpm_trie *trie, const uint32_t *words, uint32_t length, uint32_t value)
 {
-	uint32_t link = pool_take(&trie->node_pool, trie->quarantine) * trie->node_words;
+	uint32_t link = pool_take(&trie->node_pool) * trie->node_words;
 	struct lpm_node *node = lpm_node(trie, link);
 
 	STORE(&node->children[0], LPM_NONE, RELAXED);
@@ -191,7 +216,7 @@ add_node(struct lpm_trie *trie, const struct place *place, const struct lpm_pref
 
 static int
 store_locked(struct xdpmd_map *map, const struct lpm_prefix *prefix, const void *data,
-	     uint64_t flags)
+	     uint64_t flags, const struct xdp_run *run)
 {
 	struct lpm_trie *trie = map->storage;
 	struct place place = locate(trie, prefix);
@@ -202,7 +227,7 @@ store_locked(struct xdpmd_map *map, const struct lpm_prefix *prefix, const void 
 	if (old == LPM_NONE && trie->entries == map->attr.max_entries)
 		return -ENOSPC;
 
-	uint32_t value = pool_take(&trie->value_pool, trie->quarantine);
+	uint32_t value = run != NULL ? pool_take(&trie->value_pool) : take_unheld_value(trie, old);
 
 	map_store_value(map, map_value(map, value, 0), data);
 	if (place.exact) {
@@ -211,15 +236,16 @@ store_locked(struct xdpmd_map *map, const struct lpm_prefix *prefix, const void 
 	} else {
 		add_node(trie, &place, prefix, value);
 	}
-	if (old != LPM_NONE)
-		pool_give(&trie->value_pool, old);
-	else
+	if (old == LPM_NONE)
 		trie->entries++;
+	else if (run != NULL)
+		pool_give(&trie->value_pool, old);
 	return 0;
 }
 
 int
-lpm_store(struct xdpmd_map *map, const void *key, const void *data, uint64_t flags)
+lpm_store(struct xdpmd_map *map, const void *key, const void *data, uint64_t flags,
+	  const struct xdp_run *run)
 {
 	struct lpm_trie *trie = map->storage;
 	struct lpm_prefix prefix;
@@ -228,7 +254,7 @@ lpm_store(struct xdpmd_map *map, const void *key, const void *data, uint64_t fla
 		return -EINVAL;
 	map_mutex_lock(&trie->writers);
 
-	int result = store_locked(map, &prefix, data, flags);
+	int result = store_locked(map, &prefix, data, flags, run);
 
 	map_mutex_unlock(&trie->writers);
 	return result;
@@ -236,7 +262,7 @@ lpm_store(struct xdpmd_map *map, const void *key, const void *data, uint64_t fla
 
 XDP_HELPER(lpm_program_update)
 {
-	return lpm_store(xdp_pointer(r1), xdp_pointer(r2), xdp_pointer(r3), r4);
+	return lpm_store(xdp_pointer(r1), xdp_pointer(r2), xdp_pointer(r3), r4, xdp_pointer(r5));
 }
 
 /* A node without a value stays only while it has two children. */
@@ -254,7 +280,7 @@ prune(struct lpm_trie *trie, uint32_t *link)
 }
 
 int
-lpm_remove(struct xdpmd_map *map, const void *key)
+lpm_remove(struct xdpmd_map *map, const void *key, const struct xdp_run *run)
 {
 	struct lpm_trie *trie = map->storage;
 	struct lpm_prefix prefix;
@@ -268,7 +294,7 @@ lpm_remove(struct xdpmd_map *map, const void *key)
 
 	if (value != LPM_NONE) {
 		STORE(&place.node->value, LPM_NONE, RELAXED);
-		pool_give(&trie->value_pool, value);
+		pool_give(&trie->value_pool, run != NULL ? value : trade_value(trie, value));
 		trie->entries--;
 		prune(trie, place.link);
 		if (place.parent_link != NULL)

@@ -6,16 +6,17 @@
  *
  * Writers take turns under one lock, and readers take none. Programs cannot wait for a grace
  * period, so what is freed waits in a queue instead. A reader starts again only if something that
- * was freed after it began has come round to be reused.
+ * was freed after it began has come round to be reused. The control side can wait, and
+ * trades each value that it takes or frees with its reserve.
  */
 
 #ifndef XDP_MAPS_LPM_TRIE_H
 #define XDP_MAPS_LPM_TRIE_H
 
 #include <limits.h>
-#include <pthread.h>
 
 #include "xdp/maps/mutex.h"
+#include "xdp/maps/reserve.h"
 #include "xdp/maps/storage.h"
 
 #define LPM_NONE 0
@@ -33,6 +34,7 @@ struct lpm_node {
 struct lpm_pool {
 	uint32_t *queue;
 	uint32_t capacity;
+	uint32_t quarantine; /* how many freed numbers wait before the oldest is reused */
 	uint32_t oldest;
 	uint32_t fresh;
 	/* These two wrap. */
@@ -47,15 +49,13 @@ struct lpm_trie {
 	uint32_t node_words;
 	uint32_t key_words;
 	uint32_t key_bits;
-	uint32_t quarantine; /* how many freed numbers wait before the oldest is reused */
 
 	struct lpm_pool node_pool __rte_cache_aligned;
 	struct lpm_pool value_pool;
 
 	struct map_mutex writers __rte_cache_aligned;
 	uint32_t entries;
-	pthread_mutex_t control;
-	uint32_t control_frees;
+	struct map_reserve reserve;
 };
 
 struct lpm_prefix {
@@ -124,8 +124,10 @@ lpm_overtaken(const struct lpm_pool *pool, uint32_t freed)
 xdp_helper_fn lpm_program_lookup;
 xdp_helper_fn lpm_program_update;
 
-int lpm_store(struct xdpmd_map *map, const void *key, const void *data, uint64_t flags);
-int lpm_remove(struct xdpmd_map *map, const void *key);
+/* The control side calls these within map_reserve_enter(), and passes a NULL `run`. */
+int lpm_store(struct xdpmd_map *map, const void *key, const void *data, uint64_t flags,
+	      const struct xdp_run *run);
+int lpm_remove(struct xdpmd_map *map, const void *key, const struct xdp_run *run);
 
 /* The node that holds exactly this prefix, or NULL. Needs the writers' lock. */
 const struct lpm_node *lpm_find_exactly(const struct lpm_trie *trie,

@@ -7,6 +7,7 @@
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
 #include "xdp/maps/storage.h"
+#include "xdp/maps/timer_parts.h"
 
 static void
 destroy(struct xdp_resource *resource)
@@ -15,6 +16,8 @@ destroy(struct xdp_resource *resource)
 
 	if (map->storage != NULL && map->type->ops->destroy != NULL)
 		map->type->ops->destroy(map);
+	if (map->timers != NULL)
+		map_timers_destroy(map);
 	map_release_storage(map);
 	xdp_map_unuse(map->inner);
 	xdp_resource_put(map->btf);
@@ -64,7 +67,14 @@ create(struct xdpmd_map *map)
 	result = map_check_attr(&map->attr);
 	if (result == 0 && map_has(map, MAP_OF_MAPS))
 		result = check_template(map->inner);
-	return result < 0 ? result : map->type->ops->create(map);
+	if (result == 0)
+		result = map->type->ops->create(map);
+	if (result < 0 || map->timers == NULL)
+		return result;
+	result = map_timers_create(map);
+	if (result < 0)
+		map_release_storage(map);
+	return result;
 }
 
 int
@@ -104,14 +114,25 @@ xdp_map_use(struct xdpmd_map *map)
 	return xdp_map_get(map);
 }
 
+static void
+abandon(struct xdpmd_map *map)
+{
+	if (map->timers != NULL)
+		map_timers_abandon(map);
+	if (map->type->ops->abandon != NULL)
+		map->type->ops->abandon(map);
+}
+
 void
 xdp_map_unuse(struct xdpmd_map *map)
 {
 	if (map == NULL)
 		return;
-	if (__atomic_sub_fetch(&map->users, 1, __ATOMIC_ACQ_REL) == 0 && map->storage != NULL &&
-	    map->type->ops->abandon != NULL)
-		map->type->ops->abandon(map);
+	if (__atomic_sub_fetch(&map->users, 1, __ATOMIC_ACQ_REL) == 0 && map->storage != NULL)
+		abandon(map);
+	/* Timers let go of their programs where nothing may be freed. */
+	if (map->timers != NULL)
+		xdp_resource_collect();
 	xdp_map_put(map);
 }
 

@@ -28,7 +28,9 @@ struct xdp_map_attr {
 	uint32_t value_size;
 	uint32_t max_entries;
 	uint32_t flags;
-	uint32_t lock_end; /* the offset just past the value's bpf_spin_lock, or 0 */
+	uint32_t lock_end;  /* the offset just past the value's bpf_spin_lock, or 0 */
+	uint32_t timer_end; /* the same for its bpf_timer */
+	uint32_t extra;	    /* map_extra: how many hashes a Bloom filter uses */
 };
 
 /* Where the values lie that look-ups can return. */
@@ -65,6 +67,7 @@ struct xdpmd_map {
 	uint32_t slot_count; /* 0 in other maps */
 
 	bool frozen;		 /* its contents never change again */
+	bool holds_variables;	 /* a section of global ones */
 	struct xdpmd_map *inner; /* a map of maps: the template, never created; freed with it */
 	struct xdp_resource resource;
 	char name[XDP_NAME_SIZE];
@@ -77,6 +80,11 @@ struct xdpmd_map {
 	/* Private to this folder. */
 	void *storage; /* NULL until created */
 	struct xdp_value_area area;
+	struct xdp_timer *timers; /* one for each value of the area, or NULL */
+	bool timers_ended;
+	/* A hash whose owner never replaces an entry, and lets a grace period follow each delete.
+	 */
+	bool is_index;
 	size_t storage_size;
 	const struct map_type *type;
 	uint32_t users;
@@ -106,8 +114,8 @@ struct xdpmd_map *xdp_map_get(struct xdpmd_map *map);
 void xdp_map_put(struct xdpmd_map *map);
 
 /*
- * Users also keep the programs in it alive. Objects and outer maps are users. A program may refer
- * to the map that holds it, so only the last user's leaving can break that cycle.
+ * Users also keep its timers and the programs in it alive. Objects and outer maps are users. A
+ * program may refer to the map that holds it, so only the last user's leaving can break that cycle.
  */
 struct xdpmd_map *xdp_map_use(struct xdpmd_map *map);
 void xdp_map_unuse(struct xdpmd_map *map);

@@ -211,6 +211,8 @@ difference(const struct xdpmd_map *inner, const struct xdp_map_attr *wanted)
 		return "flags";
 	if (attr->lock_end != wanted->lock_end)
 		return "spin lock";
+	if (attr->timer_end != wanted->timer_end)
+		return "timer";
 	if (fixed_length && attr->max_entries != wanted->max_entries)
 		return "max_entries";
 	if (inner->frozen && !(wanted->flags & BPF_F_RDONLY_PROG))

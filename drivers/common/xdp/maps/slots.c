@@ -321,9 +321,9 @@ sweep(struct xdpmd_map *map, uint32_t ifindex)
 
 		if (ifindex != 0 ? target->value != ifindex : code_of(map, entry) == NULL)
 			continue;
-		retire(map, publish(map, cursor - 1, NULL));
 		if (slots->index != NULL)
 			map_hash_ops.remove(slots->index, &target->key);
+		retire(map, publish(map, cursor - 1, NULL));
 	}
 }
 
@@ -407,7 +407,10 @@ create_index(const struct xdpmd_map *map, struct slots *slots)
 				    map->attr.max_entries};
 
 	slots->index = xdp_map_new(map->name, &attr);
-	return slots->index != NULL ? map_hash_ops.create(slots->index) : -ENOMEM;
+	if (slots->index == NULL)
+		return -ENOMEM;
+	slots->index->is_index = true;
+	return map_hash_ops.create(slots->index);
 }
 
 static int

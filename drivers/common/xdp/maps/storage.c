@@ -11,6 +11,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/maps/lock.h"
+#include "xdp/maps/timer.h"
 
 /* Smaller blocks come from the heap, since a process may have only so many mappings. */
 #define MAPPED_SIZE_MIN (32 << 10)
@@ -101,6 +102,9 @@ zeroed_block(size_t size)
 int
 map_allocate(struct xdpmd_map *map, uint64_t size)
 {
+	bool timed = xdp_map_has_timers(&map->attr);
+	uint64_t timers_at = timed ? map_plan(&size, map->area.count, sizeof(struct xdp_timer)) : 0;
+
 	size = RTE_ALIGN_CEIL(size, size >= MAPPED_SIZE_MIN ? getpagesize() : RTE_CACHE_LINE_SIZE);
 	if (size > XDP_MAP_MEMORY_MAX)
 		return xdp_fail(E2BIG,
@@ -118,6 +122,7 @@ map_allocate(struct xdpmd_map *map, uint64_t size)
 		return xdp_fail_memory();
 	}
 	map->storage_size = size;
+	map->timers = timed ? map_at(map, timers_at) : NULL;
 	return 0;
 }
 
@@ -131,6 +136,7 @@ map_release_storage(struct xdpmd_map *map)
 	refund(map->storage_size);
 	map->storage = NULL;
 	map->storage_size = 0;
+	map->timers = NULL;
 }
 
 static unsigned int
@@ -150,12 +156,13 @@ map_store_all_cpus(const struct xdpmd_map *map, char *slot, const void *values)
 }
 
 void
-map_clear_all_cpus(const struct xdpmd_map *map, char *slot)
+map_clear_other_cpus(const struct xdpmd_map *map, char *slot, unsigned int own)
 {
 	size_t words = map_padded_value_size(map) / sizeof(unsigned long);
 
-	for (unsigned int cpu = copy_count(map); cpu > 0; cpu--, slot += map->area.cpu_stride)
-		for (size_t i = 0; i < words; i++)
+	for (unsigned int cpu = 0, count = copy_count(map); cpu < count;
+	     cpu++, slot += map->area.cpu_stride)
+		for (size_t i = 0; cpu != own && i < words; i++)
 			STORE((unsigned long *)slot + i, 0, RELAXED);
 }
 
@@ -199,4 +206,7 @@ map_load_all_cpus(const struct xdpmd_map *map, const char *slot, void *values)
 		load_locked(map, slot, values);
 	else
 		load_words(values, slot, map->attr.value_size);
+	if (map->timers != NULL)
+		memset((char *)values + map->attr.timer_end - sizeof(struct bpf_timer), 0,
+		       sizeof(struct bpf_timer));
 }

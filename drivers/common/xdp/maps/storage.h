@@ -88,20 +88,23 @@ map_store_words(void *slot, const void *value, uint32_t size)
 		STORE(to, map_read_tail(from, size), RELAXED);
 }
 
-/* Stores one CPU's value. As in the kernel, the bytes given for a spin lock do not count. */
+/* Stores one CPU's value. As in the kernel, the bytes of a spin lock or a timer do not count. */
 static inline void
 map_store_value(const struct xdpmd_map *map, char *slot, const void *value)
 {
 	map_store_words(slot, value, map->attr.value_size);
 	if (unlikely(map->attr.lock_end != 0))
 		STORE((uint32_t *)(slot + map->attr.lock_end) - 1, 0, RELAXED);
+	if (unlikely(map->timers != NULL))
+		map_store_words(slot + map->attr.timer_end - sizeof(struct bpf_timer),
+				&(uint64_t[2]){0}, sizeof(struct bpf_timer));
 }
 
 /* These two take CPU 0's slot, and a buffer of xdpmd_map_buffer_size() bytes. */
 void map_store_all_cpus(const struct xdpmd_map *map, char *slot, const void *values);
 void map_load_all_cpus(const struct xdpmd_map *map, const char *slot, void *values);
 
-/* Zeroes the values of all CPUs, given CPU 0's slot. */
-void map_clear_all_cpus(const struct xdpmd_map *map, char *slot);
+/* Zeroes the values of all CPUs but one, given CPU 0's slot. */
+void map_clear_other_cpus(const struct xdpmd_map *map, char *slot, unsigned int own);
 
 #endif

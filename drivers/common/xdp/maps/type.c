@@ -3,6 +3,7 @@
 #include "xdp/maps/type.h"
 
 #include "xdp/base/error.h"
+#include "xdp/maps/bloom.h"
 
 #define RINGBUF_PAGE 4096
 
@@ -25,15 +26,15 @@
 static const struct map_type types[] = {
 	[BPF_MAP_TYPE_UNSPEC] = {"unknown"},
 	[BPF_MAP_TYPE_ARRAY] =
-		{"array", &map_array_ops, WORD, ANY, ARRAY_FLAGS, MAP_LOCKABLE},
+		{"array", &map_array_ops, WORD, ANY, ARRAY_FLAGS, MAP_LOCKABLE | MAP_TIMED},
 	[BPF_MAP_TYPE_PERCPU_ARRAY] =
 		{"percpu_array", &map_array_ops, WORD, ANY, ACCESS, MAP_PERCPU},
 	[BPF_MAP_TYPE_HASH] =
-		{"hash", &map_hash_ops, ANY, ANY, HASH_FLAGS, MAP_LOCKABLE},
+		{"hash", &map_hash_ops, ANY, ANY, HASH_FLAGS, MAP_LOCKABLE | MAP_TIMED},
 	[BPF_MAP_TYPE_PERCPU_HASH] =
 		{"percpu_hash", &map_hash_ops, ANY, ANY, HASH_FLAGS, MAP_PERCPU},
 	[BPF_MAP_TYPE_LRU_HASH] =
-		{"lru_hash", &map_hash_ops, ANY, ANY, LRU_FLAGS, MAP_LRU},
+		{"lru_hash", &map_hash_ops, ANY, ANY, LRU_FLAGS, MAP_LRU | MAP_TIMED},
 	[BPF_MAP_TYPE_LRU_PERCPU_HASH] =
 		{"lru_percpu_hash", &map_hash_ops, ANY, ANY, LRU_FLAGS, MAP_LRU | MAP_PERCPU},
 	[BPF_MAP_TYPE_LPM_TRIE] =
@@ -42,6 +43,8 @@ static const struct map_type types[] = {
 		{"queue", &map_queue_ops, NONE, ANY, ACCESS | BPF_F_NUMA_NODE},
 	[BPF_MAP_TYPE_STACK] =
 		{"stack", &map_queue_ops, NONE, ANY, ACCESS | BPF_F_NUMA_NODE},
+	[BPF_MAP_TYPE_BLOOM_FILTER] =
+		{"bloom_filter", &map_bloom_ops, NONE, ANY, ACCESS | BPF_F_NUMA_NODE | BPF_F_ZERO_SEED},
 	[BPF_MAP_TYPE_RINGBUF] =
 		{"ringbuf", &map_ringbuf_ops, NONE, NONE, BPF_F_NUMA_NODE},
 	[BPF_MAP_TYPE_PERF_EVENT_ARRAY] =
@@ -73,7 +76,6 @@ static const struct map_type types[] = {
 	[BPF_MAP_TYPE_STRUCT_OPS] = {"struct_ops"},
 	[BPF_MAP_TYPE_INODE_STORAGE] = {"inode_storage"},
 	[BPF_MAP_TYPE_TASK_STORAGE] = {"task_storage"},
-	[BPF_MAP_TYPE_BLOOM_FILTER] = {"bloom_filter"},
 	[BPF_MAP_TYPE_USER_RINGBUF] = {"user_ringbuf"},
 };
 /* clang-format on */
@@ -142,8 +144,14 @@ check_layout(const struct map_type *type, const struct xdp_map_attr *attr)
 				entries, RINGBUF_PAGE);
 	if ((type->traits & MAP_OF_TARGETS) && attr->value_size % sizeof(uint32_t) != 0)
 		return xdp_fail(EINVAL, "type %s needs a value of 4 or 8 bytes", type->name);
+	if (attr->extra > (attr->type == BPF_MAP_TYPE_BLOOM_FILTER ? MAP_BLOOM_HASHES_MAX : 0))
+		return xdp_fail(EINVAL, "type %s cannot have a map_extra of %u", type->name,
+				attr->extra);
 	if (attr->lock_end > attr->value_size || attr->lock_end % sizeof(uint32_t) != 0)
 		return xdp_fail(EINVAL, "its bpf_spin_lock is misaligned or outside the value");
+	if (attr->timer_end > attr->value_size || attr->timer_end % sizeof(uint64_t) != 0 ||
+	    attr->timer_end == sizeof(uint64_t))
+		return xdp_fail(EINVAL, "its bpf_timer is misaligned or outside the value");
 	return 0;
 }
 

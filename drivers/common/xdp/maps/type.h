@@ -34,7 +34,10 @@ struct map_ops {
 	int (*next_entry)(struct xdpmd_map *map, uint64_t *cursor, void *key, void *value);
 
 	/* `remove` for programs, which may not wait. */
-	int (*program_remove)(struct xdpmd_map *map, const void *key);
+	int (*program_remove)(struct xdpmd_map *map, const void *key, const struct xdp_run *run);
+
+	/* For timers: the key of the value with this index, in whole words. */
+	void (*key_of)(const struct xdpmd_map *map, uint32_t index, uint32_t *words);
 };
 
 struct map_size_range {
@@ -49,6 +52,7 @@ enum map_trait {
 	MAP_HASHED = 1 << 3,   /* slots that are found through a hash table */
 	MAP_OF_MAPS = 1 << 4,
 	MAP_OF_TARGETS = 1 << 5,
+	MAP_TIMED = 1 << 6, /* its values may have a timer */
 };
 
 struct map_type {
@@ -61,6 +65,7 @@ struct map_type {
 };
 
 extern const struct map_ops map_array_ops;
+extern const struct map_ops map_bloom_ops;
 extern const struct map_ops map_hash_ops;
 extern const struct map_ops map_lpm_ops;
 extern const struct map_ops map_perf_ops;

@@ -51,7 +51,15 @@ owns_memory(const struct vm_state *vm, uint8_t regions, uint64_t address, uint32
 	for (uint32_t i = 0; (regions & REGION_VALUE) && i < code->map_count; i++)
 		if (is_in_map(code->maps[i], address, size, rights))
 			return true;
-	return false;
+	return (regions & REGION_VALUE) && run->firing != NULL &&
+	       is_in_map(run->firing->map, address, size, rights);
+}
+
+/* A callback need not name the map of its timer. */
+static bool
+is_firing_map(const struct xdp_run *run, const struct xdpmd_map *map)
+{
+	return run->firing != NULL && run->firing->map == map;
 }
 
 bool
@@ -147,6 +155,10 @@ read_any_map(struct vm_state *vm, uint64_t address, uint32_t size)
 {
 	const struct xdpmd_map *map =
 		find_map(xdp_pointer(vm->code), address, sizeof(struct map_fields));
+
+	if (map == NULL && vm->run.firing != NULL)
+		map = vm->run.firing->map;
+
 	uint64_t offset = address - (uintptr_t)map;
 
 	return map != NULL && map_fields_hold(offset, size) ? map_fields_read(map, offset, size)
@@ -207,7 +219,7 @@ XDP_HELPER(xdp_checked_call)
 
 		if (arg->kind == XDP_ARG_MAP) {
 			map = xdp_pointer(args[i]);
-			if ((regions != REGIONS_TRUSTED &&
+			if ((regions != REGIONS_TRUSTED && !is_firing_map(&vm->run, map) &&
 			     !xdp_code_owns_map(xdp_pointer(vm->code), args[i])) ||
 			    xdp_helper_rejects_map(helper, map) != NULL)
 				return fail_check(vm);
@@ -217,7 +229,7 @@ XDP_HELPER(xdp_checked_call)
 								      : xdp_arg_size(arg, map);
 
 			if (size > 0 &&
-			    !owns_memory(vm, regions, args[i], size, xdp_arg_rights(arg)))
+			    !owns_memory(vm, regions, args[i], size, xdp_arg_rights(arg, map)))
 				return fail_check(vm);
 		}
 	}

@@ -19,6 +19,9 @@ destroy(struct xdp_resource *resource)
 	struct compiled *compiled = container_of(resource, struct compiled, code.resource);
 
 	compiled_drop_fragments(compiled);
+	for (uint32_t i = 0; i < compiled->callback_count; i++)
+		xdp_code_put(compiled->callbacks[i].code);
+	free(compiled->callbacks);
 	for (uint32_t i = 0; i < compiled->code.map_count; i++)
 		xdp_map_put(compiled->code.maps[i]);
 	free(compiled);
@@ -126,5 +129,7 @@ xdp_code_take_faults(struct xdp_code *code, char *message, size_t size)
 			message, size,
 			compiled->stops[__atomic_load_n(&compiled->last_fault, __ATOMIC_RELAXED)]
 				.message);
+	for (uint32_t i = 0; i < compiled->callback_count; i++)
+		count += xdp_code_take_faults(compiled->callbacks[i].code, message, size);
 	return count;
 }

@@ -9,6 +9,7 @@
 #define XDP_VM_COMPILED_H
 
 #include "xdp/base/helper.h"
+#include "xdp/maps/timer.h"
 #include "xdp/vm/execute.h"
 #include "xdp/vm/state.h"
 
@@ -41,6 +42,28 @@ struct stop {
 #define STOP_RESULT(index) (((uint64_t)(index) + 1) << 32)
 #define STOP_INDEX(result) (((result) >> 32) - 1)
 
+struct compiled_callback {
+	struct xdp_callback callback;
+	struct xdp_code *code;
+	uint32_t function;	     /* its first instruction in the source */
+	const struct xdpmd_map *map; /* of the program: it serves those like this, or any if NULL */
+};
+
+static inline bool
+compiled_callback_serves(const struct compiled_callback *callback, uint64_t function,
+			 const struct xdpmd_map *map)
+{
+	const struct xdpmd_map *own = callback->map;
+
+	if (callback->function != function || own == NULL)
+		return callback->function == function;
+	/* All that the verifier relies on, since a map with timers is never read-only. */
+	return map != NULL && own->attr.type == map->attr.type &&
+	       own->attr.key_size == map->attr.key_size &&
+	       own->attr.value_size == map->attr.value_size &&
+	       own->attr.timer_end == map->attr.timer_end;
+}
+
 struct compiled {
 	struct xdp_code code;
 	struct fragment *fragments;
@@ -52,6 +75,11 @@ struct compiled {
 	bool makes_calls;    /* whose time the costs leave out */
 	const struct rte_bpf *wrapped;
 	uint64_t (*wrapped_jit)(void *mbuf);
+
+	/* A program owns the callbacks of its timers, and each of those points back. */
+	struct compiled_callback *callbacks;
+	uint32_t callback_count;
+	const struct compiled *program;
 
 	uint32_t last_fault; /* a stop */
 	uint64_t fault_count;

@@ -26,6 +26,7 @@ map_fields_read(const struct xdpmd_map *map, uint32_t offset, uint32_t size)
 		.key_size = map->attr.key_size,
 		.value_size = map->attr.value_size,
 		.max_entries = map->attr.max_entries,
+		.map_extra = map->attr.extra,
 		.map_flags = map->attr.flags,
 		.id = map->resource.id,
 	};

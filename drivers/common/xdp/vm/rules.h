@@ -61,9 +61,13 @@ xdp_arg_is_written(const struct xdp_arg *arg)
 	       arg->kind == XDP_ARG_KEY_OUT || arg->kind == XDP_ARG_VALUE_OUT;
 }
 
+/* A peek into a Bloom filter only reads its value. `map` is NULL where it is not known. */
 static inline uint8_t
-xdp_arg_rights(const struct xdp_arg *arg)
+xdp_arg_rights(const struct xdp_arg *arg, const struct xdpmd_map *map)
 {
+	if (arg->kind == XDP_ARG_VALUE_OUT && map != NULL &&
+	    map->attr.type == BPF_MAP_TYPE_BLOOM_FILTER)
+		return RIGHT_READ;
 	return xdp_arg_is_written(arg) ? RIGHT_WRITE : RIGHT_READ;
 }
 

@@ -45,6 +45,11 @@ struct xdp_source {
 	bool cut_paths;
 	bool far_jumps;
 	const struct audit *audit; /* for tests too: see verify.h */
+
+	/* The compiler's own, to compile the function at `callback` for timers of such a map. */
+	struct compiled *callback_owner;
+	uint32_t callback;
+	const struct xdpmd_map *timer_map; /* NULL for any */
 };
 
 #endif

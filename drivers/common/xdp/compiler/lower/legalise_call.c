@@ -113,7 +113,7 @@ call_helper(struct legaliser *legaliser)
 	bool slow = call->bulky || (helper->flags & XDP_HELPER_SLOW) ||
 		    (searches && legaliser->searches_long);
 
-	if (searches)
+	if (searches || (helper->flags & XDP_HELPER_TAKES_TIMER))
 		legalise_name_code(legaliser, R0);
 	if (call->checked)
 		call_with_checks(legaliser, helper, count, slow);

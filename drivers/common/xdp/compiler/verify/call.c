@@ -50,7 +50,7 @@ check_memory(const struct step *step, struct arguments *arguments, int index)
 {
 	const struct xdp_arg *arg = &arguments->helper->args[index];
 	struct reach reach = {.pointer = step->state->regs[R1 + index],
-			      .rights = xdp_arg_rights(arg)};
+			      .rights = xdp_arg_rights(arg, arguments->map)};
 	struct access access = {0};
 
 	if (xdp_arg_is_sized_by_next(arg)) {
@@ -182,6 +182,15 @@ record_result(const struct step *step)
 }
 
 static struct value
+timer_map_result(const struct xdpmd_map *map)
+{
+	struct value result = value_pointer(KIND_MAP);
+
+	result.map = map;
+	return map != NULL ? result : value_unknown(REGION_MAP);
+}
+
+static struct value
 result_of(const struct step *step, const struct arguments *arguments)
 {
 	switch (arguments->helper->result) {
@@ -189,6 +198,8 @@ result_of(const struct step *step, const struct arguments *arguments)
 		return lookup_result(step, arguments->map);
 	case XDP_RESULT_RECORD:
 		return record_result(step);
+	case XDP_RESULT_TIMER_MAP:
+		return timer_map_result(step->unit->source->timer_map);
 	case XDP_RESULT_UNTRUSTED:
 		return value_unknown(REGION_STACK | REGION_PACKET | REGION_VALUE | REGION_RECORD);
 	default:
@@ -230,6 +241,10 @@ step_call(const struct step *step)
 	struct arguments arguments = {.helper = helper};
 
 	if (!check_arguments(step, &arguments))
+		return false;
+
+	step->fact->call.like = arguments.map;
+	if ((helper->flags & XDP_HELPER_TAKES_TIMER) && !step_timer(step))
 		return false;
 
 	struct value result = result_of(step, &arguments);

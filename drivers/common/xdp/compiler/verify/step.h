@@ -34,6 +34,7 @@ void step_arithmetic(const struct step *step);
 bool step_load(const struct step *step);
 bool step_store(const struct step *step);
 bool step_call(const struct step *step);
+bool step_timer(const struct step *step);
 bool step_tail_call(const struct step *step);
 
 /* Narrows the state to the paths on which the comparison gives `outcome`, if there are any. */

@@ -66,7 +66,7 @@ maps_are_alike(const struct xdpmd_map *a, const struct xdpmd_map *b)
 	       (a->attr.type == b->attr.type && a->attr.key_size == b->attr.key_size &&
 		a->attr.value_size == b->attr.value_size && a->frozen == b->frozen &&
 		!((a->attr.flags ^ b->attr.flags) & (BPF_F_RDONLY_PROG | BPF_F_WRONLY_PROG)) &&
-		a->inner == NULL);
+		a->attr.timer_end == b->attr.timer_end && a->inner == NULL);
 }
 
 static bool

@@ -34,6 +34,8 @@ struct access {
 
 struct call {
 	const struct xdpmd_map *map; /* if it is always this one */
+	const struct xdpmd_map
+		*like; /* NULL, or one with the attributes of its map or its timer's */
 	bool checked;
 	bool bulky; /* it may go through more bytes than a frame's buffer has */
 	uint8_t regions[XDP_HELPER_ARGS]; /* for xdp_checked_call() */

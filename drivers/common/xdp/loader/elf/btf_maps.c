@@ -10,6 +10,7 @@
 
 #define PIN_BY_NAME 1
 #define MEMBERS_MAX 32
+#define SEARCH_STEPS_MAX 65536
 
 struct definition {
 	struct xdp_map_attr attr;
@@ -30,6 +31,8 @@ read_number(const struct btf *btf, uint32_t id, uint32_t *number)
 
 	if (btf_is_array(array))
 		value = btf_array(array)->nelems;
+	else if (btf_is_enum64(type) && btf_vlen(type) == 1 && btf_enum64(type)->val_hi32 != 0)
+		value = UINT32_MAX; /* which no attribute of a map that xdpmd offers can have */
 	else if (btf_is_any_enum(type) && btf_vlen(type) == 1)
 		value = btf_is_enum(type) ? (uint32_t)btf_enum(type)->val
 					  : btf_enum64(type)->val_lo32;
@@ -68,7 +71,7 @@ read_attribute(const struct btf *btf, const struct btf_member *member, struct de
 		{"type", &map->attr.type},	   {"max_entries", &map->attr.max_entries},
 		{"key_size", &map->attr.key_size}, {"value_size", &map->attr.value_size},
 		{"map_flags", &map->attr.flags},   {"pinning", &map->pinning},
-		{"numa_node", &map->ignored},	   {"map_extra", &map->ignored},
+		{"numa_node", &map->ignored},	   {"map_extra", &map->attr.extra},
 	};
 	const char *name = btf__name_by_offset(btf, member->name_off);
 
@@ -105,32 +108,48 @@ read_definition(const struct btf *btf, uint32_t id, struct definition *map)
 	}
 	if (map->values != NULL)
 		map->attr.value_size = sizeof(uint32_t);
-	map->attr.lock_end = xdp_find_lock_end(btf, map->value_id);
+	xdp_find_special_fields(btf, map->value_id, &map->attr);
 	return 0;
 }
 
-uint32_t
-xdp_find_lock_end(const struct btf *btf, uint32_t id)
+struct field_search {
+	const struct btf *btf;
+	const char *name;
+	uint32_t size;
+	uint32_t steps; /* types may share their members, so a search could grow exponentially */
+};
+
+/* The offset just past the first field of that type, at any depth, or 0. */
+static uint32_t
+find_field_end(struct field_search *search, uint32_t id)
 {
-	const struct btf_type *type = xdp_type_resolve(btf, id);
+	const struct btf_type *type = xdp_type_resolve(search->btf, id);
+	bool is_section = btf_is_datasec(type);
 
-	for (uint32_t i = 0; i < btf_vlen(type); i++) {
-		uint32_t member_id, offset;
+	if (strcmp(xdp_type_name(search->btf, type), search->name) == 0)
+		return search->size;
+	if (btf_is_array(type) && btf_array(type)->nelems == 1)
+		return find_field_end(search, btf_array(type)->type);
+	if (!is_section && !btf_is_struct(type))
+		return 0;
+	for (uint32_t i = 0; i < btf_vlen(type) && search->steps++ < SEARCH_STEPS_MAX; i++) {
+		uint32_t end = find_field_end(search, is_section ? btf_var_secinfos(type)[i].type
+								 : btf_members(type)[i].type);
 
-		if (btf_is_struct(type)) {
-			member_id = btf_members(type)[i].type;
-			offset = btf_member_bit_offset(type, i) / 8;
-		} else if (btf_is_datasec(type)) {
-			member_id = btf_var_secinfos(type)[i].type;
-			offset = btf_var_secinfos(type)[i].offset;
-		} else {
-			break;
-		}
-		if (strcmp(xdp_type_name(btf, xdp_type_resolve(btf, member_id)), "bpf_spin_lock") ==
-		    0)
-			return offset + sizeof(struct bpf_spin_lock);
+		if (end != 0)
+			return end + (is_section ? btf_var_secinfos(type)[i].offset
+						 : btf_member_bit_offset(type, i) / 8);
 	}
 	return 0;
+}
+
+void
+xdp_find_special_fields(const struct btf *btf, uint32_t id, struct xdp_map_attr *attr)
+{
+	attr->lock_end = find_field_end(
+		&(struct field_search){btf, "bpf_spin_lock", sizeof(struct bpf_spin_lock)}, id);
+	attr->timer_end = find_field_end(
+		&(struct field_search){btf, "bpf_timer", sizeof(struct bpf_timer)}, id);
 }
 
 static struct xdpmd_map *

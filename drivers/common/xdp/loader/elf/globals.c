@@ -65,6 +65,7 @@ add_map(struct xdpmd_object *object, const char *section, uint32_t size, bool co
 	if (entry == NULL)
 		return NULL;
 	entry->section = section;
+	entry->map->holds_variables = true;
 	entry->image = calloc(1, size);
 	if (entry->image == NULL) {
 		xdp_fail_memory();
@@ -89,7 +90,8 @@ read_section(struct xdpmd_object *object, struct xdp_section *section, bool cons
 
 	if (id < 0)
 		return 0;
-	section->map->map->attr.lock_end = constant ? 0 : xdp_find_lock_end(btf, id);
+	if (!constant)
+		xdp_find_special_fields(btf, id, &section->map->map->attr);
 	xdp_map_set_types(section->map->map, object->btf, 0, id);
 	return 0;
 }

@@ -71,7 +71,7 @@ annotate(struct xdpmd_object *object, struct xdpmd_map *map)
 
 	if (!btf_is_struct(pair) || btf_vlen(pair) != 2)
 		return;
-	map->attr.lock_end = xdp_find_lock_end(btf, btf_members(pair)[1].type);
+	xdp_find_special_fields(btf, btf_members(pair)[1].type, &map->attr);
 	xdp_map_set_types(map, object->btf, btf_members(pair)[0].type, btf_members(pair)[1].type);
 }
 

@@ -132,8 +132,8 @@ struct xdp_object_map *xdp_object_map_at(const struct xdpmd_object *object, uint
 /* A map without storage, of the same attributes and types. */
 struct xdpmd_map *xdp_map_copy_description(const struct xdpmd_map *map, const char *name);
 
-/* The offset just past the bpf_spin_lock in a type, or 0. */
-uint32_t xdp_find_lock_end(const struct btf *btf, uint32_t id);
+/* Notes where a value of this type has its bpf_spin_lock and its bpf_timer. */
+void xdp_find_special_fields(const struct btf *btf, uint32_t id, struct xdp_map_attr *attr);
 
 /* A variable that lies inside `symbol->map->image`, or NULL. */
 struct xdp_symbol *xdp_object_find_global(const struct xdpmd_object *object, const char *name);

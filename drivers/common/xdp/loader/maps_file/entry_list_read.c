@@ -294,7 +294,7 @@ read_key(const struct form *form, struct xdp_entry *entry)
 	if (form->kind == XDP_VALUES_PORTS && xdp_is_port_name(key))
 		result = parse_port(key, &entry->reference->key_port, entry->key);
 	else if (form->map->attr.key_size == 0 && !json_is_array(key))
-		result = xdp_fail(EINVAL, "a queue or a stack has no keys");
+		result = xdp_fail(EINVAL, "a queue, a stack or a Bloom filter has no keys");
 	else
 		result = xdp_layout_parse(&form->layout.key, key, entry->key);
 	json_decref(key);

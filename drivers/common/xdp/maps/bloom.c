@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Bloom filters, with as many bits as Linux gives them and with its hash, Bob Jenkins's lookup3.
+ * So with BPF_F_ZERO_SEED even the false positives are the same.
+ */
+
+#include "xdp/maps/bloom.h"
+
+#include <rte_bitops.h>
+
+#include "xdp/maps/hash_key.h"
+
+#define DEFAULT_HASHES 5
+#define WORD_BITS 32
+#define LOOKUP3_START UINT32_C(0xdeadbeef)
+#define BLOCK_SIZE 12
+
+struct bloom {
+	uint32_t hashes;
+	uint32_t seed;
+	uint32_t bit_mask;
+	uint32_t words[] __rte_cache_aligned;
+};
+
+static inline uint32_t
+rotate(uint32_t word, unsigned int bits)
+{
+	return word << bits | word >> (WORD_BITS - bits);
+}
+
+static inline void
+stir(uint32_t state[3])
+{
+	static const uint8_t rotations[] = {4, 6, 8, 16, 19, 4};
+
+	UNROLLED
+	for (unsigned int i = 0; i < RTE_DIM(rotations); i++) {
+		uint32_t *source = &state[(i + 2) % 3];
+
+		state[i % 3] = (state[i % 3] - *source) ^ rotate(*source, rotations[i]);
+		*source += state[(i + 1) % 3];
+	}
+}
+
+static inline uint32_t
+finish(uint32_t state[3])
+{
+	static const uint8_t rotations[] = {14, 11, 25, 16, 4, 14, 24};
+
+	UNROLLED
+	for (unsigned int i = 0; i < RTE_DIM(rotations); i++) {
+		uint32_t source = state[(i + 1) % 3];
+
+		state[(i + 2) % 3] = (state[(i + 2) % 3] ^ source) - rotate(source, rotations[i]);
+	}
+	return state[2];
+}
+
+static inline uint32_t
+hash(const char *value, uint32_t size, uint32_t seed)
+{
+	uint32_t start = LOOKUP3_START + size + seed;
+	uint32_t state[3] = {start, start, start};
+
+	for (; size > BLOCK_SIZE; size -= BLOCK_SIZE, value += BLOCK_SIZE) {
+		UNROLLED
+		for (unsigned int i = 0; i < 3; i++)
+			state[i] += map_read_u32(value + 4 * i);
+		stir(state);
+	}
+	UNROLLED
+	for (unsigned int i = 0; i < 3; i++)
+		if (size >= 4 * (i + 1))
+			state[i] += map_read_u32(value + 4 * i);
+		else if (size > 4 * i)
+			state[i] += map_read_tail(value + 4 * i, size % 4);
+	return finish(state);
+}
+
+static uint32_t
+bit_of(const struct xdpmd_map *map, const void *value, uint32_t number)
+{
+	const struct bloom *bloom = map->storage;
+
+	return hash(value, map->attr.value_size, bloom->seed + number) & bloom->bit_mask;
+}
+
+int
+map_bloom_push(struct xdpmd_map *map, const void *value, uint64_t flags)
+{
+	struct bloom *bloom = map->storage;
+
+	if (flags != BPF_ANY)
+		return -EINVAL;
+	for (uint32_t i = 0; i < bloom->hashes; i++) {
+		uint32_t bit = bit_of(map, value, i);
+		uint32_t *word = &bloom->words[bit / WORD_BITS];
+		uint32_t mask = RTE_BIT32(bit % WORD_BITS);
+
+		/* A word that is only read stays in the caches of all CPUs. */
+		if (!(LOAD(word, RELAXED) & mask))
+			__atomic_fetch_or(word, mask, __ATOMIC_RELAXED);
+	}
+	return 0;
+}
+
+int
+map_bloom_peek(const struct xdpmd_map *map, const void *value)
+{
+	const struct bloom *bloom = map->storage;
+
+	for (uint32_t i = 0; i < bloom->hashes; i++) {
+		uint32_t bit = bit_of(map, value, i);
+
+		if (!(LOAD(&bloom->words[bit / WORD_BITS], RELAXED) & RTE_BIT32(bit % WORD_BITS)))
+			return -ENOENT;
+	}
+	return 0;
+}
+
+static int
+bloom_create(struct xdpmd_map *map)
+{
+	uint32_t hashes = map->attr.extra != 0 ? map->attr.extra : DEFAULT_HASHES;
+	/* Half of the bits are set at best, which takes 1 / ln 2, or about 7 / 5, for each hash. */
+	uint64_t bits = rte_align64pow2((uint64_t)map->attr.max_entries * hashes / 5 * 7);
+
+	bits = RTE_MAX(bits, UINT64_C(64));
+	bits = RTE_MIN(bits, UINT64_C(1) << 32);
+
+	int result = map_allocate(map, sizeof(struct bloom) + bits / 8);
+
+	if (result < 0)
+		return result;
+
+	struct bloom *bloom = map->storage;
+
+	bloom->hashes = hashes;
+	bloom->bit_mask = bits - 1;
+	if (!(map->attr.flags & BPF_F_ZERO_SEED))
+		map_make_secret(&bloom->seed, 1);
+	return 0;
+}
+
+/* As in Linux, the value is the question here, and not the answer. */
+static int
+bloom_lookup(struct xdpmd_map *map, const void *key __rte_unused, void *value)
+{
+	return map_bloom_peek(map, value);
+}
+
+static int
+bloom_update(struct xdpmd_map *map, const void *key __rte_unused, const void *value, uint64_t flags)
+{
+	return map_bloom_push(map, value, flags);
+}
+
+static int
+bloom_remove(struct xdpmd_map *map __rte_unused, const void *key __rte_unused)
+{
+	return -EOPNOTSUPP;
+}
+
+static int
+bloom_next_key(struct xdpmd_map *map __rte_unused, const void *key __rte_unused,
+	       void *next_key __rte_unused)
+{
+	return -EOPNOTSUPP;
+}
+
+const struct map_ops map_bloom_ops = {
+	.create = bloom_create,
+	.lookup = bloom_lookup,
+	.update = bloom_update,
+	.remove = bloom_remove,
+	.next_key = bloom_next_key,
+};
