@@ -25,7 +25,10 @@ struct place {
 	int16_t offset;
 };
 
-/* r6 is the context, r7 sums up all that is read, and r8 is a number that lives long. */
+/*
+ * r6 is the context, r7 sums up all that is read, r8 is a number that lives long, and r9 is null or
+ * what an earlier look-up found.
+ */
 struct writer {
 	struct program *program;
 	uint64_t seed;
@@ -115,13 +118,50 @@ add_delay_line(struct writer *writer)
 	     PUT(writer->cells[0].size, R10, writer->cells[0].offset, some_constant(writer)));
 }
 
+/* Leaves in r3 a number below `limit`, whose range is all that the verifier knows. */
+static void
+make_index(struct writer *writer, int32_t limit)
+{
+	struct place cell = some_cell(writer);
+
+	EMIT(writer->program, LOAD(cell.size, R3, R10, cell.offset), ALU(BPF_ADD, R3, R7),
+	     ALU_IMM(BPF_MOD, R3, limit));
+}
+
+static void
+use_held_value(struct writer *writer)
+{
+	make_index(writer, VALUE_SIZE);
+	EMIT(writer->program, IF_IMM(BPF_JEQ, R9, 0, 3), ALU(BPF_ADD, R3, R9),
+	     LOAD(BPF_B, R1, R3, 0), ALU(BPF_ADD, R7, R1));
+}
+
 /* r1 is the map. */
 static void
 look_up(struct writer *writer)
 {
-	EMIT(writer->program, STACK(R2, some_cell(writer).offset & ~3), HELPER(map_lookup_elem),
-	     IF_IMM(BPF_JEQ, R0, 0, 2), LOAD(BPF_DW, R1, R0, 8 * pick(writer, VALUE_SIZE / 8)),
-	     ALU(BPF_ADD, R7, R1));
+	EMIT(writer->program, STACK(R2, some_cell(writer).offset & ~3), HELPER(map_lookup_elem));
+	if (pick(writer, 3) == 0)
+		use_held_value(writer);
+	EMIT(writer->program, IF_IMM(BPF_JEQ, R0, 0, 3),
+	     LOAD(BPF_DW, R1, R0, 8 * pick(writer, VALUE_SIZE / 8)), ALU(BPF_ADD, R7, R1),
+	     MOVE(pick(writer, 2) ? R9 : R1, R0));
+}
+
+/* A store or a helper changes some cells, and the verifier cannot tell which. */
+static void
+overwrite_cells(struct writer *writer)
+{
+	int32_t span = 1 + pick(writer, 12);
+
+	make_index(writer, span);
+	EMIT(writer->program, ALU(BPF_ADD, R3, R10),
+	     ADD(R3, -span - 3 - pick(writer, 8 * WORDS - span - 2)));
+	if (pick(writer, 2))
+		EMIT(writer->program, STORE(pick(writer, 2) ? BPF_B : BPF_W, R3, 0, R8));
+	else
+		EMIT(writer->program, MOVE(R1, R6), SET(R2, 16), SET(R4, 1 + pick(writer, 4)),
+		     HELPER(xdp_load_bytes));
 }
 
 /* Leaves in r2 the address of either slot, which the verifier may or may not know. */
@@ -261,7 +301,7 @@ static void
 add_statements(struct writer *writer, int count)
 {
 	for (; count > 0; count--) {
-		int32_t kind = pick(writer, 16);
+		int32_t kind = pick(writer, 18);
 
 		if (kind < 2 && writer->nesting < NESTING_MAX)
 			add_loop(writer);
@@ -277,6 +317,10 @@ add_statements(struct writer *writer, int count)
 			look_up_any(writer);
 		else if (kind == 14)
 			spill_pointer(writer);
+		else if (kind == 15)
+			overwrite_cells(writer);
+		else if (kind == 16)
+			use_held_value(writer);
 		else
 			use_pointer(writer);
 	}
@@ -301,7 +345,7 @@ generate_cells(struct program *program, uint64_t seed)
 	struct writer writer = {program, seed * UINT64_C(0x9e3779b97f4a7c15) | 1};
 
 	program->count = 0;
-	EMIT(program, MOVE(R6, R1), SET(R7, 0), SET(R8, some_constant(&writer)));
+	EMIT(program, MOVE(R6, R1), SET(R7, 0), SET(R9, 0), SET(R8, some_constant(&writer)));
 	for (int word = 0; word < WORDS; word++) {
 		struct place cell = any_place(&writer, word);
 
