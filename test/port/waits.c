@@ -109,6 +109,40 @@ PORT_TEST(a_change_of_a_port_cuts_a_runaway_short_and_one_of_a_map_does_not)
 	assert_int_equal(node_xstat(node, "xdp_aborted_out_of_time"), 4);
 }
 
+static void *
+run_away_on_the_shared_cpu(void *program)
+{
+	struct frame frame;
+
+	frame_make(&frame, (struct script){.step.key = STALL_IN_HELPERS}, FRAME_MIN);
+	xdpmd_program_test_run(program,
+			       &(struct xdpmd_test_run){sizeof(struct xdpmd_test_run), frame.bytes,
+							FRAME_MIN, .repeat = 1000});
+	return NULL;
+}
+
+static void *
+enter_in_a_hurry(void *argument __rte_unused)
+{
+	xdp_hurry_begin();
+	xdp_cpu_leave(xdp_cpu_enter());
+	xdp_hurry_end();
+	return NULL;
+}
+
+/* The thousand runs would take half an hour. */
+PORT_TEST(a_change_that_needs_the_shared_cpu_cuts_a_runaway_short_there)
+{
+	pthread_t runaway, change;
+
+	assert_int_equal(
+		pthread_create(&runaway, NULL, run_away_on_the_shared_cpu, fx_program("stall")), 0);
+	fx_until(turns_made() > 0);
+	assert_int_equal(pthread_create(&change, NULL, enter_in_a_hurry, NULL), 0);
+	fx_until(pthread_tryjoin_np(change, NULL) == 0);
+	pthread_join(runaway, NULL);
+}
+
 static struct {
 	bool began;
 	bool released;
@@ -199,6 +233,7 @@ PORT_TEST(changes_that_wait_for_a_burst_hold_nobody_up)
 const struct port_case wait_cases[] = {
 	CASE(a_run_that_uses_up_its_time_ends_the_poll, ON_EVERY_TYPE),
 	CASE(a_change_of_a_port_cuts_a_runaway_short_and_one_of_a_map_does_not, ON_NET_XDP),
+	CASE(a_change_that_needs_the_shared_cpu_cuts_a_runaway_short_there, ON_NET_XDP),
 	CASE(changes_that_wait_for_a_burst_hold_nobody_up, ON_EVERY_TYPE),
 	{NULL},
 };

@@ -55,8 +55,8 @@ port_attachment_new(struct xdp_code *code, const struct xdpmd_program *origin)
 	return attachment;
 }
 
-static void
-free_attachment(struct port_attachment *attachment)
+void
+port_attachment_free(struct port_attachment *attachment)
 {
 	if (attachment == NULL)
 		return;
@@ -106,7 +106,7 @@ retire(struct port_attachment *old)
 {
 	if (old != NULL)
 		xdp_synchronize();
-	free_attachment(old);
+	port_attachment_free(old);
 }
 
 void
@@ -172,7 +172,7 @@ port_attach(uint16_t port_id, struct port_attachment *attachment, struct port_co
 	}
 	port_unlock();
 	if (port == NULL)
-		free_attachment(attachment);
+		port_attachment_free(attachment);
 	retire(old);
 	xdp_hurry_end();
 	return result;
@@ -211,7 +211,7 @@ xdpmd_port_replace(uint16_t port_id, const struct xdpmd_program *program,
 		return xdp_failure();
 	if (expected == NULL || condition.expected != NULL)
 		return port_attach(port_id, attachment, condition);
-	free_attachment(attachment);
+	port_attachment_free(attachment);
 	return xdp_fail(EEXIST, "the expected program %s is not even loaded",
 			xdpmd_program_name(expected));
 }

@@ -42,6 +42,9 @@ int port_check_kind(enum xdp_attach_kind kind, const char *name);
 struct port_attachment *port_attachment_new(struct xdp_code *code,
 					    const struct xdpmd_program *origin);
 
+/* For one that no burst can reach. Accepts NULL. */
+void port_attachment_free(struct port_attachment *attachment);
+
 /* Takes the lock. It takes over `attachment`, also on failure. NULL detaches. */
 int port_attach(uint16_t port_id, struct port_attachment *attachment,
 		struct port_condition condition);

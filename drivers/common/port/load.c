@@ -29,16 +29,19 @@ prepare(struct xdpmd_object *object, const char *name, struct xdpmd_object *old)
 		return NULL;
 	if (old != NULL)
 		xdp_object_inherit_maps(object, old);
-	if (xdpmd_object_load(object, program) < 0)
+	if (xdp_program_load(program) < 0)
 		return NULL;
 
 	struct port_attachment *attachment =
 		port_attachment_new(xdp_program_code(program), program);
 
-	if (attachment != NULL) {
-		attachment->lists_sockets = !xdp_object_has_maps_file(object);
-		attachment->keeps_maps = old != NULL && !xdp_object_has_maps_file(object);
+	/* Entries are stored last, since the present program may be using the maps. */
+	if (attachment == NULL || xdpmd_object_load(object, program) < 0) {
+		port_attachment_free(attachment);
+		return NULL;
 	}
+	attachment->lists_sockets = !xdp_object_has_maps_file(object);
+	attachment->keeps_maps = old != NULL && !xdp_object_has_maps_file(object);
 	return attachment;
 }
 

@@ -105,7 +105,10 @@ hurry(struct xdp_run *run)
 				    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
-/* A timer's callback runs unasked, and so may not keep the CPU for long from those who need it. */
+/*
+ * No run may keep the CPU for long during an urgent change, which may be the one that waits here.
+ * A timer's callback runs unasked, and so may not at any time.
+ */
 static __rte_noinline void
 wait_for_shared_cpu(struct xdp_run *run)
 {
@@ -115,7 +118,7 @@ wait_for_shared_cpu(struct xdp_run *run)
 		bool urgent = __atomic_load_n(&urgent_changes, __ATOMIC_RELAXED) > 0;
 		uint64_t now = xdp_clock_ns(CLOCK_MONOTONIC);
 
-		if (__atomic_load_n(&run->firing, __ATOMIC_RELAXED) == NULL)
+		if (!urgent && __atomic_load_n(&run->firing, __ATOMIC_RELAXED) == NULL)
 			start = now;
 		if (now - start > (urgent ? PATIENCE_NS : CALLBACK_PATIENCE_NS))
 			hurry(run);

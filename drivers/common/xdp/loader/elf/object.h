@@ -15,6 +15,9 @@
  */
 void xdp_object_inherit_maps(struct xdpmd_object *object, const struct xdpmd_object *old);
 
+/* Creates the maps and compiles, as xdpmd_object_load() does, but stores no entry. */
+int xdp_program_load(struct xdpmd_program *program);
+
 const char *xdp_program_section(const struct xdpmd_program *program);
 enum xdp_attach_kind xdp_program_kind(const struct xdpmd_program *program);
 

@@ -157,9 +157,6 @@ int xdp_object_create_maps(struct xdpmd_object *object);
 /* Under `load_lock`: compiles `wanted`, or all if it is NULL, and the programs that maps name. */
 int xdp_object_compile(struct xdpmd_object *object, const struct xdpmd_program *wanted);
 
-/* Compiles one more program of an object that is loaded. */
-int xdp_program_load(struct xdpmd_program *program);
-
 /* Whether the map may be given that many entries. */
 int xdp_object_check_size(const struct xdp_object_map *entry, uint32_t max_entries);
 
