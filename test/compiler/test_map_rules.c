@@ -15,6 +15,7 @@ enum {
 	SHORT_KEYS,
 	LONG_KEYS,
 	QUEUE,
+	BLOOM,
 	FOR_PORTS,
 	FOR_DEVMAPS,
 	FOR_FRAGS,
@@ -33,6 +34,7 @@ set_up(void **state)
 		[SHORT_KEYS] = {BPF_MAP_TYPE_HASH, 4, 8, 1},
 		[LONG_KEYS] = {BPF_MAP_TYPE_HASH, 520, 8, 1},
 		[QUEUE] = {BPF_MAP_TYPE_QUEUE, 0, 8, 1},
+		[BLOOM] = {BPF_MAP_TYPE_BLOOM_FILTER, 0, 8, 1},
 		[FOR_PORTS] = {BPF_MAP_TYPE_PROG_ARRAY, 4, 4, 1},
 		[FOR_DEVMAPS] = {BPF_MAP_TYPE_PROG_ARRAY, 4, 4, 1},
 		[FOR_FRAGS] = {BPF_MAP_TYPE_PROG_ARRAY, 4, 4, 1},
@@ -77,6 +79,7 @@ struct rule {
 #define UPDATE INSNS(KEY, STACK(R3, -16), SET(R4, 0), HELPER(map_update_elem))
 #define WALK INSNS(WIDE(R2, BPF_PSEUDO_FUNC, 6, 0), SET(R3, 0), SET(R4, 0), \
 		   HELPER(for_each_map_elem), RETURN(XDP_PASS))
+#define PEEK_INTO_CONSTANT INSNS(VARIABLE(R2, READ_ONLY, 0), HELPER(map_peek_elem))
 #define FIELD_IS(size, offset, value) \
 	INSNS(LOAD(size, R0, R1, offset), OR_RETURN(BPF_JEQ, R0, value))
 
@@ -99,6 +102,8 @@ static const struct rule rules[] = {
 	 INSNS(VALUE, SET(R1, 1), ATOMIC(BPF_W, BPF_XCHG, R0, 0, R1))},
 	{"a helper that reads a write-only map", WRITE_ONLY, PLAIN, false,
 	 INSNS(VALUE, MOVE(R2, R0), MAP(R1, PLAIN), HELPER(map_lookup_elem))},
+	{"a test of a constant in a Bloom filter", BLOOM, QUEUE, true, PEEK_INTO_CONSTANT},
+	{"a peek from a queue into a constant", QUEUE, BLOOM, false, PEEK_INTO_CONSTANT},
 	{"a walk", SHORT_KEYS, PLAIN, true, WALK},
 	{"a walk with keys that no stack holds", LONG_KEYS, SHORT_KEYS, false, WALK},
 	{"map_type", QUEUE, PLAIN, true, FIELD_IS(BPF_W, 24, BPF_MAP_TYPE_QUEUE)},

@@ -14,15 +14,6 @@
 #define CALLBACKS_MAX 64
 
 static int
-refuse(const struct unit *unit, uint32_t index, int code, const char *reason)
-{
-	char text[XDP_ERROR_SIZE];
-
-	unit_describe(unit, index, reason, text, sizeof(text));
-	return xdp_fail(code, "%s", text);
-}
-
-static int
 list_callback(struct compiled *program, uint32_t function, const struct xdpmd_map *map)
 {
 	for (uint32_t i = 0; i < program->callback_count; i++)
@@ -52,8 +43,8 @@ list_candidates(const struct unit *unit, uint32_t index, struct compiled *progra
 	int result = 0;
 
 	if (fact->call.like != NULL && fact->call.like->attr.key_size > STACK_SIZE)
-		return refuse(unit, index, E2BIG,
-			      "uses a map whose key has over " RTE_STR(STACK_SIZE) " bytes");
+		return unit_refuse(unit, index, E2BIG,
+				   "uses a map whose key has over " RTE_STR(STACK_SIZE) " bytes");
 	for (uint32_t pc = 0; pc < source->insn_count && result == 0; pc++) {
 		const struct bpf_insn *raw = &source->insns[pc];
 		int64_t function = (int64_t)pc + 1 + raw->imm;
@@ -90,8 +81,8 @@ unit_find_callbacks(struct unit *unit)
 		if (!unit->facts[i].reached || unit->facts[i].fault != NULL)
 			continue;
 		if (owner != NULL && needs_frame(insn))
-			return refuse(unit, i, EINVAL,
-				      "needs a frame, which a timer's callback lacks");
+			return unit_refuse(unit, i, EINVAL,
+					   "needs a frame, which a timer's callback lacks");
 		if (insn->code != OP_CALL || insn_object(insn) != &xdp_helper_timer_set_callback)
 			continue;
 		work += unit->source->insn_count;
@@ -133,6 +124,8 @@ compile_callbacks(struct compiled *program, const struct xdp_source *source)
 	uint32_t size = 0;
 
 	part.callback_owner = program;
+	/* An audit follows one piece of code. */
+	part.audit = NULL;
 	for (uint32_t i = 0; i < program->callback_count; i++) {
 		struct compiled_callback *callback = &program->callbacks[i];
 

@@ -62,3 +62,12 @@ unit_describe(const struct unit *unit, uint32_t index, const char *reason, char 
 	}
 	unit_describe_source(unit, insn->origin, reason, text, size);
 }
+
+int
+unit_refuse(const struct unit *unit, uint32_t index, int code, const char *reason)
+{
+	char text[XDP_ERROR_SIZE];
+
+	unit_describe(unit, index, reason, text, sizeof(text));
+	return xdp_fail(code, "%s", text);
+}

@@ -39,4 +39,7 @@ void unit_describe_source(const struct unit *unit, uint32_t pc, const char *reas
 void unit_describe(const struct unit *unit, uint32_t index, const char *reason, char *text,
 		   size_t size);
 
+/* Fails with that description. */
+int unit_refuse(const struct unit *unit, uint32_t index, int code, const char *reason);
+
 #endif

@@ -25,12 +25,12 @@ static const char *const of_the_kernel[] = {
 
 static const char *const not_built[] = {
 	/* Helpers */
-	"bpf_timer_*", "bpf_user_ringbuf_drain", "bpf_kptr_xchg",
+	"bpf_user_ringbuf_drain", "bpf_kptr_xchg",
 	/* Kernel functions */
 	"bpf_wq_*", "bpf_crypto_*", "bpf_iter_bits_*", "bpf_obj_*", "bpf_percpu_obj_*",
 	"bpf_refcount_acquire*", "bpf_list_*", "bpf_rbtree_*", "bpf_arena_*", "bpf_throw",
 	"bpf_map_sum_elem_count", "bpf_res_spin_*", "bpf_dynptr_copy", "bpf_dynptr_memset",
-	"bpf_xdp_pull_data", "bpf_str*", NULL,
+	"bpf_xdp_pull_data", "bpf_timer_*", "bpf_str*", NULL,
 };
 
 /* Kernel functions of other program types. No list of those can be complete. */

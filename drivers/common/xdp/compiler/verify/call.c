@@ -65,6 +65,9 @@ check_memory(const struct step *step, struct arguments *arguments, int index)
 	}
 	if (reach.size == 0 || (arg->kind == XDP_ARG_OUT_OR_NULL && value_is_null(&reach.pointer)))
 		return true;
+	/* The real map decides on the size and the rights, so only the check can tell. */
+	if (xdp_arg_is_sized_by_map(arg) && arguments->map == NULL)
+		reach.pointer.denied = 0;
 	if (reach.least_size == 0 && (reach.pointer.regions & ~REGION_MAP) == 0)
 		access.check = CHECK_REGIONS;
 	else if (!step_access(step, &reach, &access))

@@ -13,22 +13,13 @@
 #include "xdp/vm/rules.h"
 
 static int
-refuse(const struct unit *unit, uint32_t index, int code, const char *reason)
-{
-	char text[XDP_ERROR_SIZE];
-
-	unit_describe(unit, index, reason, text, sizeof(text));
-	return xdp_fail(code, "%s", text);
-}
-
-static int
 refuse_unsupported(const struct unit *unit, uint32_t index)
 {
 	const struct insn *insn = &unit->insns.at[index];
 	char reason[XDP_ERROR_SIZE / 2];
 
 	if (insn->off == REFUSAL_REASON)
-		return refuse(unit, index, EINVAL, insn_object(insn));
+		return unit_refuse(unit, index, EINVAL, insn_object(insn));
 	if (insn->off != REFUSAL_UNKNOWN_HELPER)
 		snprintf(reason, sizeof(reason), "calls %s, which %s",
 			 (const char *)insn_object(insn),
@@ -36,7 +27,7 @@ refuse_unsupported(const struct unit *unit, uint32_t index)
 	else
 		snprintf(reason, sizeof(reason), "calls helper %" PRId64 ", which does not exist",
 			 insn->imm);
-	return refuse(unit, index, EOPNOTSUPP, reason);
+	return unit_refuse(unit, index, EOPNOTSUPP, reason);
 }
 
 static int
@@ -117,7 +108,7 @@ report_insn(struct unit *unit, uint32_t index)
 	struct xdp_code *code = &unit->compiled->code;
 
 	if (fact->refused)
-		return refuse(unit, index, EACCES, fact->fault);
+		return unit_refuse(unit, index, EACCES, fact->fault);
 	if (fact->fault != NULL && code->report.warning[0] == '\0') {
 		char text[XDP_WARNING_SIZE];
 
