@@ -126,6 +126,9 @@ test_probes(void)
 		{"pointers", probe_plain, .initial_state = "pointers"},
 		{"frame", probe_plain, .initial_state = "frame"},
 		{"services", probe_plain, .initial_state = "services"},
+		{"filters", probe_plain, .initial_state = "filters"},
+		{"sequences", probe_plain, .initial_state = "sequences"},
+		{"timers", probe_plain, .initial_state = "timers"},
 		cmocka_unit_test(events),
 		cmocka_unit_test(legacy_maps),
 	};

@@ -56,6 +56,7 @@ int run_event_tests(void);
 int run_kernel_tests(void);
 int run_model_tests(void);
 int run_registry_tests(void);
+int run_reuse_tests(void);
 int run_slot_tests(void);
 int run_thread_tests(void);
 

@@ -9,6 +9,7 @@ test('maps', executable('test_maps', files(
                 'test_kernel.c',
                 'test_model.c',
                 'test_registry.c',
+                'test_reuse.c',
                 'test_slots.c',
                 'test_threads.c',
         ), dependencies: [xdpmd_internal, test_support]),

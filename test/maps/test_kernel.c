@@ -11,11 +11,13 @@
 #include "xdp/base/interface.h"
 
 #define STEPS 3000
+#define CPUS_MAX 8192 /* of Linux */
 
 static int
 kernel_map(const struct xdp_map_attr *attr)
 {
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = attr->flags);
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = attr->flags,
+		    .map_extra = attr->extra);
 
 	return bpf_map_create(attr->type, NULL, attr->key_size, attr->value_size, attr->max_entries,
 			      &options);
@@ -49,6 +51,7 @@ creation_gives_the_kernels_errors(void **state __rte_unused)
 		ATTR(LRU_PERCPU_HASH, 4, 8, 1),
 		ATTR(QUEUE, 0, 8, 1),
 		ATTR(STACK, 0, 8, 1),
+		ATTR(BLOOM_FILTER, 0, 8, 1),
 		ATTR(RINGBUF, 0, 0, 65536),
 		ATTR(PERF_EVENT_ARRAY, 4, 4, 1),
 		ATTR(PROG_ARRAY, 4, 4, 1),
@@ -76,6 +79,9 @@ creation_gives_the_kernels_errors(void **state __rte_unused)
 			attr.flags ^= flag;
 			compare_creation(&attr);
 		}
+		attr = *attrs[i];
+		for (attr.extra = 15; attr.extra <= 16; attr.extra++)
+			compare_creation(&attr);
 	}
 }
 
@@ -100,6 +106,7 @@ static bool
 has_its_own_order(uint32_t type)
 {
 	return type == BPF_MAP_TYPE_HASH || type == BPF_MAP_TYPE_LRU_HASH ||
+	       type == BPF_MAP_TYPE_PERCPU_HASH || type == BPF_MAP_TYPE_LRU_PERCPU_HASH ||
 	       type == BPF_MAP_TYPE_DEVMAP_HASH || type == BPF_MAP_TYPE_LPM_TRIE;
 }
 
@@ -111,36 +118,36 @@ compare_step(struct pair *pair)
 	uint64_t random = test_random(&pair->seed);
 	uint32_t words[2] = {(random >> 8) % 11, (random >> 16) & 0x7c1};
 	const void *key = pair->map->attr.key_size != 0 ? words : NULL;
-	uint64_t value = (random >> 32) % (pair->map->attr.value_size == 4 ? 3 : 1000);
-	uint64_t flags = (random >> 48) % 5;
-	uint64_t ours = 0;
-	uint64_t theirs = 0;
+	uint64_t flags = (random >> 48) % 13 % 8; /* higher ones came after Linux 6.12 */
+	/* A Bloom filter reads the buffer of a look-up. */
+	static uint64_t value[CPUS_MAX], ours[CPUS_MAX], theirs[CPUS_MAX];
 
+	value[0] = (random >> 32) % (pair->map->attr.value_size == 4 ? 3 : 1000);
+	ours[0] = theirs[0] = type == BPF_MAP_TYPE_BLOOM_FILTER ? value[0] : 0;
 	switch (random % 8) {
 	case 0:
 		assert_same("delete", xdpmd_map_delete(pair->map, key),
 			    bpf_map_delete_elem(pair->fd, key));
 		break;
 	case 1:
-		assert_same("look-up-and-delete",
-			    xdpmd_map_lookup_and_delete(pair->map, key, &ours),
-			    bpf_map_lookup_and_delete_elem(pair->fd, key, &theirs));
+		assert_same("look-up-and-delete", xdpmd_map_lookup_and_delete(pair->map, key, ours),
+			    bpf_map_lookup_and_delete_elem(pair->fd, key, theirs));
 		break;
 	case 2:
 	case 3:
-		assert_same("look-up", xdpmd_map_lookup(pair->map, key, &ours),
-			    bpf_map_lookup_elem(pair->fd, key, &theirs));
+		assert_same("look-up", xdpmd_map_lookup(pair->map, key, ours),
+			    bpf_map_lookup_elem(pair->fd, key, theirs));
 		break;
 	case 4:
 		if (!has_its_own_order(type))
-			assert_same("next key", xdpmd_map_next_key(pair->map, key, &ours),
-				    bpf_map_get_next_key(pair->fd, key, &theirs));
+			assert_same("next key", xdpmd_map_next_key(pair->map, key, ours),
+				    bpf_map_get_next_key(pair->fd, key, theirs));
 		break;
 	default:
-		assert_same("update", xdpmd_map_update(pair->map, key, &value, flags),
-			    bpf_map_update_elem(pair->fd, key, &value, flags));
+		assert_same("update", xdpmd_map_update(pair->map, key, value, flags),
+			    bpf_map_update_elem(pair->fd, key, value, flags));
 	}
-	assert_int_equal(ours, theirs);
+	assert_int_equal(ours[0], theirs[0]);
 }
 
 static void
@@ -154,6 +161,10 @@ operations_give_the_kernels_results(void **state __rte_unused)
 		ATTR(LRU_HASH, 4, 8, 100000),
 		ATTR(LPM_TRIE, 5, 8, 12, BPF_F_NO_PREALLOC),
 		ATTR(LPM_TRIE, 6, 8, 500, BPF_F_NO_PREALLOC),
+		ATTR(PERCPU_ARRAY, 4, 8, 8),
+		ATTR(PERCPU_HASH, 4, 8, 6),
+		ATTR(LRU_PERCPU_HASH, 4, 8, 100000),
+		ATTR(BLOOM_FILTER, 0, 8, 100, BPF_F_ZERO_SEED, .extra = 2),
 		ATTR(QUEUE, 0, 8, 3),
 		ATTR(STACK, 0, 8, 3),
 		ATTR(DEVMAP, 4, 4, 8),

@@ -4,7 +4,7 @@
 variants = [['legacy', 'legacy', ['-g0']], ['legacy', 'legacy.twin', ['-DTWIN']],
         ['routes', 'routes', []]]
 foreach name : ['control', 'events', 'frame', 'instructions', 'maps', 'object', 'pointers',
-        'services', 'tail_calls']
+        'services', 'tail_calls', 'filters', 'sequences', 'timers']
     foreach cpu : ['v1', 'v2', 'v3', 'v4']
         variants += [[name, name + '.' + cpu, ['-mcpu=' + cpu]]]
     endforeach

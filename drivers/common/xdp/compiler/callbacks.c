@@ -82,7 +82,7 @@ unit_find_callbacks(struct unit *unit)
 			continue;
 		if (owner != NULL && needs_frame(insn))
 			return unit_refuse(unit, i, EINVAL,
-					   "needs a frame, which a timer's callback lacks");
+					   "needs a frame while it serves a timer");
 		if (insn->code != OP_CALL || insn_object(insn) != &xdp_helper_timer_set_callback)
 			continue;
 		work += unit->source->insn_count;

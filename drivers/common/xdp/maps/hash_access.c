@@ -97,21 +97,38 @@ static uint32_t
 evict(const struct xdpmd_map *map, struct hash_cpu *cpu, struct hash_bucket *held)
 {
 	struct hash_table *table = map->storage;
+	uint32_t end = LOAD(&table->element_end, RELAXED);
 	/* The hand also passes the spares and the reserve. */
-	uint32_t patience = SECOND_CHANCES + LOAD(&table->element_end, RELAXED) - table->list_end;
+	uint32_t patience = SECOND_CHANCES + end - table->list_end;
+	uint32_t first_new = HASH_NONE;
 
 	for (uint32_t step = 0; step < 2 * patience; step++) {
+		/* After a whole lap without an idle element, a new one goes before a used one. */
+		if (step == end && first_new != HASH_NONE && try_to_evict(map, first_new, held))
+			return first_new;
+
 		uint32_t index = advance_hand(table, cpu);
 		struct hash_element *element = hash_element(table, index);
+		uint8_t use = LOAD(&element->use, RELAXED);
 
 		if (!LOAD(&element->linked, RELAXED))
 			continue;
-		if (!LOAD(&element->idle, RELAXED) && step < patience)
-			STORE(&element->idle, true, RELAXED);
+		if (use == HASH_NEW && first_new == HASH_NONE)
+			first_new = index;
+		if (use != HASH_IDLE && step < patience)
+			STORE(&element->use, HASH_IDLE, RELAXED);
 		else if (try_to_evict(map, index, held))
 			return index;
 	}
 	return HASH_NONE;
+}
+
+static bool
+is_close_before_hand(const struct hash_table *table, const struct hash_cpu *cpu, uint32_t index)
+{
+	uint32_t end = LOAD(&table->element_end, RELAXED);
+
+	return (index >= cpu->hand ? index - cpu->hand : index + end - cpu->hand) < end / 2;
 }
 
 static inline void
@@ -134,7 +151,7 @@ link_element(const struct xdpmd_map *map, uint32_t *link, const struct hash_elem
 	map_reset_timer(map, index);
 	STORE(&element->next, header->next, RELAXED);
 	STORE(&element->rank, header->rank, RELAXED);
-	STORE(&element->idle, header->idle, RELAXED);
+	STORE(&element->use, header->use, RELAXED);
 	STORE(&element->linked, true, RELAXED);
 	UNROLLED
 	for (uint32_t i = 0; i < count; i++)
@@ -151,7 +168,7 @@ insert(const struct xdpmd_map *map, struct hash_bucket *bucket, const uint32_t *
        const struct update *update)
 {
 	struct hash_table *table = map->storage;
-	struct hash_element header = {.idle = map_has(map, MAP_LRU)};
+	struct hash_element header = {.use = map_has(map, MAP_LRU) ? HASH_IDLE : HASH_USED};
 	uint32_t index = hash_stock_take(map, update->run);
 	uint32_t *link = &bucket->head;
 
@@ -162,6 +179,8 @@ insert(const struct xdpmd_map *map, struct hash_bucket *bucket, const uint32_t *
 		if (index == HASH_NONE)
 			return -ENOMEM;
 		index = hash_stock_trade(table, update->run, index);
+		if (is_close_before_hand(table, hash_cpu_of(table, update->run), index))
+			header.use = HASH_NEW;
 	}
 	for (; *link != HASH_NONE && hash_element(table, *link)->rank == header.rank; header.rank++)
 		link = &hash_element(table, *link)->next;
@@ -180,7 +199,7 @@ replace(const struct xdpmd_map *map, uint32_t *link, const uint32_t *words, uint
 	if (map->area.cpu_stride != 0) {
 		store_value(map, index, update);
 		if (update->run != NULL)
-			STORE(&old->idle, false, RELAXED);
+			STORE(&old->use, HASH_USED, RELAXED);
 		return;
 	}
 	link_element(map, link, &(struct hash_element){.next = old->next, .rank = old->rank}, words,
@@ -282,8 +301,8 @@ lookup(const struct xdpmd_map *map, const uint32_t *words, uint32_t count,
 
 	struct hash_element *element = hash_element(table, index);
 
-	if (LOAD(&element->idle, RELAXED))
-		STORE(&element->idle, false, RELAXED);
+	if (LOAD(&element->use, RELAXED) != HASH_USED)
+		STORE(&element->use, HASH_USED, RELAXED);
 	if (map->area.cpu_stride != 0)
 		return (uintptr_t)map_value(map, index, run->cpu);
 	return (uintptr_t)&element->key[RTE_ALIGN_CEIL(count, 2)];

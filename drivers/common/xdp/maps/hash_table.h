@@ -22,13 +22,19 @@ struct hash_bucket {
 	struct map_mutex mutex;
 };
 
+/* What the hand of an LRU map finds. In a plain hash it is always the first. */
+enum hash_use {
+	HASH_USED, /* looked up since the hand passed */
+	HASH_IDLE,
+	HASH_NEW, /* idle, but put so close before the hand that it is passed once */
+};
+
 /* The value follows the key, unless it is per-CPU. */
 struct hash_element {
 	uint32_t next;
 	/* Rises along a chain and survives replacement, so a walk can resume at one. */
 	uint16_t rank;
-	/* Not looked up since the LRU hand passed. Never set in a plain hash. */
-	bool idle;
+	uint8_t use; /* an enum hash_use */
 	bool linked;
 	uint32_t key[];
 };
