@@ -331,9 +331,11 @@ PORT_TEST(one_tx_ring_serves_the_program_and_another_lcore)
 PORT_TEST(a_frame_too_long_for_a_buffer_never_reaches_a_program)
 {
 	struct node *node = fx_port(.program = "obey");
+	/* net_xdp joins a chain wherever one buffer holds it, head room included. */
+	uint32_t too_long = fx_row->type->is_mac ? 2100 : RTE_MBUF_DEFAULT_BUF_SIZE + 1;
 
 	for (uint32_t i = 0; i < FX_RING; i++) {
-		node_play(node, verdict(i, XDP_PASS), 2100 + 30 * i);
+		node_play(node, verdict(i, XDP_PASS), too_long + 30 * i);
 		expect_passed(node, node_play(node, verdict(i, XDP_PASS), frame_length_for(i)));
 	}
 	assert_int_equal(node_xstat(node, "xdp_pass"), FX_RING);

@@ -24,30 +24,56 @@ room_after(const struct xdp_run *run)
 	return (uintptr_t)run->mbuf->buf_addr + run->mbuf->buf_len - run->data_end;
 }
 
-/*
- * How far the frame must move up to grow by `growth` at the front, or -1 if it cannot grow. It
- * moves only to make up head room that the driver did not leave.
- */
+/* The head room that the kernel has, and the driver did not leave. */
 static int64_t
-shift_for(const struct xdp_run *run, int64_t growth)
+room_owed(const struct xdp_run *run)
 {
-	if (growth <= 0)
-		return 0;
-	if (unlikely(!xdp_buffer_is_exclusive(run->mbuf)))
-		return -1;
-	if (likely(growth <= room_before(run)))
-		return 0;
+	return RTE_MAX((int64_t)XDP_HEADROOM - run->mbuf->data_off, (int64_t)0);
+}
 
-	int64_t shift = RTE_MIN((int64_t)XDP_HEADROOM - run->mbuf->data_off, room_after(run));
+/* The segment behind the first, with room for `length` more bytes at its front, or NULL. */
+static struct rte_mbuf *
+segment_with_room(struct rte_mbuf *head, uint16_t length)
+{
+	struct rte_mbuf *next = head->next;
 
-	return growth <= room_before(run) + shift ? shift : -1;
+	if (xdp_buffer_is_exclusive(next) && next->data_off >= length)
+		return next;
+	next = head->nb_segs < RTE_MBUF_MAX_NB_SEGS ? rte_pktmbuf_alloc(head->pool) : NULL;
+	if (next == NULL || next->buf_len < length) {
+		rte_pktmbuf_free(next);
+		return NULL;
+	}
+	next->data_off = length;
+	next->next = head->next;
+	head->next = next;
+	head->nb_segs++;
+	return next;
+}
+
+/* Hands the last bytes of a chain's first segment to the second. No frame becomes a chain so. */
+static bool
+spill(struct xdp_run *run, uint16_t length)
+{
+	if (run->mbuf->next == NULL ||
+	    run->data_end - run->data < RTE_ETHER_HDR_LEN + (uint64_t)length)
+		return false;
+
+	struct rte_mbuf *next = segment_with_room(run->mbuf, length);
+
+	if (next == NULL)
+		return false;
+	run->data_end -= length;
+	next->data_off -= length;
+	next->data_len += length;
+	run->mbuf->pkt_len += length;
+	memcpy(rte_pktmbuf_mtod(next, void *), xdp_pointer(run->data_end), length);
+	return true;
 }
 
 static void
 shift_frame(struct xdp_run *run, int64_t shift)
 {
-	if (likely(shift == 0))
-		return;
 	memmove(xdp_pointer(run->data_meta + shift), xdp_pointer(run->data_meta),
 		run->data_end - run->data_meta);
 	run->data_meta += shift;
@@ -56,16 +82,42 @@ shift_frame(struct xdp_run *run, int64_t shift)
 	run->mbuf->data_off += shift;
 }
 
+/*
+ * Makes up the head room that the driver did not leave, by moving the frame up. A buffer that is
+ * too full for that gives the bytes that are otherwise reserved, and then what a chain can spill.
+ */
+static __rte_noinline bool
+make_head_room(struct xdp_run *run, int64_t growth)
+{
+	int64_t owed = room_owed(run);
+	int64_t needed = growth - room_before(run) - XDP_HEADROOM_RESERVED;
+	int64_t shift = RTE_MIN(owed, room_after(run));
+
+	if (growth > room_before(run) + owed || (needed > shift && !spill(run, needed - shift)))
+		return false;
+	shift_frame(run, RTE_MAX(shift, needed));
+	return true;
+}
+
+/* Whether the frame can grow by `growth` at the front. It may have moved if so. */
+static inline bool
+has_head_room(struct xdp_run *run, int64_t growth)
+{
+	if (growth <= 0)
+		return true;
+	return likely(xdp_buffer_is_exclusive(run->mbuf)) &&
+	       (likely(growth <= room_before(run)) || make_head_room(run, growth));
+}
+
 XDP_HELPER(xdp_adjust_head)
 {
 	struct xdp_run *run = xdp_pointer(r1);
 	int64_t delta = (int32_t)r2;
-	int64_t shift = shift_for(run, -delta);
 	uint32_t metadata = run->data - run->data_meta;
 
-	if (shift < 0 || (int64_t)(run->data_end - run->data) - delta < RTE_ETHER_HDR_LEN)
+	if ((int64_t)(run->data_end - run->data) - delta < RTE_ETHER_HDR_LEN ||
+	    !has_head_room(run, -delta))
 		return -EINVAL;
-	shift_frame(run, shift);
 	if (unlikely(metadata > 0))
 		memmove(xdp_pointer(run->data_meta + delta), xdp_pointer(run->data_meta), metadata);
 	run->data_meta += delta;
@@ -77,14 +129,15 @@ XDP_HELPER(xdp_adjust_meta)
 {
 	struct xdp_run *run = xdp_pointer(r1);
 	int64_t delta = (int32_t)r2;
-	int64_t shift = shift_for(run, -delta);
 	int64_t metadata = (int64_t)(run->data - run->data_meta) - delta;
 
-	if (shift < 0 || metadata < 0)
+	/* As in the kernel, a lack of room is reported before a bad length. */
+	if (metadata < 0 || (delta < 0 && -delta > room_before(run) + room_owed(run)))
 		return -EINVAL;
 	if (metadata % sizeof(uint32_t) != 0 || metadata > METADATA_MAX)
 		return -EACCES;
-	shift_frame(run, shift);
+	if (!has_head_room(run, -delta))
+		return -EINVAL;
 	run->data_meta += delta;
 	return 0;
 }

@@ -79,12 +79,31 @@ xdp_mbuf_copy(const struct rte_mbuf *frame, struct rte_mempool *pool)
 	return copy;
 }
 
+static bool
+is_shared(const struct rte_mbuf *frame)
+{
+	while (frame != NULL && xdp_buffer_is_exclusive(frame))
+		frame = frame->next;
+	return frame != NULL;
+}
+
+static bool
+joins_in_place(const struct rte_mbuf *frame)
+{
+	return xdp_buffer_is_exclusive(frame) &&
+	       frame->pkt_len - frame->data_len <= rte_pktmbuf_tailroom(frame);
+}
+
 bool
 xdp_mbuf_adapt(struct rte_mbuf **frame, const struct xdp_code *code, struct rte_mempool *pool)
 {
 	bool must_join = (*frame)->nb_segs > 1 && !code->frags;
 
-	if ((must_join || code->report.writes_frame) && !xdp_buffer_is_exclusive(*frame)) {
+	if (must_join && joins_in_place(*frame))
+		return rte_pktmbuf_linearize(*frame) == 0;
+	if (must_join && !xdp_mbuf_fits(*frame, pool))
+		return false;
+	if (must_join || (code->report.writes_frame && is_shared(*frame))) {
 		struct rte_mbuf *copy = xdp_mbuf_copy(*frame, pool);
 
 		if (copy == NULL)
@@ -92,7 +111,7 @@ xdp_mbuf_adapt(struct rte_mbuf **frame, const struct xdp_code *code, struct rte_
 		rte_pktmbuf_free(*frame);
 		*frame = copy;
 	}
-	return !must_join || rte_pktmbuf_linearize(*frame) == 0;
+	return true;
 }
 
 uint32_t

@@ -59,7 +59,7 @@ xdp_mbuf_is_plain(const struct rte_mbuf *frame)
 
 /*
  * Makes a frame that is not plain fit for `code`, or says that it cannot be. A frame that others
- * share is replaced by a copy from `pool`.
+ * share, or a chain that must be joined and outgrows its first buffer, becomes a copy from `pool`.
  */
 bool xdp_mbuf_adapt(struct rte_mbuf **frame, const struct xdp_code *code, struct rte_mempool *pool);
 
