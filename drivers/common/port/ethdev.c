@@ -40,6 +40,14 @@ note_mtu(struct port *port, uint16_t mtu)
 	__atomic_store_n(&port->interface.mtu, mtu, __ATOMIC_RELAXED);
 }
 
+/* Programs may be reading the address, so it is written only when it changes. */
+static void
+note_address(struct port *port, const struct rte_ether_addr *address)
+{
+	if (!rte_is_same_ether_addr(&port->interface.address, address))
+		port->interface.address = *address;
+}
+
 static int
 configure(struct rte_eth_dev *dev)
 {
@@ -75,7 +83,7 @@ start(struct rte_eth_dev *dev)
 		result = port->driver->ops->start(port);
 	if (result == 0) {
 		xdp_hints_find_timestamp();
-		port->interface.address = dev->data->mac_addrs[0];
+		note_address(port, dev->data->mac_addrs);
 		port->state->running = true;
 		port_update_gates(port);
 		port_sockets_follow(port);
@@ -139,6 +147,14 @@ set_mtu(struct rte_eth_dev *dev, uint16_t mtu)
 	return finish_setting(port, result);
 }
 
+void
+port_take_address(struct port *port, const struct rte_ether_addr *address)
+{
+	if (!rte_is_same_ether_addr(port->dev->data->mac_addrs, address))
+		port->dev->data->mac_addrs[0] = *address;
+	note_address(port, address);
+}
+
 static int
 set_address(struct rte_eth_dev *dev, struct rte_ether_addr *address)
 {
@@ -147,9 +163,8 @@ set_address(struct rte_eth_dev *dev, struct rte_ether_addr *address)
 	port_lock_for_change();
 	int result = port->driver->ops->set_address(port, address);
 
-	/* ethdev sets it again at each start, while programs may be reading it. */
-	if (result == 0 && !rte_is_same_ether_addr(&port->interface.address, address))
-		port->interface.address = *address;
+	if (result == 0)
+		note_address(port, address);
 	return finish_setting(port, result);
 }
 

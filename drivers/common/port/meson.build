@@ -5,6 +5,7 @@ sources += files(
         'base/args.c',
         'base/list.c',
         'base/lock.c',
+        'closed_port.c',
         'datapath/cpumap_queue.c',
         'datapath/redirect.c',
         'datapath/redirect_batch.c',

@@ -5,6 +5,7 @@
 #include <rte_string_fns.h>
 
 #include "port/base/state.h"
+#include "port/closed_port.h"
 #include "xdp/base/error.h"
 
 static struct owned_port *owned_ports;
@@ -24,8 +25,8 @@ take(struct owned_port *owned, uint16_t port_id)
 	struct port *ours = port_find(port_id);
 
 	if (ours != NULL && port_rests_on(ours, owned->owner))
-		return xdp_fail(ELOOP, "%s=%s: that port already uses this one", owned->key,
-				owned->name);
+		return xdp_fail(ELOOP, "%s=%s: that port already uses this one, or its device",
+				owned->key, owned->name);
 	if (data->owner.id != RTE_ETH_DEV_NO_OWNER)
 		return xdp_fail(EBUSY, "%s=%s: that port belongs to %s", owned->key, owned->name,
 				data->owner.name);
@@ -38,6 +39,7 @@ take(struct owned_port *owned, uint16_t port_id)
 	if (result < 0)
 		return xdp_fail(-result, "%s=%s: cannot own that port", owned->key, owned->name);
 	owned->port_id = port_id;
+	owned->dev = &rte_eth_devices[port_id];
 	port_publish(owned->held, true);
 	owned->owner->state->below = ours;
 	tell_owner(owned);
@@ -45,14 +47,34 @@ take(struct owned_port *owned, uint16_t port_id)
 }
 
 static void
-lose(struct owned_port *owned)
+stop_owner(const struct owned_port *owned)
 {
 	const struct port_state *state = owned->owner->state;
 
+	if (!state->running)
+		return;
+	/* Whoever sends through the owner must not find it stopped under a burst either. */
+	owned_port_stop_owner(state->port_id);
+	if (rte_eth_dev_stop(state->port_id) == 0)
+		port_log(owned->owner, RTE_LOG_INFO, "stopped, as %s is gone", owned->name);
+}
+
+void
+owned_port_stop_owner(uint16_t port_id)
+{
+	port_lock_for_change();
+	for (const struct owned_port *owned = owned_ports; owned != NULL; owned = owned->next)
+		if (owned->held && owned->port_id == port_id)
+			stop_owner(owned);
+	port_unlock();
+}
+
+static void
+lose(struct owned_port *owned)
+{
 	port_publish(owned->held, false);
 	owned->owner->state->below = NULL;
-	if (state->running && rte_eth_dev_stop(state->port_id) == 0)
-		port_log(owned->owner, RTE_LOG_INFO, "stopped, as %s is gone", owned->name);
+	stop_owner(owned);
 	tell_owner(owned);
 }
 
@@ -63,6 +85,8 @@ on_event(uint16_t port_id, enum rte_eth_event_type event, void *argument __rte_u
 	const char *name = rte_eth_devices[port_id].data->name;
 
 	port_lock_for_change();
+	if (event == RTE_ETH_EVENT_NEW)
+		closed_port_forget(name);
 	for (struct owned_port *owned = owned_ports; owned != NULL; owned = owned->next) {
 		if (strcmp(owned->name, name) != 0)
 			continue;
@@ -101,15 +125,28 @@ owned_port_open(struct owned_port *owned, struct port *owner, const char *key)
 
 	owned->owner = owner;
 	owned->key = key;
-	if (dev != NULL) {
-		int result = take(owned, dev->data->port_id);
-
-		if (result < 0)
-			return result;
-	}
 	owned->next = owned_ports;
 	owned_ports = owned;
-	return 0;
+	if (dev != NULL)
+		return take(owned, dev->data->port_id);
+
+	/* The claim is listed by now, so the port is taken before the application can use it. */
+	int result = closed_port_revive(owned->name);
+
+	owned->revived = result > 0;
+	return result < 0 ? xdp_fail_in(result, "%s=%s", key, owned->name) : 0;
+}
+
+int
+owned_port_start(const struct owned_port *owned)
+{
+	int result = rte_eth_dev_start(owned->port_id);
+
+	if (result == 0) {
+		rte_eth_fp_ops[owned->port_id].rx_pkt_burst = rte_eth_pkt_burst_dummy;
+		rte_eth_fp_ops[owned->port_id].tx_pkt_burst = rte_eth_pkt_burst_dummy;
+	}
+	return result;
 }
 
 int
@@ -138,11 +175,12 @@ owned_port_close(struct owned_port *owned)
 	owned->held = false;
 	owned->owner->state->below = NULL;
 	/* A probe that fails gives the port back as it found it. */
-	if (owned->owner->dev->state == RTE_ETH_DEV_UNUSED) {
+	if (owned->owner->dev->state == RTE_ETH_DEV_UNUSED && !owned->revived) {
 		rte_eth_dev_owner_unset(owned->port_id, owned->owner_id);
 		return;
 	}
 	if (rte_eth_devices[owned->port_id].data->dev_started)
 		rte_eth_dev_stop(owned->port_id);
+	closed_port_remember(owned->dev);
 	rte_eth_dev_close(owned->port_id);
 }

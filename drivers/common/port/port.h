@@ -13,6 +13,13 @@
 struct port_rx_ring *port_rx_ring(const struct port *port, uint16_t index);
 struct port_tx_ring *port_tx_ring(const struct port *port, uint16_t index);
 
+/* Under port_lock(): the port's address has changed by itself, and not through ethdev. */
+void port_take_address(struct port *port, const struct rte_ether_addr *address);
+
+/* For a stopped port. The queues keep their settings, from which a start sets the rings up again.
+ */
+void port_release_rings(struct port *port);
+
 /* A bus driver's probe and remove, in a primary or a secondary process. They log a failure. */
 int port_probe(struct rte_device *device, const struct port_driver *driver, const void *argument);
 int port_remove(struct rte_device *device);

@@ -12,6 +12,7 @@
 #include "port/datapath/burst.h"
 #include "port/datapath/tx.h"
 #include "port/ethdev.h"
+#include "port/owned_port.h"
 #include "port/queue.h"
 #include "port/socket.h"
 #include "xdp/base/cpu.h"
@@ -237,7 +238,9 @@ port_remove(struct rte_device *device)
 	/* The application, or its owner, may have closed it already. */
 	if (dev == NULL || dev->device != device)
 		return 0;
-	if (rte_eal_process_type() == RTE_PROC_PRIMARY && dev->data->dev_started)
+	if (rte_eal_process_type() == RTE_PROC_PRIMARY && dev->data->dev_started) {
+		owned_port_stop_owner(dev->data->port_id);
 		rte_eth_dev_stop(dev->data->port_id);
+	}
 	return rte_eth_dev_close(dev->data->port_id);
 }

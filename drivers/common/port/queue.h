@@ -19,9 +19,6 @@ void port_update_gates(struct port *port);
 /* After the backend has stopped: frees the frames that wait. */
 void port_empty_queues(struct port *port);
 
-/* The queues keep what they were set up with. */
-void port_release_rings(struct port *port);
-
 void port_free_queues(struct port *port);
 
 /* pool.c: chooses the pool of a ring that is about to start. */

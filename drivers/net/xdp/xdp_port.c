@@ -33,6 +33,12 @@ inner_id(struct port *port)
 	return xdp_port_inner(port)->port_id;
 }
 
+static bool
+inner_runs(struct port *port)
+{
+	return xdp_port_inner(port)->held && rte_eth_devices[inner_id(port)].data->dev_started;
+}
+
 /* Gives a result of the inner port its message. */
 static int
 explain(struct port *port, int result, const char *action)
@@ -46,7 +52,7 @@ explain(struct port *port, int result, const char *action)
 static uint16_t
 receive(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 {
-	return rte_eth_rx_burst(inner_id(ring->port), ring->index, frames, count);
+	return owned_port_receive(xdp_port_inner(ring->port), ring->index, frames, count);
 }
 
 static inline uint64_t
@@ -64,7 +70,7 @@ static uint16_t
 send_frames(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 {
 	uint64_t bytes = count_bytes(frames, count);
-	uint16_t taken = rte_eth_tx_burst(inner_id(ring->port), ring->index, frames, count);
+	uint16_t taken = owned_port_send(xdp_port_inner(ring->port), ring->index, frames, count);
 
 	if (unlikely(taken < count))
 		bytes -= count_bytes(&frames[taken], count - taken);
@@ -85,22 +91,55 @@ reclaim(struct port_tx_ring *ring)
 	return clean_tx(ring, 0) > 0;
 }
 
+static struct xdp_port *
+self_of(struct port *port)
+{
+	return (struct xdp_port *)port;
+}
+
+/*
+ * A bond has no address until it is configured, and takes another when its members change. The port
+ * follows such changes, or undoes them if the application has chosen its address.
+ */
+static void
+follow_address(struct port *port)
+{
+	struct xdp_port *self = self_of(port);
+	struct rte_ether_addr *own = port->dev->data->mac_addrs;
+	const struct rte_ether_addr *inner =
+		self->inner.held ? self->inner.dev->data->mac_addrs : NULL;
+
+	if (inner == NULL)
+		return;
+	if (!self->address_is_chosen)
+		port_take_address(port, inner);
+	else if (inner_runs(port) && !rte_is_same_ether_addr(inner, own) &&
+		 !rte_is_same_ether_addr(inner, &self->inner_address))
+		port_report(port,
+			    explain(port, rte_eth_dev_default_mac_addr_set(inner_id(port), own),
+				    "keep the address that was set"));
+	self->inner_address = *inner;
+}
+
 static void
 on_inner_changed(struct owned_port *inner)
 {
-	struct rte_eth_dev_data *data = inner->owner->dev->data;
+	struct port *port = inner->owner;
+	struct rte_eth_dev_data *data = port->dev->data;
 
+	self_of(port)->inner_is_configured = false;
+	self_of(port)->inner_counters = (struct port_device_counters){0};
+	port_release_rings(port);
 	if (!inner->held)
 		return;
-
-	const struct rte_eth_dev_data *inner_data = rte_eth_devices[inner->port_id].data;
-
-	if (inner_data->mac_addrs != NULL)
-		data->mac_addrs[0] = inner_data->mac_addrs[0];
-	data->promiscuous = inner_data->promiscuous;
-	data->all_multicast = inner_data->all_multicast;
-	data->numa_node = inner_data->numa_node;
-	data->mtu = inner_data->mtu;
+	follow_address(port);
+	data->numa_node = inner->dev->data->numa_node;
+	/* The application's settings outlast an inner port, and the next start applies them. */
+	if (data->dev_configured)
+		return;
+	data->promiscuous = inner->dev->data->promiscuous;
+	data->all_multicast = inner->dev->data->all_multicast;
+	data->mtu = inner->dev->data->mtu;
 }
 
 static int
@@ -172,20 +211,35 @@ configure(struct port *port)
 	struct rte_eth_dev_info info;
 	int result = owned_port_require(xdp_port_inner(port));
 
+	self_of(port)->inner_is_configured = false;
 	if (result >= 0)
 		result = get_info(port, &info);
 	if (result < 0)
 		return result;
 	/* The tick watches the link. What arrives in pieces must be able to leave so. */
 	conf.intr_conf.lsc = 0;
+	conf.rxmode.mtu = port->dev->data->mtu;
 	if (conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_SCATTER)
 		conf.txmode.offloads |= info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
-	((struct xdp_port *)port)->takes_chains =
-		(conf.txmode.offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) ||
-		always_takes_chains(info.driver_name);
+	self_of(port)->takes_chains = (conf.txmode.offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) ||
+				      always_takes_chains(info.driver_name);
 	result = rte_eth_dev_configure(inner_id(port), port->rx_ring_count, port->tx_ring_count,
 				       &conf);
+	self_of(port)->inner_is_configured = result == 0;
+	follow_address(port);
 	return explain(port, result, "be configured so");
+}
+
+/*
+ * The id of the inner port. One that is new or has been reset is configured first, because ethdev
+ * still takes this port for configured, and lets the application go on from there.
+ */
+static int
+require_configured(struct port *port)
+{
+	int result = self_of(port)->inner_is_configured ? 0 : configure(port);
+
+	return result < 0 ? result : inner_id(port);
 }
 
 static int
@@ -193,7 +247,7 @@ set_up_rx(struct port_rx_ring *ring, uint16_t descriptors, unsigned int socket,
 	  const struct rte_eth_rxconf *conf)
 {
 	struct rte_eth_rxconf inner_conf = *conf;
-	int result = owned_port_require(xdp_port_inner(ring->port));
+	int result = require_configured(ring->port);
 
 	if (result < 0)
 		return result;
@@ -209,13 +263,13 @@ set_up_tx(struct port_tx_ring *ring, uint16_t descriptors, unsigned int socket,
 	  const struct rte_eth_txconf *conf)
 {
 	struct rte_eth_txconf inner_conf = *conf;
-	int result = owned_port_require(xdp_port_inner(ring->port));
+	int result = require_configured(ring->port);
 
 	if (result < 0)
 		return result;
 	ring->send = send_frames;
 	ring->reclaim = rte_eth_devices[result].dev_ops->tx_done_cleanup != NULL ? reclaim : NULL;
-	ring->refuses_chains = !((struct xdp_port *)ring->port)->takes_chains &&
+	ring->refuses_chains = !self_of(ring->port)->takes_chains &&
 			       !(conf->offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS);
 	inner_conf.tx_deferred_start = 0;
 	result = rte_eth_tx_queue_setup(result, ring->index, descriptors, socket, &inner_conf);
@@ -249,12 +303,6 @@ set_tx_started(struct port_tx_ring *ring, bool started)
 					    : rte_eth_dev_tx_queue_stop(id, ring->index));
 }
 
-static bool
-inner_runs(struct port *port)
-{
-	return xdp_port_inner(port)->held && rte_eth_devices[inner_id(port)].data->dev_started;
-}
-
 /* Some drivers clear their counters when they start, and ours never go back. */
 static void
 follow_counter(uint64_t *counter, uint64_t *last, uint64_t now)
@@ -266,7 +314,7 @@ follow_counter(uint64_t *counter, uint64_t *last, uint64_t now)
 static void
 update_counters(struct port *port)
 {
-	struct port_device_counters *last = &((struct xdp_port *)port)->inner_counters;
+	struct port_device_counters *last = &self_of(port)->inner_counters;
 	struct rte_eth_stats stats;
 
 	if (!inner_runs(port) || rte_eth_stats_get(inner_id(port), &stats) < 0)
@@ -289,12 +337,12 @@ stop(struct port *port)
 static int
 start(struct port *port)
 {
-	int result = owned_port_require(xdp_port_inner(port));
+	int result = require_configured(port);
 
 	if (result < 0)
 		return result;
 	take_request_for_reset(result);
-	result = explain(port, rte_eth_dev_start(result), "start");
+	result = explain(port, owned_port_start(xdp_port_inner(port)), "start");
 	if (result < 0)
 		return result;
 	for (uint16_t i = 0; i < port->rx_ring_count && result == 0; i++)
@@ -336,7 +384,7 @@ prepare_tx(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count)
 static int
 set_mtu(struct port *port, uint16_t mtu)
 {
-	int id = owned_port_require(xdp_port_inner(port));
+	int id = require_configured(port);
 
 	return id < 0 ? id : explain(port, rte_eth_dev_set_mtu(id, mtu), "take that MTU");
 }
@@ -348,10 +396,21 @@ set_address(struct port *port, struct rte_ether_addr *address)
 
 	if (id < 0)
 		return id;
-	/* ethdev sets the address at each start, even one that the inner port would not take. */
-	if (rte_is_same_ether_addr(address, rte_eth_devices[id].data->mac_addrs))
+	/* ethdev hands a port its own address at each start, which is nobody's choice. */
+	if (address == port->dev->data->mac_addrs && !self_of(port)->address_is_chosen) {
+		follow_address(port);
 		return 0;
-	return explain(port, rte_eth_dev_default_mac_addr_set(id, address), "take that address");
+	}
+
+	int result = rte_is_same_ether_addr(address, rte_eth_devices[id].data->mac_addrs)
+			     ? 0
+			     : rte_eth_dev_default_mac_addr_set(id, address);
+
+	if (result == 0) {
+		self_of(port)->address_is_chosen = true;
+		self_of(port)->inner_address = *address;
+	}
+	return explain(port, result, "take that address");
 }
 
 static int
@@ -359,12 +418,14 @@ reset(struct port *port)
 {
 	int id = owned_port_require(xdp_port_inner(port));
 
+	self_of(port)->inner_is_configured = false;
 	return id < 0 ? id : explain(port, rte_eth_dev_reset(id), "be reset");
 }
 
 static void
 tick(struct port *port)
 {
+	follow_address(port);
 	if (!inner_runs(port))
 		return;
 	if (xdp_port_read_link(port, false) && port->dev->data->dev_conf.intr_conf.lsc)

@@ -11,7 +11,10 @@
 struct xdp_port {
 	struct port port;
 	struct owned_port inner;
+	bool inner_is_configured; /* as this port is */
 	bool takes_chains;
+	bool address_is_chosen;		     /* by the application, and not by the inner port */
+	struct rte_ether_addr inner_address; /* as last read */
 	struct port_device_counters inner_counters; /* as last read */
 };
 

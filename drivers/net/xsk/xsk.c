@@ -115,6 +115,16 @@ read_link(struct port *port)
 	rte_eth_linkstatus_set(port->dev, &link);
 }
 
+static void
+follow_bound_port(struct port *port)
+{
+	const struct port *bound = socket_of(port)->bound;
+
+	if (bound != NULL)
+		port_take_address(port, bound->dev->data->mac_addrs);
+	read_link(port);
+}
+
 static int
 update_link(struct rte_eth_dev *dev, int wait __rte_unused)
 {
@@ -131,7 +141,7 @@ start(struct port *port)
 	int result = target == NULL ? xdp_failure() : port_socket_bind(socket_of(port), target);
 
 	if (result == 0)
-		port->dev->data->mac_addrs[0] = target->dev->data->mac_addrs[0];
+		follow_bound_port(port);
 	return result;
 }
 
@@ -159,7 +169,7 @@ static const struct port_ops ops = {
 	.start = start,
 	.stop = stop,
 	.rx_waiting = count_waiting,
-	.tick = read_link,
+	.tick = follow_bound_port,
 };
 
 static const struct eth_dev_ops eth_ops = {

@@ -50,7 +50,9 @@ struct model_bus {
 	unsigned int violations_logged;
 	unsigned int omitted_operations;
 
-	pthread_mutex_t lock; /* of the cables; taken before the model's own */
+	/* Taken in this order, and before the model's own. A port starts and stops under both. */
+	pthread_mutex_t reading; /* from the cables */
+	pthread_mutex_t lock;	 /* for sending to them */
 	struct bus_port ports[MODEL_PORTS];
 
 	bool has_thread;
@@ -65,20 +67,33 @@ bus_of(struct mac_bus *bus)
 }
 
 /*
- * Returns whether anything moved. The control path does not read the wires: the tick would do so
- * while one is being removed.
+ * A wire may be a port of ours, whose program then runs and may send to any port, also to this one.
+ * So no lock that sending needs is held here, and sending never comes here. Nor does the control
+ * path: the tick would read a wire while it is being removed.
  */
 static bool
-run(struct model_bus *self, bool reads_wires)
+read_wires(struct model_bus *self)
+{
+	bool worked = false;
+
+	if (pthread_mutex_trylock(&self->reading) != 0)
+		return false;
+	for (unsigned int i = 0; i < MODEL_PORTS; i++)
+		if (self->ports[i].started &&
+		    __atomic_load_n(&self->ports[i].listening, __ATOMIC_RELAXED))
+			worked |= model_cable_receive(&self->ports[i].cable) > 0;
+	pthread_mutex_unlock(&self->reading);
+	return worked;
+}
+
+/* Returns whether anything moved. It runs no program, and locks only the ports below this one. */
+static bool
+run(struct model_bus *self)
 {
 	bool worked = false;
 	unsigned int sent = MODEL_CABLE_BURST;
 
 	pthread_mutex_lock(&self->lock);
-	for (unsigned int i = 0; reads_wires && i < MODEL_PORTS; i++)
-		if (self->ports[i].started &&
-		    __atomic_load_n(&self->ports[i].listening, __ATOMIC_RELAXED))
-			worked |= model_cable_receive(&self->ports[i].cable) > 0;
 	/* A long Tx ring empties even if nobody calls again. */
 	for (int round = 0; round < ROUNDS_MAX && sent >= MODEL_CABLE_BURST; round++) {
 		worked |= model_step(self->model);
@@ -99,7 +114,9 @@ model_bus_thread(void *argument)
 	unsigned int naps = 0;
 
 	while (!__atomic_load_n(&self->thread_ends, __ATOMIC_RELAXED)) {
-		naps = run(self, true) ? 0 : RTE_MIN(naps + 1, (unsigned int)SHORT_NAPS);
+		bool arrived = read_wires(self);
+
+		naps = run(self) || arrived ? 0 : RTE_MIN(naps + 1, (unsigned int)SHORT_NAPS);
 		if (naps > 0)
 			usleep(naps < SHORT_NAPS ? SHORT_NAP_US : LONG_NAP_US);
 	}
@@ -109,22 +126,24 @@ model_bus_thread(void *argument)
 static void
 model_bus_step(struct mac_bus *bus)
 {
-	run(bus_of(bus), false);
+	run(bus_of(bus));
 }
 
 static void
 model_bus_poll_tx(struct mac_bus *bus)
 {
 	if (!bus_of(bus)->has_thread)
-		run(bus_of(bus), true);
+		run(bus_of(bus));
 }
 
 static void
 model_bus_poll_rx(struct mac_bus *bus, unsigned int port)
 {
 	__atomic_store_n(&bus_of(bus)->ports[port].listening, true, __ATOMIC_RELAXED);
-	if (!bus_of(bus)->has_thread)
-		run(bus_of(bus), true);
+	if (bus_of(bus)->has_thread)
+		return;
+	read_wires(bus_of(bus));
+	run(bus_of(bus));
 }
 
 static uint32_t
@@ -240,6 +259,7 @@ model_bus_open(struct mac_device *device, struct mac_backend *first)
 		.context = self,
 	};
 
+	pthread_mutex_init(&self->reading, NULL);
 	pthread_mutex_init(&self->lock, NULL);
 	if (type == NULL)
 		return xdp_fail(ENOTSUP, "this MAC has no model: give dev=NAME for a real device");
@@ -279,6 +299,7 @@ model_bus_close(struct mac_bus *bus)
 {
 	model_destroy(bus_of(bus)->model);
 	pthread_mutex_destroy(&bus_of(bus)->lock);
+	pthread_mutex_destroy(&bus_of(bus)->reading);
 }
 
 static int
@@ -288,6 +309,7 @@ model_bus_attach(struct mac_bus *bus, struct mac_backend *backend)
 	unsigned int index = backend->hardware->index;
 	struct bus_port *port = &self->ports[index];
 
+	backend->port.shared_lock = &self->lock;
 	for (size_t i = 0; i < COUNTERS; i++) {
 		port->counters[i] = port_add_counter(&backend->port, counter_names[i]);
 		if (port->counters[i] == NULL)
@@ -314,10 +336,12 @@ model_bus_detach(struct mac_bus *bus, unsigned int port)
 static void
 set_started(struct model_bus *self, unsigned int port, bool started)
 {
+	pthread_mutex_lock(&self->reading);
 	pthread_mutex_lock(&self->lock);
 	self->ports[port].started = started;
 	self->ports[port].listening = false;
 	pthread_mutex_unlock(&self->lock);
+	pthread_mutex_unlock(&self->reading);
 }
 
 static int
@@ -340,7 +364,7 @@ model_bus_stop(struct mac_bus *bus, unsigned int port)
 {
 	struct model_bus *self = bus_of(bus);
 
-	run(self, false);
+	run(self);
 	set_started(self, port, false);
 	for (unsigned int i = 0; i < MODEL_PORTS; i++)
 		if (self->ports[i].started)
@@ -353,7 +377,8 @@ model_bus_update_counters(struct mac_bus *bus, unsigned int port)
 {
 	struct model_counters now = model_counters(bus_of(bus)->model);
 	const uint64_t values[COUNTERS] = {now.violations, now.faults, now.rx_dropped[port],
-					   now.tx_dropped[port]};
+					   now.tx_dropped[port] +
+						   bus_of(bus)->ports[port].cable.discarded};
 
 	for (size_t i = 0; i < COUNTERS; i++)
 		__atomic_store_n(bus_of(bus)->ports[port].counters[i], values[i], __ATOMIC_RELAXED);

@@ -38,6 +38,7 @@ static void
 drop_pool(struct model_cable *cable)
 {
 	rte_pktmbuf_free_bulk(cable->unsent, cable->unsent_count);
+	cable->discarded += cable->unsent_count;
 	cable->unsent_count = 0;
 	retire(cable->pool);
 	cable->pool = NULL;
@@ -112,7 +113,7 @@ start_port(struct model_cable *cable, uint16_t id, uint16_t mtu)
 	if (result == 0)
 		result = rte_eth_tx_queue_setup(id, 0, tx_descriptors, SOCKET_ID_ANY, NULL);
 	if (result == 0)
-		result = rte_eth_dev_start(id);
+		result = owned_port_start(&cable->owned);
 	if (result != 0)
 		return xdp_fail(result < 0 ? -result : EIO, "wire=%s does not start: %s",
 				cable->owned.name, rte_strerror(abs(result)));
@@ -162,13 +163,13 @@ model_cable_receive(struct model_cable *cable)
 	if (room < MODEL_CABLE_BURST)
 		return 0;
 
-	uint16_t count = rte_eth_rx_burst(cable->owned.port_id, 0, frames,
-					  RTE_MIN(room, (unsigned int)RTE_DIM(frames)));
+	uint16_t count = owned_port_receive(&cable->owned, 0, frames,
+					    RTE_MIN(room, (unsigned int)RTE_DIM(frames)));
 
 	for (uint16_t i = 0; i < count; i++) {
 		uint32_t length = frames[i]->pkt_len;
 		const void *data = length <= MODEL_FRAME_MAX
-					   ? rte_pktmbuf_read(frames[i], 0, length, cable->frame)
+					   ? rte_pktmbuf_read(frames[i], 0, length, cable->arriving)
 					   : NULL;
 
 		model_wire_push(cable->model, cable->port, data, data != NULL ? length : 0);
@@ -187,13 +188,13 @@ collect(struct model_cable *cable)
 		if (mbuf == NULL)
 			return;
 
-		uint32_t length = model_wire_pull(cable->model, cable->port, cable->frame);
+		uint32_t length = model_wire_pull(cable->model, cable->port, cable->leaving);
 
 		/* The mbufs hold the longest frame that the port may send. */
 		length = RTE_MIN(length, (uint32_t)rte_pktmbuf_tailroom(mbuf));
 		mbuf->data_len = length;
 		mbuf->pkt_len = length;
-		memcpy(rte_pktmbuf_mtod(mbuf, void *), cable->frame, length);
+		memcpy(rte_pktmbuf_mtod(mbuf, void *), cable->leaving, length);
 		cable->unsent[cable->unsent_count++] = mbuf;
 	}
 }
@@ -206,8 +207,8 @@ model_cable_send(struct model_cable *cable)
 	if (!has_port(cable))
 		return 0;
 	for (collect(cable); cable->unsent_count > 0; collect(cable)) {
-		uint16_t sent = rte_eth_tx_burst(cable->owned.port_id, 0, cable->unsent,
-						 cable->unsent_count);
+		uint16_t sent =
+			owned_port_send(&cable->owned, 0, cable->unsent, cable->unsent_count);
 
 		if (sent == 0)
 			break;

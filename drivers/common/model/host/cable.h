@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Cables one port of a model to a DPDK port. The caller keeps threads apart. */
+/* Cables one port of a model to a DPDK port. One thread may receive while another sends. */
 
 #ifndef MODEL_HOST_CABLE_H
 #define MODEL_HOST_CABLE_H
@@ -22,7 +22,9 @@ struct model_cable {
 	/* Sent by the model, and not yet taken by the DPDK port. */
 	uint16_t unsent_count;
 	struct rte_mbuf *unsent[MODEL_CABLE_BURST];
-	uint8_t frame[MODEL_FRAME_MAX];
+	uint64_t discarded; /* of those, the ones whose pool had to go first */
+	uint8_t leaving[MODEL_FRAME_MAX];
+	uint8_t arriving[MODEL_FRAME_MAX];
 };
 
 /* `cable` is zeroed, and may be closed even if this fails. `name` is a port's, or "loop". */

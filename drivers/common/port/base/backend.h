@@ -111,6 +111,8 @@ struct port {
 	uint16_t rx_ring_count;
 	uint16_t tx_ring_count; /* at least 1 if the backend has any, for XDP_TX */
 	struct port_device_counters device_counters;
+	/* Optional: the same in ports that send under one lock, as those of one model do. */
+	const void *shared_lock;
 
 	/* Not for backends. */
 	struct port_state *state;

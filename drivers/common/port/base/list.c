@@ -50,12 +50,32 @@ port_require(uint16_t port_id)
 	return port;
 }
 
+static bool
+lock_alike(const struct port *port, const struct port *other)
+{
+	return port == other ||
+	       (port->shared_lock != NULL && port->shared_lock == other->shared_lock);
+}
+
 bool
 port_rests_on(const struct port *port, const struct port *other)
 {
-	while (port != NULL && port != other)
-		port = port->state->below;
-	return port != NULL;
+	bool reached[RTE_MAX_ETHPORTS] = {false};
+	const struct port *found[RTE_MAX_ETHPORTS + 1] = {port};
+
+	for (unsigned int next = 0, count = 1; next < count; next++) {
+		port = found[next];
+		if (lock_alike(port, other) || port->state->below == other)
+			return true;
+		for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
+			if (ports[id] == NULL || reached[id] ||
+			    (ports[id] != port->state->below && !lock_alike(ports[id], port)))
+				continue;
+			reached[id] = true;
+			found[count++] = ports[id];
+		}
+	}
+	return false;
 }
 
 void

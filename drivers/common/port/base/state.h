@@ -118,7 +118,7 @@ void port_note_list_change(void);
 /* port_lock(), unless another thread holds it or is in the middle of a change. */
 bool port_trylock(void);
 
-/* Whether frames sent to `port` go through `other`, or it is `other`. */
+/* Whether sending to `port` may take a lock of `other`, as it does if frames go through that. */
 bool port_rests_on(const struct port *port, const struct port *other);
 
 /* Ends an ethdev operation: unlocks, and logs a failure. */
