@@ -39,6 +39,9 @@ extern const struct port_case feature_cases[];
 extern const struct port_case offload_cases[];
 extern const struct port_case matrix_cases[];
 extern const struct port_case inner_port_cases[];
+extern const struct port_case ownership_cases[];
+extern const struct port_case stack_cases[];
+extern const struct port_case room_cases[];
 extern const struct port_case tsnep_cases[];
 
 /* Each type in its first mode. NULL follows the last. */

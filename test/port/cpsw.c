@@ -278,6 +278,17 @@ PORT_TEST(a_switch_that_lost_its_state_is_mended_by_a_reset)
 	reset_both(two_ports(), vanish, come_back_blank);
 }
 
+PORT_TEST(a_port_cannot_be_the_wire_of_its_sibling)
+{
+	struct node *first = node_probe(NODE_OPTIONS(.program = "obey"));
+	struct node *second = node_reserve(NODE_OPTIONS());
+	const char *devargs = fx_format("wire=%s,sibling=%s", first->name, first->name);
+
+	assert_int_equal(node_try_probe(second, devargs), -ELOOP);
+	assert_contains(platform_take_log(), "already uses this one, or its device");
+	check_bounces(node_start(first), FX_WINDOW);
+}
+
 int
 main(void)
 {
@@ -293,6 +304,7 @@ main(void)
 		ROW_CASE(errors_are_each_ports_own_and_hardware_counters_are_shared),
 		ROW_CASE(a_frame_that_spans_slots_may_span_bursts),
 		ROW_CASE(no_frame_is_stranded_or_sent_twice_after_a_halt),
+		ROW_CASE(a_port_cannot_be_the_wire_of_its_sibling),
 		ROW_CASE(every_board_forwards),
 		ROW_CASE(dma_that_an_earlier_owner_left_running_is_torn_down),
 		ROW_CASE(a_host_error_is_reported_on_both_ports_and_mended_by_a_reset),

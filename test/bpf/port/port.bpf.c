@@ -5,9 +5,12 @@
 #include "../common.h"
 #include "script.h"
 
+#include <bpf/bpf_endian.h>
+
 #define META_MAX 32
 #define SCRIBBLE_GROWTH 1000
 #define CHUNK 8
+#define FAMILY_IPV4 2
 
 #define REDIRECT_MAP(name, kind, value_type)                                                       \
 	struct {                                                                                   \
@@ -162,6 +165,16 @@ at_port(struct xdp_md *ctx)
 	return script->second.action;
 }
 
+SEC("xdp.frags/devmap")
+int
+push_at_port(struct xdp_md *ctx)
+{
+	if (bpf_xdp_adjust_head(ctx, -SCRIPT_PUSH) != 0)
+		return XDP_ABORTED;
+	fill(ctx, SCRIPT_PUSH, SCRIPT_NEW_HEAD);
+	return XDP_PASS;
+}
+
 SEC("xdp/cpumap")
 int
 at_cpu(struct xdp_md *ctx)
@@ -213,6 +226,23 @@ SEC("xdp")
 int
 bounce(struct xdp_md *ctx)
 {
+	return XDP_TX;
+}
+
+/* Sends a frame back from the source address that the route to 10.0.0.1 has. */
+SEC("xdp")
+int
+route_back(struct xdp_md *ctx)
+{
+	struct bpf_fib_lookup lookup = {
+		.family = FAMILY_IPV4,
+		.ifindex = ctx->ingress_ifindex,
+		.ipv4_dst = bpf_htonl(0x0a000001),
+	};
+
+	if (bpf_fib_lookup(ctx, &lookup, sizeof(lookup), 0) != BPF_FIB_LKUP_RET_SUCCESS ||
+	    bpf_xdp_store_bytes(ctx, sizeof(lookup.dmac), lookup.smac, sizeof(lookup.smac)) != 0)
+		return XDP_ABORTED;
 	return XDP_TX;
 }
 

@@ -11,6 +11,7 @@
 #define SCRIPT_NEW_HEAD 0xa5 /* fills what the head grows by, a multiple of 8 */
 #define SCRIPT_META 0xc3     /* fills the metadata */
 #define SCRIPT_MAP_SIZE 8
+#define SCRIPT_PUSH 104 /* what push_at_port adds to the head */
 
 /* Lower values are returned as they are. */
 enum script_action {
