@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: BSD-3-Clause
-# The unit tests, and the tool on files, under AddressSanitizer and UndefinedBehaviorSanitizer.
+# The unit tests, the tool on files and random commands to testpmd, under AddressSanitizer and
+# UndefinedBehaviorSanitizer.
 set -euo pipefail
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
@@ -11,4 +12,4 @@ export ASAN_OPTIONS=exitcode=66 UBSAN_OPTIONS=exitcode=66:halt_on_error=1:print_
 configure_sanitized "$XDPMD_BUILD" address,undefined
 compile "$XDPMD_BUILD"
 unit_tests "$XDPMD_BUILD"
-python_tests e2e -k 'test_tool_files or test_limits'
+python_tests e2e -k 'test_tool_files or test_limits or test_random_commands'
