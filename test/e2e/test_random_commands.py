@@ -90,11 +90,6 @@ class Devices:
     def vdev(self, name):
         return ",".join(filter(None, [name, self.args[name]]))
 
-    def above(self, name):
-        """The port that the application sees, and that stands on `name` or is it."""
-        owners = [owner for owner, cable in self.below.items() if cable == name]
-        return self.above(owners[0]) if owners else name
-
     def has_frames(self, name):
         """Whether frames arrive at the bottom of this port without anybody sending them."""
         return self.has_frames(self.below[name]) if name in self.below else "net_null" in name
@@ -135,13 +130,13 @@ class Session:
 
     def stop_polling(self, name):
         """ethdev's inline functions do not survive a port that stops while an lcore polls it."""
-        if name in self.polled or self.devices.above(name) in self.polled:
+        if name in self.polled:
             self.stop_forwarding()
 
     def detach(self, name):
         self.stop_polling(name)
         # A driver frees its queues before ethdev tells anybody, so the manual asks for this. Only
-        # the drivers that have nothing to free are also removed from under a running port.
+        # ours, and one that has nothing to free, are also removed from under a running port.
         if name.startswith(("net_pcap", "net_ring")) or self.choose.random() < 0.5:
             self.stop_users_of(name)
         self.command(f"device detach {name}")
@@ -150,6 +145,7 @@ class Session:
         ids = self.ids()
         while name is not None:
             if name in ids:
+                self.stop_polling(name)
                 self.command(f"port stop {ids[name]}")
             name = next((up for up, down in self.devices.below.items() if down == name), None)
 

@@ -237,6 +237,35 @@ PORT_TEST(a_port_stops_when_its_cable_is_removed)
 	expect_sent(node, node_play(node, bounce, FRAME_MIN));
 }
 
+static void
+poll_as_an_application(void *argument)
+{
+	const struct node *node = argument;
+	struct rte_mbuf *mbufs[FX_WINDOW];
+
+	rte_pktmbuf_free_bulk(mbufs, rte_eth_rx_burst(node->id, 0, mbufs, FX_WINDOW));
+}
+
+PORT_TEST(a_cable_may_go_while_an_lcore_polls_its_port)
+{
+	struct node *node = fx_port(.program = "bounce");
+
+	for (unsigned int round = 0; round < ROUNDS; round++) {
+		const eth_rx_burst_t burst = rte_eth_fp_ops[node->id].rx_pkt_burst;
+
+		node->polled = false;
+		platform_launch(poll_as_an_application, node);
+		expect_sent(node, node_play(node, bounce, FRAME_MIN));
+		cable_unplug(node->cable);
+		platform_join();
+		assert_true(rte_eth_fp_ops[node->id].rx_pkt_burst == burst);
+		assert_true(rte_mempool_full(node->options.pool));
+		assert_contains(platform_take_log(), "is gone");
+		cable_plug(node->cable);
+		node_resume(node);
+	}
+}
+
 static int
 bring_up(struct node *node)
 {
@@ -287,6 +316,7 @@ const struct port_case lifecycle_cases[] = {
 	CASE(a_socket_comes_and_goes_under_load, ON_EVERY_ROW),
 	CASE(a_port_is_plugged_before_or_after_its_cable_and_leaks_nothing, ON_EVERY_ROW),
 	CASE(a_port_stops_when_its_cable_is_removed, ON_EVERY_ROW),
+	CASE(a_cable_may_go_while_an_lcore_polls_its_port, ON_EVERY_ROW),
 	CASE(each_allocation_of_a_bring_up_may_fail, ON_EVERY_TYPE),
 	{NULL},
 };

@@ -6,6 +6,7 @@
 
 #include "port/base/state.h"
 #include "port/closed_port.h"
+#include "port/ethdev.h"
 #include "xdp/base/error.h"
 
 static struct owned_port *owned_ports;
@@ -46,17 +47,21 @@ take(struct owned_port *owned, uint16_t port_id)
 	return 0;
 }
 
+/*
+ * The application does not know of this stop, and may be polling. rte_eth_dev_stop() would rewrite
+ * the table of burst functions under it, whereas the port's own gates are safe to shut.
+ */
 static void
 stop_owner(const struct owned_port *owned)
 {
-	const struct port_state *state = owned->owner->state;
+	struct port *owner = owned->owner;
 
-	if (!state->running)
+	if (!owner->state->running)
 		return;
-	/* Whoever sends through the owner must not find it stopped under a burst either. */
-	owned_port_stop_owner(state->port_id);
-	if (rte_eth_dev_stop(state->port_id) == 0)
-		port_log(owned->owner, RTE_LOG_INFO, "stopped, as %s is gone", owned->name);
+	owned_port_stop_owner(owner->state->port_id);
+	port_stop(owner);
+	owner->dev->data->dev_started = 0;
+	port_log(owner, RTE_LOG_WARNING, "stopped, as %s is gone", owned->name);
 }
 
 void
