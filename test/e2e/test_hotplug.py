@@ -80,3 +80,14 @@ def test_has_the_address_of_a_bond_until_one_is_set(lab):
         "port start 0")
     assert address(testpmd) == "02:00:00:00:00:01"
     testpmd.quit()
+
+
+@pytest.mark.parametrize("owner", OWNERS)
+def test_refuses_to_be_a_member_of_its_own_bond(lab, owner):
+    name = owner.split(",")[0]
+    testpmd = lab.testpmd(f"{owner}=net_bonding0", f"net_bonding0,mode=1,slave={name}",
+                          options=["--disable-device-start"])
+    testpmd.command("port start 0")
+    assert f"{name}: a port that this one stands on uses it in turn" in testpmd.log
+    assert "Fail to start port 0" in testpmd.log
+    testpmd.quit()

@@ -8,13 +8,44 @@
 #include "xdp/base/error.h"
 #include "xdp/helpers/hints.h"
 
+/*
+ * The ports whose backend this thread is in, by id. A loop through a foreign port, such as a bond
+ * with its own owner as a member, shows only when a call comes round. ethdev asks for a port's
+ * description before it configures or starts it, so refusing that breaks the loop.
+ */
+static __thread bool in_backend[RTE_MAX_ETHPORTS];
+
+static int
+call_backend(struct port *port, int (*operation)(struct port *port))
+{
+	in_backend[port->state->port_id] = true;
+
+	int result = operation(port);
+
+	in_backend[port->state->port_id] = false;
+	return result;
+}
+
+static int
+describe(struct port *port, struct rte_eth_dev_info *info)
+{
+	if (in_backend[port->state->port_id])
+		return xdp_fail(ELOOP, "a port that this one stands on uses it in turn");
+	in_backend[port->state->port_id] = true;
+
+	int result = port->driver->ops->info(port, info);
+
+	in_backend[port->state->port_id] = false;
+	return result;
+}
+
 static int
 get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 {
 	struct port *port = port_of(dev);
 
 	port_lock();
-	int result = port->driver->ops->info(port, info);
+	int result = describe(port, info);
 
 	if (result < 0)
 		return port_finish(port, result);
@@ -63,7 +94,7 @@ configure(struct rte_eth_dev *dev)
 	port->tx_ring_count = RTE_MAX(dev->data->nb_tx_queues, 1);
 	port->tx_ring_count = RTE_MIN(port->tx_ring_count, state->tx_rings_max);
 	if (port->driver->ops->configure != NULL)
-		result = port->driver->ops->configure(port);
+		result = call_backend(port, port->driver->ops->configure);
 	if (result == 0)
 		note_mtu(port, dev->data->mtu);
 	return port_finish(port, result);
@@ -80,7 +111,7 @@ start(struct rte_eth_dev *dev)
 	if (result == 0)
 		result = port_prepare_queues(port);
 	if (result == 0)
-		result = port->driver->ops->start(port);
+		result = call_backend(port, port->driver->ops->start);
 	if (result == 0) {
 		xdp_hints_find_timestamp();
 		note_address(port, dev->data->mac_addrs);
