@@ -234,7 +234,7 @@ class Session:
 
 
 def preload_sanitizer(lab):
-    """testpmd is not built with the sanitizer, whose runtime must come before all other libraries."""
+    """testpmd is built without the sanitizer, whose runtime must be the first library."""
     runtime = re.search(r"=> (\S*libasan\S*)", lab.run("ldd", PLUGIN).stdout)
     if runtime is None:
         return
