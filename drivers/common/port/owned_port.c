@@ -154,6 +154,15 @@ owned_port_start(const struct owned_port *owned)
 	return result;
 }
 
+uint16_t
+owned_port_receive_observed(const struct owned_port *owned, uint16_t queue,
+			    struct rte_mbuf **frames, uint16_t room, void *callbacks)
+{
+	uint16_t count = owned->dev->rx_pkt_burst(owned->dev->data->rx_queues[queue], frames, room);
+
+	return rte_eth_call_rx_callbacks(owned->port_id, queue, frames, count, room, callbacks);
+}
+
 int
 owned_port_require(const struct owned_port *owned)
 {

@@ -57,22 +57,21 @@ int owned_port_start(const struct owned_port *owned);
 
 /* The owner's bursts. They run ethdev's callbacks, so that the port can still be captured. */
 
+uint16_t owned_port_receive_observed(const struct owned_port *owned, uint16_t queue,
+				     struct rte_mbuf **frames, uint16_t room, void *callbacks);
+
 static inline uint16_t
 owned_port_receive(const struct owned_port *owned, uint16_t queue, struct rte_mbuf **frames,
 		   uint16_t room)
 {
 	const struct rte_eth_dev *dev = owned->dev;
+	void *callbacks = __atomic_load_n(&dev->post_rx_burst_cbs[queue], __ATOMIC_RELAXED);
 
 	if (unlikely(!dev->data->dev_started))
 		return 0;
-
-	uint16_t count = dev->rx_pkt_burst(dev->data->rx_queues[queue], frames, room);
-	void *callbacks = __atomic_load_n(&dev->post_rx_burst_cbs[queue], __ATOMIC_RELAXED);
-
 	if (unlikely(callbacks != NULL))
-		count = rte_eth_call_rx_callbacks(owned->port_id, queue, frames, count, room,
-						  callbacks);
-	return count;
+		return owned_port_receive_observed(owned, queue, frames, room, callbacks);
+	return dev->rx_pkt_burst(dev->data->rx_queues[queue], frames, room);
 }
 
 static inline uint16_t
