@@ -91,3 +91,14 @@ def test_refuses_to_be_a_member_of_its_own_bond(lab, owner):
     assert f"{name}: a port that this one stands on uses it in turn" in testpmd.log
     assert "Fail to start port 0" in testpmd.log
     testpmd.quit()
+
+
+def test_frames_left_on_a_looped_wire_do_not_keep_its_mempool(lab):
+    testpmd = lab.testpmd(f"net_{MACS[0]}0,wire=net_ring0", "net_ring0")
+    run(testpmd, "set fwd txonly", "start")
+    wait_for(lambda: testpmd.xstats()["tx_good_packets"] > 0)
+    testpmd.command("stop")
+    assert "xdpmd_wire" in testpmd.command("dump_mempool")
+    run(testpmd, "port stop 0", "port close 0")
+    assert "xdpmd_wire" not in testpmd.command("dump_mempool")
+    testpmd.quit()

@@ -66,9 +66,30 @@ model_cable_open(struct model_cable *cable, struct model *model, unsigned int po
 	return owned_port_open(&cable->owned, owner, "wire");
 }
 
+/* A net_ring that loops back frees its rings with our frames in them, and the pool could never go.
+ */
+static void
+take_back_frames(struct model_cable *cable)
+{
+	struct rte_eth_dev_info info;
+	struct rte_mbuf *frame;
+
+	if (!cable->owned.held || cable->mtu == 0 ||
+	    rte_eth_dev_info_get(cable->owned.port_id, &info) < 0 ||
+	    strcmp(info.driver_name, "net_ring") != 0)
+		return;
+	for (bool ours = true; ours &&
+			       rte_mempool_in_use_count(cable->pool) > cable->unsent_count &&
+			       owned_port_receive(&cable->owned, 0, &frame, 1) == 1;) {
+		ours = frame->pool == cable->pool;
+		rte_pktmbuf_free(frame);
+	}
+}
+
 void
 model_cable_close(struct model_cable *cable)
 {
+	take_back_frames(cable);
 	owned_port_close(&cable->owned);
 	drop_pool(cable);
 }
