@@ -18,7 +18,8 @@ from harness import MACS, PLUGIN, ROOT, example, wait_for
 
 STEPS = 150
 QUEUES = 3
-FIRST_SEED, _, LAST_SEED = os.environ.get("XDPMD_SEEDS", "1").partition("-")
+# Among much else, the default seed starts a net_xdp on an inner port that has been replaced.
+FIRST_SEED, _, LAST_SEED = os.environ.get("XDPMD_SEEDS", "6").partition("-")
 SEEDS = range(int(FIRST_SEED), int(LAST_SEED or FIRST_SEED) + 1)
 VERDICTS = ["xdp_pass", "xdp_drop", "xdp_tx", "xdp_redirect", "xdp_aborted"]
 DUAL_MACS = [mac for mac in MACS if any(re.search(r"\.port_count = [2-9]", source.read_text())
