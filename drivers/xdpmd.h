@@ -117,7 +117,13 @@ struct xdpmd_test_run {
 
 int xdpmd_program_test_run(const struct xdpmd_program *program, struct xdpmd_test_run *run);
 
-/* Maps. Types, flags and error codes are the kernel's, from <linux/bpf.h>. */
+/*
+ * Maps. Types, flags and error codes are the kernel's, from <linux/bpf.h>.
+ *
+ * A change never reuses a value that a running program may hold, so now and then it waits for the
+ * bursts under way. Make none from within a burst. The timers of a map run on a thread of xdpmd's
+ * for as long as an object or an outer map uses it.
+ */
 
 const char *xdpmd_map_name(const struct xdpmd_map *map);
 uint32_t xdpmd_map_type(const struct xdpmd_map *map);
@@ -134,7 +140,10 @@ size_t xdpmd_map_memory(const struct xdpmd_map *map);
  */
 size_t xdpmd_map_buffer_size(const struct xdpmd_map *map);
 
-/** For a queue or a stack, `key` is NULL: lookup peeks, update pushes, and this pops. */
+/**
+ * For a queue or a stack, `key` is NULL: lookup peeks, update pushes, and this pops. So it is for a
+ * Bloom filter, where lookup reads `value`, and gives -ENOENT if that has never been pushed.
+ */
 int xdpmd_map_lookup_and_delete(struct xdpmd_map *map, const void *key, void *value);
 int xdpmd_map_lookup(struct xdpmd_map *map, const void *key, void *value);
 int xdpmd_map_update(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags);

@@ -12,6 +12,7 @@
 #include "xdp/base/progress.h"
 #include "xdp/loader/loader.h"
 #include "xdp/values/layout.h"
+#include "xdp/vm/execute.h"
 #include "xdp/vm/test_run.h"
 
 #define FRAME_WARNINGS_MAX 10
@@ -181,6 +182,11 @@ print_summary(const struct session *session)
 static int
 report(const struct session *session)
 {
+	char fault[XDP_ERROR_SIZE];
+
+	/* The faults of frames have been taken with their runs. */
+	if (xdp_code_take_faults(xdp_program_code(session->program), fault, sizeof(fault)) > 0)
+		warn("the callback of a timer was aborted: %s", fault);
 	if (session->warnings > FRAME_WARNINGS_MAX)
 		warn("%" PRIu64 " more frames had such trouble",
 		     session->warnings - FRAME_WARNINGS_MAX);

@@ -126,7 +126,7 @@ the_control_side_waits_seldom_and_reuses_nothing(void **state __rte_unused)
 		/* This would hang if the thread waited with a lock. */
 		xdpmd_map_lookup(scene.map, KEY(0), values);
 		end();
-		assert_in_range(changes, 2 * ENTRIES, CHANGES);
+		assert_in_range(changes, ENTRIES, CHANGES);
 	}
 	xdp_grace_watch(NULL);
 }

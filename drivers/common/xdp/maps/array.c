@@ -118,10 +118,11 @@ array_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *value
 	return value != NULL ? array_lookup(map, key, value) : 0;
 }
 
-static void
+static bool
 array_key_of(const struct xdpmd_map *map __rte_unused, uint32_t index, uint32_t *words)
 {
 	*words = index;
+	return true;
 }
 
 const struct map_ops map_array_ops = {

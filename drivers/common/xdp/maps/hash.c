@@ -293,10 +293,13 @@ hash_next_key(struct xdpmd_map *map, const void *key, void *next_key)
 	return hash_next_entry(map, &cursor, next_key, NULL);
 }
 
-static void
+static bool
 hash_key_of(const struct xdpmd_map *map, uint32_t index, uint32_t *words)
 {
-	hash_copy_key(map->storage, hash_element(map->storage, index), words);
+	const struct hash_element *element = hash_element(map->storage, index);
+
+	hash_copy_key(map->storage, element, words);
+	return LOAD(&element->linked, RELAXED);
 }
 
 const struct map_ops map_hash_ops = {

@@ -59,7 +59,9 @@ advance_hand(struct hash_table *table, struct hash_cpu *cpu)
 		uint32_t end = LOAD(&table->element_end, RELAXED);
 
 		/* A race gives two CPUs one stretch, which is harmless. */
-		cpu->hand = LOAD(&table->next_stretch, RELAXED) % end;
+		cpu->hand = LOAD(&table->next_stretch, RELAXED);
+		if (cpu->hand >= end)
+			cpu->hand = 0;
 		cpu->hand_end = RTE_MIN(cpu->hand + table->stretch, end);
 		STORE(&table->next_stretch, cpu->hand_end, RELAXED);
 	}

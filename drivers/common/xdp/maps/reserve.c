@@ -6,10 +6,11 @@
 
 /*
  * An lcore that shares its CPU with the control thread makes a grace period last for a time slice,
- * so even a small map gets thousands of values if they are small. Unused ones cost no memory.
+ * so even a small map gets hundreds of small values, or dozens of large ones.
  */
-#define SMALL_MAP_BYTES (128 << 10)
-#define SMALL_MAP_CAPACITY 4096
+#define SMALL_VALUES_BYTES (12 << 10)
+#define LARGE_VALUES_BYTES (256 << 10)
+#define LARGE_VALUES_MAX UINT64_C(64)
 #define CAPACITY_MAX 16384U
 
 /* Starting a grace period costs each lcore a cache miss, so this many values share one. */
@@ -18,8 +19,10 @@
 uint32_t
 map_reserve_capacity(uint32_t max_entries, uint64_t bytes)
 {
-	uint32_t least = RTE_MIN(SMALL_MAP_BYTES / bytes + 1, (uint64_t)SMALL_MAP_CAPACITY);
+	uint32_t small = SMALL_VALUES_BYTES / (bytes + sizeof(uint32_t));
+	uint32_t large = RTE_MIN(LARGE_VALUES_BYTES / bytes + 1, LARGE_VALUES_MAX);
 	uint32_t share = RTE_MIN(max_entries / 8, CAPACITY_MAX);
+	uint32_t least = RTE_MAX(small, large);
 
 	return RTE_MAX(least, share);
 }

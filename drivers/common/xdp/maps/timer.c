@@ -194,7 +194,6 @@ void
 timer_reset_all(struct xdpmd_map *map)
 {
 	/* Once each lock has been free, any bpf_timer_init() is either visible or refused. */
-	STORE(&map->timers_ended, true, RELAXED);
 	for (unsigned int i = 0; i < QUEUE_COUNT; i++) {
 		map_mutex_lock(&queues[i].mutex);
 		map_mutex_unlock(&queues[i].mutex);
@@ -234,6 +233,14 @@ timer_next_due(void)
 	return time;
 }
 
+/* The thread of the callbacks may have taken the CPU of the lcore that holds the lock. */
+static void
+lock_politely(struct timer_queue *queue)
+{
+	while (!map_mutex_trylock(&queue->mutex))
+		sched_yield();
+}
+
 /* Takes out the timer that expires at the queue's earliest time, or else corrects that time. */
 static struct xdp_timer *
 take_earliest(struct timer_queue *queue)
@@ -252,31 +259,37 @@ take_earliest(struct timer_queue *queue)
 	return expired ? timer : NULL;
 }
 
-/* Unlocks the queue. The references outlast whatever becomes of the timer meanwhile. */
+/* Returns false for a timer that a program armed as its element was leaving the map. */
+static bool
+describe_element(const struct xdp_timer *timer, struct xdp_firing *firing)
+{
+	uint32_t index = timer - timer->map->timers;
+
+	firing->map = timer->map;
+	firing->value = map_value(timer->map, index, 0);
+	return timer->map->type->ops->key_of(timer->map, index, firing->key);
+}
+
+/* Gives the lock away meanwhile. The references outlast whatever becomes of the timer. */
 static void
-fire(struct timer_queue *queue, struct xdp_timer *timer, struct xdp_run *run)
+fire(struct timer_queue *queue, struct xdp_timer *timer, const struct xdp_firing *firing,
+     struct xdp_run *run)
 {
 	const struct xdp_callback *callback = timer->callback;
 	struct xdp_code *program = xdp_code_get(callback->program);
 	struct xdpmd_map *map = xdp_map_get(timer->map);
-	uint32_t index = timer - map->timers;
-	struct xdp_firing firing;
 
-	firing.map = map;
-	firing.value = map_value(map, index, 0);
-	map->type->ops->key_of(map, index, firing.key);
 	STORE(&timer->running, true, RELAXED);
 	STORE(&serving, map, RELAXED);
 	map_mutex_unlock(&queue->mutex);
 
-	STORE(&run->firing, &firing, RELAXED);
+	STORE(&run->firing, firing, RELAXED);
 	callback->run(callback, run);
 	STORE(&run->firing, NULL, RELAXED);
 	STORE(&serving, NULL, RELEASE);
 
-	map_mutex_lock(&queue->mutex);
+	lock_politely(queue);
 	STORE(&timer->running, false, RELEASE);
-	map_mutex_unlock(&queue->mutex);
 	xdp_resource_put_later(&map->resource);
 	xdp_resource_put_later(&program->resource);
 }
@@ -288,16 +301,14 @@ timer_serve(uint64_t now)
 	struct timer_queue *queue = first_queue(&time);
 	/* First, so that the control side cannot reuse the value once the timer has been taken. */
 	struct xdp_run *run = xdp_cpu_enter();
+	struct xdp_firing firing;
 
-	/* This thread may have taken the CPU of the lcore that holds the lock. */
-	while (!map_mutex_trylock(&queue->mutex))
-		sched_yield();
+	lock_politely(queue);
 
 	struct xdp_timer *timer = queue->earliest <= now ? take_earliest(queue) : NULL;
 
-	if (timer != NULL)
-		fire(queue, timer, run);
-	else
-		map_mutex_unlock(&queue->mutex);
+	if (timer != NULL && describe_element(timer, &firing))
+		fire(queue, timer, &firing, run);
+	map_mutex_unlock(&queue->mutex);
 	xdp_cpu_leave(run);
 }

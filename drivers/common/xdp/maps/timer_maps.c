@@ -138,7 +138,8 @@ map_timers_create(struct xdpmd_map *map)
 void
 map_timers_abandon(struct xdpmd_map *map)
 {
-	if (LOAD(&map->timers_ended, RELAXED))
+	/* A map may get a user again for a moment, and lose it. */
+	if (__atomic_exchange_n(&map->timers_ended, true, __ATOMIC_RELAXED))
 		return;
 	timer_reset_all(map);
 	timer_thread_release();

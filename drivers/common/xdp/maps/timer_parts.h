@@ -22,7 +22,8 @@ struct xdp_timer *timer_tree_first(struct xdp_timer *root);
 /* Cancels a timer, and leaves it as it was before bpf_timer_init(). */
 void timer_reset(struct xdp_timer *timer);
 
-/* The same for all of a map, for good. Waits for a callback of that map to end. */
+/* The same for all of a map whose `timers_ended` is set. Waits for a callback of that map to end.
+ */
 void timer_reset_all(struct xdpmd_map *map);
 
 /* No timer is due before this time. */

@@ -126,6 +126,8 @@ int
 timer_thread_hold(void)
 {
 	pthread_mutex_lock(&lock);
+	if (current != NULL && current->process != getpid())
+		dismiss();
 
 	int result = current == NULL ? start() : 0;
 

@@ -36,8 +36,8 @@ struct map_ops {
 	/* `remove` for programs, which may not wait. */
 	int (*program_remove)(struct xdpmd_map *map, const void *key, const struct xdp_run *run);
 
-	/* For timers: the key of the value with this index, in whole words. */
-	void (*key_of)(const struct xdpmd_map *map, uint32_t index, uint32_t *words);
+	/* For timers: the key of the value with this index, in whole words, if it is in use. */
+	bool (*key_of)(const struct xdpmd_map *map, uint32_t index, uint32_t *words);
 };
 
 struct map_size_range {
