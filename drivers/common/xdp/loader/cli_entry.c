@@ -159,8 +159,9 @@ xdp_cli_delete(struct xdpmd_object *object, struct xdpmd_map *map, const char *k
 		return xdp_failure();
 
 	struct xdp_entry *entry = TAILQ_FIRST(&list->entries);
-	int result = map->attr.key_size > 0 ? xdpmd_map_delete(map, entry->key)
-					    : xdpmd_map_lookup_and_delete(map, NULL, entry->value);
+	bool pops = map->attr.key_size == 0 && map->attr.type != BPF_MAP_TYPE_BLOOM_FILTER;
+	int result = pops ? xdpmd_map_lookup_and_delete(map, NULL, entry->value)
+			  : xdpmd_map_delete(map, entry->key);
 
 	xdp_entry_list_free(list);
 	return result;
