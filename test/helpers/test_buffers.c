@@ -62,10 +62,13 @@ a_frame_moves_only_when_it_must_and_can(void **state __rte_unused)
 	xdp_run_begin(&run, CHAIN(128, 2048 - 10));
 	assert_int_equal(HEAD(-88), 0);
 	assert_int_equal(run.mbuf->data_off, 128);
-	assert_int_equal(HEAD(-11), -EINVAL);
+	assert_int_equal(HEAD(-51), -EINVAL);
 	assert_int_equal(HEAD(-10), 0);
 	assert_int_equal(TAIL(1), -EINVAL);
-	finish(98, 2048 - 10, 0, 1);
+	/* A buffer that is full otherwise gives the 40 bytes that the kernel keeps for itself. */
+	assert_int_equal(HEAD(-40), 0);
+	assert_int_equal(HEAD(-1), -EINVAL);
+	finish(138, 2048 - 10, 0, 1);
 }
 
 static void

@@ -109,7 +109,7 @@ hurry(struct xdp_run *run)
  * No run may keep the CPU for long during an urgent change, which may be the one that waits here.
  * A timer's callback runs unasked, and so may not at any time.
  */
-static __rte_noinline void
+static void
 wait_for_shared_cpu(struct xdp_run *run)
 {
 	uint64_t start = xdp_clock_ns(CLOCK_MONOTONIC);
@@ -129,6 +129,27 @@ wait_for_shared_cpu(struct xdp_run *run)
 	}
 }
 
+static inline struct xdp_run *
+go_online(unsigned int cpu)
+{
+	struct xdp_run *run = entered = run_of(cpu);
+
+	run->out_of_time = false;
+	/* Before going online, so that no request of a thread that waits for this visit is lost. */
+	__atomic_store_n(&run->hurry, XDP_HURRY_NONE, __ATOMIC_RELAXED);
+	rte_rcu_qsbr_thread_online(qsbr, cpu);
+	return run;
+}
+
+/* A function of its own, so that an lcore's way in needs no stack frame. */
+static __rte_noinline struct xdp_run *
+enter_shared_cpu(void)
+{
+	if (!rte_spinlock_trylock(&shared_cpu_lock))
+		wait_for_shared_cpu(run_of(cpu_count - 1));
+	return go_online(cpu_count - 1);
+}
+
 struct xdp_run *
 xdp_cpu_enter(void)
 {
@@ -137,19 +158,7 @@ xdp_cpu_enter(void)
 
 	unsigned int cpu = bound_cpu != LCORE_ID_ANY ? bound_cpu : rte_lcore_id();
 
-	if (unlikely(cpu >= cpu_count - 1)) {
-		cpu = cpu_count - 1;
-		if (!rte_spinlock_trylock(&shared_cpu_lock))
-			wait_for_shared_cpu(run_of(cpu));
-	}
-
-	struct xdp_run *run = entered = run_of(cpu);
-
-	run->out_of_time = false;
-	/* Before going online, so that no request of a thread that waits for this visit is lost. */
-	__atomic_store_n(&run->hurry, XDP_HURRY_NONE, __ATOMIC_RELAXED);
-	rte_rcu_qsbr_thread_online(qsbr, cpu);
-	return run;
+	return likely(cpu < cpu_count - 1) ? go_online(cpu) : enter_shared_cpu();
 }
 
 void
