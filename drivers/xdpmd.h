@@ -8,7 +8,8 @@
  * The control plane of xdpmd: XDP object files, their maps, and the ports that run them.
  *
  * Errors. A function that returns int gives a negative errno value on failure; one that returns a
- * pointer gives NULL. Both also set errno and xdpmd_last_error(). A failed call changes nothing.
+ * pointer gives NULL. Both also set errno and xdpmd_last_error(). A failed call changes nothing,
+ * except that a maps file cannot take back what it has pushed or made an LRU map evict.
  *
  * Threads. Any thread may call any function, an lcore between its bursts included. Calls that
  * prepare one object (up to and including xdpmd_object_load) must not overlap. All others may run
@@ -255,6 +256,7 @@ int xdpmd_neighbour_delete(const struct xdpmd_neighbour *neighbour);
 /*
  * Ports. A change takes effect between two frames, with no restart, and once the call returns the
  * old program no longer runs. -ENODEV means that the port is not one of xdpmd's, or is a socket.
+ * A change waits for the bursts under way, and aborts a run on any port that holds it up for 30 ms.
  */
 
 /** Fail with -EBUSY if the port has a program. */

@@ -308,11 +308,14 @@ audit_program(uint64_t seed)
 	return true;
 }
 
-/* It starts at the seed XDPMD_SEED, and goes on for at least XDPMD_SECONDS. */
+/*
+ * It starts at the seed XDPMD_SEED, and goes on for at least XDPMD_SECONDS. About one program in
+ * 2,500 widens a narrow cell into the key of an array, and the default seeds include such a one.
+ */
 static void
 the_verifier_believes_nothing_false(void **state __rte_unused)
 {
-	uint64_t first = setting("XDPMD_SEED", 1);
+	uint64_t first = setting("XDPMD_SEED", 2000);
 	uint64_t end =
 		xdp_clock_ns(CLOCK_MONOTONIC) + setting("XDPMD_SECONDS", 0) * XDP_NS_PER_SECOND;
 	uint64_t count = 0;
