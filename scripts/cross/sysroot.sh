@@ -38,7 +38,7 @@ sysroot_constant() {
 add_armv7_dpdk() {
 	local sysroot=$1 tree=$1.dpdk libraries
 	libraries="'kvargs', 'telemetry', 'eal', 'ring', 'rcu', 'mempool', 'mbuf', 'net', 'meter',"
-	libraries+=" 'ethdev', 'pci', 'cmdline', 'hash', 'bpf', 'rib', 'fib'"
+	libraries+=" 'ethdev', 'pci', 'cmdline', 'hash', 'bpf'"
 	echo "Building DPDK for armv7" >&2
 	cp -r "$(dpdk_source)" "$tree"
 	# No C file changes. DPDK's build offers armv7 only when native, and no choice of libraries.
