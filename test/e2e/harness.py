@@ -195,6 +195,13 @@ class Lab:
         self._wires += 1
         return PcapWire(self.folder, self._wires - 1, frames)
 
+    def nearby(self, path):
+        """A short name for a file. Newer releases of DPDK attach no devargs over 128 bytes."""
+        link = self.folder / path.name
+        if not link.is_symlink():
+            link.symlink_to(path)
+        return path.name
+
     def run(self, *command, **options):
         """Runs a command to its end, and returns subprocess's result with text output."""
         options = {"cwd": self.folder, "env": self.env, "timeout": PATIENCE, "text": True,

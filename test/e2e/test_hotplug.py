@@ -33,7 +33,7 @@ def test_runs_on_a_replaced_port(lab, owner):
 @pytest.mark.parametrize("owner", OWNERS)
 def test_comes_back_with_the_port_that_it_owned(lab, owner):
     wire = lab.wire(FRAMES)
-    vdev = f"{owner}={wire.name},xdp={example('bounce')}"
+    vdev = f"{owner}={wire.name},xdp={lab.nearby(example('bounce'))}"
     name = vdev.split(",")[0]
     testpmd = lab.testpmd(vdev, wire.vdev)
     for _ in range(2):
@@ -61,7 +61,8 @@ def test_names_the_port_that_cannot_come_back(lab):
 def test_no_frame_goes_round_the_program_of_a_port_attached_later(lab, owner):
     """testpmd keeps port 0, which gets an owner, among those that it forwards from."""
     testpmd = lab.testpmd("net_null0", "net_null1,no-rx=1", options=["--port-topology=chained"])
-    run(testpmd, "port stop 0", f"port attach {owner}=net_null0,xdp={example('drop_count')}",
+    program = lab.nearby(example("drop_count"))
+    run(testpmd, "port stop 0", f"port attach {owner}=net_null0,xdp={program}",
         "port start 2")
     assert re.search(r"RX P=0/.* -> TX P=1/", testpmd.command("start"))
     wait_for(lambda: testpmd.xstats(2)["xdp_drop"] > 1000)
@@ -69,8 +70,14 @@ def test_no_frame_goes_round_the_program_of_a_port_attached_later(lab, owner):
     testpmd.quit()
 
 
+def bond_of(lab, member):
+    """DPDK 23.11 renamed the key."""
+    renamed = lab.run("pkg-config", "--atleast-version=23.11", "libdpdk").returncode == 0
+    return f"net_bonding0,mode=1,{'member' if renamed else 'slave'}={member}"
+
+
 def test_has_the_address_of_a_bond_until_one_is_set(lab):
-    bond = "net_bonding0,mode=1,slave=net_null0"
+    bond = bond_of(lab, "net_null0")
     testpmd = lab.testpmd("net_xdp0,port=net_bonding0", bond, "net_null0",
                           ports=["net_xdp0", "net_null0"], options=["--disable-device-start"])
     expected = address(testpmd, 2)
@@ -85,7 +92,7 @@ def test_has_the_address_of_a_bond_until_one_is_set(lab):
 @pytest.mark.parametrize("owner", OWNERS)
 def test_refuses_to_be_a_member_of_its_own_bond(lab, owner):
     name = owner.split(",")[0]
-    testpmd = lab.testpmd(f"{owner}=net_bonding0", f"net_bonding0,mode=1,slave={name}",
+    testpmd = lab.testpmd(f"{owner}=net_bonding0", bond_of(lab, name),
                           options=["--disable-device-start"])
     testpmd.command("port start 0")
     assert f"{name}: a port that this one stands on uses it in turn" in testpmd.log

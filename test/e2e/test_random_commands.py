@@ -57,7 +57,8 @@ class Devices:
         program = program or self._choose.choice(["redirect", "redirect", "bounce", "drop_count",
                                                   "broadcast", "socket"])
         self.args[name] = (f"{link}={self.below[name]},ifindex={100 + ifindex},"
-                           f"xdp={example(program)},xdp_maps={self._maps_file(name, program)}")
+                           f"xdp={self._lab.nearby(example(program))},"
+                           f"xdp_maps={self._maps_file(name, program)}")
 
     def _maps_file(self, name, program):
         maps = {
@@ -67,8 +68,8 @@ class Devices:
                                     for key, port in enumerate(self.ports)]},
             "socket": {"sockets": [{"key": 0, "value": self._choose.choice(self.sockets)}]},
         }
-        (self._lab.folder / f"{name}.json").write_text(json.dumps(maps.get(program, {})))
-        return f"{name}.json"
+        (self._lab.folder / name).write_text(json.dumps(maps.get(program, {})))
+        return name
 
     def _add_cable(self, owner):
         kinds = ["null", "null", "ring", "pcap"] + ["xdp", "mac"] * (owner in self.ports)

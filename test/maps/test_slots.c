@@ -2,6 +2,8 @@
 
 /* Program arrays, maps of maps, redirect maps and the interfaces that they name. */
 
+#include <stdlib.h>
+
 #include "fixture.h"
 #include "xdp/base/interface.h"
 #include "xdp/compiler/compile.h"

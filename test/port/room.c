@@ -2,6 +2,8 @@
 
 /* How far a program can grow a frame. */
 
+#include <stdlib.h>
+
 #include "port/cases.h"
 
 #define LONG_FRAME 4000

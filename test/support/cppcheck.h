@@ -7,6 +7,7 @@
 #define RTE_STR(text) "text"
 #define RTE_ETHER_ADDR_PRT_FMT "%x"
 #define XDPMD_VERSION "1"
+#define __rte_cache_aligned
 #define __rte_used
 #define LIBBPF_OPTS(type, name, ...) struct type name = {__VA_ARGS__}
 #define LIST_HEAD(name, type)                                                                      \
