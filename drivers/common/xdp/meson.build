@@ -8,6 +8,7 @@ sources += files(
         'base/log.c',
         'base/names.c',
         'base/progress.c',
+        'base/random.c',
         'base/resource.c',
         'compiler/callbacks.c',
         'compiler/compile.c',

@@ -61,7 +61,4 @@ xdp_current_run(void)
 	return run;
 }
 
-/* Fills `words` with unpredictable values. Not for the fast path. */
-void xdp_make_secret(uint64_t *words, size_t count);
-
 #endif

@@ -12,6 +12,7 @@
 #include <rte_tcp.h>
 
 #include "xdp/base/clock.h"
+#include "xdp/base/random.h"
 #include "xdp/helpers/calls.h"
 
 #define MINUTE_SHIFT 24
@@ -48,7 +49,7 @@ static uint64_t keys[2][2];
 RTE_INIT(make_keys)
 {
 	for (size_t i = 0; i < RTE_DIM(keys); i++)
-		xdp_make_secret(keys[i], RTE_DIM(keys[i]));
+		xdp_make_secret(keys[i], sizeof(keys[i]));
 }
 
 static uint64_t

@@ -9,6 +9,7 @@
 
 #include <rte_bitops.h>
 
+#include "xdp/base/random.h"
 #include "xdp/maps/hash_key.h"
 
 #define DEFAULT_HASHES 5
@@ -139,7 +140,7 @@ bloom_create(struct xdpmd_map *map)
 	bloom->hashes = hashes;
 	bloom->bit_mask = bits - 1;
 	if (!(map->attr.flags & BPF_F_ZERO_SEED))
-		map_make_secret(&bloom->seed, 1);
+		xdp_make_secret(&bloom->seed, sizeof(bloom->seed));
 	return 0;
 }
 

@@ -3,9 +3,8 @@
 /* Hash maps, plain and LRU, each also per-CPU: creation, and the control side. */
 
 #include <pthread.h>
-#include <sys/random.h>
 
-#include "xdp/base/clock.h"
+#include "xdp/base/random.h"
 #include "xdp/maps/hash_table.h"
 
 #define STRETCH_MAX 32U
@@ -19,24 +18,10 @@ uint32_t hash_secret[KEY_WORDS_MAX + 1];
 
 static pthread_once_t secret_once = PTHREAD_ONCE_INIT;
 
-/* Early in boot the kernel may have no randomness yet, and the clock has to do. */
-void
-map_make_secret(uint32_t *words, size_t count)
-{
-	uint64_t state = xdp_clock_ns(CLOCK_MONOTONIC);
-
-	for (size_t i = 0; i < count; i++) {
-		state = state * UINT64_C(6364136223846793005) + 1;
-		words[i] = state >> 32;
-	}
-	while (getrandom(words, count * sizeof(*words), GRND_NONBLOCK) < 0 && errno == EINTR)
-		continue;
-}
-
 static void
 choose_secret(void)
 {
-	map_make_secret(hash_secret, RTE_DIM(hash_secret));
+	xdp_make_secret(hash_secret, sizeof(hash_secret));
 }
 
 /* For each CPU: a power of two. */

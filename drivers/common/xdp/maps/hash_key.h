@@ -22,9 +22,6 @@
 /* Where the key size is a constant, this keeps the words in registers. */
 #define UNROLLED _Pragma("GCC unroll 12")
 
-/* Fills `words` with values that senders cannot guess. Not for the fast path. */
-void map_make_secret(uint32_t *words, size_t count);
-
 static __rte_always_inline void
 key_read(uint32_t *words, const char *key, uint32_t size)
 {
