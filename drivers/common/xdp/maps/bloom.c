@@ -8,13 +8,13 @@
 #include "xdp/maps/bloom.h"
 
 #include <rte_bitops.h>
+#include <rte_jhash.h>
 
 #include "xdp/base/random.h"
 #include "xdp/maps/hash_key.h"
 
 #define DEFAULT_HASHES 5
 #define WORD_BITS 32
-#define LOOKUP3_START UINT32_C(0xdeadbeef)
 #define BLOCK_SIZE 12
 
 struct bloom {
@@ -24,51 +24,18 @@ struct bloom {
 	uint32_t words[] __rte_cache_aligned;
 };
 
-static inline uint32_t
-rotate(uint32_t word, unsigned int bits)
-{
-	return word << bits | word >> (WORD_BITS - bits);
-}
-
-static inline void
-stir(uint32_t state[3])
-{
-	static const uint8_t rotations[] = {4, 6, 8, 16, 19, 4};
-
-	UNROLLED
-	for (unsigned int i = 0; i < RTE_DIM(rotations); i++) {
-		uint32_t *source = &state[(i + 2) % 3];
-
-		state[i % 3] = (state[i % 3] - *source) ^ rotate(*source, rotations[i]);
-		*source += state[(i + 1) % 3];
-	}
-}
-
-static inline uint32_t
-finish(uint32_t state[3])
-{
-	static const uint8_t rotations[] = {14, 11, 25, 16, 4, 14, 24};
-
-	UNROLLED
-	for (unsigned int i = 0; i < RTE_DIM(rotations); i++) {
-		uint32_t source = state[(i + 1) % 3];
-
-		state[(i + 2) % 3] = (state[(i + 2) % 3] ^ source) - rotate(source, rotations[i]);
-	}
-	return state[2];
-}
-
+/* rte_jhash(), except that this reads no byte past the value's end. */
 static inline uint32_t
 hash(const char *value, uint32_t size, uint32_t seed)
 {
-	uint32_t start = LOOKUP3_START + size + seed;
+	uint32_t start = RTE_JHASH_GOLDEN_RATIO + size + seed;
 	uint32_t state[3] = {start, start, start};
 
 	for (; size > BLOCK_SIZE; size -= BLOCK_SIZE, value += BLOCK_SIZE) {
 		UNROLLED
 		for (unsigned int i = 0; i < 3; i++)
 			state[i] += map_read_u32(value + 4 * i);
-		stir(state);
+		__rte_jhash_mix(state[0], state[1], state[2]);
 	}
 	UNROLLED
 	for (unsigned int i = 0; i < 3; i++)
@@ -76,7 +43,8 @@ hash(const char *value, uint32_t size, uint32_t seed)
 			state[i] += map_read_u32(value + 4 * i);
 		else if (size > 4 * i)
 			state[i] += map_read_tail(value + 4 * i, size % 4);
-	return finish(state);
+	__rte_jhash_final(state[0], state[1], state[2]);
+	return state[2];
 }
 
 static uint32_t
