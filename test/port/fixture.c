@@ -512,6 +512,15 @@ fx_format(const char *format, ...)
 	return text;
 }
 
+uint16_t
+fx_count_frames(uint16_t port __rte_unused, uint16_t queue __rte_unused,
+		struct rte_mbuf **frames __rte_unused, uint16_t count, uint16_t room __rte_unused,
+		void *total)
+{
+	*(unsigned int *)total += count;
+	return count;
+}
+
 int
 fx_setup(void **state)
 {

@@ -147,6 +147,10 @@ const char *fx_format(const char *format, ...) __attribute__((format(printf, 1, 
 void node_watch(struct node *node, enum rte_eth_event_type event);
 unsigned int node_events(const struct node *node, enum rte_eth_event_type event);
 
+/* An Rx callback, which adds the frames that it sees to the unsigned int at `total`. */
+uint16_t fx_count_frames(uint16_t port, uint16_t queue, struct rte_mbuf **frames, uint16_t count,
+			 uint16_t room, void *total);
+
 /* For cmocka. The state is the struct fx_row. */
 int fx_setup(void **state);
 int fx_teardown(void **state);

@@ -148,22 +148,13 @@ PORT_TEST(a_cable_that_was_removed_meanwhile_is_named)
 	assert_contains(platform_take_log(), fx_format("%s: there is no port", node->cable->name));
 }
 
-static uint16_t
-count_received(uint16_t port __rte_unused, uint16_t queue __rte_unused,
-	       struct rte_mbuf **frames __rte_unused, uint16_t count, uint16_t room __rte_unused,
-	       void *total)
-{
-	*(unsigned int *)total += count;
-	return count;
-}
-
 PORT_TEST(only_the_owner_moves_frames_on_a_cable)
 {
 	struct node *node = fx_port(.program = "bounce");
 	uint16_t hidden = node->cable->dev->data->port_id;
 	unsigned int captured = 0;
 	const struct rte_eth_rxtx_callback *capture =
-		rte_eth_add_rx_callback(hidden, 0, count_received, &captured);
+		rte_eth_add_rx_callback(hidden, 0, fx_count_frames, &captured);
 	struct frame *frame = node_play(node, bounce, FRAME_MIN);
 	struct rte_mbuf *mbuf = NULL;
 

@@ -188,22 +188,13 @@ PORT_TEST(a_program_that_the_application_loaded_gives_verdicts)
 	rte_bpf_destroy(bpf);
 }
 
-static uint16_t
-count_frames(uint16_t port __rte_unused, uint16_t queue __rte_unused,
-	     struct rte_mbuf **frames __rte_unused, uint16_t count, uint16_t room __rte_unused,
-	     void *total)
-{
-	*(unsigned int *)total += count;
-	return count;
-}
-
 /* testpmd's bpf-load is such a callback. */
 PORT_TEST(rx_callbacks_see_the_frames_that_pass)
 {
 	struct node *node = fx_port(.program = "obey");
 	static unsigned int total;
 	const struct rte_eth_rxtx_callback *callback =
-		rte_eth_add_rx_callback(node->id, 0, count_frames, &total);
+		rte_eth_add_rx_callback(node->id, 0, fx_count_frames, &total);
 
 	total = 0;
 	node_play(node, (struct script){1, {XDP_DROP}}, 100);
