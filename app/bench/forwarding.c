@@ -90,10 +90,10 @@ static void
 compare_socket_modes(bool transmits, uint32_t length)
 {
 	struct testbed_plan plan = {"net_netsec", length, "to_socket", .transmits = transmits};
-	struct testbed rigs[2];
+	struct testbed testbeds[2];
 	const struct contender contenders[] = {
-		{"zero-copy", measure, &(struct runner){&rigs[0], plan.program}},
-		{"copy", measure, &(struct runner){&rigs[1], plan.program}},
+		{"zero-copy", measure, &(struct runner){&testbeds[0], plan.program}},
+		{"copy", measure, &(struct runner){&testbeds[1], plan.program}},
 	};
 	char name[64];
 
@@ -101,12 +101,12 @@ compare_socket_modes(bool transmits, uint32_t length)
 	if (!is_selected(name))
 		return;
 	plan.socket_mode = "zerocopy";
-	testbed_open(&rigs[0], &plan);
+	testbed_open(&testbeds[0], &plan);
 	plan.socket_mode = "copy";
-	testbed_open(&rigs[1], &plan);
+	testbed_open(&testbeds[1], &plan);
 	interleave(name, contenders, RTE_DIM(contenders));
-	testbed_close(&rigs[0]);
-	testbed_close(&rigs[1]);
+	testbed_close(&testbeds[0]);
+	testbed_close(&testbeds[1]);
 }
 
 void

@@ -135,7 +135,7 @@ owned_port_open(struct owned_port *owned, struct port *owner, const char *key)
 	if (dev != NULL)
 		return take(owned, dev->data->port_id);
 
-	/* The claim is listed by now, so the port is taken before the application can use it. */
+	/* `owned` is listed by now, so the port is taken before the application can use it. */
 	int result = closed_port_revive(owned->name);
 
 	owned->revived = result > 0;

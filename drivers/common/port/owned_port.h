@@ -42,7 +42,7 @@ int owned_port_open(struct owned_port *owned, struct port *owner, const char *ke
 /* The port id, or an error that names the missing port. For configure and start. */
 int owned_port_require(const struct owned_port *owned);
 
-/* Stops and closes the port. Accepts a claim that is zeroed, or failed to open. */
+/* Stops and closes the port. Accepts one that is zeroed, or failed to open. */
 void owned_port_close(struct owned_port *owned);
 
 /* Stops whoever owns a port of ours that is about to be removed. */
