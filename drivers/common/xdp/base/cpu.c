@@ -177,12 +177,23 @@ xdp_grace_start(void)
 	return rte_rcu_qsbr_start(qsbr);
 }
 
+/*
+ * rte_rcu_qsbr_check() of DPDK 22.11 reads a 64-bit word without an atomic, while another thread's
+ * check may be writing it. So checks take turns. None of them waits, and no burst makes one.
+ */
 bool
 xdp_grace_is_over(uint64_t token)
 {
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
 	/* Pairs with the fence in rte_rcu_qsbr_thread_online(): one side sees the other. */
 	rte_atomic_thread_fence(__ATOMIC_SEQ_CST);
-	return rte_rcu_qsbr_check(qsbr, token, false);
+	pthread_mutex_lock(&lock);
+
+	bool over = rte_rcu_qsbr_check(qsbr, token, false);
+
+	pthread_mutex_unlock(&lock);
+	return over;
 }
 
 static void
