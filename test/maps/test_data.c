@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "fixture.h"
+#include "xdp/maps/percpu.h"
 
 struct guarded {
 	uint32_t count;
@@ -310,12 +311,40 @@ misused_spin_locks_fault_and_are_released(void **state __rte_unused)
 	assert_int_equal(fault_of(&xdp_helper_spin_unlock, &words[0]), XDP_FAULT_NONE);
 }
 
+/* xdp-filter keeps a rule's flags in the low 6 bits, and counts its hits above them. */
+#define HITS(count) (10 + (count) * 64)
+
+static void
+other_cpus_get_rules_and_no_counts(void **state __rte_unused)
+{
+	static const struct {
+		unsigned int from_count, to_count;
+		uint64_t from[5], to[5];
+	} cases[] = {
+		{3, 5, {HITS(3), HITS(7), 10}, {HITS(3), HITS(7), 10, 10, 10}},
+		{3, 4, {10, 10, HITS(1)}, {10, 10, HITS(1), 10}},
+		{3, 5, {5, 5, 0}, {5, 5, 0, 0, 0}},
+		{3, 3, {1, 2, 3}, {1, 2, 3}},
+		{5, 3, {5, 5, 5, 5, 0}, {5, 5, 0}},
+		{5, 3, {10, HITS(1), HITS(2), HITS(3), 10}, {10, HITS(1), 10}},
+	};
+
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		uint64_t to[5] = {0};
+
+		xdp_percpu_fit((uint8_t *)to, cases[i].to_count, (const uint8_t *)cases[i].from,
+			       cases[i].from_count, sizeof(*to));
+		assert_memory_equal(to, cases[i].to, sizeof(to));
+	}
+}
+
 int
 run_data_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(arrays_have_every_entry),
 		cmocka_unit_test(a_program_sees_its_own_cpu),
+		cmocka_unit_test(other_cpus_get_rules_and_no_counts),
 		cmocka_unit_test(a_full_hash_still_replaces),
 		cmocka_unit_test(an_lru_keeps_what_programs_use),
 		cmocka_unit_test(an_lru_evicts_when_all_is_in_use),

@@ -90,6 +90,7 @@ sources += files(
         'maps/lpm.c',
         'maps/lpm_access.c',
         'maps/map.c',
+        'maps/percpu.c',
         'maps/queue.c',
         'maps/reserve.c',
         'maps/slot_rules.c',
