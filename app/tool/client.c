@@ -204,6 +204,18 @@ answer_close(struct answer *answer)
 	return answer->result;
 }
 
+static json_t *
+show_warnings(json_t *value)
+{
+	const json_t *line;
+	size_t i;
+
+	json_array_foreach(json_object_get(value, "warnings"), i, line)
+		if (json_is_string(line))
+			warn("warning: %s", json_string_value(line));
+	return value;
+}
+
 json_t *
 ask(const struct arguments *arguments, const char *command, const char *const *paths)
 {
@@ -219,7 +231,7 @@ ask(const struct arguments *arguments, const char *command, const char *const *p
 	if (value == NULL && answer.result == 0)
 		answer.result = xdp_fail(EPROTO, "the application's answer is empty");
 	if (answer_close(&answer) == 0)
-		return value;
+		return show_warnings(value);
 	json_decref(value);
 	return NULL;
 }

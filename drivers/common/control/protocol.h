@@ -9,7 +9,8 @@
  *
  * It may also have "program", "maps", "fresh_maps" and "count". Files travel as descriptors, in
  * the order of their names, so the application needs no access to them. Each message of the
- * answer is one of the bytes below, and text.
+ * answer is one of the bytes below, and text. The output of "load", "unload" and "map load" is an
+ * object that may have "warnings", a list of lines for the user.
  */
 
 #ifndef CONTROL_PROTOCOL_H

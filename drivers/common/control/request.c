@@ -84,10 +84,26 @@ show_status(struct control_request *request)
 	return control_print(request->out, control_describe_ports(port_id));
 }
 
+/* Without memory, the warning is in the log only. */
+static void
+note_warning(void *warnings, const char *line)
+{
+	json_array_append_new(warnings, json_string(line));
+}
+
+/* Takes over `answer`, an object. */
+static int
+show_change(const struct control_request *request, json_t *answer)
+{
+	if (json_array_size(request->warnings) > 0)
+		answer = xdp_json_merge(answer, json_pack("{s:O}", "warnings", request->warnings));
+	return control_print(request->out, answer);
+}
+
 static int
 show_port(const struct control_request *request)
 {
-	return control_print(request->out, control_describe_ports(request->port_id));
+	return show_change(request, control_describe_ports(request->port_id));
 }
 
 static int
@@ -133,8 +149,7 @@ load_maps(struct control_request *request)
 	int count =
 		xdp_object_apply_maps_fd(request->object, request->files[0], request->operands[1]);
 
-	return count < 0 ? count
-			 : control_print(request->out, json_pack("{s:i}", "entries", count));
+	return count < 0 ? count : show_change(request, json_pack("{s:i}", "entries", count));
 }
 
 /* A queue or a stack has no keys, so one operand fewer. */
@@ -241,12 +256,19 @@ dispatch(struct control_request *request, json_t *message)
 int
 control_execute(struct control_request *request, const char *message, size_t size)
 {
+	request->warnings = json_array();
+	if (request->warnings == NULL)
+		return xdp_fail_memory();
+	xdp_warn_watch(note_warning, request->warnings);
+
 	json_error_t error = {0};
 	json_t *parsed = json_loadb(message, size, 0, &error);
 	int result = parsed != NULL ? dispatch(request, parsed)
 				    : xdp_fail(EINVAL, "the request is not JSON: %s", error.text);
 
 	xdpmd_object_close(request->object);
+	xdp_warn_watch(NULL, NULL);
+	json_decref(request->warnings);
 	json_decref(parsed);
 	return result;
 }

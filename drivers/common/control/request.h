@@ -30,6 +30,8 @@ struct control_request {
 	uint16_t port_id;
 	struct xdpmd_object *object;
 	struct xdpmd_map *map;
+
+	json_t *warnings; /* the lines of xdp_warn() so far */
 };
 
 /* Nothing in the message is trusted. This is all that a fuzzer needs to call. */

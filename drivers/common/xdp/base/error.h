@@ -28,6 +28,16 @@ int xdp_failure(void) __attribute__((cold));
 void xdp_log(const char *name, uint32_t level, const char *format, ...)
 	__attribute__((format(printf, 3, 4), cold));
 
+/*
+ * Logs "name: text" as a warning, for something that succeeded but not as its user may expect.
+ * The thread's watcher gets the same line, so that it reaches whoever asked. NULL ends the watch.
+ */
+void xdp_warn(const char *name, const char *format, ...)
+	__attribute__((format(printf, 2, 3), cold));
+
+typedef void xdp_warning_fn(void *context, const char *line);
+void xdp_warn_watch(xdp_warning_fn *callback, void *context);
+
 /* Copies text as one line of valid UTF-8: control characters and stray bytes become \xNN. */
 void xdp_printable(char *out, size_t size, const char *text);
 

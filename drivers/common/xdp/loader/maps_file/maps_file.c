@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <rte_log.h>
-
 #include "xdp/base/error.h"
 #include "xdp/loader/maps_file/routing.h"
 
@@ -277,9 +275,8 @@ read_text(struct xdp_maps_file *file, struct xdpmd_object *object, const char *t
 	if (read_members(file, &reader) < 0)
 		return xdp_fail_in(xdp_failure(), "%s:%u", file->name, reader.json.line);
 	if (reader.dropped_cpus)
-		xdp_log("xdpmd", RTE_LOG_WARNING,
-			"%s: values for CPUs past %u are left out: there are none here", file->name,
-			xdpmd_cpu_count() - 1);
+		xdp_warn(file->name, "values for CPUs past %u are left out: there are none here",
+			 xdpmd_cpu_count() - 1);
 	return 0;
 }
 
