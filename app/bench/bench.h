@@ -26,11 +26,26 @@ struct contender {
 	void *context;
 };
 
+/* The sizes of tables. Quick mode takes only the first. */
+struct table_size {
+	const char *name;
+	uint32_t entries;
+};
+
+#define TABLE_SIZES 3
+extern const struct table_size table_sizes[TABLE_SIZES];
+
+/* The kernel's LRU maps evict before they are full, by up to two batches of 128. */
+#define LRU_SLACK 512
+
 void die(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
 
 /* These die with xdpmd's message on failure. */
 int must(int result);
 void *must_have(void *pointer);
+
+/* Zeroed memory from the heap. */
+void *must_allocate(size_t count, size_t size);
 
 bool is_selected(const char *name);
 
@@ -48,6 +63,7 @@ void emit(const char *name, const char *side, double value);
 /* Emits one sample of each contender in each of many rounds, in rotating order. */
 void interleave(const char *name, const struct contender *contenders, size_t count);
 
+void bench_flows(void);
 void bench_forwarding(void);
 void bench_instructions(void);
 void bench_maps(void);

@@ -20,6 +20,12 @@
 
 struct bench_settings bench;
 
+const struct table_size table_sizes[TABLE_SIZES] = {
+	{"10^3", 1000},
+	{"10^5", 100000},
+	{"10^6", 1000000},
+};
+
 void
 die(const char *format, ...)
 {
@@ -47,6 +53,16 @@ must_have(void *pointer)
 	if (pointer == NULL)
 		die("%s", xdpmd_last_error());
 	return pointer;
+}
+
+void *
+must_allocate(size_t count, size_t size)
+{
+	void *memory = calloc(count, size);
+
+	if (memory == NULL)
+		die("out of memory");
+	return memory;
 }
 
 bool
@@ -120,9 +136,15 @@ main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} groups[] = {
-		{"programs", bench_programs}, {"instructions", bench_instructions},
-		{"maps", bench_maps},	      {"forwarding", bench_forwarding},
-		{"work", bench_work},	      {"sockets", bench_sockets},
+		/* clang-format off */
+		{"flows", bench_flows},
+		{"forwarding", bench_forwarding},
+		{"instructions", bench_instructions},
+		{"maps", bench_maps},
+		{"programs", bench_programs},
+		{"sockets", bench_sockets},
+		{"work", bench_work},
+		/* clang-format on */
 	};
 
 	for (size_t i = 0; argc == 5 && i < RTE_DIM(groups); i++)

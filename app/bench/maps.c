@@ -16,8 +16,6 @@
 
 #define BATCH_NS 10000000
 #define NAME_SIZE 64
-/* The kernel's LRU maps evict before they are full, by up to two batches of 128. */
-#define LRU_SLACK 512
 /* Enough entries for the growth of the kernel's slabs to stand out. */
 #define WEIGHED_ENTRIES 100000
 
@@ -30,7 +28,7 @@ static const struct kind {
 	{"hash", "hash", 0, 2},
 	{"LRU", "lru", LRU_SLACK, 3},
 	{"LPM", "lpm", 0, 2},
-	{"LPM clustered", "clustered", 0, 2},
+	{"LPM clustered", "cluster", 0, 2},
 };
 
 static const struct {
@@ -62,6 +60,12 @@ measure(void *context)
 	return outcome.ns / OPERATIONS_PER_RUN;
 }
 
+static double
+measure_empty(void *context)
+{
+	return subject_time_empty(((const struct runner *)context)->side) / OPERATIONS_PER_RUN;
+}
+
 /* The number after `label` in a file of /proc. */
 static double
 read_figure(const char *path, const char *label)
@@ -89,8 +93,8 @@ weigh_kernel_trie(struct xdpmd_map *map)
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_NO_PREALLOC);
 	uint32_t entries = xdpmd_map_max_entries(map);
 	uint32_t copies = RTE_MAX(WEIGHED_ENTRIES / entries, 1U);
-	void *keys = calloc(entries, xdpmd_map_key_size(map));
-	void *values = calloc(entries, xdpmd_map_value_size(map));
+	void *keys = must_allocate(entries, xdpmd_map_key_size(map));
+	void *values = must_allocate(entries, xdpmd_map_value_size(map));
 
 	must(xdpmd_map_lookup_batch(map, &(uint64_t){0}, keys, values, entries));
 
@@ -109,12 +113,13 @@ weigh_kernel_trie(struct xdpmd_map *map)
 }
 
 static void
-compare_memory(const struct subject *subject, const struct kind *kind, const char *name)
+compare_memory(const struct subject *subject, const struct kind *kind, uint32_t entries,
+	       const char *name)
 {
 	struct xdpmd_map *map = xdpmd_object_find_map(subject->object, kind->map);
 	char path[NAME_SIZE];
 
-	emit(name, side_names[SIDE_XDPMD], xdpmd_map_memory(map));
+	emit(name, side_names[SIDE_XDPMD], (double)xdpmd_map_memory(map) / entries);
 	if (!subject_has(subject, SIDE_KERNEL))
 		return;
 	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d",
@@ -124,7 +129,7 @@ compare_memory(const struct subject *subject, const struct kind *kind, const cha
 
 	if (xdpmd_map_type(map) == BPF_MAP_TYPE_LPM_TRIE)
 		bytes = RTE_MAX(bytes, weigh_kernel_trie(map));
-	emit(name, side_names[SIDE_KERNEL], bytes);
+	emit(name, side_names[SIDE_KERNEL], bytes / entries);
 }
 
 static void
@@ -145,7 +150,7 @@ static void
 compare_time(struct subject *subject, const struct kind *kind, size_t operation, const char *name)
 {
 	size_t count = subject_has(subject, SIDE_KERNEL) ? 2 : 1;
-	struct contender contenders[2];
+	struct contender contenders[4];
 	struct runner runners[2];
 	double slowest = 0;
 
@@ -155,30 +160,32 @@ compare_time(struct subject *subject, const struct kind *kind, size_t operation,
 			 operations[operation].program);
 		slowest = RTE_MAX(slowest, measure(&runners[side]));
 		contenders[side] = (struct contender){side_names[side], measure, &runners[side]};
+		contenders[count + side] =
+			(struct contender){empty_side_names[side], measure_empty, &runners[side]};
 	}
 	for (size_t side = 0; side < count; side++)
 		runners[side].runs = batch_size(BATCH_NS) / slowest / OPERATIONS_PER_RUN + 2;
-	interleave(name, contenders, count);
+	interleave(name, contenders, 2 * count);
 }
 
 /* Memory comes first and eviction last, since that empties the map of the known keys. */
 static void
-compare_kind(struct subject *subject, const struct kind *kind, uint32_t entries)
+compare_kind(struct subject *subject, const struct kind *kind, const struct table_size *size)
 {
 	bool filled = false;
 
 	for (size_t row = 0; row <= kind->operation_count; row++) {
 		char name[NAME_SIZE];
 
-		snprintf(name, sizeof(name), "%s %s, %u", kind->name,
-			 row == 0 ? "memory" : operations[row - 1].name, entries);
+		snprintf(name, sizeof(name), "%s %s, %s", kind->name,
+			 row == 0 ? "memory" : operations[row - 1].name, size->name);
 		if (!is_selected(name))
 			continue;
 		if (!filled)
-			fill(subject, kind, entries);
+			fill(subject, kind, size->entries);
 		filled = true;
 		if (row == 0)
-			compare_memory(subject, kind, name);
+			compare_memory(subject, kind, size->entries, name);
 		else
 			compare_time(subject, kind, row - 1, name);
 	}
@@ -187,17 +194,17 @@ compare_kind(struct subject *subject, const struct kind *kind, uint32_t entries)
 void
 bench_maps(void)
 {
-	static const uint32_t sizes[] = {1000, 100000, 1000000};
-	struct subject subjects[RTE_DIM(sizes)];
-	size_t count = bench.quick ? 1 : RTE_DIM(sizes);
+	struct subject subjects[TABLE_SIZES];
+	size_t count = bench.quick ? 1 : TABLE_SIZES;
 
 	for (size_t i = 0; i < count; i++) {
 		subject_open(&subjects[i], built("app/bench", "maps", ".bpf.o"));
 		for (size_t kind = 0; kind < RTE_DIM(kinds); kind++)
-			subject_resize(&subjects[i], kinds[kind].map, sizes[i] + kinds[kind].slack);
+			subject_resize(&subjects[i], kinds[kind].map,
+				       table_sizes[i].entries + kinds[kind].slack);
 		subject_load(&subjects[i], NULL);
 		for (size_t kind = 0; kind < RTE_DIM(kinds); kind++)
-			compare_kind(&subjects[i], &kinds[kind], sizes[i]);
+			compare_kind(&subjects[i], &kinds[kind], &table_sizes[i]);
 	}
 	/* Only now, for the sake of weigh_kernel_trie(). */
 	for (size_t i = 0; i < count; i++)

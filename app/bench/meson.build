@@ -1,18 +1,19 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 example_sources = meson.project_source_root() / 'examples/xdp'
-program_headers = files('programs/flow.h', 'programs/tables.h', 'programs/wanted.h',
-        example_sources / 'frame.h')
-real_programs = ['balancer', 'chain', 'firewall', 'payload', 'translator']
+program_headers = files('programs/flow.h', 'programs/keys.h', 'programs/tables.h',
+        'programs/wanted.h', example_sources / 'frame.h')
+real_programs = ['atomics', 'balancer', 'chain', 'firewall', 'payload', 'rules', 'translator']
 bench_parts = []
 
-foreach name : real_programs + ['hook', 'maps', 'trivial']
+foreach name : real_programs + ['hook', 'maps', 'prefixes', 'routes', 'trivial', 'wrapper']
+    instruction_set = name == 'atomics' ? ['-mcpu=v3'] : []
     bench_parts += custom_target('bench_' + name,
             input: 'programs' / name + '.bpf.c',
             output: name + '.bpf.o',
             depend_files: program_headers,
-            command: [bpf_cc, '-fno-strict-aliasing', '-I', example_sources, '-c', '@INPUT@',
-                    '-o', '@OUTPUT@'],
+            command: [bpf_cc, instruction_set, '-fno-strict-aliasing', '-I', example_sources,
+                    '-c', '@INPUT@', '-o', '@OUTPUT@'],
             build_by_default: true)
 endforeach
 
@@ -34,8 +35,8 @@ if callgrind.enabled() or (callgrind.auto() and cc.has_header('valgrind/callgrin
 endif
 
 bench_parts += executable('xdpmd-bench',
-        files('boundary.c', 'counts.c', 'forwarding.c', 'main.c', 'maps.c', 'programs.c',
-                'subject.c', 'testbed.c'),
+        files('boundary.c', 'counts.c', 'flows.c', 'forwarding.c', 'main.c', 'maps.c',
+                'programs.c', 'subject.c', 'testbed.c', 'traffic.c', 'workload.c'),
         c_args: bench_args,
         dependencies: xdpmd_drivers)
 

@@ -8,7 +8,7 @@
 #include <rte_ip.h>
 #include <rte_udp.h>
 
-#include "programs/tables.h"
+#include "programs/keys.h"
 #include "subject.h"
 
 #define BATCH_NS 2000000
@@ -17,9 +17,7 @@
 
 #define CLIENT RTE_IPV4(10, 1, 2, 3)
 #define STRANGER RTE_IPV4(203u, 0, 113, 9)
-#define SERVICE RTE_IPV4(192u, 0, 2, 1)
 #define CLIENT_PORT 40000
-#define SERVICE_PORT 443
 
 /* The bits of a rule of xdp-filter. */
 #define FILTER_SOURCE 1
@@ -50,8 +48,8 @@ scattered(uint32_t number)
 static struct flow
 flow_from(uint32_t source)
 {
-	return (struct flow){rte_cpu_to_be_32(source), RTE_BE32(SERVICE), RTE_BE16(CLIENT_PORT),
-			     RTE_BE16(SERVICE_PORT), IPPROTO_UDP};
+	return (struct flow){rte_cpu_to_be_32(source), RTE_BE32(SERVICE_ADDRESS),
+			     RTE_BE16(CLIENT_PORT), RTE_BE16(SERVICE_PORT), IPPROTO_UDP};
 }
 
 static void
@@ -118,8 +116,8 @@ fill_balancer(struct subject *subject)
 	for (uint32_t i = 0; i < BALANCER_RING_SIZE; i++)
 		subject_put(subject, "ring", &i, &(uint32_t){i % BALANCER_SERVERS});
 	for (uint32_t i = 0; i < BALANCER_SERVERS; i++) {
-		struct endpoint service = {rte_cpu_to_be_32(SERVICE + i), RTE_BE16(SERVICE_PORT),
-					   IPPROTO_UDP};
+		struct endpoint service = {rte_cpu_to_be_32(SERVICE_ADDRESS + i),
+					   RTE_BE16(SERVICE_PORT), IPPROTO_UDP};
 
 		subject_put(subject, "servers", &i,
 			    &(struct server){scattered(i), {2, 0, 0, 0, 1, i}});
@@ -147,9 +145,28 @@ fill_chain(struct subject *subject)
 	subject_put(subject, "open_ports", &(uint32_t){SERVICE_PORT}, &(uint8_t){1});
 }
 
+/* The rules name a source, a destination and a port in turn. The last one drops the stranger. */
+static void
+fill_rules(struct subject *subject)
+{
+	for (uint32_t i = 0; i < FILTERS; i++) {
+		uint32_t later = FILTERS - 1 - i;
+		struct filter filter = {XDP_DROP};
+
+		if (later % 3 == 0) {
+			filter.source[0] = rte_cpu_to_be_32(STRANGER + later);
+			filter.source_mask = UINT32_MAX;
+		} else if (later % 3 == 1) {
+			filter.destination = rte_cpu_to_be_32(SERVICE_ADDRESS + later);
+		} else {
+			filter.port = rte_cpu_to_be_16(later);
+		}
+		subject_put(subject, "filters", &i, &filter);
+	}
+}
+
 /* clang-format off */
 static const struct program_case cases[] = {
-	{"empty", "app/bench", "trivial", "drop", NULL, {{CLIENT, 64, XDP_DROP}}},
 	{"xdp-filter, all layers", NULL, "xdpfilt_alw_all.o", "xdpfilt_alw_all",
 	 fill_address_filter, {{CLIENT, 64, XDP_PASS}, {STRANGER, 64, XDP_DROP}}},
 	{"xdp-filter, UDP ports", NULL, "xdpfilt_dny_udp.o", "xdpfilt_dny_udp",
@@ -164,6 +181,9 @@ static const struct program_case cases[] = {
 	 fill_translator, {{CLIENT, 64, XDP_TX}}},
 	{"payload loop", "app/bench", "payload", "payload", NULL, {{CLIENT, 512, XDP_PASS}}},
 	{"tail-call chain", "app/bench", "chain", "chain", fill_chain, {{CLIENT, 64, XDP_PASS}}},
+	{"six fetching atomics", "app/bench", "atomics", "atomics", NULL, {{CLIENT, 64, XDP_PASS}}},
+	{"thirty unrolled rules", "app/bench", "rules", "rules",
+	 fill_rules, {{CLIENT, 64, XDP_PASS}, {STRANGER, 64, XDP_DROP}}},
 };
 /* clang-format on */
 
@@ -207,6 +227,12 @@ measure(void *context)
 	return sum / frame_count(runner->what);
 }
 
+static double
+measure_empty(void *context)
+{
+	return subject_time_empty(((const struct runner *)context)->side);
+}
+
 static void
 check_frames(const struct runner *ours, const struct runner *other)
 {
@@ -226,7 +252,7 @@ check_frames(const struct runner *ours, const struct runner *other)
 static void
 load(struct subject *subject, const struct program_case *what)
 {
-	bool native = what->folder != NULL && strcmp(what->object, "trivial") != 0;
+	bool native = what->folder != NULL;
 	char path[256];
 
 	snprintf(path, sizeof(path), "%s/%s", LIBXDP_OBJECTS, what->object);
@@ -240,7 +266,7 @@ load(struct subject *subject, const struct program_case *what)
 static void
 compare(const struct program_case *what)
 {
-	struct contender contenders[SIDES];
+	struct contender contenders[2 * SIDES];
 	struct runner runners[SIDES];
 	struct subject subject;
 	size_t count = 0;
@@ -254,6 +280,9 @@ compare(const struct program_case *what)
 		if (side != SIDE_XDPMD)
 			check_frames(&runners[SIDE_XDPMD], &runners[side]);
 		contenders[count++] = (struct contender){side_names[side], measure, &runners[side]};
+		if (side != SIDE_NATIVE)
+			contenders[count++] = (struct contender){empty_side_names[side],
+								 measure_empty, &runners[side]};
 	}
 	interleave(what->name, contenders, count);
 	subject_close(&subject);
@@ -262,12 +291,7 @@ compare(const struct program_case *what)
 void
 bench_programs(void)
 {
-	bool any = false;
-
 	for (size_t i = 0; i < RTE_DIM(cases); i++)
-		any |= is_selected(cases[i].name);
-	/* The first is what the others are shown net of. */
-	for (size_t i = 0; i < RTE_DIM(cases); i++)
-		if (i == 0 ? any : is_selected(cases[i].name))
+		if (is_selected(cases[i].name))
 			compare(&cases[i]);
 }

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,15 +12,20 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <linux/if_link.h>
 
 #include "xdp/base/cpu.h"
 #include "xdp/loader/loader.h"
 #include "xdp/maps/map.h"
 
 #define LOW_ADDRESS 0x20000000
+#define LOOPBACK_IFINDEX 1
+#define EMPTY_RUNS 200000
 
 const char *const side_names[SIDES] = {"xdpmd", "kernel", "native"};
+const char *const empty_side_names[SIDE_NATIVE] = {"xdpmd empty", "kernel empty"};
 
+/* The kernel's side works in a network namespace of its own, which ends with the process. */
 static bool
 may_use_kernel(void)
 {
@@ -27,9 +33,14 @@ may_use_kernel(void)
 		{.code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = XDP_DROP},
 		{.code = BPF_JMP | BPF_EXIT},
 	};
-	int fd = bpf_prog_load(BPF_PROG_TYPE_XDP, NULL, "", drop, RTE_DIM(drop), NULL);
+	static bool has_namespace;
 
-	return fd >= 0 && close(fd) == 0;
+	if (!has_namespace) {
+		int fd = bpf_prog_load(BPF_PROG_TYPE_XDP, NULL, "", drop, RTE_DIM(drop), NULL);
+
+		has_namespace = fd >= 0 && close(fd) == 0 && unshare(CLONE_NEWNET) == 0;
+	}
+	return has_namespace;
 }
 
 void
@@ -50,6 +61,13 @@ subject_open(struct subject *subject, const char *path)
 		bpf_map__set_pin_path(map, NULL);
 }
 
+void
+subject_leave_out_kernel(struct subject *subject)
+{
+	bpf_object__close(subject->kernel);
+	subject->kernel = NULL;
+}
+
 static struct bpf_map *
 kernel_map(const struct subject *subject, const char *name)
 {
@@ -64,6 +82,16 @@ int
 subject_kernel_map(const struct subject *subject, const char *map)
 {
 	return bpf_map__fd(kernel_map(subject, map));
+}
+
+int
+subject_kernel_program(const struct subject *subject, const char *name)
+{
+	const struct bpf_program *program = bpf_object__find_program_by_name(subject->kernel, name);
+
+	if (program == NULL)
+		die("libbpf finds no program %s", name);
+	return bpf_program__fd(program);
 }
 
 void
@@ -129,17 +157,20 @@ subject_has(const struct subject *subject, enum side side)
 	       (side == SIDE_KERNEL ? subject->kernel != NULL : subject->module != NULL);
 }
 
+size_t
+subject_cpu_count(void)
+{
+	return RTE_MAX((int)xdpmd_cpu_count(), libbpf_num_possible_cpus());
+}
+
 void
 subject_put(struct subject *subject, const char *name, const void *key, const void *value)
 {
 	struct xdpmd_map *map = must_have(xdpmd_object_find_map(subject->object, name));
 	size_t stride = RTE_ALIGN_CEIL(xdpmd_map_value_size(map), 8);
-	size_t cpus = RTE_MAX((int)xdpmd_cpu_count(), libbpf_num_possible_cpus());
-	char *values = calloc(cpus, stride);
+	char *values = must_allocate(subject_cpu_count(), stride);
 
-	if (values == NULL)
-		die("out of memory");
-	for (size_t cpu = 0; cpu < cpus; cpu++)
+	for (size_t cpu = 0; cpu < subject_cpu_count(); cpu++)
 		memcpy(values + cpu * stride, value, xdpmd_map_value_size(map));
 	must(xdpmd_map_update(map, key, values, BPF_ANY));
 	if (subject->module != NULL)
@@ -149,6 +180,17 @@ subject_put(struct subject *subject, const char *name, const void *key, const vo
 	    bpf_map_update_elem(subject_kernel_map(subject, name), key, values, BPF_ANY) < 0)
 		die("cannot fill the kernel's map %s: %s", name, strerror(errno));
 	free(values);
+}
+
+void
+subject_put_many(struct subject *subject, const char *name, const void *keys, const void *values,
+		 uint32_t count)
+{
+	must(xdpmd_map_update_batch(must_have(xdpmd_object_find_map(subject->object, name)), keys,
+				    values, &count, BPF_ANY));
+	if (subject->kernel != NULL &&
+	    bpf_map_update_batch(subject_kernel_map(subject, name), keys, values, &count, NULL) < 0)
+		die("cannot fill the kernel's map %s: %s", name, strerror(errno));
 }
 
 void
@@ -185,30 +227,29 @@ run_in_xdpmd(struct subject *subject, const char *name, const struct frame *fram
 	outcome->frame.length = run.out_length;
 }
 
-static double
-time_system_call(int fd, const struct frame *frame, uint32_t repeat, struct outcome *outcome)
-{
-	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame->bytes, .data_size_in = frame->length,
-		    .data_out = outcome->frame.bytes, .data_size_out = FRAME_MAX, .repeat = repeat);
-	double start = thread_ns();
-
-	if (bpf_prog_test_run_opts(fd, &run) < 0)
-		die("the kernel's test run failed: %s", strerror(errno));
-	outcome->verdict = run.retval;
-	outcome->frame.length = run.data_size_out;
-	/* The call also patches the kernel's dispatcher, which its own figure leaves out. */
-	return RTE_MIN((thread_ns() - start) / repeat, run.duration + 0.5);
-}
-
+/*
+ * The kernel's own figure is in whole nanoseconds, so this times the system call. That would patch
+ * the kernel's dispatcher twice, which takes long, unless the program is attached somewhere: here,
+ * to the idle loopback of the namespace.
+ */
 static void
 run_in_kernel(struct subject *subject, const char *name, const struct frame *frame, uint32_t repeat,
 	      struct outcome *outcome)
 {
-	const struct bpf_program *program = bpf_object__find_program_by_name(subject->kernel, name);
+	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame->bytes, .data_size_in = frame->length,
+		    .data_out = outcome->frame.bytes, .data_size_out = FRAME_MAX, .repeat = repeat);
+	int fd = subject_kernel_program(subject, name);
 
-	if (program == NULL)
-		die("libbpf finds no program %s", name);
-	outcome->ns = time_system_call(bpf_program__fd(program), frame, repeat, outcome);
+	if (bpf_xdp_attach(LOOPBACK_IFINDEX, fd, XDP_FLAGS_SKB_MODE, NULL) < 0)
+		die("the kernel cannot attach %s: %s", name, strerror(errno));
+
+	double start = thread_ns();
+
+	if (bpf_prog_test_run_opts(fd, &run) < 0)
+		die("the kernel's test run failed: %s", strerror(errno));
+	outcome->ns = (thread_ns() - start) / repeat;
+	outcome->verdict = run.retval;
+	outcome->frame.length = run.data_size_out;
 }
 
 static struct native_frame *
@@ -259,4 +300,26 @@ subject_run(struct subject *subject, enum side side, const char *program, const 
 		run_in_kernel(subject, program, frame, repeat, outcome);
 	else
 		run_natively(subject, program, frame, repeat, outcome);
+}
+
+struct subject *
+subject_trivial(void)
+{
+	static struct subject trivial;
+
+	if (trivial.object == NULL) {
+		subject_open(&trivial, built("app/bench", "trivial", ".bpf.o"));
+		subject_load(&trivial, NULL);
+	}
+	return &trivial;
+}
+
+double
+subject_time_empty(enum side side)
+{
+	static const struct frame any_frame = {.length = 64};
+	struct outcome outcome = {0};
+
+	subject_run(subject_trivial(), side, "drop", &any_frame, batch_size(EMPTY_RUNS), &outcome);
+	return outcome.ns;
 }

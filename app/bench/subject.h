@@ -19,6 +19,7 @@ enum side {
 };
 
 extern const char *const side_names[SIDES];
+extern const char *const empty_side_names[SIDE_NATIVE];
 
 struct subject {
 	struct xdpmd_object *object;
@@ -40,6 +41,7 @@ struct outcome {
 };
 
 void subject_open(struct subject *subject, const char *path);
+void subject_leave_out_kernel(struct subject *subject);
 void subject_resize(struct subject *subject, const char *map, uint32_t entries);
 
 /* `module_path` may be NULL. */
@@ -51,14 +53,27 @@ bool subject_has(const struct subject *subject, enum side side);
 /* Stores an entry on every side, and for every CPU. */
 void subject_put(struct subject *subject, const char *name, const void *key, const void *value);
 
-/* For maps that are not per-CPU. */
+/* For maps that are not per-CPU, and subjects without host code. */
+void subject_put_many(struct subject *subject, const char *name, const void *keys,
+		      const void *values, uint32_t count);
+
+/* The most values that a per-CPU map has for a key, on any side. */
+size_t subject_cpu_count(void);
+
 void subject_get(struct subject *subject, enum side side, const char *map, const void *key,
 		 void *value);
 
 int subject_kernel_map(const struct subject *subject, const char *map);
+int subject_kernel_program(const struct subject *subject, const char *name);
 
 /* Runs a program `repeat` times without restoring the frame. */
 void subject_run(struct subject *subject, enum side side, const char *program,
 		 const struct frame *frame, uint32_t repeat, struct outcome *outcome);
+
+/* trivial.bpf.c, which stays loaded. */
+struct subject *subject_trivial(void);
+
+/* The time of a run of a program that does nothing, which is that of the loop around it. */
+double subject_time_empty(enum side side);
 
 #endif

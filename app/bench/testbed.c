@@ -89,22 +89,25 @@ start_port(struct testbed *testbed, const char *name, const char *arguments)
 {
 	struct rte_mempool *pool = make_pool(name, testbed->plan.pool_ops);
 	struct rte_eth_conf conf = {0};
+	uint16_t queues = 1 + testbed->plan.second_queue;
 	uint16_t port;
 
 	must_dpdk(rte_eal_hotplug_add("vdev", name, arguments), "make a port");
 	must_dpdk(rte_eth_dev_get_port_by_name(name, &port), "find a port");
 	if (strstr(arguments, "wire=") != NULL)
 		boundary_watch(port);
-	must_dpdk(rte_eth_dev_configure(port, 1, 1, &conf), "configure a port");
+	must_dpdk(rte_eth_dev_configure(port, queues, queues, &conf), "configure a port");
 
 	uint16_t rx_slots = DESCRIPTORS;
 	uint16_t tx_slots = DESCRIPTORS;
 
 	must_dpdk(rte_eth_dev_adjust_nb_rx_tx_desc(port, &rx_slots, &tx_slots), "size the rings");
-	must_dpdk(rte_eth_rx_queue_setup(port, 0, rx_slots, SOCKET_ID_ANY, NULL, pool),
-		  "set up an Rx queue");
-	must_dpdk(rte_eth_tx_queue_setup(port, 0, tx_slots, SOCKET_ID_ANY, NULL),
-		  "set up a Tx queue");
+	for (uint16_t queue = 0; queue < queues; queue++) {
+		must_dpdk(rte_eth_rx_queue_setup(port, queue, rx_slots, SOCKET_ID_ANY, NULL, pool),
+			  "set up an Rx queue");
+		must_dpdk(rte_eth_tx_queue_setup(port, queue, tx_slots, SOCKET_ID_ANY, NULL),
+			  "set up a Tx queue");
+	}
 	must_dpdk(rte_eth_promiscuous_enable(port), "make a port promiscuous");
 	must_dpdk(rte_eth_dev_start(port), "start a port");
 	testbed->pools[testbed->port_count] = pool;
@@ -125,7 +128,10 @@ add_port(struct testbed *testbed)
 				      name_of(name, testbed, "net_null", testbed->port_count),
 				      arguments),
 		  "make a net_null");
-	snprintf(arguments, sizeof(arguments), "%s=%s", is_mac ? "wire" : "port", name);
+	if (testbed->port_count == 0)
+		must_dpdk(rte_eth_dev_get_port_by_name(name, &testbed->feeder), "find a net_null");
+	snprintf(arguments, sizeof(arguments), "%s=%s%s", is_mac ? "wire" : "port", name,
+		 testbed->plan.devargs != NULL ? testbed->plan.devargs : "");
 	start_port(testbed, name_of(name, testbed, testbed->plan.driver, testbed->port_count),
 		   arguments);
 	must_dpdk(rte_eth_link_get(testbed->ports[testbed->port_count - 1], &link),
@@ -221,8 +227,8 @@ testbed_close(struct testbed *testbed)
 	xdpmd_object_close(testbed->object);
 }
 
-void
-testbed_poll(const struct testbed *testbed, unsigned int bursts)
+static __rte_always_inline void
+poll_queue(const struct testbed *testbed, uint16_t queue, unsigned int bursts)
 {
 	bool has_socket = testbed->plan.socket_mode != NULL;
 	uint16_t port = testbed->ports[has_socket];
@@ -233,15 +239,27 @@ testbed_poll(const struct testbed *testbed, unsigned int bursts)
 		    rte_eth_rx_burst(testbed->ports[0], 0, frames, TESTBED_BURST) != 0)
 			die("a frame has passed by the socket");
 
-		uint16_t count = rte_eth_rx_burst(port, 0, frames, TESTBED_BURST);
+		uint16_t count = rte_eth_rx_burst(port, queue, frames, TESTBED_BURST);
 
 		if (count == 0)
 			continue;
 		if (!testbed->plan.transmits)
 			rte_pktmbuf_free_bulk(frames, count);
-		else if (rte_eth_tx_burst(port, 0, frames, count) != count)
+		else if (rte_eth_tx_burst(port, queue, frames, count) != count)
 			die("a Tx ring is full");
 	}
+}
+
+void
+testbed_poll(const struct testbed *testbed, unsigned int bursts)
+{
+	poll_queue(testbed, 0, bursts);
+}
+
+void
+testbed_poll_queue(const struct testbed *testbed, uint16_t queue, unsigned int bursts)
+{
+	poll_queue(testbed, queue, bursts);
 }
 
 uint64_t

@@ -9,6 +9,7 @@
 
 #define TESTBED_BURST 32
 #define TESTBED_PORTS_MAX 2
+#define TESTBED_QUEUES_MAX 2
 
 struct testbed_plan {
 	const char *driver;
@@ -18,6 +19,8 @@ struct testbed_plan {
 	const char *socket_mode; /* of a socket, which the application then uses; or NULL */
 	bool transmits;		 /* the application sends what it receives, and does not free it */
 	const char *pool_ops;	 /* for pools without a cache; or NULL */
+	const char *devargs;	 /* further ones, each after a comma; or NULL */
+	bool second_queue;
 };
 
 struct testbed {
@@ -25,6 +28,7 @@ struct testbed {
 	unsigned int number;
 	unsigned int port_count;
 	uint16_t ports[TESTBED_PORTS_MAX];
+	uint16_t feeder; /* the net_null of the first port */
 	struct rte_mempool *pools[TESTBED_PORTS_MAX];
 	struct xdpmd_object *object;
 };
@@ -41,6 +45,7 @@ void testbed_close(struct testbed *testbed);
 void testbed_attach(struct testbed *testbed, const char *program);
 
 void testbed_poll(const struct testbed *testbed, unsigned int bursts);
+void testbed_poll_queue(const struct testbed *testbed, uint16_t queue, unsigned int bursts);
 
 /* Frames that the first port has received. */
 uint64_t testbed_received(const struct testbed *testbed);

@@ -10,7 +10,7 @@
 #include <linux/in.h>
 #include <linux/udp.h>
 
-#include "tables.h"
+#include "keys.h"
 
 #define TRANSPORT_OFFSET (sizeof(struct ethhdr) + sizeof(struct iphdr))
 #define FRAGMENT_BITS 0x3fff
@@ -60,14 +60,6 @@ fold_checksum(__u32 sum)
 {
 	sum = (sum & 0xffff) + (sum >> 16);
 	return ~(sum + (sum >> 16));
-}
-
-static __always_inline __u32
-mix(__u32 x)
-{
-	x = (x ^ x >> 16) * 0x7feb352d;
-	x = (x ^ x >> 15) * 0x846ca68b;
-	return x ^ x >> 16;
 }
 
 #endif

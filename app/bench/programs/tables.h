@@ -9,6 +9,7 @@
 
 #define BALANCER_RING_SIZE 4099
 #define BALANCER_SERVERS 64
+#define FILTERS 30
 #define OPERATIONS_PER_RUN 64
 
 struct flow {
@@ -21,6 +22,13 @@ struct flow {
 
 struct prefix {
 	__u32 length;
+	__be32 address;
+};
+
+/* Every prefix has the same first 32 bits, as those of one routing table or IPv6 site have. */
+struct clustered_prefix {
+	__u32 length;
+	__be32 table;
 	__be32 address;
 };
 
@@ -38,6 +46,17 @@ struct endpoint {
 struct server {
 	__be32 address;
 	__u8 ethernet[6];
+};
+
+/* A destination or port of 0 matches any. A verdict of 0 ends the list. */
+struct filter {
+	__u32 verdict;
+	__be32 source[2];
+	__be32 source_mask;
+	__be32 destination;
+	__be16 port;
+	__u16 least_length;
+	__u8 least_hops;
 };
 
 /* What drives the programs that time maps. */

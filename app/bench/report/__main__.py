@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
         if table.rows:
             print(json.dumps({"group": group, **dataclasses.asdict(table)}) if arguments.json
                   else table.markdown(), flush=True)
-        if any(row.bars and "kernel" not in row.bars for row in table.rows):
+        if (drawn := [row.bars for row in table.rows if row.bars]) and "kernel" not in drawn[0]:
             if arguments.update_doc:
                 raise BenchError("--update-doc needs root, for the kernel's side")
             print(f"{group}: the kernel's side needs root, and is left out", file=sys.stderr)

@@ -52,6 +52,13 @@ class Row:
     target: str = ""
     met: Optional[bool] = None
     bars: dict[str, float] = field(default_factory=dict)
+    ratio: Optional[Ratio] = None
+
+    def hold_to(self, most: Optional[float], value: float, measure: str = "") -> None:
+        """Adds a target, if there is one. The row meets all of its targets, or misses."""
+        if most is not None:
+            self.target += f"{'; ' if self.target else ''}at most {most}{measure}"
+            self.met = self.met is not False and value <= most
 
     def outcome(self) -> str:
         return "" if self.met is None else "met" if self.met else "**missed**"
@@ -70,6 +77,10 @@ class Table:
         lines.insert(1, ["-" * width for width in widths])
         text = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines]
         return f"### {self.title}\n\n" + "\n".join(text) + "\n"
+
+
+def figure(values: Optional[Sequence[float]]) -> str:
+    return f"{statistics.median(values):.1f}" if values else "-"
 
 
 def measure(settings: Settings, group: str, runner: Sequence[str] = ()) -> Samples:
