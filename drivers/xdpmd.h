@@ -272,7 +272,7 @@ int xdpmd_port_attach(uint16_t port_id, const struct xdpmd_program *program, uin
 int xdpmd_port_replace(uint16_t port_id, const struct xdpmd_program *program,
 		       const struct xdpmd_program *expected);
 
-/** Succeeds on a port without a program too. */
+/** Succeeds on a port without a program too. With xdp_required=1, it then drops every frame. */
 int xdpmd_port_detach(uint16_t port_id);
 
 /**

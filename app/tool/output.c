@@ -164,6 +164,7 @@ error_cause(const char *counter)
 		{"xdp_aborted_bad_verdict", "unknown verdict"},
 		{"xdp_aborted_unfit_frame", "unfit frame"},
 		{"xdp_aborted_out_of_time", "out of time"},
+		{"xdp_no_program", "no program"},
 		{"imissed", "missed"},
 		{"ierrors", "receive error"},
 		{"oerrors", "transmit error"},

@@ -46,6 +46,10 @@ print_program(const json_t *port, const char *label, int indent)
 			   is_set(program, "jit") ? "JIT" : "interpreted");
 		print_item(&line, "from %s", text_of(program, "object"));
 	}
+	if (is_set(port, "program_required"))
+		print_item(&line, json_is_object(program)
+					  ? "required"
+					  : "so every frame is dropped (xdp_required=1)");
 	end_items(&line);
 }
 

@@ -40,6 +40,7 @@ extern const struct port_case offload_cases[];
 extern const struct port_case matrix_cases[];
 extern const struct port_case inner_port_cases[];
 extern const struct port_case ownership_cases[];
+extern const struct port_case fail_closed_cases[];
 extern const struct port_case stack_cases[];
 extern const struct port_case room_cases[];
 extern const struct port_case tsnep_cases[];

@@ -9,6 +9,7 @@ port_fixture = declare_dependency(
 
 port_suite = executable('port',
         'devargs.c',
+        'fail_closed.c',
         'features.c',
         'inner_port.c',
         'lifecycle.c',

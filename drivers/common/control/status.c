@@ -146,7 +146,7 @@ describe_port(const struct port *port)
 	bool has_speed = link.link_status && link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN;
 
 	/* clang-format off */
-	return json_pack("{s:o, s:i, s:I, s:b, s:b, s:b, s:I, s:i, s:o, s:o, s:o, s:o}",
+	return json_pack("{s:o, s:i, s:I, s:b, s:b, s:b, s:I, s:i, s:b, s:o, s:o, s:o, s:o}",
 			 "name", xdp_json_text(port->interface.name),
 			 "id", state->port_id,
 			 "ifindex", (json_int_t)port->interface.ifindex,
@@ -155,6 +155,7 @@ describe_port(const struct port *port)
 			 "link_up", link.link_status,
 			 "speed_mbps", (json_int_t)(has_speed ? link.link_speed : 0),
 			 "mtu", port->interface.mtu,
+			 "program_required", state->needs_program,
 			 "program", describe_program(port),
 			 "maps", port_object(port) != NULL ? xdp_describe_maps(port_object(port)) : json_array(),
 			 "counters", describe_counters(port),

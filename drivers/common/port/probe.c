@@ -33,6 +33,7 @@ static const struct port_arg program_args[] = {
 	{"xdp", parse_copy, PORT_ARG_FIELD(struct port, devargs.object)},
 	{"xdp_prog", parse_copy, PORT_ARG_FIELD(struct port, devargs.program)},
 	{"xdp_maps", parse_copy, PORT_ARG_FIELD(struct port, devargs.maps)},
+	{"xdp_required", port_arg_number, PORT_ARG_FIELD(struct port, devargs.required), .max = 1},
 	{NULL},
 };
 
@@ -155,6 +156,7 @@ open_port(struct port *port, const void *argument)
 		result = load_program(port);
 	if (result < 0)
 		return result;
+	port->state->needs_program = port->devargs.required;
 	set_operations(port);
 	result = port->driver->ops->open(port, argument);
 	if (result == 0)

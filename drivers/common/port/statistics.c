@@ -31,6 +31,7 @@ static const char *const names[PORT_XDP_COUNTERS] = {
 	[PORT_BROADCAST_COPIES] = "xdp_broadcast_copies",
 	[PORT_BROADCAST_UNHEARD] = "xdp_broadcast_unheard",
 	[PORT_ABORTED_OUT_OF_TIME] = "xdp_aborted_out_of_time",
+	[PORT_NO_PROGRAM] = "xdp_no_program",
 };
 
 static uint64_t

@@ -120,6 +120,7 @@ struct port {
 		char *object;
 		char *program;
 		char *maps;
+		uint32_t required;
 	} devargs;
 };
 

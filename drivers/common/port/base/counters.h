@@ -40,6 +40,8 @@ enum port_counter {
 
 	PORT_ABORTED_OUT_OF_TIME, /* a part of PORT_XDP_ABORTED too */
 
+	PORT_NO_PROGRAM, /* dropped without a verdict, for xdp_required=1 */
+
 	PORT_XDP_COUNTERS,
 
 	/* Lost without a verdict: parts of rx_nombuf and imissed. */

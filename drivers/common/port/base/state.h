@@ -79,6 +79,7 @@ struct port_state {
 	struct xdp_code *code; /* where the attachment is entered */
 	bool up; /* a gate for redirects, behind which the Tx queues stay as they are */
 	bool has_copy_socket;
+	bool needs_program; /* without `code`, it drops every frame */
 	uint16_t port_id;
 	struct port_rx_queue *rx[RTE_MAX_QUEUES_PER_PORT];
 	struct port_tx_queue *tx[RTE_MAX_QUEUES_PER_PORT];

@@ -47,6 +47,17 @@ adopt(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t coun
 	return count;
 }
 
+/* Foreign frames that may not pass for want of a program. */
+static __rte_noinline uint16_t
+turn_away(struct port_rx_queue *queue, struct rte_mbuf **frames, uint16_t budget)
+{
+	uint16_t count = adopt(queue, frames, queue->ring.receive(&queue->ring, frames, budget));
+
+	port_count(&queue->counters[PORT_NO_PROGRAM], count);
+	rte_pktmbuf_free_bulk(frames, count);
+	return 0;
+}
+
 static unsigned int
 count_set(uint64_t *counter, uint64_t set)
 {
@@ -102,6 +113,8 @@ process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code 
 	burst.xdp.mixed = !lent && queue->ring.refill != NULL;
 	if (code != NULL)
 		run_program(queue, &burst.xdp, code);
+	else if (unlikely(queue->state->needs_program))
+		port_count(&queue->counters[PORT_NO_PROGRAM], count);
 	else
 		burst.xdp.passed = xdp_burst_all(&burst.xdp);
 
@@ -141,8 +154,11 @@ poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **fr
 	const struct xdp_code *code = port_observe(queue->state->code);
 	uint16_t passed = 0;
 
-	if (ring->refill == NULL && code == NULL)
+	if (ring->refill == NULL && code == NULL) {
+		if (unlikely(queue->state->needs_program))
+			return turn_away(queue, frames, budget);
 		return adopt(queue, frames, ring->receive(ring, frames, budget));
+	}
 	if (unlikely(queue->backlog.next != queue->backlog.end))
 		return poll_backlog(queue, run, frames, budget);
 
