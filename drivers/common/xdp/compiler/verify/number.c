@@ -176,8 +176,12 @@ bitwise(uint8_t op, struct number a, struct number b)
 static struct number
 shift(uint8_t op, struct number a, struct number count)
 {
+	if (!number_is_constant(count) && op != BPF_LSH)
+		return a.min >= 0 ? number_range(0, a.max) : NUMBER_ANY;
 	if (!number_is_constant(count))
-		return op != BPF_LSH && a.min >= 0 ? number_range(0, a.max) : NUMBER_ANY;
+		return number_within(a, 0, INT64_MAX >> count.max)
+			       ? number_range(a.min << count.min, a.max << count.max)
+			       : NUMBER_ANY;
 
 	int by = count.min;
 
