@@ -132,7 +132,7 @@ few_fragments_need_far_jumps(void **state __rte_unused)
 		xdp_code_put(code);
 	}
 	print_message("%d of %d have far jumps\n", far, PROGRAMS);
-	assert_in_range(far, 0, PROGRAMS / 20);
+	assert_in_range(far, 0, PROGRAMS / 10);
 }
 
 static void

@@ -112,6 +112,7 @@ sources += files(
         'values/layout.c',
         'values/parse.c',
         'values/show.c',
+        'vm/atomics.c',
         'vm/burst.c',
         'vm/checks.c',
         'vm/code.c',

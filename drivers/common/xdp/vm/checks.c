@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "xdp/maps/map.h"
+#include "xdp/vm/atomics.h"
 #include "xdp/vm/compiled.h"
 #include "xdp/vm/map_fields.h"
 #include "xdp/vm/rules.h"
@@ -117,30 +118,6 @@ fail_check(struct vm_state *vm)
 	return 0;
 }
 
-#define DEFINE_ATOMIC(name, type)                                                                  \
-	static type name(__typeof__(type) *word, uint8_t operation, type value, type expected)     \
-	{                                                                                          \
-		switch (operation & ~BPF_FETCH) {                                                  \
-		case BPF_ADD:                                                                      \
-			return __atomic_fetch_add(word, value, __ATOMIC_SEQ_CST);                  \
-		case BPF_AND:                                                                      \
-			return __atomic_fetch_and(word, value, __ATOMIC_SEQ_CST);                  \
-		case BPF_OR:                                                                       \
-			return __atomic_fetch_or(word, value, __ATOMIC_SEQ_CST);                   \
-		case BPF_XOR:                                                                      \
-			return __atomic_fetch_xor(word, value, __ATOMIC_SEQ_CST);                  \
-		case BPF_XCHG & ~BPF_FETCH:                                                        \
-			return __atomic_exchange_n(word, value, __ATOMIC_SEQ_CST);                 \
-		default:                                                                           \
-			__atomic_compare_exchange_n(word, &expected, value, false,                 \
-						    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);           \
-			return expected;                                                           \
-		}                                                                                  \
-	}
-
-DEFINE_ATOMIC(atomic32, uint32_t)
-DEFINE_ATOMIC(atomic64, uint64_t)
-
 static uint64_t
 read_memory(const void *address, uint32_t size)
 {
@@ -202,8 +179,7 @@ XDP_HELPER(xdp_checked_access)
 	}
 	if (address % size != 0)
 		return fail_check(vm);
-	return size == 4 ? atomic32(xdp_pointer(address), atomic, value, vm->operands[2])
-			 : atomic64(xdp_pointer(address), atomic, value, vm->operands[2]);
+	return xdp_atomic_function(atomic, size)(address, value, vm->operands[2], 0, 0);
 }
 
 XDP_HELPER(xdp_checked_call)

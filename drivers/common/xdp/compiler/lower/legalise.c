@@ -144,15 +144,34 @@ legalise_name_code(struct legaliser *legaliser, uint8_t scratch)
 	legalise_add(legaliser, insn_store(BPF_DW, R10, VM_OFFSET(code), scratch));
 }
 
+static registers_t
+kept_across_call(const struct legaliser *legaliser)
+{
+	return legaliser->live_after & REGISTERS_SCRATCH & ~insn_defines(legaliser->insn);
+}
+
+void
+legalise_before_call(struct legaliser *legaliser)
+{
+	legalise_give_back(legaliser);
+	set_aside(legaliser, kept_across_call(legaliser));
+}
+
+void
+legalise_after_call(struct legaliser *legaliser)
+{
+	registers_t result = insn_defines(legaliser->insn);
+
+	if (result & ~REGISTER(R0))
+		legalise_add(legaliser, insn_alu(MOV64, __builtin_ctz(result), R0));
+	take_back(legaliser, kept_across_call(legaliser));
+}
+
 void
 legalise_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32_t argument,
 		    const char *fault, bool slow)
 {
-	registers_t result = insn_defines(legaliser->insn);
-	registers_t kept = legaliser->live_after & REGISTERS_SCRATCH & ~result;
-
-	legalise_give_back(legaliser);
-	set_aside(legaliser, kept);
+	legalise_before_call(legaliser);
 	if (fault != NULL)
 		legalise_name_code(legaliser, R0);
 	legalise_add(legaliser, insn_alu(MOV64, R1, R10));
@@ -163,9 +182,7 @@ legalise_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32
 		legalise_add(legaliser,
 			     insn_branch_imm(BPF_JNE, R1, 0, legalise_fault(legaliser, fault)));
 	}
-	if (result & ~REGISTER(R0))
-		legalise_add(legaliser, insn_alu(MOV64, __builtin_ctz(result), R0));
-	take_back(legaliser, kept);
+	legalise_after_call(legaliser);
 }
 
 static void

@@ -61,9 +61,13 @@ void legalise_native_call(struct legaliser *legaliser, xdp_helper_fn *function,
 void legalise_name_code(struct legaliser *legaliser, uint8_t scratch);
 
 /*
- * Calls a function of checks.h with (vm, argument) in the middle of an instruction. Only the
- * register that the instruction defines changes. `fault` is NULL if the function cannot fail.
+ * These go around a call in the middle of an instruction. Only the register that the instruction
+ * defines changes, and gets the result.
  */
+void legalise_before_call(struct legaliser *legaliser);
+void legalise_after_call(struct legaliser *legaliser);
+
+/* Such a call of a function of checks.h, with (vm, argument). `fault` is NULL if it cannot fail. */
 void legalise_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32_t argument,
 			 const char *fault, bool slow);
 

@@ -3,6 +3,7 @@
 /* Loads, stores and atomics, with the checks that the verifier left to run time. */
 
 #include "xdp/compiler/lower/legalise.h"
+#include "xdp/vm/atomics.h"
 #include "xdp/vm/checks.h"
 
 /* Returns a register with the address of the first byte, plus `beyond`. */
@@ -111,6 +112,32 @@ access_in_c(struct legaliser *legaliser, uint8_t base, uint8_t regions)
 				    (regions & (REGION_VALUE | REGION_MAP)));
 }
 
+/* For an atomic that needs no further check. */
+static void
+call_atomic(struct legaliser *legaliser, uint8_t base)
+{
+	const struct insn *insn = legaliser->insn;
+	const struct access *access = &legaliser->fact->access;
+	bool compares = insn->imm == BPF_CMPXCHG;
+	uint8_t value = insn->src;
+
+	legalise_before_call(legaliser);
+	if (value == R1) {
+		value = base == R3 ? R4 : R3;
+		legalise_add(legaliser, insn_alu(MOV64, value, R1));
+	}
+	legalise_sum(legaliser, R1, access->in_vm ? R10 : base,
+		     access->in_vm ? access->vm_offset : insn->off);
+	legalise_sum(legaliser, R2, value,
+		     value == R10 ? VM_OFFSET(stack) + STACK_TOP(insn->depth) : 0);
+	if (compares)
+		legalise_add(legaliser, insn_alu(MOV64, R3, R0));
+	legalise_native_call(legaliser,
+			     xdp_atomic_function(insn->imm, insn_access_size(insn->code)),
+			     compares ? 3 : 2, false);
+	legalise_after_call(legaliser);
+}
+
 static void
 access_directly(struct legaliser *legaliser, uint8_t base)
 {
@@ -161,17 +188,19 @@ legalise_access(struct legaliser *legaliser)
 	const struct insn *insn = legaliser->insn;
 	bool load = insn_has_class(insn, BPF_LDX);
 	uint8_t base = load ? insn->src : insn->dst;
+	bool aligned = legaliser->fact->access.aligned;
 	uint8_t regions = add_checks(legaliser, base);
 
 	if (regions == REGIONS_TRUSTED && legalise_known_result(legaliser))
 		return;
 	if (legaliser->fact->access.is_map_field)
 		load_map_field(legaliser);
-	else if (regions != REGIONS_TRUSTED ||
-		 !is_within_librte_bpf(insn, legaliser->fact->access.aligned))
-		access_in_c(legaliser, base, regions);
-	else
+	else if (regions == REGIONS_TRUSTED && is_within_librte_bpf(insn, aligned))
 		access_directly(legaliser, base);
+	else if (regions == REGIONS_TRUSTED && insn_is_atomic(insn) && aligned)
+		call_atomic(legaliser, base);
+	else
+		access_in_c(legaliser, base, regions);
 	if (load && BPF_MODE(insn->code) == BPF_MEMSX)
 		legalise_sign_extend(legaliser, insn->dst, 8 * insn_access_size(insn->code));
 }
