@@ -132,7 +132,11 @@ uint32_t xdpmd_map_key_size(const struct xdpmd_map *map);
 uint32_t xdpmd_map_value_size(const struct xdpmd_map *map);
 uint32_t xdpmd_map_max_entries(const struct xdpmd_map *map);
 
-/** The most memory that the map can come to use. It takes it page by page, as it fills. */
+/**
+ * The most memory that the map can come to use. It takes it page by page, as it fills, until a port
+ * gets a program that reaches it. It then takes the rest, so that no burst waits for a page, unless
+ * it has BPF_F_NO_PREALLOC, is larger than 512 MiB, or memory is short.
+ */
 size_t xdpmd_map_memory(const struct xdpmd_map *map);
 
 /**

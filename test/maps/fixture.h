@@ -55,6 +55,7 @@ int run_data_tests(void);
 int run_event_tests(void);
 int run_kernel_tests(void);
 int run_model_tests(void);
+int run_populate_tests(void);
 int run_registry_tests(void);
 int run_reuse_tests(void);
 int run_slot_tests(void);

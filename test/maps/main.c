@@ -17,6 +17,7 @@ main(int argc, char **argv)
 	failures += run_data_tests();
 	failures += run_event_tests();
 	failures += run_model_tests();
+	failures += run_populate_tests();
 	failures += run_reuse_tests();
 	failures += run_thread_tests();
 	failures += run_registry_tests();

@@ -8,6 +8,7 @@ test('maps', executable('test_maps', files(
                 'test_events.c',
                 'test_kernel.c',
                 'test_model.c',
+                'test_populate.c',
                 'test_registry.c',
                 'test_reuse.c',
                 'test_slots.c',

@@ -3,11 +3,10 @@
 /* Creating maps: limits, failed allocations, and what memory they take. */
 
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "fixture.h"
 #include "support/failing_alloc.h"
+#include "support/pages.h"
 
 static int
 try_to_create(const struct xdp_map_attr *attr, const struct xdp_map_attr *inner)
@@ -86,21 +85,6 @@ all_maps_together_have_a_limit(void **state __rte_unused)
 	assert_ok(try_to_create(attr, NULL));
 }
 
-static size_t
-resident_bytes(const struct xdpmd_map *map)
-{
-	size_t page = sysconf(_SC_PAGESIZE);
-	size_t pages = (map->storage_size + page - 1) / page;
-	unsigned char *resident = malloc(pages);
-	size_t bytes = 0;
-
-	assert_int_equal(mincore(map->storage, map->storage_size, resident), 0);
-	for (size_t i = 0; i < pages; i++)
-		bytes += (resident[i] & 1) * page;
-	free(resident);
-	return bytes;
-}
-
 static void
 unused_room_takes_no_memory(void **state __rte_unused)
 {
@@ -115,7 +99,8 @@ unused_room_takes_no_memory(void **state __rte_unused)
 		struct xdpmd_map *map = make_map(attrs[i]);
 
 		assert_ok(xdpmd_map_update(map, U64(8), value, BPF_ANY));
-		assert_true(resident_bytes(map) < map->storage_size / 16);
+		assert_true(resident_bytes(map->storage, map->storage_size) <
+			    map->storage_size / 16);
 		xdp_map_unuse(map);
 	}
 }

@@ -7,6 +7,7 @@
 
 #include "port/cases.h"
 #include "port/attachment.h"
+#include "support/pages.h"
 #include "xdp/registry/registry.h"
 
 #define SWAPS 1000
@@ -283,6 +284,55 @@ PORT_TEST(a_thousand_swaps_lose_no_frame)
 	assert_memory_equal(&before, &after, sizeof(before));
 }
 
+static long
+faults_of_bursts(struct node *node)
+{
+	uint64_t dropped = node_xstat(node, "xdp_drop");
+	long faults = 0;
+
+	for (uint32_t number = 0; number < FIFO_SIZE; number++) {
+		node_play(node, (struct script){number}, FRAME_MIN);
+		faults -= page_faults();
+		node_poll_queue(node, 0);
+		faults += page_faults();
+	}
+	assert_int_equal(node_xstat(node, "xdp_drop"), dropped + FIFO_SIZE);
+	return faults;
+}
+
+static void
+store_successor(void)
+{
+	const struct xdpmd_program *program = fx_program("learn");
+
+	assert_ok(xdpmd_map_update_program(fx_map("successor"), &(uint32_t){0}, NULL, program));
+}
+
+PORT_TEST(a_fresh_large_map_costs_the_bursts_no_page_fault)
+{
+	need_page_faults();
+
+	struct node *node = fx_port(.program = "hand_over");
+
+	/* This is for the pages of the port and the code. */
+	store_successor();
+	faults_of_bursts(node);
+
+	fx_close_programs();
+	fx_attach(node, "learn");
+	assert_int_equal(faults_of_bursts(node), 0);
+
+	fx_close_programs();
+	store_successor();
+	fx_attach(node, "hand_over");
+	assert_int_equal(faults_of_bursts(node), 0);
+
+	fx_close_programs();
+	fx_attach(node, "hand_over");
+	store_successor();
+	assert_int_equal(faults_of_bursts(node), 0);
+}
+
 const struct port_case program_cases[] = {
 	CASE(attaching_follows_the_rules_of_the_kernel, ON_NET_XDP),
 	CASE(a_program_of_the_registry_needs_no_object, ON_EVERY_TYPE),
@@ -291,6 +341,7 @@ const struct port_case program_cases[] = {
 	CASE(a_program_that_the_application_loaded_gives_verdicts, ON_NET_XDP),
 	CASE(rx_callbacks_see_the_frames_that_pass, ON_NET_XDP),
 	CASE(a_failed_check_is_counted_and_logged_once, ON_EVERY_TYPE),
+	CASE(a_fresh_large_map_costs_the_bursts_no_page_fault, ON_NET_XDP),
 	CASE(a_thousand_swaps_lose_no_frame, ON_EVERY_ROW),
 	{NULL},
 };

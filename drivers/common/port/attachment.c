@@ -9,6 +9,7 @@
 #include "port/socket.h"
 #include "xdp/base/cpu.h"
 #include "xdp/loader/loader.h"
+#include "xdp/maps/populate.h"
 #include "xdp/registry/registry.h"
 
 int
@@ -47,6 +48,7 @@ port_attachment_new(struct xdp_code *code, const struct xdpmd_program *origin)
 		xdp_fail_memory();
 		return NULL;
 	}
+	xdp_code_populate(code);
 	/* The handle is opaque, and xdpmd_port_query() gives it back. */
 	attachment->programs[attachment->count++] = (struct port_program){
 		xdp_code_get(code), (struct xdpmd_program *)(uintptr_t)origin};

@@ -314,3 +314,23 @@ spin(struct xdp_md *ctx)
 }
 
 char _license[] SEC("license") = "Dual BSD/GPL";
+
+MAP(learned, LRU_HASH, __u32, __u32, 1 << 19, 0);
+MAP(successor, PROG_ARRAY, __u32, __u32, 1, 0);
+
+SEC("xdp")
+int
+learn(struct xdp_md *ctx)
+{
+	__u32 key = bpf_get_prandom_u32();
+
+	return bpf_map_update_elem(&learned, &key, &key, BPF_ANY) == 0 ? XDP_DROP : XDP_ABORTED;
+}
+
+SEC("xdp")
+int
+hand_over(struct xdp_md *ctx)
+{
+	bpf_tail_call(ctx, &successor, 0);
+	return XDP_ABORTED;
+}

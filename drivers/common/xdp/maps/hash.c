@@ -102,6 +102,7 @@ hash_create(struct xdpmd_map *map)
 	deal_elements(table, map->attr.max_entries, map_at(map, spares_at));
 	map_reserve_init(&table->reserve, map_at(map, reserve_at), reserved);
 	map->area.base = map_at(map, values_at);
+	map->index_size = elements_at;
 	hash_choose_functions(map);
 	pthread_once(&secret_once, choose_secret);
 	return 0;

@@ -234,6 +234,7 @@ lpm_create(struct xdpmd_map *map)
 	map_reserve_init(&((struct lpm_trie *)map->storage)->reserve, map_at(map, reserve_at),
 			 reserved);
 	map->area.base = map_at(map, values_at);
+	map->index_size = nodes_at;
 	map->program_lookup = lpm_program_lookup;
 	map->program_update = lpm_program_update;
 	return 0;

@@ -85,7 +85,9 @@ struct xdpmd_map {
 	/* A hash whose owner never replaces an entry, and lets a grace period follow each delete.
 	 */
 	bool is_index;
+	bool meets_bursts; /* and so has been populated, as far as it will be */
 	size_t storage_size;
+	size_t index_size; /* the start of the storage, all of which even a few keys spread over */
 	const struct map_type *type;
 	uint32_t users;
 };
@@ -170,6 +172,9 @@ xdp_map_code(const struct xdpmd_map *map, uint32_t index)
 	return index < map->slot_count ? __atomic_load_n(&map->slots[index], __ATOMIC_ACQUIRE)
 				       : NULL;
 }
+
+/* Walks the programs in a program array or a redirect map, with such a cursor. */
+struct xdp_code *xdp_map_next_code(const struct xdpmd_map *map, uint32_t *cursor);
 
 /* A redirect map's entry, or NULL. */
 const struct xdp_target *xdp_map_target(const struct xdpmd_map *map, uint32_t key);

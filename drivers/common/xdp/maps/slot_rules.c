@@ -6,6 +6,7 @@
 #include "xdp/base/error.h"
 #include "xdp/base/interface.h"
 #include "xdp/maps/control.h"
+#include "xdp/maps/populate.h"
 #include "xdp/maps/slots.h"
 #include "xdp/maps/storage.h"
 
@@ -181,6 +182,8 @@ xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
 				map->type->name);
 	if (map_has(map, MAP_OF_TARGETS) && value == NULL)
 		return xdp_fail(EINVAL, "map %s: no value was given", map->name);
+	if (LOAD(&map->meets_bursts, RELAXED))
+		xdp_code_populate(code);
 	map_slots_begin(map);
 	if (LOAD(&map->users, RELAXED) == 0)
 		result = xdp_fail(EINVAL, "map %s: its object is closed", map->name);
@@ -241,6 +244,8 @@ xdpmd_map_update_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map 
 	if (differing != NULL)
 		return xdp_fail(EINVAL, "map %s differs in its %s from the inner maps of %s",
 				inner->name, differing, map->name);
+	if (LOAD(&map->meets_bursts, RELAXED))
+		xdp_map_populate(inner);
 	map_slots_begin(map);
 	result = store(map, key, &content);
 	map_slots_end(map);

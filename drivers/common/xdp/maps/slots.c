@@ -133,6 +133,15 @@ code_of(const struct xdpmd_map *map, void *entry)
 	return map_has(map, MAP_OF_MAPS) ? NULL : entry;
 }
 
+struct xdp_code *
+xdp_map_next_code(const struct xdpmd_map *map, uint32_t *cursor)
+{
+	for (void *entry; (entry = next_entry(map, cursor)) != NULL;)
+		if (code_of(map, entry) != NULL)
+			return code_of(map, entry);
+	return NULL;
+}
+
 static void *
 hold(struct xdpmd_map *map, uint32_t slot, const struct map_slot_content *content)
 {

@@ -13,10 +13,7 @@
 #include "xdp/maps/lock.h"
 #include "xdp/maps/timer.h"
 
-/* Smaller blocks come from the heap, since a process may have only so many mappings. */
-#define MAPPED_SIZE_MIN (32 << 10)
 #define HUGE_PAGE_SIZE (2 << 20)
-#define MEBIBYTES(size) (((size) + (1 << 20) - 1) >> 20)
 
 static size_t memory_in_use;
 
@@ -91,7 +88,7 @@ mapped_block(size_t size)
 static void *
 zeroed_block(size_t size)
 {
-	if (size >= MAPPED_SIZE_MIN)
+	if (size >= MAP_MAPPED_SIZE_MIN)
 		return mapped_block(size);
 
 	void *block = aligned_alloc(RTE_CACHE_LINE_SIZE, size);
@@ -105,7 +102,8 @@ map_allocate(struct xdpmd_map *map, uint64_t size)
 	bool timed = xdp_map_has_timers(&map->attr);
 	uint64_t timers_at = timed ? map_plan(&size, map->area.count, sizeof(struct xdp_timer)) : 0;
 
-	size = RTE_ALIGN_CEIL(size, size >= MAPPED_SIZE_MIN ? getpagesize() : RTE_CACHE_LINE_SIZE);
+	size = RTE_ALIGN_CEIL(size,
+			      size >= MAP_MAPPED_SIZE_MIN ? getpagesize() : RTE_CACHE_LINE_SIZE);
 	if (size > XDP_MAP_MEMORY_MAX)
 		return xdp_fail(E2BIG,
 				"it needs %" PRIu64 " MiB, and the limit for a map is %" PRIu64
@@ -129,7 +127,7 @@ map_allocate(struct xdpmd_map *map, uint64_t size)
 void
 map_release_storage(struct xdpmd_map *map)
 {
-	if (map->storage_size < MAPPED_SIZE_MIN)
+	if (map->storage_size < MAP_MAPPED_SIZE_MIN)
 		free(map->storage);
 	else
 		munmap(map->storage, map->storage_size);

@@ -16,13 +16,18 @@ _Static_assert(RTE_BYTE_ORDER == RTE_LITTLE_ENDIAN, "map_read_tail() assembles w
 #define LOAD(pointer, order) __atomic_load_n(pointer, __ATOMIC_##order)
 #define STORE(pointer, value, order) __atomic_store_n(pointer, value, __ATOMIC_##order)
 
+#define MEBIBYTES(size) (((size) + (1 << 20) - 1) >> 20)
+
+/* Smaller blocks come from the heap, since a process may have only so many mappings. */
+#define MAP_MAPPED_SIZE_MIN (32 << 10)
+
 /* Adds a table to a block of `*size` bytes, on a cache line of its own, and gives its offset. */
 uint64_t map_plan(uint64_t *size, uint64_t count, uint64_t item_size);
 
 /* The same for `count` values, per CPU if the map says so. Fills map->area but for its base. */
 uint64_t map_plan_values(struct xdpmd_map *map, uint64_t *size, uint64_t count);
 
-/* Gives the map a zeroed block, whose pages cost nothing until they are touched. */
+/* Gives the map a zeroed block, whose pages cost nothing until they are touched or populated. */
 int map_allocate(struct xdpmd_map *map, uint64_t size);
 void map_release_storage(struct xdpmd_map *map);
 
