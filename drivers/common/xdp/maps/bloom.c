@@ -10,6 +10,7 @@
 #include <rte_bitops.h>
 #include <rte_jhash.h>
 
+#include "xdp/base/error.h"
 #include "xdp/base/random.h"
 #include "xdp/maps/hash_key.h"
 
@@ -85,6 +86,38 @@ map_bloom_peek(const struct xdpmd_map *map, const void *value)
 		if (!(LOAD(&bloom->words[bit / WORD_BITS], RELAXED) & RTE_BIT32(bit % WORD_BITS)))
 			return -ENOENT;
 	}
+	return 0;
+}
+
+struct map_bloom_bits
+map_bloom_bits(const struct xdpmd_map *map)
+{
+	const struct bloom *bloom = map->storage;
+
+	return (struct map_bloom_bits){bloom->seed, bloom->bit_mask / WORD_BITS + 1, bloom->words};
+}
+
+bool
+map_bloom_is_empty(const struct xdpmd_map *map)
+{
+	const struct map_bloom_bits bits = map_bloom_bits(map);
+
+	for (uint32_t i = 0; i < bits.count; i++)
+		if (LOAD(&bits.words[i], RELAXED) != 0)
+			return false;
+	return true;
+}
+
+int
+map_bloom_restore(struct xdpmd_map *map, struct map_bloom_bits bits)
+{
+	struct bloom *bloom = map->storage;
+
+	if (bits.count != map_bloom_bits(map).count)
+		return xdp_fail(EINVAL, "map %s is a Bloom filter of another size", map->name);
+	bloom->seed = bits.seed;
+	for (uint32_t i = 0; i < bits.count; i++)
+		STORE(&bloom->words[i], bits.words[i], RELAXED);
 	return 0;
 }
 

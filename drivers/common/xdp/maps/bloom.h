@@ -14,4 +14,17 @@ int map_bloom_push(struct xdpmd_map *map, const void *value, uint64_t flags);
 /* 0 if the value may have been pushed, and -ENOENT if it has not. */
 int map_bloom_peek(const struct xdpmd_map *map, const void *value);
 
+/* All that a filter holds. Programs may be setting bits meanwhile. */
+struct map_bloom_bits {
+	uint32_t seed;
+	uint32_t count;
+	const uint32_t *words;
+};
+
+struct map_bloom_bits map_bloom_bits(const struct xdpmd_map *map);
+bool map_bloom_is_empty(const struct xdpmd_map *map);
+
+/* Fails with a message if the bits are those of a filter of another size. */
+int map_bloom_restore(struct xdpmd_map *map, struct map_bloom_bits bits);
+
 #endif

@@ -112,6 +112,35 @@ map_explain(const struct xdpmd_map *map, const char *action, const void *key, in
 #define CALL(map, op, ...)                                                                         \
 	((map)->type->ops->op != NULL ? (map)->type->ops->op(map, __VA_ARGS__) : -MAP_ENOTSUPP)
 
+static int
+take(const struct xdp_change *change)
+{
+	struct xdpmd_map *map = change->map;
+
+	return map_explain(map, "look-up-and-delete", change->key,
+			   CALL(map, take, change->key, change->taken));
+}
+
+int
+xdp_map_apply(const struct xdp_change *change)
+{
+	struct xdpmd_map *map = change->map;
+	const void *key = change->key;
+
+	if (change->kind == XDP_CHANGE_PATCH) {
+		memcpy(map->values + change->offset, change->value, change->size);
+		return 0;
+	}
+	if (change->kind == XDP_CHANGE_REMOVE)
+		return change->taken != NULL
+			       ? take(change)
+			       : map_explain(map, "delete", key, CALL(map, remove, key));
+	if (map->type->ops == &map_slot_ops)
+		return map_slot_store(change);
+	return map_explain(map, "update", key,
+			   CALL(map, update, key, change->value, change->flags));
+}
+
 int
 xdpmd_map_lookup(struct xdpmd_map *map, const void *key, void *value)
 {
@@ -131,7 +160,7 @@ xdpmd_map_lookup_and_delete(struct xdpmd_map *map, const void *key, void *value)
 
 	if (result < 0)
 		return result;
-	return map_explain(map, "look-up-and-delete", key, CALL(map, take, key, value));
+	return xdp_map_change(&(struct xdp_change){XDP_CHANGE_REMOVE, map, key, .taken = value});
 }
 
 /* A type without updates says that first, unless the flags ask for a lock. */
@@ -158,9 +187,7 @@ xdpmd_map_update(struct xdpmd_map *map, const void *key, const void *value, uint
 	if (!takes_flags(map, flags))
 		return xdp_fail(EINVAL, "map %s does not take the update flags %#" PRIx64,
 				map->name, flags);
-	if (map->type->ops == &map_slot_ops)
-		return map_slot_update(map, key, value, flags);
-	return map_explain(map, "update", key, CALL(map, update, key, value, flags));
+	return xdp_map_change(&(struct xdp_change){XDP_CHANGE_STORE, map, key, value, flags});
 }
 
 int
@@ -170,7 +197,7 @@ xdpmd_map_delete(struct xdpmd_map *map, const void *key)
 
 	if (result < 0)
 		return result;
-	return map_explain(map, "delete", key, CALL(map, remove, key));
+	return xdp_map_change(&(struct xdp_change){XDP_CHANGE_REMOVE, map, key});
 }
 
 int

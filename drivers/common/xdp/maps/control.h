@@ -5,7 +5,7 @@
 #ifndef XDP_MAPS_CONTROL_H
 #define XDP_MAPS_CONTROL_H
 
-#include "xdp/maps/map.h"
+#include "xdp/maps/change.h"
 
 enum map_need {
 	MAP_NEEDS_KEY = 1 << 0,
@@ -20,7 +20,7 @@ int map_admit(const struct xdpmd_map *map, unsigned int needs, const void *key, 
 /* Returns the result of one of struct map_ops, and sets the message if it is a failure. */
 int map_explain(const struct xdpmd_map *map, const char *action, const void *key, int result);
 
-/* xdpmd_map_update() for maps with slots, which has its own messages. */
-int map_slot_update(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags);
+/* Stores an entry in a map with slots, which has its own messages. */
+int map_slot_store(const struct xdp_change *change);
 
 #endif

@@ -73,6 +73,8 @@ static XDP_HELPER(delete_elem)
 {
 	struct xdpmd_map *map = xdp_pointer(r1);
 
+	if (unlikely(!__atomic_load_n(&map->program_removes, __ATOMIC_RELAXED)))
+		__atomic_store_n(&map->program_removes, true, __ATOMIC_RELAXED);
 	return map->type->ops->program_remove(map, xdp_pointer(r2), xdp_pointer(r3));
 }
 

@@ -20,6 +20,7 @@ destroy(struct xdp_resource *resource)
 		map_timers_destroy(map);
 	map_release_storage(map);
 	xdp_map_unuse(map->inner);
+	xdp_map_put(map->successor);
 	xdp_resource_put(map->btf);
 	free(map);
 }

@@ -41,6 +41,13 @@ struct xdp_value_area {
 	uint32_t count;
 };
 
+/* What change.c keeps of a map, or of another table that the control side changes. */
+struct xdp_watch {
+	bool watched;
+	uint32_t changers; /* threads that are changing it unwatched */
+	uint64_t stamp;	   /* of its last change that a state folder holds */
+};
+
 struct xdpmd_map {
 	struct xdp_map_attr attr;
 
@@ -68,6 +75,8 @@ struct xdpmd_map {
 
 	bool frozen;		 /* its contents never change again */
 	bool holds_variables;	 /* a section of global ones */
+	bool size_chosen;	 /* by a user, so it outlasts a change of program */
+	bool program_removes;	 /* a program has called bpf_map_delete_elem() on it */
 	struct xdpmd_map *inner; /* a map of maps: the template, never created; freed with it */
 	struct xdp_resource resource;
 	char name[XDP_NAME_SIZE];
@@ -90,6 +99,11 @@ struct xdpmd_map {
 	size_t index_size; /* the start of the storage, all of which even a few keys spread over */
 	const struct map_type *type;
 	uint32_t users;
+
+	struct xdp_watch watch;
+	/* A reference to the map of another size that has taken its entries, and gets its changes.
+	 */
+	struct xdpmd_map *successor;
 };
 
 /* An entry of a DEVMAP, DEVMAP_HASH, CPUMAP or XSKMAP. Valid until xdp_cpu_leave(). */

@@ -138,19 +138,15 @@ store_target(struct xdpmd_map *map, const void *key, const void *value, struct x
 	return check_and_store_target(map, key, &content, flags);
 }
 
-int
-map_slot_update(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags)
+static int
+store_number(struct xdpmd_map *map, const void *key, const void *value, uint64_t flags)
 {
 	if (map_has(map, MAP_OF_MAPS))
 		return xdp_fail(EINVAL, "map %s holds maps, which a number cannot name", map->name);
 	if (!map_has(map, MAP_OF_TARGETS) || (map->attr.value_size > sizeof(uint32_t) &&
 					      (int32_t)map_read_u32((const char *)value + 4) > 0))
 		return xdp_fail(EINVAL, "map %s: a number cannot name a program", map->name);
-	map_slots_begin(map);
-	int result = store_target(map, key, value, NULL, flags);
-	map_slots_end(map);
-
-	return result;
+	return store_target(map, key, value, NULL, flags);
 }
 
 static int
@@ -167,6 +163,19 @@ store_program(struct xdpmd_map *map, const void *key, struct xdp_code *code)
 			  : store(map, key, &content);
 }
 
+static int
+store_code(struct xdpmd_map *map, const void *key, const void *value, struct xdp_code *code)
+{
+	if (map_has(map, MAP_OF_MAPS))
+		return xdp_fail(EINVAL, "map %s: type %s holds no programs", map->name,
+				map->type->name);
+	if (LOAD(&map->users, RELAXED) == 0)
+		return xdp_fail(EINVAL, "map %s: its object is closed", map->name);
+	if (map_has(map, MAP_OF_TARGETS))
+		return store_target(map, key, value, code, BPF_ANY);
+	return store_program(map, key, code);
+}
+
 int
 xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
 		    struct xdp_code *code)
@@ -177,22 +186,13 @@ xdp_map_update_code(struct xdpmd_map *map, const void *key, const void *value,
 		return result;
 	if (code == NULL)
 		return xdp_fail(EINVAL, "map %s: the program is not loaded", map->name);
-	if (map->attr.type != BPF_MAP_TYPE_PROG_ARRAY && !map_has(map, MAP_OF_TARGETS))
+	if (map->type->ops != &map_slot_ops)
 		return xdp_fail(EINVAL, "map %s: type %s holds no programs", map->name,
 				map->type->name);
 	if (map_has(map, MAP_OF_TARGETS) && value == NULL)
 		return xdp_fail(EINVAL, "map %s: no value was given", map->name);
-	if (LOAD(&map->meets_bursts, RELAXED))
-		xdp_code_populate(code);
-	map_slots_begin(map);
-	if (LOAD(&map->users, RELAXED) == 0)
-		result = xdp_fail(EINVAL, "map %s: its object is closed", map->name);
-	else if (map_has(map, MAP_OF_TARGETS))
-		result = store_target(map, key, value, code, BPF_ANY);
-	else
-		result = store_program(map, key, code);
-	map_slots_end(map);
-	return result;
+	return xdp_map_change(
+		&(struct xdp_change){XDP_CHANGE_STORE, map, key, value, .code = code});
 }
 
 /* Programs are compiled against the template, so all that they rely on has to agree. */
@@ -223,19 +223,20 @@ difference(const struct xdpmd_map *inner, const struct xdp_map_attr *wanted)
 	return NULL;
 }
 
-int
-xdpmd_map_update_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map *inner)
+static int
+check_holds_maps(const struct xdpmd_map *map)
 {
-	struct map_slot_content content = {.inner = inner};
-	int result = map_admit(map, MAP_NEEDS_KEY | MAP_NEEDS_WRITE, key, NULL);
-
-	if (result == 0)
-		result = map_admit(inner, 0, NULL, NULL);
-	if (result < 0)
-		return result;
 	if (!map_has(map, MAP_OF_MAPS))
 		return xdp_fail(EINVAL, "map %s: type %s holds no maps", map->name,
 				map->type->name);
+	return 0;
+}
+
+static int
+store_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map *inner)
+{
+	if (check_holds_maps(map) < 0)
+		return xdp_failure();
 	if (out_of_range(map, key))
 		return explain(map, key, -E2BIG);
 
@@ -244,10 +245,35 @@ xdpmd_map_update_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map 
 	if (differing != NULL)
 		return xdp_fail(EINVAL, "map %s differs in its %s from the inner maps of %s",
 				inner->name, differing, map->name);
-	if (LOAD(&map->meets_bursts, RELAXED))
-		xdp_map_populate(inner);
+	return store(map, key, &(struct map_slot_content){.inner = inner});
+}
+
+int
+xdpmd_map_update_inner(struct xdpmd_map *map, const void *key, struct xdpmd_map *inner)
+{
+	if (map_admit(map, MAP_NEEDS_KEY | MAP_NEEDS_WRITE, key, NULL) < 0 ||
+	    map_admit(inner, 0, NULL, NULL) < 0 || check_holds_maps(map) < 0)
+		return xdp_failure();
+	return xdp_map_change(&(struct xdp_change){XDP_CHANGE_STORE, map, key, .inner = inner});
+}
+
+int
+map_slot_store(const struct xdp_change *change)
+{
+	struct xdpmd_map *map = change->map;
+	int result;
+
+	if (change->inner != NULL && LOAD(&map->meets_bursts, RELAXED))
+		xdp_map_populate(change->inner);
+	if (change->code != NULL && LOAD(&map->meets_bursts, RELAXED))
+		xdp_code_populate(change->code);
 	map_slots_begin(map);
-	result = store(map, key, &content);
+	if (change->inner != NULL)
+		result = store_inner(map, change->key, change->inner);
+	else if (change->code != NULL)
+		result = store_code(map, change->key, change->value, change->code);
+	else
+		result = store_number(map, change->key, change->value, change->flags);
 	map_slots_end(map);
 	return result;
 }

@@ -53,25 +53,19 @@ xdp_neighbour_check(const struct xdpmd_neighbour *neighbour)
 	return neighbour->ifindex != 0 ? 0 : xdp_fail(EINVAL, "a neighbour needs an ifindex");
 }
 
-static int
-change(const struct xdpmd_neighbour *neighbour, const struct xdpmd_neighbour *value)
+int
+route_change_neighbour(const struct xdpmd_neighbour *neighbour, bool adds)
 {
 	if (xdp_neighbour_check(neighbour) < 0)
 		return xdp_failure();
 
 	const struct key key = key_of(neighbour->ifindex, neighbour->family, neighbour->address);
 
-	return route_table_change(&table, &key, value);
+	return route_table_change(&table, &key, adds ? neighbour : NULL);
 }
 
 int
-xdpmd_neighbour_add(const struct xdpmd_neighbour *neighbour)
+route_each_neighbour(xdp_entry_fn *callback, void *context)
 {
-	return change(neighbour, neighbour);
-}
-
-int
-xdpmd_neighbour_delete(const struct xdpmd_neighbour *neighbour)
-{
-	return change(neighbour, NULL);
+	return route_table_each(&table, XDP_CHANGE_ADD_NEIGHBOUR, callback, context);
 }

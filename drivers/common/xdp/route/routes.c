@@ -98,22 +98,21 @@ xdp_route_check(const struct xdpmd_route *route)
 	return check_prefix(route) < 0 ? xdp_failure() : check_next_hop(route);
 }
 
-static int
-change(const struct xdpmd_route *route, const struct xdpmd_route *value)
+int
+route_change(const struct xdpmd_route *route, bool adds)
 {
+	if ((adds ? xdp_route_check(route) : check_prefix(route)) < 0)
+		return xdp_failure();
+
 	const struct key key = key_of(route->family, route->prefix, route->prefix_length);
 
-	return route_table_change(table_of(route->family), &key, value);
+	return route_table_change(table_of(route->family), &key, adds ? route : NULL);
 }
 
 int
-xdpmd_route_add(const struct xdpmd_route *route)
+route_each(xdp_entry_fn *callback, void *context)
 {
-	return xdp_route_check(route) < 0 ? xdp_failure() : change(route, route);
-}
-
-int
-xdpmd_route_delete(const struct xdpmd_route *route)
-{
-	return check_prefix(route) < 0 ? xdp_failure() : change(route, NULL);
+	if (route_table_each(&ipv4_table, XDP_CHANGE_ADD_ROUTE, callback, context) < 0)
+		return xdp_failure();
+	return route_table_each(&ipv6_table, XDP_CHANGE_ADD_ROUTE, callback, context);
 }

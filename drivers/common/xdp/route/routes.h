@@ -7,7 +7,7 @@
 
 #include <sys/socket.h>
 
-#include "xdpmd.h"
+#include "xdp/maps/contents.h"
 
 /* For each family. */
 #define XDP_ROUTES_MAX (1 << 18)
@@ -33,5 +33,14 @@ int xdp_neighbour_check(const struct xdpmd_neighbour *neighbour);
 /* If adding the argument would replace an entry, these overwrite it with that one. */
 bool xdp_route_read(struct xdpmd_route *route);
 bool xdp_neighbour_read(struct xdpmd_neighbour *neighbour);
+
+/* One for routes and neighbours together. */
+extern struct xdp_watch xdp_routing_watch;
+
+/* Checks and makes a change of a route or a neighbour, of which nobody hears. */
+int xdp_routing_apply(const struct xdp_change *change);
+
+/* Gives each route and neighbour as the change that would add it. */
+int xdp_routing_each(xdp_entry_fn *callback, void *context);
 
 #endif

@@ -61,6 +61,30 @@ route_table_change(struct route_table *table, const void *key, const void *value
 	return 0;
 }
 
+struct walk {
+	enum xdp_change_kind kind;
+	xdp_entry_fn *callback;
+	void *context;
+};
+
+static int
+visit(void *context, const struct xdp_change *entry)
+{
+	const struct walk *walk = context;
+
+	return walk->callback(walk->context,
+			      &(struct xdp_change){walk->kind, .value = entry->value});
+}
+
+int
+route_table_each(const struct route_table *table, enum xdp_change_kind kind, xdp_entry_fn *callback,
+		 void *context)
+{
+	struct walk walk = {kind, callback, context};
+
+	return map_of(table) != NULL ? xdp_map_each_entry(map_of(table), visit, &walk) : 0;
+}
+
 int
 route_check_header(const char *what, size_t size, size_t needed, uint32_t family)
 {

@@ -8,7 +8,7 @@
 #ifndef XDP_ROUTE_TABLE_H
 #define XDP_ROUTE_TABLE_H
 
-#include "xdp/maps/map.h"
+#include "xdp/maps/contents.h"
 
 struct route_table {
 	const char *what; /* "route" */
@@ -33,6 +33,16 @@ bool route_table_read(const struct route_table *table, const void *key, void *va
 
 /* A NULL `value` deletes. */
 int route_table_change(struct route_table *table, const void *key, const void *value);
+
+/* Gives each value in a change of that kind. */
+int route_table_each(const struct route_table *table, enum xdp_change_kind kind,
+		     xdp_entry_fn *callback, void *context);
+
+/* The two halves of xdp_routing_apply() and of xdp_routing_each(). */
+int route_change(const struct xdpmd_route *route, bool adds);
+int route_change_neighbour(const struct xdpmd_neighbour *neighbour, bool adds);
+int route_each(xdp_entry_fn *callback, void *context);
+int route_each_neighbour(xdp_entry_fn *callback, void *context);
 
 /* What the public calls check first: the `size` and the family of their argument. */
 int route_check_header(const char *what, size_t size, size_t needed, uint32_t family);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* All entries of a map at once, whatever its type and its access flags. Nobody hears of these. */
+
+#ifndef XDP_MAPS_CONTENTS_H
+#define XDP_MAPS_CONTENTS_H
+
+#include "xdp/maps/change.h"
+
+/* `entry` is the change that would store it. A negative result ends the walk. */
+typedef int xdp_entry_fn(void *context, const struct xdp_change *entry);
+
+/* An array's slot of zeros is no entry. Bloom filters and event buffers show none. */
+int xdp_map_each_entry(struct xdpmd_map *map, xdp_entry_fn *callback, void *context);
+
+/* A Bloom filter that is not empty counts as one. */
+int xdp_map_count_entries(struct xdpmd_map *map, uint64_t *count);
+
+/* Whether a map of another size could take its entries. */
+bool xdp_map_can_carry(const struct xdpmd_map *map);
+
+/* Whether a key is either in it or not, unlike the index of an array or a place in a queue. */
+bool xdp_map_is_keyed(const struct xdpmd_map *map);
+
+bool xdp_map_has_slots(const struct xdpmd_map *map);
+
+/* For maps that differ in size alone. A keyed `to` keeps its own entries. Counts what did not fit.
+ */
+int xdp_map_carry(struct xdpmd_map *to, struct xdpmd_map *from, uint64_t *lost);
+
+/* For such maps too. An entry that is in both never lapses. Nobody else may be using `from`. */
+int xdp_map_make_equal(struct xdpmd_map *to, struct xdpmd_map *from);
+
+#endif
