@@ -15,6 +15,7 @@ struct bench_settings {
 	const char *build;   /* the build folder */
 	const char *pattern; /* selects cases, as in the shell */
 	bool quick;
+	int other_cpu; /* one that the process may use besides its own, or -1 */
 };
 
 extern struct bench_settings bench;
@@ -58,6 +59,9 @@ double thread_ns(void);
 /* Shrinks a batch in quick mode. */
 uint32_t batch_size(uint32_t full);
 
+/* Sorts the values. */
+double median_of(double *values, size_t count);
+
 void emit(const char *name, const char *side, double value);
 
 /* Emits one sample of each contender in each of many rounds, in rotating order. */
@@ -66,6 +70,7 @@ void interleave(const char *name, const struct contender *contenders, size_t cou
 void bench_flows(void);
 void bench_forwarding(void);
 void bench_instructions(void);
+void bench_lcores(void);
 void bench_maps(void);
 void bench_programs(void);
 void bench_sockets(void);

@@ -159,7 +159,7 @@ count_case(const char *driver, size_t verdict, const char *pool_ops,
 static void
 count_all(const char *pool_ops, void (*count)(const struct testbed *testbed, const char *name))
 {
-	testbed_start_eal();
+	testbed_start_eal(1);
 	for (size_t mac = 0; mac < RTE_DIM(macs); mac++)
 		for (size_t verdict = 0; verdict < RTE_DIM(verdicts); verdict++)
 			count_case(macs[mac], verdict, pool_ops, count);

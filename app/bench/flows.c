@@ -2,7 +2,6 @@
 
 /* The time per frame of programs with large tables, under bursts of random flows. */
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -74,6 +73,12 @@ source_for(enum pattern pattern, uint32_t entries)
 				    .octaves = pattern == ZIPF ? rte_log2_u32(entries) : 0};
 }
 
+static uint32_t
+verdict_on(const struct workload *workload, const struct flow_source *source)
+{
+	return source->count == 0 ? workload->new_verdict : workload->known_verdict;
+}
+
 /* The payload is whatever the buffer held. */
 static void
 check_frames(const char *name, struct kernel_runner *kernel)
@@ -96,11 +101,9 @@ check_frames(const char *name, struct kernel_runner *kernel)
 
 static void
 check_side(const char *name, const struct workload *workload, struct subject *subject,
-	   enum side side, const struct flow_source *source, uint64_t judged)
+	   enum side side, const struct flow_source *source)
 {
-	if (judged != source->drawn)
-		die("%s: %s gave the right verdict on %" PRIu64 " of %u frames", name,
-		    side_names[side], judged, source->drawn);
+	workload_check(name, subject, side, verdict_on(workload, source), source->drawn);
 	if (source->count == 0 && workload->admit_new_flows != NULL) {
 		struct flow last = flow_of(source->first + source->drawn - 1);
 		struct traffic value;
@@ -114,7 +117,7 @@ static void
 compare(const char *name, const struct workload *workload, struct subject *subject,
 	struct flow_source source)
 {
-	uint32_t verdict = source.count == 0 ? workload->new_verdict : workload->known_verdict;
+	uint32_t verdict = verdict_on(workload, &source);
 	bool has_kernel = subject_has(subject, SIDE_KERNEL);
 	struct kernel_runner kernel = {.source = source};
 	struct kernel_runner empty_kernel = {.source = source};
@@ -125,13 +128,10 @@ compare(const char *name, const struct workload *workload, struct subject *subje
 		{side_names[SIDE_KERNEL], measure_kernel, &kernel},
 		{empty_side_names[SIDE_KERNEL], measure_kernel, &empty_kernel},
 	};
-	uint64_t ours_before = workload_frames(subject, SIDE_XDPMD, verdict);
-	uint64_t theirs_before = has_kernel ? workload_frames(subject, SIDE_KERNEL, verdict) : 0;
 
 	port.sources[0] = &source;
 	empty_port.sources[0] = &empty_source;
-	must(xdpmd_port_attach(port.testbed.ports[0],
-			       xdpmd_object_find_program(subject->object, workload->program), 0));
+	workload_attach(workload, subject, port.testbed.ports[0]);
 	testbed_attach(&empty_port.testbed, empty_programs[verdict]);
 	if (has_kernel) {
 		kernel.program = subject_kernel_program(subject, workload->program);
@@ -140,11 +140,9 @@ compare(const char *name, const struct workload *workload, struct subject *subje
 		check_frames(name, &kernel);
 	}
 	interleave(name, contenders, RTE_DIM(contenders) - (has_kernel ? 0 : 2));
-	check_side(name, workload, subject, SIDE_XDPMD, &source,
-		   workload_frames(subject, SIDE_XDPMD, verdict) - ours_before);
+	check_side(name, workload, subject, SIDE_XDPMD, &source);
 	if (has_kernel)
-		check_side(name, workload, subject, SIDE_KERNEL, &kernel.source,
-			   workload_frames(subject, SIDE_KERNEL, verdict) - theirs_before);
+		check_side(name, workload, subject, SIDE_KERNEL, &kernel.source);
 }
 
 static bool
@@ -171,8 +169,7 @@ compare_patterns(const struct workload *workload, const struct table_size *size)
 		if (!has_row(workload, size->entries, pattern) || !is_selected(name))
 			continue;
 		if (subject.object == NULL)
-			workload_open(workload, &subject, size->entries,
-				      empty_port.testbed.ports[0]);
+			workload_open(workload, &subject, size->entries, true);
 		if (pattern == ALL_NEW && workload->admit_new_flows != NULL)
 			workload->admit_new_flows(&subject);
 		compare(name, workload, &subject, source_for(pattern, size->entries));
@@ -183,9 +180,9 @@ compare_patterns(const struct workload *workload, const struct table_size *size)
 void
 bench_flows(void)
 {
-	testbed_start_eal();
-	flow_port_open(&port, NULL, false);
-	flow_port_open(&empty_port, NULL, false);
+	testbed_start_eal(1);
+	flow_port_open(&port, NULL, 1);
+	flow_port_open(&empty_port, NULL, 1);
 	for (size_t i = 0; i < WORKLOADS; i++)
 		for (size_t size = 0; size < (bench.quick ? 1 : TABLE_SIZES); size++)
 			compare_patterns(&workloads[i], &table_sizes[size]);

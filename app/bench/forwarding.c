@@ -3,7 +3,6 @@
 /* Time per frame through whole ports: with and without a program, and through sockets. */
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include <rte_cycles.h>
 
@@ -36,13 +35,6 @@ time_span(const struct testbed *testbed)
 	return ticks * 1e9 / rte_get_tsc_hz() / frames;
 }
 
-static int
-compare_times(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
 /* The cycle counter runs on while the thread does not, so this takes the median of short spans. */
 static double
 measure(void *context)
@@ -54,8 +46,7 @@ measure(void *context)
 	testbed_attach(runner->testbed, runner->program);
 	for (uint32_t i = 0; i < count; i++)
 		times[i] = time_span(runner->testbed);
-	qsort(times, count, sizeof(times[0]), compare_times);
-	return times[count / 2];
+	return median_of(times, count);
 }
 
 static void
@@ -79,7 +70,7 @@ compare_with_no_program(const char *driver, const char *title, uint32_t length)
 void
 bench_forwarding(void)
 {
-	testbed_start_eal();
+	testbed_start_eal(1);
 	for (size_t i = 0; i < RTE_DIM(frame_lengths); i++)
 		compare_with_no_program("net_netsec", "netsec model", frame_lengths[i]);
 	for (size_t i = 0; i < RTE_DIM(frame_lengths); i++)
@@ -112,7 +103,7 @@ compare_socket_modes(bool transmits, uint32_t length)
 void
 bench_sockets(void)
 {
-	testbed_start_eal();
+	testbed_start_eal(1);
 	for (int transmits = 0; transmits <= 1; transmits++)
 		for (size_t i = 0; i < RTE_DIM(frame_lengths); i++)
 			compare_socket_modes(transmits, frame_lengths[i]);

@@ -95,6 +95,20 @@ batch_size(uint32_t full)
 	return bench.quick ? full / QUICK_SHARE : full;
 }
 
+static int
+compare_values(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+double
+median_of(double *values, size_t count)
+{
+	qsort(values, count, sizeof(values[0]), compare_values);
+	return values[count / 2];
+}
+
 void
 emit(const char *name, const char *side, double value)
 {
@@ -121,10 +135,18 @@ interleave(const char *name, const struct contender *contenders, size_t count)
 static void
 stay_on_this_cpu(void)
 {
+	int own = sched_getcpu();
 	cpu_set_t cpus;
 
+	if (sched_getaffinity(0, sizeof(cpus), &cpus) < 0)
+		die("cannot list the CPUs: %s", strerror(errno));
+	bench.other_cpu = -1;
+	/* The next one is the least likely to be another thread of the same core. */
+	for (int step = CPU_SETSIZE - 1; step > 0; step--)
+		if (CPU_ISSET((own + step) % CPU_SETSIZE, &cpus))
+			bench.other_cpu = (own + step) % CPU_SETSIZE;
 	CPU_ZERO(&cpus);
-	CPU_SET(sched_getcpu(), &cpus);
+	CPU_SET(own, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus) < 0)
 		die("cannot bind to a CPU: %s", strerror(errno));
 }
@@ -140,6 +162,7 @@ main(int argc, char **argv)
 		{"flows", bench_flows},
 		{"forwarding", bench_forwarding},
 		{"instructions", bench_instructions},
+		{"lcores", bench_lcores},
 		{"maps", bench_maps},
 		{"programs", bench_programs},
 		{"sockets", bench_sockets},

@@ -35,8 +35,8 @@ if callgrind.enabled() or (callgrind.auto() and cc.has_header('valgrind/callgrin
 endif
 
 bench_parts += executable('xdpmd-bench',
-        files('boundary.c', 'counts.c', 'flows.c', 'forwarding.c', 'main.c', 'maps.c',
-                'programs.c', 'subject.c', 'testbed.c', 'traffic.c', 'workload.c'),
+        files('boundary.c', 'counts.c', 'flows.c', 'forwarding.c', 'lcores.c', 'main.c',
+                'maps.c', 'programs.c', 'subject.c', 'testbed.c', 'traffic.c', 'workload.c'),
         c_args: bench_args,
         dependencies: xdpmd_drivers)
 

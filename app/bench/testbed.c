@@ -28,14 +28,17 @@ must_dpdk(int result, const char *action)
 }
 
 void
-testbed_start_eal(void)
+testbed_start_eal(unsigned int lcore_count)
 {
 	char lcores[32];
 	char *arguments[] = {"xdpmd-bench",   "--no-huge", "-m",   "512",	  "--no-pci",
 			     "--no-shconf",   "--lcores",  lcores, "--log-level", "*:warning",
 			     "--no-telemetry"};
 
-	snprintf(lcores, sizeof(lcores), "0@%d", sched_getcpu());
+	if (lcore_count == 1)
+		snprintf(lcores, sizeof(lcores), "0@%d", sched_getcpu());
+	else
+		snprintf(lcores, sizeof(lcores), "0@%d,1@%d", sched_getcpu(), bench.other_cpu);
 	must_dpdk(rte_eal_init(RTE_DIM(arguments), arguments), "start EAL");
 }
 
@@ -89,7 +92,7 @@ start_port(struct testbed *testbed, const char *name, const char *arguments)
 {
 	struct rte_mempool *pool = make_pool(name, testbed->plan.pool_ops);
 	struct rte_eth_conf conf = {0};
-	uint16_t queues = 1 + testbed->plan.second_queue;
+	uint16_t queues = RTE_MAX(testbed->plan.queues, 1);
 	uint16_t port;
 
 	must_dpdk(rte_eal_hotplug_add("vdev", name, arguments), "make a port");

@@ -9,7 +9,7 @@
 
 #define TESTBED_BURST 32
 #define TESTBED_PORTS_MAX 2
-#define TESTBED_QUEUES_MAX 2
+#define TESTBED_QUEUES_MAX 4
 
 struct testbed_plan {
 	const char *driver;
@@ -20,7 +20,7 @@ struct testbed_plan {
 	bool transmits;		 /* the application sends what it receives, and does not free it */
 	const char *pool_ops;	 /* for pools without a cache; or NULL */
 	const char *devargs;	 /* further ones, each after a comma; or NULL */
-	bool second_queue;
+	uint16_t queues;	 /* 0 stands for 1 */
 };
 
 struct testbed {
@@ -33,7 +33,8 @@ struct testbed {
 	struct xdpmd_object *object;
 };
 
-void testbed_start_eal(void);
+/* With one lcore or two. */
+void testbed_start_eal(unsigned int lcore_count);
 
 /* Also runs it until it is in a steady state. */
 void testbed_open(struct testbed *testbed, const struct testbed_plan *plan);

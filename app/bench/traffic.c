@@ -32,12 +32,12 @@ write_flows(uint16_t port_id __rte_unused, uint16_t queue, struct rte_mbuf **fra
 }
 
 void
-flow_port_open(struct flow_port *port, const char *devargs, bool second_queue)
+flow_port_open(struct flow_port *port, const char *devargs, uint16_t queues)
 {
 	testbed_open(&port->testbed,
 		     &(struct testbed_plan){"net_xdp", FLOW_FRAME_LENGTH, .transmits = true,
-					    .devargs = devargs, .second_queue = second_queue});
-	for (uint16_t queue = 0; queue <= second_queue; queue++) {
+					    .devargs = devargs, .queues = queues});
+	for (uint16_t queue = 0; queue < queues; queue++) {
 		port->callbacks[queue] =
 			rte_eth_add_rx_callback(port->testbed.feeder, queue, write_flows, port);
 		if (port->callbacks[queue] == NULL)
@@ -48,7 +48,7 @@ flow_port_open(struct flow_port *port, const char *devargs, bool second_queue)
 void
 flow_port_close(struct flow_port *port)
 {
-	for (uint16_t queue = 0; queue <= port->testbed.plan.second_queue; queue++) {
+	for (uint16_t queue = 0; queue < port->testbed.plan.queues; queue++) {
 		rte_eth_remove_rx_callback(port->testbed.feeder, queue, port->callbacks[queue]);
 		rte_free((void *)(uintptr_t)port->callbacks[queue]);
 	}

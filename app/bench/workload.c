@@ -2,9 +2,12 @@
 
 #include "workload.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+
+#include <rte_ethdev.h>
 
 /* A prime. Filling in such steps keeps the busy flows, which have low numbers, apart in memory. */
 #define FILL_STEP 7919
@@ -103,13 +106,13 @@ set_up_balancer(struct subject *subject)
 		subject_put(subject, "ring", &i, &(uint32_t){BALANCER_SERVERS});
 }
 
-/* The process has one table of routes, so a larger size must follow a smaller. */
+/* They lead to any port. The process has one table, so a larger size must follow a smaller. */
 static void
-add_routes(uint32_t entries, uint16_t egress)
+add_routes(uint32_t entries)
 {
 	struct xdpmd_port_info port = {.size = sizeof(port)};
 
-	must(xdpmd_port_query(egress, &port));
+	must(xdpmd_port_query(rte_eth_find_next_owned_by(0, RTE_ETH_DEV_NO_OWNER), &port));
 	xdpmd_object_close(port.object);
 
 	struct xdpmd_neighbour gateway = {
@@ -130,32 +133,44 @@ add_routes(uint32_t entries, uint16_t egress)
 
 void
 workload_open(const struct workload *workload, struct subject *subject, uint32_t entries,
-	      uint16_t egress)
+	      bool with_kernel)
 {
 	subject_open(subject, built("app/bench", workload->object, ".bpf.o"));
+	if (!with_kernel || workload->table == NULL)
+		subject_leave_out_kernel(subject);
 	if (workload->table != NULL)
 		subject_resize(subject, workload->table,
 			       entries + (workload->admit_new_flows != NULL ? LRU_SLACK : 0));
-	else
-		subject_leave_out_kernel(subject);
 	subject_load(subject, NULL);
 	if (workload->table != NULL)
 		fill_table(workload, subject, entries);
 	else
-		add_routes(entries, egress);
+		add_routes(entries);
 	if (workload == &workloads[WORKLOAD_BALANCER])
 		set_up_balancer(subject);
 }
 
-uint64_t
-workload_frames(struct subject *subject, enum side side, uint32_t verdict)
+void
+workload_attach(const struct workload *workload, struct subject *subject, uint16_t port)
+{
+	for (uint32_t verdict = 0; verdict <= XDP_REDIRECT; verdict++)
+		subject_put(subject, "verdicts", &verdict, &(struct traffic){0});
+	must(xdpmd_port_attach(port, xdpmd_object_find_program(subject->object, workload->program),
+			       0));
+}
+
+void
+workload_check(const char *name, struct subject *subject, enum side side, uint32_t verdict,
+	       uint64_t frames)
 {
 	struct traffic *counts = must_allocate(subject_cpu_count(), sizeof(*counts));
-	uint64_t frames = 0;
+	uint64_t counted = 0;
 
 	subject_get(subject, side, "verdicts", &verdict, counts);
 	for (size_t cpu = 0; cpu < subject_cpu_count(); cpu++)
-		frames += counts[cpu].frames;
+		counted += counts[cpu].frames;
 	free(counts);
-	return frames;
+	if (counted != frames)
+		die("%s: %s counted the right verdict %" PRIu64 " times in %" PRIu64 " frames",
+		    name, side_names[side], counted, frames);
 }

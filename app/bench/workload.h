@@ -35,11 +35,14 @@ enum {
 
 extern const struct workload workloads[WORKLOADS];
 
-/* Routes lead to the port `egress`. */
 void workload_open(const struct workload *workload, struct subject *subject, uint32_t entries,
-		   uint16_t egress);
+		   bool with_kernel);
 
-/* How many frames the program has given a verdict on one side. */
-uint64_t workload_frames(struct subject *subject, enum side side, uint32_t verdict);
+/* Also clears the counts of verdicts. */
+void workload_attach(const struct workload *workload, struct subject *subject, uint16_t port);
+
+/* Dies unless one side has counted `verdict` for just so many frames. */
+void workload_check(const char *name, struct subject *subject, enum side side, uint32_t verdict,
+		    uint64_t frames);
 
 #endif

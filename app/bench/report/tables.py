@@ -42,6 +42,12 @@ def sockets(settings: Settings) -> Table:
                  lambda name: 1.0)
 
 
+def lcores(settings: Settings) -> Table:
+    return rates("One flow table on two lcores: nanoseconds per frame, the whole port included",
+                 measure(settings, "lcores"), {"two": "Two lcores", "one": "One lcore"},
+                 lambda name: 1.8)
+
+
 def instructions(settings: Settings) -> Table:
     rows = []
     for name, (count, largest) in callgrind.measure(settings).items():
@@ -69,6 +75,7 @@ def work(settings: Settings) -> Table:
 
 GROUPS = {
     "flows": beside_kernel.flows,
+    "lcores": lcores,
     "programs": beside_kernel.programs,
     "maps": beside_kernel.maps,
     "testpmd": under_testpmd,
