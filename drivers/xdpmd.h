@@ -314,6 +314,13 @@ struct xdpmd_port_info {
 /** Also describes a socket, whose `ifindex` is what an XSKMAP takes. */
 int xdpmd_port_query(uint16_t port_id, struct xdpmd_port_info *info);
 
+/**
+ * Forgets the failed probe of the device `name`, and gives back the ports that it kept hidden, as
+ * rte_dev_remove() does. It is for when EAL has no device to remove, as after rte_vdev_init().
+ * Fails with -ENOENT if there is no such probe.
+ */
+int xdpmd_port_forget_failed(const char *name);
+
 enum xdpmd_target_kind {
 	XDPMD_TARGET_PORT,
 	XDPMD_TARGET_SOCKET,

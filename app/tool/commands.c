@@ -81,7 +81,9 @@ const struct command commands[] = {
 		.options = LIVE,
 		.run = command_status,
 		.summary = "show the ports, their programs and counters",
-		.details = "A port goes by its name or its id. --json has every counter.\n",
+		.details =
+			"A port goes by its name or its id. --json has every counter.\n"
+			"A port whose probe failed is listed with the cause and what it hides.\n",
 		.examples = "  xdpmd status\n"
 			    "  xdpmd status net_netsec0 --json --file-prefix edge\n",
 	},

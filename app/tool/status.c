@@ -117,6 +117,35 @@ print_port(const json_t *port)
 }
 
 static void
+print_named(const json_t *port)
+{
+	const char *name = text_of(port, "name"), *state = text_of(port, "state");
+	struct item_line line = {"  port", INDENT};
+
+	if (strcmp(state, "hidden") == 0)
+		print_item(&line, "%s is hidden, and moves no frames", name);
+	else if (strcmp(state, "absent") == 0)
+		print_item(&line, "%s is absent, and will be hidden if it comes", name);
+	else if (strcmp(state, "owned") == 0)
+		print_item(&line, "%s belongs to %s", name, text_of(port, "owner"));
+	else
+		print_item(&line, "%s is NOT hidden: the application was using it", name);
+	end_items(&line);
+}
+
+static void
+print_failed(const json_t *failed)
+{
+	json_t *port;
+	size_t i;
+
+	printf("%s: probe failed\n", text_of(failed, "name"));
+	printf("%-*s%s\n", INDENT, "  cause", text_of(failed, "cause"));
+	json_array_foreach(json_object_get(failed, "ports"), i, port)
+		print_named(port);
+}
+
+static void
 print_change(const json_t *port)
 {
 	char label[XDP_ERROR_SIZE];
@@ -139,6 +168,11 @@ show_ports(const struct arguments *arguments, const char *const *paths,
 	json_array_foreach(json_object_get(status, "ports"), i, port) {
 		fputs(i > 0 ? "\n" : "", stdout);
 		print(port);
+	}
+	json_array_foreach(json_object_get(status, "failed"), i, port) {
+		fputs(i + json_array_size(json_object_get(status, "ports")) > 0 ? "\n" : "",
+		      stdout);
+		print_failed(port);
 	}
 	json_decref(status);
 	return 0;

@@ -63,3 +63,19 @@ def test_proc_info_reads_every_port(lab, huge_dir):
         proc_info(option)
     testpmd.wait_xstats(xdp_tx=100)
     testpmd.quit()
+
+
+def test_what_a_failed_probe_hides_is_hidden_from_proc_info(lab, huge_dir):
+    memory = ["--huge-dir", huge_dir, "--iova-mode=va"]
+    testpmd = lab.testpmd("net_null0", "net_null1", "net_xdp0,port=net_null1,xdp=missing.o",
+                          memory=memory, ports=["net_null0"])
+
+    def ports_seen():
+        result = lab.run("dpdk-proc-info", "--no-pci", "--file-prefix=test", "-d", PLUGIN.name,
+                         *memory, "--", "--stats", check=True)
+        return re.findall(r"statistics for port (\d+)", result.stdout)
+
+    assert ports_seen() == ["0"]
+    testpmd.command("device detach net_xdp0")
+    assert ports_seen() == ["0", "1"]
+    testpmd.quit()

@@ -278,6 +278,7 @@ pci_ids_choose_the_board(void **state __rte_unused)
 		count++;
 	}
 	assert_int_equal(count, 16);
+	assert_ok(xdpmd_port_forget_failed("0000:00:1e.4"));
 }
 
 #define TEST_ON(row, name)                                                                         \

@@ -36,6 +36,7 @@ probe(struct node *node, const char *devargs)
 	do {                                                                                       \
 		assert_true(node_try_probe(node, devargs) < 0);                                    \
 		assert_contains(platform_take_log(), words);                                       \
+		assert_ok(xdpmd_port_forget_failed((node)->name));                                 \
 	} while (0)
 
 static void

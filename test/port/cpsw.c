@@ -286,6 +286,7 @@ PORT_TEST(a_port_cannot_be_the_wire_of_its_sibling)
 
 	assert_int_equal(node_try_probe(second, devargs), -ELOOP);
 	assert_contains(platform_take_log(), "already uses this one, or its device");
+	assert_ok(xdpmd_port_forget_failed(second->name));
 	check_bounces(node_start(first), FX_WINDOW);
 }
 

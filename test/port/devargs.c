@@ -25,6 +25,7 @@ expect_refusal(struct node *node, const char *devargs, const char *cause)
 
 	assert_true(node_try_probe(node, devargs) < 0);
 	expect_one_line(node->name, cause);
+	assert_ok(xdpmd_port_forget_failed(node->name));
 	assert_int_equal(rte_eth_dev_count_avail(), ports);
 }
 

@@ -317,6 +317,7 @@ node_close(struct node *node)
 		sound &= rte_eth_dev_close(node->id) == 0;
 	node->open = false;
 	rte_vdev_uninit(node->name);
+	xdpmd_port_forget_failed(node->name);
 	if (node->cable != NULL)
 		cable_unplug(node->cable);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The control socket, which exists while the process has a port. Ports work without it too.
+ * The control socket, which exists while the process has a port, or one that failed. Ports work
+ * without it too.
  *
  * Each client gets a thread, off the lcores, that may block on it for as long as it likes: no
  * lock that a port needs is held while a client is read or written.
@@ -19,6 +20,7 @@
 #include "control/protocol.h"
 #include "control/telemetry.h"
 #include "port/base/state.h"
+#include "port/failed_port.h"
 #include "xdp/base/error.h"
 #include "xdpmd.h"
 
@@ -246,7 +248,7 @@ static void
 follow_ports(void)
 {
 	pthread_mutex_lock(&server_lock);
-	if (port_list_is_empty()) {
+	if (port_list_is_empty() && failed_port_first() == NULL) {
 		stop_server();
 	} else {
 		control_register_telemetry();

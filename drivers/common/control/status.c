@@ -7,6 +7,8 @@
 
 #include "port/attachment.h"
 #include "port/base/state.h"
+#include "port/failed_port.h"
+#include "port/held_port.h"
 #include "xdp/base/clock.h"
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
@@ -37,6 +39,9 @@ find_port(const char *word)
 			return id;
 		xdp_names_add(&names, port->interface.name);
 	}
+	if (failed_port_find(word) != NULL)
+		return xdp_fail(ENODEV, "the probe of %s failed: %s", word,
+				failed_port_find(word)->cause);
 	return xdp_fail_unknown(&names, "xdpmd port");
 }
 
@@ -163,10 +168,45 @@ describe_port(const struct port *port)
 	/* clang-format on */
 }
 
+/* `dev` is NULL if there is no port of that name. */
+static json_t *
+describe_named(const char *name, const struct rte_eth_dev *dev)
+{
+	const char *state = "visible";
+	json_t *owner = json_null();
+
+	if (dev == NULL) {
+		state = "absent";
+	} else if (port_is_held(dev->data->port_id)) {
+		state = "hidden";
+	} else if (dev->data->owner.id != RTE_ETH_DEV_NO_OWNER) {
+		state = "owned";
+		owner = xdp_json_text(dev->data->owner.name);
+	}
+	return json_pack("{s:o, s:s, s:o}", "name", xdp_json_text(name), "state", state, "owner",
+			 owner);
+}
+
+static json_t *
+describe_failed(const struct failed_port *failed)
+{
+	json_t *ports = json_array();
+
+	for (const struct named_port *named = failed->named; named != NULL; named = named->next) {
+		const struct rte_eth_dev *dev = rte_eth_dev_allocated(named->name);
+
+		if (dev != NULL || named->certain)
+			ports = xdp_json_append(ports, describe_named(named->name, dev));
+	}
+	return json_pack("{s:o, s:o, s:o}", "name", xdp_json_text(failed->name), "cause",
+			 xdp_json_text(failed->cause), "ports", ports);
+}
+
 json_t *
 control_describe_ports(int port_id)
 {
 	json_t *ports = json_array();
+	json_t *failed_ports = json_array();
 
 	port_lock();
 	json_int_t time = xdp_clock_ns(CLOCK_MONOTONIC);
@@ -174,6 +214,10 @@ control_describe_ports(int port_id)
 	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
 		if ((port_id < 0 || port_id == id) && find_probed(id) != NULL)
 			ports = xdp_json_append(ports, describe_port(port_find(id)));
+	for (const struct failed_port *failed = failed_port_first(); port_id < 0 && failed != NULL;
+	     failed = failed->next)
+		failed_ports = xdp_json_append(failed_ports, describe_failed(failed));
 	port_unlock();
-	return json_pack("{s:i, s:I, s:o}", "pid", getpid(), "time_ns", time, "ports", ports);
+	return json_pack("{s:i, s:I, s:o, s:o}", "pid", getpid(), "time_ns", time, "ports", ports,
+			 "failed", failed_ports);
 }

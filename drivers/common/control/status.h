@@ -10,7 +10,10 @@
 /* Takes a name or a number, and returns the port's id. */
 int control_find_port(const char *word);
 
-/* {"pid", "time_ns", "ports": [...]}, with one port or, for -1, with all. NULL without memory. */
+/*
+ * {"pid", "time_ns", "ports": [...], "failed": [...]}, with one port or, for -1, with all and with
+ * those that failed. NULL without memory.
+ */
 json_t *control_describe_ports(int port_id);
 
 #endif

@@ -51,7 +51,7 @@ parse_for_model(const struct port_arg *arg, const char *value, void *field)
 }
 
 const struct port_arg mac_port_args[] = {
-	{"wire", parse_for_model, FIELD(wire)},
+	{"wire", parse_for_model, FIELD(wire), .role = PORT_ARG_OWNED, .no_port = "loop"},
 	{"sibling", parse_for_model, FIELD(sibling)},
 	{"mac_port", port_arg_number, FIELD(mac_port), .min = 1, .max = MAC_PORTS},
 	{"mac", parse_address, FIELD(address)},
@@ -64,7 +64,7 @@ static const char *const model_modes[] = {"inline", "thread", NULL};
 static const char *const coherences[] = {"coherent", "noncoherent", "bounce", NULL};
 
 const struct port_arg mac_device_args[] = {
-	{"dev", port_arg_text, FIELD(device.dev)},
+	{"dev", port_arg_text, FIELD(device.dev), .role = PORT_ARG_LIKE_OWNED},
 	{"dma_memory", port_arg_text, FIELD(device.dma_memory)},
 	{"bounce", port_arg_number, FIELD(device.bounce), .max = 1},
 	{"register_trace", port_arg_text, FIELD(device.register_trace)},

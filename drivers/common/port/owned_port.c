@@ -7,6 +7,7 @@
 #include "port/base/state.h"
 #include "port/closed_port.h"
 #include "port/ethdev.h"
+#include "port/held_port.h"
 #include "xdp/base/error.h"
 
 static struct owned_port *owned_ports;
@@ -28,13 +29,14 @@ take(struct owned_port *owned, uint16_t port_id)
 	if (ours != NULL && port_rests_on(ours, owned->owner))
 		return xdp_fail(ELOOP, "%s=%s: that port already uses this one, or its device",
 				owned->key, owned->name);
-	if (data->owner.id != RTE_ETH_DEV_NO_OWNER)
+	if (data->owner.id != RTE_ETH_DEV_NO_OWNER && !port_is_held(port_id))
 		return xdp_fail(EBUSY, "%s=%s: that port belongs to %s", owned->key, owned->name,
 				data->owner.name);
 	if (data->dev_started)
 		return xdp_fail(EBUSY, "%s=%s: stop that port first", owned->key, owned->name);
 
 	rte_strlcpy(owner.name, owned->owner->interface.name, sizeof(owner.name));
+	held_port_release(port_id);
 	int result = rte_eth_dev_owner_set(port_id, &owner);
 
 	if (result < 0)
@@ -188,9 +190,10 @@ owned_port_close(struct owned_port *owned)
 
 	owned->held = false;
 	owned->owner->state->below = NULL;
-	/* A probe that fails gives the port back as it found it. */
+	/* A probe that fails leaves the port open, for a corrected one. */
 	if (owned->owner->dev->state == RTE_ETH_DEV_UNUSED && !owned->revived) {
 		rte_eth_dev_owner_unset(owned->port_id, owned->owner_id);
+		held_port_take(owned->port_id, owned->owner->interface.name);
 		return;
 	}
 	if (rte_eth_devices[owned->port_id].data->dev_started)

@@ -12,6 +12,8 @@
 #include "port/datapath/burst.h"
 #include "port/datapath/tx.h"
 #include "port/ethdev.h"
+#include "port/failed_device.h"
+#include "port/failed_port.h"
 #include "port/owned_port.h"
 #include "port/queue.h"
 #include "port/socket.h"
@@ -43,22 +45,40 @@ static const struct port_arg interface_args[] = {
 	{NULL},
 };
 
-static int
-parse_devargs(struct port *port)
+static const char *
+devargs_of(const struct rte_device *device)
 {
-	const struct rte_devargs *devargs = rte_dev_devargs(port->dev->device);
-	const struct port_driver *driver = port->driver;
-	const struct port_arg *tables[RTE_DIM(driver->args) + 3] = {NULL};
+	const struct rte_devargs *devargs = rte_dev_devargs(device);
+
+	return devargs != NULL && devargs->args != NULL ? devargs->args : "";
+}
+
+/* A driver's own tables, the two above, and NULL. */
+struct tables {
+	const struct port_arg *list[RTE_DIM(((struct port_driver *)NULL)->args) + 3];
+};
+
+static struct tables
+tables_of(const struct port_driver *driver)
+{
+	struct tables tables = {0};
 	unsigned int count = 0;
 
 	for (unsigned int i = 0; i < RTE_DIM(driver->args); i++)
 		if (driver->args[i] != NULL)
-			tables[count++] = driver->args[i];
+			tables.list[count++] = driver->args[i];
 	if (!driver->is_socket)
-		tables[count++] = program_args;
-	tables[count] = interface_args;
-	return port_args_parse(devargs != NULL && devargs->args != NULL ? devargs->args : "",
-			       tables, port);
+		tables.list[count++] = program_args;
+	tables.list[count] = interface_args;
+	return tables;
+}
+
+static int
+parse_devargs(struct port *port)
+{
+	const struct tables tables = tables_of(port->driver);
+
+	return port_args_parse(devargs_of(port->dev->device), tables.list, port);
 }
 
 static int
@@ -221,15 +241,39 @@ create(struct rte_device *device, const struct port_driver *driver, const void *
 	return result;
 }
 
+static void
+fail_closed(struct rte_device *device, const struct port_driver *driver)
+{
+	const struct tables tables = tables_of(driver);
+	const char *name = rte_dev_name(device);
+
+	/* A socket owns no port. */
+	if (failed_port_add(name, devargs_of(device), driver->is_socket ? NULL : tables.list) < 0)
+		xdp_log(name, RTE_LOG_ERR, "cannot hide its ports: %s", xdpmd_last_error());
+	if (failed_port_find(name) != NULL && failed_device_keep(device) < 0)
+		xdp_log(name, RTE_LOG_ERR, "EAL cannot remove it: %s", xdpmd_last_error());
+}
+
 int
 port_probe(struct rte_device *device, const struct port_driver *driver, const void *argument)
 {
-	int result = rte_eal_process_type() == RTE_PROC_PRIMARY ? create(device, driver, argument)
-								: port_attach_secondary(device);
+	bool is_primary = rte_eal_process_type() == RTE_PROC_PRIMARY;
+	int result = is_primary ? create(device, driver, argument) : port_attach_secondary(device);
 
 	if (result < 0)
 		xdp_log(rte_dev_name(device), RTE_LOG_ERR, "%s", xdpmd_last_error());
-	return result;
+	if (!is_primary)
+		return result;
+
+	port_lock_for_change();
+	if (result < 0)
+		fail_closed(device, driver);
+	else
+		failed_port_forget(failed_port_find(rte_dev_name(device)), RTE_LOG_WARNING);
+	port_unlock();
+	/* To EAL, this code says that the device has its port already, which it reports as success.
+	 */
+	return result == -EEXIST ? -EBUSY : result;
 }
 
 int

@@ -458,7 +458,8 @@ static const struct port_ops ops = {
 };
 
 static const struct port_arg args[] = {
-	{"port", port_arg_text, PORT_ARG_FIELD(struct xdp_port, inner.name)},
+	{"port", port_arg_text, PORT_ARG_FIELD(struct xdp_port, inner.name),
+	 .role = PORT_ARG_OWNED},
 	{NULL},
 };
 

@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +14,7 @@
 
 #define KEYS_MAX 64
 #define LIST_SIZE 512
+#define WORD_ENDS "=; \t\r\n\"'[]"
 
 /* The keys of all tables, and which of them were given. */
 struct keys {
@@ -72,7 +72,11 @@ port_arg_choice(const struct port_arg *arg, const char *value, void *field)
 static int
 store(const struct port_arg *arg, const char *value, void *base)
 {
-	int result = arg->parse(arg, value, (char *)base + arg->offset);
+	/* An owned port may come later, so devargs that have run into its name would go unnoticed.
+	 */
+	int result = arg->role == PORT_ARG_OWNED && strchr(value, '=') != NULL
+			     ? xdp_fail(EINVAL, "not a port's name: put commas between devargs")
+			     : arg->parse(arg, value, (char *)base + arg->offset);
 
 	return result < 0 ? xdp_fail_in(result, "%s=%s", arg->key, value) : 0;
 }
@@ -134,5 +138,50 @@ port_args_parse(const char *text, const struct port_arg *const *tables, void *ba
 	for (unsigned int i = 0; i < keys.count && result == 0; i++)
 		if (!keys.given[i] && keys.args[i]->fallback != NULL)
 			result = store(keys.args[i], keys.args[i]->fallback, base);
+	return result;
+}
+
+static const struct port_arg *
+find_key_of(const char *pair, const struct port_arg *const *tables)
+{
+	for (; *tables != NULL; tables++)
+		for (const struct port_arg *arg = *tables; arg->key != NULL; arg++)
+			if (strncmp(pair, arg->key, strlen(arg->key)) == 0 &&
+			    pair[strlen(arg->key)] == '=')
+				return arg;
+	return NULL;
+}
+
+int
+port_args_find_ports(const char *text, const struct port_arg *const *tables,
+		     int (*visit)(const char *name, bool certain, void *context), void *context)
+{
+	char *copy = strdup(text);
+	int result = 0;
+
+	if (copy == NULL)
+		return xdp_fail_memory();
+	for (char *rest = copy; rest != NULL && result == 0;) {
+		char *words = strsep(&rest, ",");
+		const struct port_arg *arg = find_key_of(words, tables);
+
+		if (arg != NULL) {
+			words += strlen(arg->key) + strlen("=");
+			if (arg->role == PORT_ARG_PLAIN)
+				words += strcspn(words, WORD_ENDS);
+			else if (arg->role == PORT_ARG_OWNED && strchr(words, '=') == NULL &&
+				 (arg->no_port == NULL || strcmp(words, arg->no_port) != 0))
+				result = visit(words, true, context);
+		}
+		while (words != NULL && result == 0) {
+			const char *word = strsep(&words, WORD_ENDS);
+
+			result = visit(word, false, context);
+			/* A colon may stand for '=', but a PCI address has its own. */
+			if (result == 0 && strchr(word, ':') != NULL)
+				result = visit(strchr(word, ':') + 1, false, context);
+		}
+	}
+	free(copy);
 	return result;
 }

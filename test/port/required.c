@@ -63,7 +63,7 @@ PORT_TEST(a_port_that_requires_a_program_still_sends)
 	assert_int_equal(node_xstat(from, "xdp_no_program") + node_xstat(to, "xdp_no_program"), 0);
 }
 
-const struct port_case fail_closed_cases[] = {
+const struct port_case required_cases[] = {
 	CASE(a_port_that_requires_a_program_drops_all_without_one, ON_EVERY_ROW),
 	CASE(a_port_that_requires_a_program_frees_whole_chains, ON_NET_XDP),
 	CASE(a_port_that_requires_a_program_still_sends, ON_EVERY_TYPE),
