@@ -99,6 +99,17 @@ def test_a_failed_hot_plug_leaves_ports_in_use_as_they_were(lab):
     assert not has_channel(lab)
 
 
+def test_a_failed_hot_plug_silences_a_port_that_testpmd_knows(lab):
+    """testpmd keeps port 0 among those that it forwards from."""
+    wire, other = lab.wire(FRAMES), lab.wire()
+    testpmd = lab.testpmd(wire.vdev, other.vdev)
+    run(testpmd, "port stop 0", f"port attach net_xdp0,port={wire.name},xdp=missing.o",
+        "port start all", "start")
+    wait_for(lambda: "rx_pkt_burst for not ready port 0" in testpmd.log)
+    testpmd.quit()
+    assert other.sent() == []
+
+
 def l2fwd(lab, *vdevs, mask):
     return lab.start(ROOT / "examples/l2fwd.sh", *(f"--vdev={vdev}" for vdev in vdevs), "--",
                      f"-p{mask}", "-P", "-q2", "-T0", "--no-mac-updating")

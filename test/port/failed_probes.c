@@ -2,6 +2,7 @@
 
 /* A probe that fails keeps its cable from the application. */
 
+#include <bus_driver.h>
 #include <rte_bus_vdev.h>
 
 #include "port/cases.h"
@@ -280,6 +281,17 @@ PORT_TEST(a_failed_probe_hides_a_port_of_ours)
 	expect_working(lower);
 }
 
+/* EAL has no device of it, and so calls no driver at its clean-up. */
+PORT_TEST(a_failed_probe_without_a_device_ends_with_the_buses)
+{
+	struct node *node = node_reserve(NODE_OPTIONS());
+
+	assert_true(node_try_probe(node, "") < 0);
+	assert_non_null(rte_bus_find_by_name("xdpmd"));
+	assert_ok(rte_bus_find_by_name("xdpmd")->cleanup());
+	assert_int_equal(xdpmd_port_forget_failed(node->name), -ENOENT);
+}
+
 const struct port_case failed_probe_cases[] = {
 	CASE(a_failed_probe_hides_its_cable_in_either_order, ON_EVERY_TYPE),
 	CASE(a_slip_in_the_key_of_the_cable_hides_it_too, ON_EVERY_TYPE),
@@ -291,5 +303,6 @@ const struct port_case failed_probe_cases[] = {
 	CASE(a_failed_probe_takes_nothing_from_an_owner, ON_EVERY_TYPE),
 	CASE(a_failed_probe_leaves_a_running_port_to_the_application, ON_EVERY_TYPE),
 	CASE(a_failed_probe_hides_a_port_of_ours, ON_EVERY_TYPE),
+	CASE(a_failed_probe_without_a_device_ends_with_the_buses, ON_NET_XDP),
 	{NULL},
 };
