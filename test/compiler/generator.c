@@ -21,6 +21,7 @@ struct generator {
 	struct program *program;
 	uint64_t seed;
 	bool for_kernel;
+	bool tail_calls;
 	int statements;
 	int function;
 	uint32_t calls[CALLS_MAX];
@@ -353,13 +354,29 @@ add_call(struct generator *generator)
 }
 
 static void
+add_tail_call(struct generator *generator)
+{
+	add_number(generator, R3);
+	if (below(&generator->seed, 3) == 0)
+		EMIT(generator->program, ALU_IMM(BPF_MOD, R3, CALLER_KEYS));
+	else
+		EMIT(generator->program, SET(R3, below(&generator->seed, CALLER_KEYS)));
+	EMIT(generator->program, LOAD(BPF_DW, R1, R10, CONTEXT_SLOT), MAP(R2, MAP_PROGRAMS),
+	     HELPER(tail_call));
+	for (uint8_t reg = R0; reg <= R5; reg++)
+		add_number(generator, reg);
+}
+
+static void
 add_statement(struct generator *generator, struct scope scope)
 {
 	uint32_t kind = below(&generator->seed, scope.nesting < NESTING_MAX ? 24 : 16);
 	uint8_t dst = free_register(generator, scope.reserved);
 
 	generator->statements--;
-	if (kind < 9)
+	if (kind < 2 && generator->tail_calls && scope.reserved == 0)
+		add_tail_call(generator);
+	else if (kind < 9)
 		EMIT(generator->program,
 		     generate_arithmetic(&generator->seed, dst,
 					 free_register(generator, scope.reserved)));
@@ -416,14 +433,15 @@ add_function(struct generator *generator, int statements)
 	     STORE(BPF_DW, R10, DATA_START - 8, R0));
 	EMIT(program, SET(R2, 16), STACK(R3, DATA_START - 8), SET(R4, VALUE_SIZE + 8),
 	     HELPER(xdp_store_bytes));
+	if (generator->tail_calls)
+		add_tail_call(generator);
 	EMIT(program, MOVE(R0, R6), EXIT);
 }
 
-void
-generate_program(struct program *program, uint64_t seed, int statements, bool for_kernel)
+static void
+add_functions(struct generator generator, int statements)
 {
-	struct generator generator = {
-		.program = program, .seed = seed * 2 + 1, .for_kernel = for_kernel};
+	struct program *program = generator.program;
 	uint32_t starts[FUNCTIONS + 1];
 
 	program->count = 0;
@@ -433,10 +451,25 @@ generate_program(struct program *program, uint64_t seed, int statements, bool fo
 		calls = generator.call_count;
 		starts[generator.function] = program->count;
 		add_function(&generator, generator.function == 0 ? statements : 6);
+		/* That of a function would park its callers where the world has canaries. */
+		generator.tail_calls = false;
 	}
 	for (int i = 0; i < generator.call_count; i++) {
 		struct bpf_insn *call = &program->insns[generator.calls[i]];
 
 		call->imm = starts[call->imm] - generator.calls[i] - 1;
 	}
+}
+
+void
+generate_program(struct program *program, uint64_t seed, int statements, bool for_kernel)
+{
+	add_functions((struct generator){program, seed * 2 + 1, .for_kernel = for_kernel},
+		      statements);
+}
+
+void
+generate_caller(struct program *program, uint64_t seed, int statements)
+{
+	add_functions((struct generator){program, seed * 2 + 1, .tail_calls = true}, statements);
 }

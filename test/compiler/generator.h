@@ -10,6 +10,10 @@
 /* With `for_kernel` it uses no maps, and keeps to what the kernel's verifier can follow. */
 void generate_program(struct program *program, uint64_t seed, int statements, bool for_kernel);
 
+/* The same with tail calls, to the keys below CALLER_KEYS. The reference cannot run it. */
+void generate_caller(struct program *program, uint64_t seed, int statements);
+#define CALLER_KEYS 4
+
 /* A short program of frame indexes, comparisons, loops and adjustments. It may be unsafe. */
 void generate_indexing(struct program *program, uint64_t seed);
 

@@ -61,7 +61,7 @@ world_set_up(void **state __rte_unused)
 		[MAP_GLOBALS] = {BPF_MAP_TYPE_ARRAY, 4, VALUE_SIZE, 1},
 		[MAP_CONSTANTS] = {BPF_MAP_TYPE_ARRAY, 4, VALUE_SIZE, 1, BPF_F_RDONLY_PROG},
 		[MAP_RING] = {BPF_MAP_TYPE_RINGBUF, 0, 0, 1 << 16},
-		[MAP_PROGRAMS] = {BPF_MAP_TYPE_PROG_ARRAY, 4, 4, 1},
+		[MAP_PROGRAMS] = {BPF_MAP_TYPE_PROG_ARRAY, 4, 4, PROGRAM_KEYS},
 	};
 	uint8_t counting[VALUE_SIZE];
 	uint32_t key = 0;

@@ -75,6 +75,7 @@ enum {
 };
 #define VALUE_SIZE 64
 #define VALUE_KEYS 4
+#define PROGRAM_KEYS 64
 #define WRITABLE_VALUES (2 * VALUE_KEYS + 1)
 #define FRAME_LENGTH 200
 

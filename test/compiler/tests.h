@@ -6,6 +6,7 @@
 #define TEST_COMPILER_TESTS_H
 
 int test_defects(void);
+int test_linking(void);
 int test_loading(void);
 int test_map_rules(void);
 int test_numbers(void);

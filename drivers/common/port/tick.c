@@ -8,6 +8,7 @@
 #include "port/datapath/tx.h"
 #include "port/ethdev.h"
 #include "port/queue.h"
+#include "xdp/compiler/lower/link.h"
 
 /* Faults of programs are logged at most once in so many ticks. */
 #define TICKS_PER_REPORT (1000 / PORT_TICK_MS)
@@ -25,6 +26,9 @@ visit(struct port *port, bool report)
 		ops->tick(port);
 	if (ops->update_counters != NULL)
 		ops->update_counters(port);
+	if (port->state->code != NULL && xdp_code_link(port->state->code) < 0)
+		port_log(port, RTE_LOG_WARNING, "the tail calls of %s stay unlinked: %s",
+			 port->state->code->name, xdpmd_last_error());
 	if (report)
 		port_report_faults(port);
 }

@@ -72,6 +72,8 @@ struct xdpmd_map {
 	 */
 	void *const *slots;
 	uint32_t slot_count; /* 0 in other maps */
+	/* A program array's grows before each change of a slot. Linked tail calls test it. */
+	uint64_t version;
 
 	bool frozen;		 /* its contents never change again */
 	bool holds_variables;	 /* a section of global ones */

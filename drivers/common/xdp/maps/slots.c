@@ -12,6 +12,9 @@
 
 #define NO_SLOT UINT32_MAX
 
+/* How many slots are searched for callees under the lock. */
+#define CALLEE_SEARCH_MAX 65536
+
 struct slots {
 	/* For each slot NULL, or a struct xdp_code, xdpmd_map or xdp_target. */
 	void **entries;
@@ -41,6 +44,7 @@ struct slots {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(slots_list, slots) all_slots = LIST_HEAD_INITIALIZER(all_slots);
+static uint64_t program_changes;
 
 static inline uint32_t
 slot_of(const struct xdpmd_map *map, const void *key)
@@ -111,6 +115,36 @@ map_slots_contain(const struct xdpmd_map *map, const void *key)
 	return entry_in(map, slot_of(map, key)) != NULL;
 }
 
+uint64_t
+map_program_changes(void)
+{
+	pthread_mutex_lock(&lock);
+	uint64_t changes = program_changes;
+	pthread_mutex_unlock(&lock);
+
+	return changes;
+}
+
+void
+map_hold_callees(const struct xdpmd_map *map, int32_t key, struct map_callees *callees)
+{
+	const struct slots *slots = map->storage;
+	uint32_t count = 0;
+
+	pthread_mutex_lock(&lock);
+
+	uint32_t end = key >= 0 ? key + 1U : slots->end <= CALLEE_SEARCH_MAX ? slots->end : 0;
+
+	for (uint32_t slot = RTE_MAX(key, 0); slot < end; slot++)
+		if (entry_in(map, slot) != NULL && count++ < MAP_CALLEES_MAX)
+			callees->keys[count - 1] = slot;
+	callees->version = map->version;
+	callees->count = count <= MAP_CALLEES_MAX ? count : 0;
+	for (uint32_t i = 0; i < callees->count; i++)
+		callees->codes[i] = xdp_code_get(entry_in(map, callees->keys[i]));
+	pthread_mutex_unlock(&lock);
+}
+
 static size_t
 visible_offset(const struct xdpmd_map *map)
 {
@@ -171,6 +205,8 @@ publish(struct xdpmd_map *map, uint32_t slot, void *entry)
 
 	if (map_has(map, MAP_OF_MAPS))
 		STORE(&slots->leaving, old, RELEASE);
+	if (map->attr.type == BPF_MAP_TYPE_PROG_ARRAY)
+		STORE(&map->version, ++program_changes, RELAXED);
 	if (entry == NULL)
 		slots->first_free = RTE_MIN(slots->first_free, slot);
 	else if (slot >= slots->end)

@@ -16,6 +16,21 @@ struct map_slot_content {
 	struct xdpmd_map *inner;
 };
 
+/* How often the slots of program arrays have changed. */
+uint64_t map_program_changes(void);
+
+#define MAP_CALLEES_MAX 8
+
+struct map_callees {
+	uint64_t version; /* of the program array */
+	uint32_t count;
+	uint32_t keys[MAP_CALLEES_MAX];
+	struct xdp_code *codes[MAP_CALLEES_MAX]; /* each with a reference for the caller */
+};
+
+/* The program at `key` or, if that is negative, all programs of the array if they are few. */
+void map_hold_callees(const struct xdpmd_map *map, int32_t key, struct map_callees *callees);
+
 /*
  * These go around a change. They take and release one lock for all such maps, and wait without it
  * until the map has let go of its old entries. Never call them inside xdp_cpu_enter().

@@ -115,7 +115,7 @@ static __rte_always_inline uint64_t
 run_frame(struct xdp_burst *burst, struct streak *streak, size_t index,
 	  const struct xdp_code **code, struct xdp_run *run)
 {
-	uint64_t result = (*code)->entry(run, *code);
+	uint64_t result = xdp_code_enter(*code, run);
 
 	if (likely(result == streak->result) ||
 	    (likely(result == XDP_REDIRECT) &&

@@ -19,6 +19,8 @@ destroy(struct xdp_resource *resource)
 	struct compiled *compiled = container_of(resource, struct compiled, code.resource);
 
 	compiled_drop_fragments(compiled);
+	rte_bpf_destroy(compiled->linkage.fragment.bpf);
+	rte_bpf_destroy(compiled->linkage.retired);
 	for (uint32_t i = 0; i < compiled->callback_count; i++)
 		xdp_code_put(compiled->callbacks[i].code);
 	free(compiled->callbacks);
@@ -53,6 +55,8 @@ compiled_drop_fragments(struct compiled *compiled)
 		free(compiled->stops[i].message);
 	free(compiled->fragments);
 	free(compiled->stops);
+	free(compiled->linkage.head);
+	compiled->linkage.head = NULL;
 	compiled->fragments = NULL;
 	compiled->stops = NULL;
 	compiled->fragment_count = 0;
@@ -72,6 +76,7 @@ compiled_choose_entry(struct compiled *compiled, bool acquires)
 
 	/* JIT code ignores the second argument. */
 	compiled->code.entry = jit != NULL && !acquires ? jit : (void *)enter_through_resume;
+	compiled->unlinked_entry = compiled->code.entry;
 }
 
 static uint64_t
@@ -110,7 +115,7 @@ xdp_code_wrap(const struct rte_bpf *bpf)
 		return NULL;
 	compiled->wrapped = bpf;
 	compiled->wrapped_jit = jit.func;
-	compiled->code.entry = enter_wrapped;
+	compiled->code.entry = compiled->unlinked_entry = enter_wrapped;
 	compiled->code.frags = true;
 	compiled->code.report.jit = jit.func != NULL;
 	compiled->code.report.writes_frame = true;

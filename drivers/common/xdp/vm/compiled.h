@@ -38,7 +38,10 @@ struct stop {
 	char *message; /* for a stop that can end in a fault */
 };
 
-/* A fragment returns the number of a stop like this. Stop 0 is the program's start. */
+/*
+ * A fragment returns the number of a stop like this. Stop 0 is the program's start. The lower half
+ * counts the tail calls that linked code has made; after any, the stop is one of vm_state.code.
+ */
 #define STOP_RESULT(index) (((uint64_t)(index) + 1) << 32)
 #define STOP_INDEX(result) (((result) >> 32) - 1)
 
@@ -64,6 +67,17 @@ compiled_callback_serves(const struct compiled_callback *callback, uint64_t func
 	       own->attr.timer_end == map->attr.timer_end;
 }
 
+/* A program's start with the programs that it tail-calls: see compiler/lower/link.c. */
+struct linkage {
+	struct head *head; /* one block of memory; NULL if the program cannot be linked */
+	uint64_t changes;  /* of program arrays, when it was last linked */
+	struct fragment fragment;
+	uint32_t callees;
+	/* The former fragment, which may be running until the grace period of `token` is over. */
+	struct rte_bpf *retired;
+	uint64_t token;
+};
+
 struct compiled {
 	struct xdp_code code;
 	struct fragment *fragments;
@@ -73,6 +87,9 @@ struct compiled {
 	uint32_t stack_size; /* how much of the machine's stacks it owns */
 	uint64_t budget;     /* for the costs of one run's stops */
 	bool makes_calls;    /* whose time the costs leave out */
+	/* As code.entry, but it stops at each tail call, so that all are counted. */
+	uint64_t (*unlinked_entry)(struct xdp_run *run, const struct xdp_code *code);
+	struct linkage linkage;
 	const struct rte_bpf *wrapped;
 	uint64_t (*wrapped_jit)(void *mbuf);
 

@@ -22,6 +22,13 @@ uint64_t xdp_code_take_faults(struct xdp_code *code, char *message, size_t size)
 
 uint32_t xdp_code_resume(const struct xdp_code *code, struct xdp_run *run, uint64_t result);
 
+/* Linking may replace the entry at any time. What it publishes is only code, which is mapped. */
+static inline uint64_t
+xdp_code_enter(const struct xdp_code *code, struct xdp_run *run)
+{
+	return __atomic_load_n(&code->entry, __ATOMIC_RELAXED)(run, code);
+}
+
 /* The verdict, for a result of `entry`. */
 static inline uint32_t
 xdp_code_finish(const struct xdp_code *code, struct xdp_run *run, uint64_t result)
@@ -35,7 +42,7 @@ xdp_code_finish(const struct xdp_code *code, struct xdp_run *run, uint64_t resul
 static inline uint32_t
 xdp_code_run(const struct xdp_code *code, struct xdp_run *run)
 {
-	return xdp_code_finish(code, run, code->entry(run, code));
+	return xdp_code_finish(code, run, xdp_code_enter(code, run));
 }
 
 #endif

@@ -118,7 +118,7 @@ is_own_program_array(const struct compiled *compiled, uint64_t address)
 	return false;
 }
 
-static const struct xdp_code *
+static const struct compiled *
 find_tail_callee(const struct vm_state *vm, struct tally *tally)
 {
 	const struct xdp_code *callee = xdp_map_code(xdp_pointer(vm->carried[2]), vm->carried[3]);
@@ -126,11 +126,11 @@ find_tail_callee(const struct vm_state *vm, struct tally *tally)
 	if (callee == NULL || tally->tail_calls == TAIL_CALLS_MAX)
 		return NULL;
 	tally->tail_calls++;
-	return callee;
+	return compiled_of(callee);
 }
 
 static __rte_noinline uint32_t
-run_nested(const struct xdp_code *callee, struct vm_state *vm, struct tally *tally)
+run_nested(const struct compiled *callee, struct vm_state *vm, struct tally *tally)
 {
 	const size_t start = offsetof(struct vm_state, entry);
 	char *parked = (char *)(vm + tally->tail_calls);
@@ -138,7 +138,7 @@ run_nested(const struct xdp_code *callee, struct vm_state *vm, struct tally *tal
 	memcpy(parked, (char *)vm + start, sizeof(*vm) - start);
 
 	uint32_t verdict =
-		run_to_verdict(compiled_of(callee), vm, callee->entry(&vm->run, callee), tally);
+		run_to_verdict(callee, vm, callee->unlinked_entry(&vm->run, &callee->code), tally);
 
 	memcpy((char *)vm + start, parked, sizeof(*vm) - start);
 	return verdict;
@@ -166,7 +166,7 @@ run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t re
 
 	while (result > UINT32_MAX) {
 		const struct stop *stop = &compiled->stops[STOP_INDEX(result)];
-		const struct xdp_code *callee;
+		const struct compiled *callee;
 
 		if (stop->kind == STOP_JUMP) {
 			tally->spent += stop->cost;
@@ -181,8 +181,8 @@ run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t re
 		} else if ((callee = find_tail_callee(vm, tally)) == NULL) {
 			reg[0] = TAIL_CALL_FAILED;
 		} else if (stop->kind == STOP_FINAL_TAIL_CALL) {
-			compiled = compiled_of(callee);
-			result = callee->entry(&vm->run, callee);
+			compiled = callee;
+			result = callee->unlinked_entry(&vm->run, &callee->code);
 			continue;
 		} else {
 			reg[0] = run_nested(callee, vm, tally);
@@ -199,9 +199,11 @@ run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t re
 uint32_t
 xdp_code_resume(const struct xdp_code *code, struct xdp_run *run, uint64_t result)
 {
-	struct tally tally = {.next_look = LOOK_INTERVAL};
-	uint32_t verdict =
-		run_to_verdict(compiled_of(code), (struct vm_state *)run, result, &tally);
+	struct vm_state *vm = (struct vm_state *)run;
+	struct tally tally = {.next_look = LOOK_INTERVAL, .tail_calls = (uint32_t)result};
+	const struct compiled *stopped =
+		tally.tail_calls > 0 ? xdp_pointer(vm->code) : compiled_of(code);
+	uint32_t verdict = run_to_verdict(stopped, vm, result, &tally);
 
 	if (unlikely(run->held_lock != NULL || run->reservation_count > 0))
 		xdp_run_release(run);

@@ -108,6 +108,8 @@ insn_uses(const struct insn *insn)
 		return REGISTERS_ARGUMENTS(3);
 	case OP_TAIL_CALL:
 		return REGISTER(R2) | REGISTER(R3);
+	case OP_LINK:
+		return REGISTER(R3);
 	default:
 		break;
 	}

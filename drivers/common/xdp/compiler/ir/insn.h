@@ -47,7 +47,7 @@ enum opcode {
 	OP_JUMP = BPF_JMP | BPF_JA,
 	/* `imm` is a struct xdp_helper, or once legalised a function. `off` has the arguments. */
 	OP_CALL = BPF_JMP | BPF_CALL,
-	OP_EXIT = BPF_JMP | BPF_EXIT,
+	OP_EXIT = BPF_JMP | BPF_EXIT, /* at a stop, `imm` repeats the result */
 
 	/* Before legalising */
 	OP_MAP = 0x100,	    /* dst = the map `imm` */
@@ -66,6 +66,9 @@ enum opcode {
 
 	/* After legalising */
 	OP_TAIL_CALL, /* `imm` is the enum stop_kind; r0 is TAIL_CALL_FAILED or the verdict */
+	/* Does nothing. A final tail call through the map `imm` follows, at the index `off` or -1.
+	 */
+	OP_LINK,
 };
 
 enum refusal {

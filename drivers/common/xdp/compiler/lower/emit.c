@@ -313,7 +313,7 @@ emit_insn(struct emitter *emitter, struct insn insn)
 		retype(emitter, insn.dst);
 	} else if (insn.code == OP_CONSTANT && insn.imm == 0) {
 		emit(emitter, insn_alu(BPF_ALU64 | BPF_XOR, insn.dst, insn.dst));
-	} else {
+	} else if (insn.code != OP_LINK) {
 		emit(emitter, insn);
 	}
 	give_back(emitter);

@@ -13,6 +13,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/flow.h"
+#include "xdp/compiler/lower/link.h"
 #include "xdp/compiler/lower/load.h"
 #include "xdp/compiler/lower/lower.h"
 #include "xdp/compiler/lower/paths.h"
@@ -150,9 +151,11 @@ add_stop(struct cutter *cutter, struct stop stop, registers_t carried, const str
 		if (carried & REGISTER(reg))
 			insns_add(&cutter->out,
 				  insn_store(BPF_DW, R10, VM_WORD(carried, reg), reg));
-	insns_add(&cutter->out,
-		  insn_constant(R0, STOP_RESULT(kept - cutter->unit->compiled->stops)));
-	insns_add(&cutter->out, (struct insn){.code = OP_EXIT});
+
+	uint64_t result = STOP_RESULT(kept - cutter->unit->compiled->stops);
+
+	insns_add(&cutter->out, insn_constant(R0, result));
+	insns_add(&cutter->out, (struct insn){.code = OP_EXIT, .imm = result});
 }
 
 static struct stop
@@ -274,11 +277,16 @@ load_range(struct cutter *cutter)
 	if (entry_count > 1)
 		insns_add(&cutter->out, insn_load(BPF_DW, R0, R10, VM_OFFSET(entry)));
 	add_dispatch(cutter, 0, entry_count);
+
+	uint32_t body = cutter->out.count;
+
 	add_range(cutter);
 
 	struct fragment *fragment = &compiled->fragments[compiled->fragment_count];
 	int result = insns_finish(&cutter->out);
 
+	if (result == 0 && cutter->start == 0)
+		result = link_keep_head(cutter->unit, &cutter->out, body);
 	if (result == 0)
 		result = flow_order(&cutter->out);
 	if (result == 0)

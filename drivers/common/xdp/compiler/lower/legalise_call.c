@@ -154,12 +154,19 @@ legalise_call(struct legaliser *legaliser)
 void
 legalise_tail_call(struct legaliser *legaliser)
 {
+	const struct fact *fact = legaliser->fact;
 	bool nested = legaliser->insn->code == OP_NESTED_TAIL_CALL;
 
+	if (!nested && !fact->call.checked && fact->call.map != NULL)
+		legalise_add(
+			legaliser,
+			(struct insn){.code = OP_LINK,
+				      .imm = (uintptr_t)fact->call.map,
+				      .off = number_is_constant(fact->src) ? fact->src.min : -1});
 	legalise_add(legaliser,
 		     (struct insn){.code = OP_TAIL_CALL,
 				   .imm = nested ? STOP_NESTED_TAIL_CALL : STOP_FINAL_TAIL_CALL,
-				   .off = legaliser->fact->call.checked});
+				   .off = fact->call.checked});
 	zero_argument_registers(legaliser);
 	if (nested)
 		legalise_branch(legaliser,

@@ -279,6 +279,7 @@ step_tail_call(const struct step *step)
 
 	if (!check_arguments(step, &arguments))
 		return false;
+	step->fact->src = number_truncate(value_bits(&step->state->regs[R3]), 4);
 	if (step->insn->code == OP_NESTED_TAIL_CALL) {
 		state_forget_packet(step->state);
 		end_record(step->state, value_unset());

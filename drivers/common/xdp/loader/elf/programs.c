@@ -9,6 +9,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
+#include "xdp/compiler/lower/link.h"
 #include "xdp/loader/elf/parts.h"
 #include "xdp/vm/test_run.h"
 
@@ -496,5 +497,5 @@ xdpmd_program_test_run(const struct xdpmd_program *program, struct xdpmd_test_ru
 
 	if (code == NULL)
 		return xdp_fail(EINVAL, "program %s is not loaded", xdpmd_program_name(program));
-	return xdp_code_test_run(code, run);
+	return xdp_code_link(code) < 0 ? xdp_failure() : xdp_code_test_run(code, run);
 }
