@@ -44,6 +44,9 @@ make_request(const struct arguments *arguments, const char *command)
 				    "maps", optional_text(arguments->options[OPTION_MAPS]),
 				    "fresh_maps", arguments->options[OPTION_FRESH_MAPS] != NULL,
 				    "count", (json_int_t)arguments->numbers[OPTION_COUNT]);
+	request = xdp_json_merge(request, json_pack("{s:b, s:b}",
+				 "sparse", arguments->options[OPTION_SPARSE] != NULL,
+				 "sum", arguments->options[OPTION_SUM] != NULL));
 	/* clang-format on */
 	char *text = json_dumps(request, JSON_COMPACT);
 

@@ -25,6 +25,9 @@ const struct option_spec option_specs[OPTIONS] = {
 			     0},
 	[OPTION_INTERPRET] = {"interpret", NULL, "use librte_bpf's interpreter, not its JIT"},
 	[OPTION_FRESH_MAPS] = {"fresh-maps", NULL, "take no maps over from the present program"},
+	[OPTION_REPLACE] = {"replace", NULL, "the maps that the file names keep no other entries"},
+	[OPTION_SPARSE] = {"sparse", NULL, "leave out array slots that are all zeros"},
+	[OPTION_SUM] = {"sum", NULL, "add up the numbers of all CPUs; this cannot be loaded"},
 	[OPTION_SKIP] = {"skip", "N", "for --out: the frame starts N bytes into a record", true, 0},
 	[OPTION_INTERVAL] = {"interval", "MS", "milliseconds between updates (1000)", true, 10},
 	[OPTION_COUNT] = {"count", "N", "stop after N, rather than at Ctrl-C", true, 1},
@@ -141,32 +144,35 @@ const struct command commands[] = {
 		.operands = "PORT [MAP]",
 		.operands_min = 1,
 		.operands_max = 2,
-		.options = LIVE,
+		.options = LIVE | OPTION_BIT(OPTION_SPARSE) | OPTION_BIT(OPTION_SUM),
 		.run = command_map_show,
 		.summary = "print one map, or all, as a maps file",
 		.details =
 			"Keys and values are shown through BTF, and load back as the same bytes.\n",
 		.examples = "  xdpmd map dump net_netsec0 flows\n"
-			    "  xdpmd map dump net_netsec0 > saved.json\n",
+			    "  xdpmd map dump net_netsec0 xdp_stats_map --sum\n"
+			    "  xdpmd map dump net_netsec0 --sparse > saved.json\n",
 	},
 	{
 		.name = "map load",
 		.operands = "PORT FILE",
 		.operands_min = 2,
 		.operands_max = 2,
-		.options = LIVE,
+		.options = LIVE | OPTION_BIT(OPTION_REPLACE),
 		.run = command_map_load,
 		.summary = "store the entries of a maps file",
-		.details = "Entries that the file lacks stay. If one fails, the others are taken "
-			   "back.\n",
-		.examples = "  xdpmd map load net_netsec0 saved.json\n",
+		.details = "Entries that the file lacks stay, unless --replace is given. One that "
+			   "is in\n"
+			   "both holds throughout. If one fails, the others are taken back.\n",
+		.examples = "  xdpmd map load net_netsec0 more.json\n"
+			    "  xdpmd map load net_netsec0 rules.json --replace\n",
 	},
 	{
 		.name = "map lookup",
 		.operands = "PORT MAP KEY",
 		.operands_min = 2,
 		.operands_max = 3,
-		.options = LIVE,
+		.options = LIVE | OPTION_BIT(OPTION_SUM),
 		.run = command_map_show,
 		.summary = "print one entry",
 		.details = "KEY is as in a maps file, but a string needs no quotes. A queue or a "

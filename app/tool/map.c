@@ -83,7 +83,9 @@ int
 command_map_load(const struct arguments *arguments)
 {
 	const char *paths[] = {arguments->operands[1], NULL};
-	json_t *answer = ask(arguments, arguments->command, paths);
+	/* An application that is too old would ignore an option, but refuses a command. */
+	bool replace = arguments->options[OPTION_REPLACE] != NULL;
+	json_t *answer = ask(arguments, replace ? "map replace" : arguments->command, paths);
 
 	if (answer == NULL)
 		return xdp_failure();

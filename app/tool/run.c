@@ -151,7 +151,7 @@ print_entries(const struct session *session)
 	struct xdpmd_map *map = NULL;
 
 	if (!session->arguments->json)
-		return xdp_dump_maps(session->object, NULL, 0, stdout);
+		return xdp_dump_maps(session->object, NULL, XDP_DUMP_FIRST_CPU, stdout);
 	while ((map = xdpmd_object_next_map(session->object, map)) != NULL)
 		if (xdp_map_has_entries(map) && xdp_map_walk(map, print_entry, map) < 0)
 			return xdp_failure();

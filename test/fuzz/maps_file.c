@@ -41,7 +41,7 @@ reload(const struct xdpmd_object *object)
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 
-	REQUIRE(stream != NULL && xdp_dump_maps(object, NULL, XDP_EVERY_CPU, stream) >= 0);
+	REQUIRE(stream != NULL && xdp_dump_maps(object, NULL, 0, stream) >= 0);
 	REQUIRE(fclose(stream) == 0);
 	for (struct xdpmd_map *map = NULL; (map = xdpmd_object_next_map(object, map)) != NULL;)
 		xdpmd_object_set_map_size(copy, xdpmd_map_name(map), xdpmd_map_max_entries(map));

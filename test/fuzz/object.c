@@ -40,7 +40,7 @@ use(struct xdpmd_object *object)
 	}
 	nowhere = nowhere ?: fopen("/dev/null", "w");
 	if (loaded)
-		fuzz_outcome(xdp_dump_maps(object, NULL, XDP_EVERY_CPU, nowhere) >= 0);
+		fuzz_outcome(xdp_dump_maps(object, NULL, 0, nowhere) >= 0);
 }
 
 void

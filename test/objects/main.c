@@ -20,15 +20,23 @@ open_object(const char *name)
 	return object;
 }
 
-int
-set_maps(struct xdpmd_object *object, const char *text)
+char *
+with_double_quotes(const char *text)
 {
 	char *copy = strdup(text);
 
+	for (char *quote = copy; quote != NULL && (quote = strchr(quote, '\'')) != NULL;)
+		*quote = '"';
+	return copy;
+}
+
+int
+set_maps(struct xdpmd_object *object, const char *text)
+{
+	char *copy = with_double_quotes(text);
+
 	if (copy == NULL)
 		return -ENOMEM;
-	for (char *quote = copy; (quote = strchr(quote, '\'')) != NULL;)
-		*quote = '"';
 	return xdp_object_set_maps_text(object, copy, strlen(copy), "rules.json");
 }
 
@@ -70,17 +78,22 @@ run_program(struct xdpmd_object *object, const char *name)
 }
 
 char *
-dump_of(const struct xdpmd_object *object, const char *map)
+dump_with(const struct xdpmd_object *object, const char *map, unsigned int flags)
 {
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
 	assert_non_null(out);
-	assert_ok(xdp_dump_maps(object, map != NULL ? map_of(object, map) : NULL, XDP_EVERY_CPU,
-				out));
+	assert_ok(xdp_dump_maps(object, map != NULL ? map_of(object, map) : NULL, flags, out));
 	assert_int_equal(fclose(out), 0);
 	return text;
+}
+
+char *
+dump_of(const struct xdpmd_object *object, const char *map)
+{
+	return dump_with(object, map, 0);
 }
 
 int
@@ -89,5 +102,5 @@ main(void)
 	if (xdp_cpu_init() < 0)
 		return EXIT_FAILURE;
 	xdp_cpu_bind(0);
-	return test_loader() + test_values() + test_maps_file() + test_damage() > 0;
+	return test_loader() + test_values() + test_maps_file() + test_rules() + test_damage() > 0;
 }

@@ -2,5 +2,5 @@
 
 test('objects',
         executable('test_objects', 'main.c', 'test_damage.c', 'test_loader.c', 'test_maps_file.c',
-                'test_values.c', dependencies: [xdpmd_internal, test_support]),
+                'test_rules.c', 'test_values.c', dependencies: [xdpmd_internal, test_support]),
         env: test_env, suite: 'runtime', timeout: 300)

@@ -288,7 +288,7 @@ test_takes_words_of_a_command_line(void **state __rte_unused)
 		FILE *out = fmemopen(line, sizeof(line), "w");
 
 		assert_ok(xdp_cli_update(object, map, cases[i][1], cases[i][2]));
-		assert_ok(xdp_cli_lookup(object, map, cases[i][1], out));
+		assert_ok(xdp_cli_lookup(object, map, cases[i][1], 0, out));
 		assert_int_equal(fclose(out), 0);
 		assert_string_equal(line, cases[i][3]);
 	}

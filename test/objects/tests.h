@@ -16,6 +16,7 @@
 int test_damage(void);
 int test_loader(void);
 int test_maps_file(void);
+int test_rules(void);
 int test_values(void);
 
 /* Valid until the next call. */
@@ -35,6 +36,8 @@ uint32_t run_program(struct xdpmd_object *object, const char *name);
 
 /* To free(). */
 char *dump_of(const struct xdpmd_object *object, const char *map);
+char *dump_with(const struct xdpmd_object *object, const char *map, unsigned int flags);
+char *with_double_quotes(const char *text);
 
 #define assert_fails(call, code, message)                                                          \
 	do {                                                                                       \

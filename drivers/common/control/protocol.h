@@ -7,10 +7,10 @@
  *
  *     {"version": 1, "command": "map delete", "operands": ["net_xdp0", "flows", "10.0.0.1"]}
  *
- * It may also have "program", "maps", "fresh_maps" and "count". Files travel as descriptors, in
- * the order of their names, so the application needs no access to them. Each message of the
- * answer is one of the bytes below, and text. The output of "load", "unload" and "map load" is an
- * object that may have "warnings", a list of lines for the user.
+ * It may also have "program", "maps", "fresh_maps", "count", "sparse" and "sum". Files
+ * travel as descriptors, in the order of their names, so the application needs no access to them.
+ * Each message of the answer is one of the bytes below, and text. The output of "load", "unload",
+ * "map load" and "map replace" is an object that may have "warnings", a list of lines for the user.
  */
 
 #ifndef CONTROL_PROTOCOL_H

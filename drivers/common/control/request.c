@@ -132,24 +132,42 @@ unload(struct control_request *request)
 	return result < 0 ? result : show_port(request);
 }
 
+static unsigned int
+dump_flags(const struct control_request *request)
+{
+	return (request->sparse ? XDP_DUMP_SPARSE : 0) | (request->sum ? XDP_DUMP_SUM : 0);
+}
+
 static int
 dump(struct control_request *request)
 {
 	if (request->operand_count > 1 && control_find_map(request) < 0)
 		return xdp_failure();
-	return xdp_dump_maps(request->object, request->map, XDP_EVERY_CPU, request->out);
+	return xdp_dump_maps(request->object, request->map, dump_flags(request), request->out);
+}
+
+static int
+apply_maps(struct control_request *request, bool replace)
+{
+	if (request->file_count != 1)
+		return xdp_fail(EINVAL, "the request lacks its file");
+
+	int count = xdp_object_apply_maps_fd(request->object, request->files[0],
+					     request->operands[1], replace);
+
+	return count < 0 ? count : show_change(request, json_pack("{s:i}", "entries", count));
 }
 
 static int
 load_maps(struct control_request *request)
 {
-	if (request->file_count != 1)
-		return xdp_fail(EINVAL, "the request lacks its file");
+	return apply_maps(request, false);
+}
 
-	int count =
-		xdp_object_apply_maps_fd(request->object, request->files[0], request->operands[1]);
-
-	return count < 0 ? count : show_change(request, json_pack("{s:i}", "entries", count));
+static int
+replace_maps(struct control_request *request)
+{
+	return apply_maps(request, true);
 }
 
 /* A queue or a stack has no keys, so one operand fewer. */
@@ -179,7 +197,8 @@ look_up(struct control_request *request)
 
 	if (find_key(request, 0, &key) < 0)
 		return xdp_failure();
-	return xdp_cli_lookup(request->object, request->map, key, request->out);
+	return xdp_cli_lookup(request->object, request->map, key, dump_flags(request),
+			      request->out);
 }
 
 static int
@@ -204,11 +223,17 @@ delete_entry(struct control_request *request)
 }
 
 static const struct command commands[] = {
-	{"status", show_status, NOTHING, 0, 1}, {"load", load, PORT, 2, 2},
-	{"unload", unload, PORT, 1, 1},		{"map dump", dump, OBJECT, 1, 2},
-	{"map load", load_maps, OBJECT, 2, 2},	{"map lookup", look_up, MAP, 2, 3},
-	{"map update", update, MAP, 3, 4},	{"map delete", delete_entry, MAP, 2, 3},
-	{"events", control_events, MAP, 2, 2},	{"trace", control_trace, NOTHING, 0, 0},
+	{"status", show_status, NOTHING, 0, 1},
+	{"load", load, PORT, 2, 2},
+	{"unload", unload, PORT, 1, 1},
+	{"map dump", dump, OBJECT, 1, 2},
+	{"map load", load_maps, OBJECT, 2, 2},
+	{"map lookup", look_up, MAP, 2, 3},
+	{"map update", update, MAP, 3, 4},
+	{"map delete", delete_entry, MAP, 2, 3},
+	{"events", control_events, MAP, 2, 2},
+	{"trace", control_trace, NOTHING, 0, 0},
+	{"map replace", replace_maps, OBJECT, 2, 2},
 };
 
 static int
@@ -240,7 +265,9 @@ dispatch(struct control_request *request, json_t *message)
 	if (json_unpack_ex(message, &error, 0, "{s:s, s:o, s?s, s?s, s?b, s?I}", "command", &name,
 			   "operands", &operands, "program", &request->program, "maps",
 			   &request->maps, "fresh_maps", &request->fresh_maps, "count",
-			   &request->count) < 0)
+			   &request->count) < 0 ||
+	    json_unpack_ex(message, &error, 0, "{s?b, s?b}", "sparse", &request->sparse, "sum",
+			   &request->sum) < 0)
 		return xdp_fail(EINVAL, "the request is malformed: %s", error.text);
 	for (size_t i = 0; i < RTE_DIM(commands); i++) {
 		if (strcmp(commands[i].name, name) != 0)

@@ -25,6 +25,8 @@ struct control_request {
 	const char *maps;
 	int fresh_maps;
 	json_int_t count;
+	int sparse;
+	int sum;
 
 	/* What the operands name, for commands that need it. */
 	uint16_t port_id;

@@ -114,7 +114,8 @@ look_up(struct xdpmd_map *map, struct xdp_entry *entry)
 }
 
 int
-xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const char *key, FILE *out)
+xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const char *key,
+	       unsigned int flags, FILE *out)
 {
 	struct xdp_entry_list *list = read_question(object, map, key);
 
@@ -125,7 +126,7 @@ xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const char *k
 	int result = look_up(map, entry);
 
 	if (result == 0)
-		result = xdp_dump_entry(object, map, entry->key, entry->value, out);
+		result = xdp_dump_entry(object, map, entry->key, entry->value, flags, out);
 	if (result == 0)
 		putc('\n', out);
 	xdp_entry_list_free(list);

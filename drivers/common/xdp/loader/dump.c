@@ -11,17 +11,17 @@
 #include "xdp/base/progress.h"
 #include "xdp/loader/loader.h"
 #include "xdp/loader/maps_file/entry_list.h"
-
-#define WALK_BYTES (64 << 10)
+#include "xdp/maps/percpu.h"
 
 struct dump {
 	const struct xdpmd_object *object;
 	struct xdpmd_map *map;
 	FILE *out;
-	int cpu;
+	unsigned int flags;
 	const char *indent;
 	struct xdp_entry_layout layout;
 	uint64_t count;
+	uint8_t *other; /* room for what other CPUs get, where that is shown */
 };
 
 static int dump_map(struct dump *dump, bool with_size);
@@ -33,49 +33,51 @@ xdp_map_has_entries(const struct xdpmd_map *map)
 	       map->attr.type != BPF_MAP_TYPE_BLOOM_FILTER && !(map->attr.flags & BPF_F_WRONLY);
 }
 
-int
-xdp_map_walk(struct xdpmd_map *map, xdp_visit_fn *visit, void *context)
+static size_t
+cpu_stride(const struct xdpmd_map *map)
 {
-	size_t key_size = map->attr.key_size, value_size = xdpmd_map_buffer_size(map);
-	uint32_t room = WALK_BYTES / (key_size + value_size + 1) + 1;
-	uint8_t *keys = malloc(room * key_size + 1), *values = malloc(room * value_size + 1);
-	int result = keys != NULL && values != NULL ? 0 : xdp_fail_memory();
-	uint64_t cursor = 0;
+	return xdpmd_map_buffer_size(map) / xdpmd_cpu_count();
+}
 
-	while (result == 0) {
-		int count = xdpmd_map_lookup_batch(map, &cursor, keys, values, room);
-
-		if (count <= 0) {
-			result = count;
-			break;
-		}
-		for (int i = 0; i < count && result == 0; i++)
-			result = visit(context, keys + i * key_size, values + i * value_size);
+static void
+show_each_cpu(const struct dump *dump, const uint8_t *values)
+{
+	fputs("\"values\": [", dump->out);
+	for (unsigned int cpu = 0; cpu < xdpmd_cpu_count(); cpu++) {
+		fprintf(dump->out, "%s{\"cpu\": %u, \"value\": ", cpu > 0 ? ", " : "", cpu);
+		xdp_layout_show(&dump->layout.value, values + cpu * cpu_stride(dump->map),
+				dump->out);
+		putc('}', dump->out);
 	}
-	free(keys);
-	free(values);
-	return result;
+	putc(']', dump->out);
+}
+
+static void
+show_other_cpus(const struct dump *dump, const uint8_t *values)
+{
+	xdp_percpu_other(dump->other, values, xdpmd_cpu_count(), cpu_stride(dump->map));
+	fputs(", \"other_cpus\": ", dump->out);
+	xdp_layout_show(&dump->layout.value, dump->other, dump->out);
 }
 
 static void
 show_data(const struct dump *dump, const uint8_t *value)
 {
-	size_t stride = xdpmd_map_buffer_size(dump->map) / xdpmd_cpu_count();
 	bool per_cpu = xdp_map_is_percpu(dump->map);
 
-	if (!per_cpu || dump->cpu != XDP_EVERY_CPU) {
+	if (per_cpu && (dump->flags & XDP_DUMP_SUM)) {
+		/* The mark comes first, so that it is what a load complains of. */
+		fputs("\"summed\": true, \"value\": ", dump->out);
+		xdp_layout_show_sum(&dump->layout.value, value, xdpmd_cpu_count(),
+				    cpu_stride(dump->map), dump->out);
+	} else if (per_cpu && !(dump->flags & XDP_DUMP_FIRST_CPU)) {
+		show_each_cpu(dump, value);
+		if (dump->other != NULL)
+			show_other_cpus(dump, value);
+	} else {
 		fputs("\"value\": ", dump->out);
-		xdp_layout_show(&dump->layout.value, value + (per_cpu ? dump->cpu * stride : 0),
-				dump->out);
-		return;
+		xdp_layout_show(&dump->layout.value, value, dump->out);
 	}
-	fputs("\"values\": [", dump->out);
-	for (unsigned int cpu = 0; cpu < xdpmd_cpu_count(); cpu++) {
-		fprintf(dump->out, "%s{\"cpu\": %u, \"value\": ", cpu > 0 ? ", " : "", cpu);
-		xdp_layout_show(&dump->layout.value, value + cpu * stride, dump->out);
-		putc('}', dump->out);
-	}
-	putc(']', dump->out);
 }
 
 /* Empty where the entry has no program, or has just gone. */
@@ -132,7 +134,7 @@ name_in_object(const struct xdpmd_object *object, const struct xdpmd_map *map)
 static int
 show_inner(const struct dump *outer, const uint8_t *key)
 {
-	struct dump dump = {outer->object, NULL, outer->out, outer->cpu, "    "};
+	struct dump dump = {outer->object, NULL, outer->out, outer->flags, "    "};
 	struct xdp_run *run = xdp_cpu_enter();
 	int result = 0;
 
@@ -204,14 +206,22 @@ show_next_entry(void *context, const uint8_t *key, const uint8_t *value)
 static int
 dump_map(struct dump *dump, bool with_size)
 {
+	/* Variables may start with other values than zeros. */
+	bool sparse = (dump->flags & XDP_DUMP_SPARSE) && !dump->map->holds_variables;
 	int result = xdp_entry_layout_init(&dump->layout, dump->map);
 
+	if (result == 0 && xdp_map_is_percpu(dump->map)) {
+		dump->other = malloc(cpu_stride(dump->map));
+		result = dump->other != NULL ? 0 : xdp_fail_memory();
+	}
 	if (with_size)
 		fprintf(dump->out,
 			"{\"max_entries\": %u, \"entries\": ", dump->map->attr.max_entries);
 	putc('[', dump->out);
 	if (result == 0)
-		result = xdp_map_walk(dump->map, show_next_entry, dump);
+		result = (sparse ? xdp_map_walk_sparse : xdp_map_walk)(dump->map, show_next_entry,
+								       dump);
+	free(dump->other);
 	xdp_entry_layout_free(&dump->layout);
 	/* A dump that is cut short must not look whole. */
 	if (result == 0)
@@ -221,7 +231,8 @@ dump_map(struct dump *dump, bool with_size)
 }
 
 int
-xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, int cpu, FILE *out)
+xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, unsigned int flags,
+	      FILE *out)
 {
 	const char *separator = "";
 
@@ -235,7 +246,7 @@ xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, int cpu,
 	putc('{', out);
 	for (uint32_t i = 0; i < object->map_count; i++) {
 		const struct xdp_object_map *entry = object->maps[i];
-		struct dump dump = {object, entry->map, out, cpu, "  "};
+		struct dump dump = {object, entry->map, out, flags, "  "};
 
 		if ((map != NULL && entry->map != map) || !entry->created ||
 		    !xdp_map_has_entries(entry->map))
@@ -253,9 +264,9 @@ xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, int cpu,
 
 int
 xdp_dump_entry(const struct xdpmd_object *object, struct xdpmd_map *map, const uint8_t *key,
-	       const uint8_t *value, FILE *out)
+	       const uint8_t *value, unsigned int flags, FILE *out)
 {
-	struct dump dump = {object, map, out, XDP_EVERY_CPU, ""};
+	struct dump dump = {object, map, out, flags, ""};
 	int result = xdp_entry_layout_init(&dump.layout, map);
 
 	if (result == 0)

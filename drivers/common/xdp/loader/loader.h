@@ -6,6 +6,7 @@
 #define XDP_LOADER_H
 
 #include "xdp/loader/elf/object.h"
+#include "xdp/maps/walk.h"
 #include "xdp/values/json.h"
 
 #define XDP_OBJECT_SIZE_MAX (64u << 20)
@@ -36,8 +37,11 @@ int xdp_object_set_maps_fd(struct xdpmd_object *object, int fd, const char *name
 int xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t size,
 			     const char *name);
 
-/* Stores a maps file in an object that is loaded. Returns how many entries it had. */
-int xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name);
+/*
+ * Stores a maps file in an object that is loaded, and returns how many entries it had. With
+ * `replace`, the maps that it names keep no others.
+ */
+int xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name, bool replace);
 
 /* As JSON that is the caller's, or NULL without memory. A loaded program has its report too. */
 json_t *xdp_describe_program(const struct xdpmd_program *program);
@@ -46,26 +50,28 @@ json_t *xdp_describe_maps(const struct xdpmd_object *object);
 /* A list of the functions and maps that the file has, but that cannot be used here, and why. */
 json_t *xdp_describe_left_out(const struct xdpmd_object *object);
 
-#define XDP_EVERY_CPU (-1)
-
-/* A negative result ends the walk. */
-typedef int xdp_visit_fn(void *context, const uint8_t *key, const uint8_t *value);
+enum xdp_dump_flag {
+	XDP_DUMP_SPARSE = 1 << 0,    /* leaves out array slots that are all zeros */
+	XDP_DUMP_SUM = 1 << 1,	     /* adds up the values of all CPUs */
+	XDP_DUMP_FIRST_CPU = 1 << 2, /* for a process in which no other has run */
+};
 
 bool xdp_map_has_entries(const struct xdpmd_map *map);
-int xdp_map_walk(struct xdpmd_map *map, xdp_visit_fn *visit, void *context);
 
 /* Prints a maps file with one map of the object, or with all if `map` is NULL. */
-int xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, int cpu, FILE *out);
+int xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, unsigned int flags,
+		  FILE *out);
 
 /* Prints one entry, without a line end. */
 int xdp_dump_entry(const struct xdpmd_object *object, struct xdpmd_map *map, const uint8_t *key,
-		   const uint8_t *value, FILE *out);
+		   const uint8_t *value, unsigned int flags, FILE *out);
 
 /*
  * Keys and values are as on a command line: JSON, in which a string needs no quotes. A queue or
  * a stack has a NULL key. The first prints the entry.
  */
-int xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const char *key, FILE *out);
+int xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const char *key,
+		   unsigned int flags, FILE *out);
 int xdp_cli_update(struct xdpmd_object *object, struct xdpmd_map *map, const char *key,
 		   const char *value);
 int xdp_cli_delete(struct xdpmd_object *object, struct xdpmd_map *map, const char *key);

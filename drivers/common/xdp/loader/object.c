@@ -238,12 +238,14 @@ xdpmd_object_set_maps_file(struct xdpmd_object *object, const char *path)
 }
 
 int
-xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name)
+xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name, bool replace)
 {
 	size_t size = 0;
 	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
 	struct xdp_maps_file *file = xdp_maps_file_read(object, text, size, name);
-	int result = file != NULL ? xdp_maps_file_apply(file) : xdp_failure();
+	int result = file == NULL ? xdp_failure()
+		     : replace	  ? xdp_maps_file_replace(file)
+				  : xdp_maps_file_apply(file);
 
 	xdp_maps_file_free(file);
 	return result;

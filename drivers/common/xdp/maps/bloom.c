@@ -7,11 +7,15 @@
 
 #include "xdp/maps/bloom.h"
 
+#include <stdlib.h>
+
 #include <rte_bitops.h>
 #include <rte_jhash.h>
 
 #include "xdp/base/error.h"
 #include "xdp/base/random.h"
+#include "xdp/maps/change.h"
+#include "xdp/maps/control.h"
 #include "xdp/maps/hash_key.h"
 
 #define DEFAULT_HASHES 5
@@ -115,10 +119,66 @@ map_bloom_restore(struct xdpmd_map *map, struct map_bloom_bits bits)
 
 	if (bits.count != map_bloom_bits(map).count)
 		return xdp_fail(EINVAL, "map %s is a Bloom filter of another size", map->name);
-	bloom->seed = bits.seed;
+	/* Programs may be reading a seed that stays. */
+	if (bloom->seed != bits.seed)
+		bloom->seed = bits.seed;
 	for (uint32_t i = 0; i < bits.count; i++)
 		STORE(&bloom->words[i], bits.words[i], RELAXED);
 	return 0;
+}
+
+static uint32_t
+image_size(const struct xdpmd_map *map)
+{
+	return (1 + map_bloom_bits(map).count) * sizeof(uint32_t);
+}
+
+uint32_t *
+xdp_bloom_image(const struct xdpmd_map *map, bool empty)
+{
+	const struct map_bloom_bits bits = map_bloom_bits(map);
+	uint32_t *image = calloc(1, image_size(map));
+
+	if (image == NULL) {
+		xdp_fail_memory();
+		return NULL;
+	}
+	image[0] = bits.seed;
+	for (uint32_t i = 0; !empty && i < bits.count; i++)
+		image[1 + i] = LOAD(&bits.words[i], RELAXED);
+	return image;
+}
+
+void
+xdp_bloom_mark(const struct xdpmd_map *map, uint32_t *image, const void *value)
+{
+	const struct bloom *bloom = map->storage;
+
+	for (uint32_t i = 0; i < bloom->hashes; i++) {
+		uint32_t bit = bit_of(map, value, i);
+
+		image[1 + bit / WORD_BITS] |= RTE_BIT32(bit % WORD_BITS);
+	}
+}
+
+int
+xdp_bloom_store(struct xdpmd_map *map, const uint32_t *image)
+{
+	if (map_admit(map, MAP_NEEDS_WRITE, NULL, NULL) < 0)
+		return xdp_failure();
+	return xdp_map_change(&(struct xdp_change){XDP_CHANGE_PATCH, map, .value = image,
+						   .size = image_size(map)});
+}
+
+int
+map_bloom_patch(struct xdpmd_map *map, const void *image, uint32_t size)
+{
+	const uint32_t *words = image;
+
+	if (size != image_size(map))
+		return xdp_fail(EINVAL, "map %s is a Bloom filter of another size", map->name);
+	return map_bloom_restore(
+		map, (struct map_bloom_bits){words[0], map_bloom_bits(map).count, words + 1});
 }
 
 static int

@@ -27,4 +27,14 @@ bool map_bloom_is_empty(const struct xdpmd_map *map);
 /* Fails with a message if the bits are those of a filter of another size. */
 int map_bloom_restore(struct xdpmd_map *map, struct map_bloom_bits bits);
 
+/* An image is a filter's seed and then its words, to free(). It has no values if it is `empty`. */
+uint32_t *xdp_bloom_image(const struct xdpmd_map *map, bool empty);
+void xdp_bloom_mark(const struct xdpmd_map *map, uint32_t *image, const void *value);
+
+/* Gives the filter just the image's values. One that is in both is found throughout. */
+int xdp_bloom_store(struct xdpmd_map *map, const uint32_t *image);
+
+/* Applies the XDP_CHANGE_PATCH that the above makes. */
+int map_bloom_patch(struct xdpmd_map *map, const void *image, uint32_t size);
+
 #endif

@@ -15,7 +15,7 @@
 enum xdp_change_kind {
 	XDP_CHANGE_STORE,
 	XDP_CHANGE_REMOVE,
-	XDP_CHANGE_PATCH, /* sets some bytes of a map of global variables */
+	XDP_CHANGE_PATCH, /* sets some bytes of global variables, or all of a Bloom filter */
 	XDP_CHANGE_ADD_ROUTE,
 	XDP_CHANGE_DELETE_ROUTE,
 	XDP_CHANGE_ADD_NEIGHBOUR,

@@ -8,6 +8,7 @@
 #include "xdp/maps/control.h"
 
 #include "xdp/base/error.h"
+#include "xdp/maps/bloom.h"
 #include "xdp/maps/storage.h"
 
 const char *
@@ -127,6 +128,8 @@ xdp_map_apply(const struct xdp_change *change)
 	struct xdpmd_map *map = change->map;
 	const void *key = change->key;
 
+	if (change->kind == XDP_CHANGE_PATCH && map->type->ops == &map_bloom_ops)
+		return map_bloom_patch(map, change->value, change->size);
 	if (change->kind == XDP_CHANGE_PATCH) {
 		memcpy(map->values + change->offset, change->value, change->size);
 		return 0;

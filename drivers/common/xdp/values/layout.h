@@ -84,6 +84,10 @@ int xdp_parse_u32(const json_t *value, uint32_t *number);
 
 /* Prints JSON that xdp_layout_parse() turns into the same bytes. */
 void xdp_layout_show(const struct xdp_layout *layout, const uint8_t *bytes, FILE *out);
+
+/* Prints the sum of `count` values that lie `stride` bytes apart. It need not fit the type. */
+void xdp_layout_show_sum(const struct xdp_layout *layout, const uint8_t *values, unsigned int count,
+			 size_t stride, FILE *out);
 void xdp_show_hex(const uint8_t *bytes, size_t size, FILE *out);
 
 #endif

@@ -14,7 +14,17 @@
 #define BYTE_LIST_MAX 64
 #define TEXT_MAX 1024
 
-static void show_field(const struct xdp_field *field, const uint8_t *bytes, FILE *out);
+/* Sums are kept in two parts, as 32-bit machines have no integer of more than 64 bits. */
+#define BILLION 1000000000
+
+/* Several values are shown as their sum. */
+struct values {
+	const uint8_t *bytes;
+	unsigned int count;
+	size_t stride;
+};
+
+static void show_field(const struct xdp_field *field, const struct values *values, FILE *out);
 
 void
 xdp_show_hex(const uint8_t *bytes, size_t size, FILE *out)
@@ -163,57 +173,130 @@ show_number(const struct xdp_field *field, const uint8_t *bytes, FILE *out)
 }
 
 static void
-show_members(const struct xdp_field *field, const uint8_t *bytes, bool *first, FILE *out)
+show_members(const struct xdp_field *field, const struct values *values, bool *first, FILE *out)
 {
 	for (uint32_t i = 0; i < xdp_field_count(field); i++) {
 		struct xdp_field member = xdp_field_part(field, i);
 
 		if (*member.name == '\0' && xdp_field_has_members(&member))
-			show_members(&member, bytes, first, out);
+			show_members(&member, values, first, out);
 		if (*member.name == '\0' || member.bits == 0)
 			continue;
 		fputs(*first ? "" : ", ", out);
 		*first = false;
 		xdp_json_print_text(out, member.name);
 		fputs(": ", out);
-		show_field(&member, bytes, out);
+		show_field(&member, values, out);
 	}
 }
 
 static void
-show_elements(const struct xdp_field *field, const uint8_t *bytes, FILE *out)
+show_elements(const struct xdp_field *field, const struct values *values, FILE *out)
 {
 	putc('[', out);
 	for (uint32_t i = 0; i < xdp_field_count(field); i++) {
 		struct xdp_field element = xdp_field_part(field, i);
 
 		fputs(i > 0 ? ", " : "", out);
-		show_field(&element, bytes, out);
+		show_field(&element, values, out);
 	}
 	putc(']', out);
 }
 
 static void
-show_field(const struct xdp_field *field, const uint8_t *bytes, FILE *out)
+show_sum(const struct xdp_field *field, const struct values *values, FILE *out)
 {
-	const uint8_t *start = bytes + field->first_bit / 8;
+	bool is_signed = xdp_field_is_signed(field);
+	int64_t high = 0, low = 0;
+
+	for (unsigned int i = 0; i < values->count; i++) {
+		uint64_t number = read_number(field, values->bytes + i * values->stride);
+
+		high += is_signed ? (int64_t)number / BILLION : (int64_t)(number / BILLION);
+		low += is_signed ? (int64_t)number % BILLION : (int64_t)(number % BILLION);
+	}
+	high += low / BILLION;
+	low %= BILLION;
+	/* The two parts must have one sign. */
+	if (high != 0 && low != 0 && (high < 0) != (low < 0)) {
+		low += high < 0 ? -BILLION : BILLION;
+		high += high < 0 ? 1 : -1;
+	}
+	if (high != 0)
+		fprintf(out, "%" PRId64 "%09" PRId64, high, low < 0 ? -low : low);
+	else
+		fprintf(out, "%" PRId64, low);
+}
+
+static bool
+can_be_added(const struct xdp_field *field)
+{
+	return btf_is_int(field->type) && field->bits <= 64 &&
+	       !(btf_int_encoding(field->type) & BTF_INT_BOOL) && !is_called(field, "__be16") &&
+	       !is_called(field, "__be32") && !is_called(field, "__be64");
+}
+
+/* A NULL `other` stands for zeros. */
+static bool
+is_equal(const struct xdp_field *field, const uint8_t *bytes, const uint8_t *other)
+{
+	if (!xdp_field_is_whole_bytes(field))
+		return read_number(field, bytes) == (other != NULL ? read_number(field, other) : 0);
+	for (size_t i = field->first_bit / 8; i < (field->first_bit + field->bits) / 8; i++)
+		if (bytes[i] != (other != NULL ? other[i] : 0))
+			return false;
+	return true;
+}
+
+/* What is no number has a sum only if all that are not zero agree. */
+static void
+show_agreed(const struct xdp_field *field, const struct values *values, FILE *out)
+{
+	const uint8_t *agreed = values->bytes;
+
+	for (unsigned int i = 1; i < values->count; i++) {
+		const uint8_t *bytes = values->bytes + i * values->stride;
+
+		if (is_equal(field, agreed, NULL)) {
+			agreed = bytes;
+		} else if (!is_equal(field, bytes, NULL) && !is_equal(field, bytes, agreed)) {
+			fputs("null", out);
+			return;
+		}
+	}
+	show_field(field, &(struct values){agreed, 1}, out);
+}
+
+static bool
+is_shown_in_parts(const struct xdp_field *field)
+{
+	return (xdp_field_has_members(field) || xdp_field_is_array(field)) && !is_address(field) &&
+	       !xdp_field_is_text(field);
+}
+
+static void
+show_field(const struct xdp_field *field, const struct values *values, FILE *out)
+{
+	const uint8_t *start = values->bytes + field->first_bit / 8;
 	size_t size = field->bits / 8;
 	bool first = true;
 
-	if (is_address(field)) {
+	if (values->count > 1 && !is_shown_in_parts(field)) {
+		(can_be_added(field) ? show_sum : show_agreed)(field, values, out);
+	} else if (is_address(field)) {
 		open_address(start, size, out);
 		putc('"', out);
 	} else if (xdp_field_has_members(field)) {
 		putc('{', out);
-		show_members(field, bytes, &first, out);
+		show_members(field, values, &first, out);
 		putc('}', out);
 	} else if (xdp_field_is_array(field)) {
 		if (!xdp_field_is_text(field) || !show_text(start, size, out))
-			show_elements(field, bytes, out);
+			show_elements(field, values, out);
 	} else if (field->bits > 64 || btf_is_float(field->type)) {
 		show_bytes(start, size, out);
 	} else {
-		show_number(field, bytes, out);
+		show_number(field, values->bytes, out);
 	}
 }
 
@@ -249,9 +332,34 @@ xdp_layout_show(const struct xdp_layout *layout, const uint8_t *bytes, FILE *out
 	if (layout->is_prefix && show_prefix(&layout->whole, bytes, out))
 		return;
 	if (layout->covered != NULL && padding_is_clear(layout, bytes))
-		show_field(&layout->whole, bytes, out);
+		show_field(&layout->whole, &(struct values){bytes, 1}, out);
 	else if (layout->is_index)
 		fprintf(out, "%" PRIu64, read_number(&layout->whole, bytes));
 	else
 		show_bytes(bytes, layout->whole.bits / 8, out);
+}
+
+/* Without BTF, a value is taken for unsigned words of the largest size that divides it. */
+void
+xdp_layout_show_sum(const struct xdp_layout *layout, const uint8_t *values, unsigned int count,
+		    size_t stride, FILE *out)
+{
+	const struct values all = {values, count, stride};
+	struct xdp_field word = {.name = "", .bits = 64};
+
+	if (layout->covered != NULL) {
+		show_field(&layout->whole, &all, out);
+		return;
+	}
+	while (layout->whole.bits % word.bits != 0)
+		word.bits /= 2;
+
+	bool is_list = word.bits < layout->whole.bits;
+
+	fputs(is_list ? "[" : "", out);
+	for (; word.first_bit < layout->whole.bits; word.first_bit += word.bits) {
+		fputs(word.first_bit > 0 ? ", " : "", out);
+		show_sum(&word, &all, out);
+	}
+	fputs(is_list ? "]" : "", out);
 }

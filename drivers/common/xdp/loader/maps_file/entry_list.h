@@ -35,6 +35,7 @@ struct xdp_reference {
 struct xdp_entry {
 	TAILQ_ENTRY(xdp_entry) link;
 	unsigned int line;
+	bool confirmed;
 	struct xdp_reference *reference; /* NULL in a map of plain data */
 	struct xdp_former_entry *former; /* what storing it has replaced */
 	uint8_t *value;			 /* of xdpmd_map_buffer_size() */
@@ -45,6 +46,14 @@ struct xdp_entry_list {
 	TAILQ_HEAD(xdp_entries, xdp_entry) entries;
 	size_t count;
 	uint32_t max_entries; /* 0 if it was not given */
+	unsigned int line;
+	bool replaces; /* it is stored only once, and no key is repeated */
+
+	/* Storing a stale list takes its keys out of the map, or empties a queue or a stack. */
+	bool is_stale;
+	bool emptied;
+	uint32_t *new_image; /* of a Bloom filter */
+	uint32_t *old_image;
 };
 
 struct xdp_reader {
@@ -53,7 +62,9 @@ struct xdp_reader {
 	const char *text;
 	size_t size;
 	uint64_t memory;
-	bool dropped_cpus; /* there were values for CPUs that this process lacks */
+	const char *name;
+	json_t *cpu_choices;	  /* "@other_cpus" */
+	const json_t *cpu_choice; /* for the map that is being read */
 };
 
 /* Counts memory against the limit, and allocates it zeroed. */
@@ -62,7 +73,14 @@ void *xdp_reader_allocate(struct xdp_reader *reader, size_t size);
 /* Reads a list of entries, or an object with "max_entries" and "entries". `map` may be a template.
  */
 struct xdp_entry_list *xdp_entry_list_read(struct xdp_reader *reader, const struct xdpmd_map *map);
+struct xdp_entry_list *xdp_entry_list_new(void);
 void xdp_entry_list_free(struct xdp_entry_list *list);
+
+/* An entry of zeros that is on no list, and has no reference. */
+struct xdp_entry *xdp_entry_new(const struct xdpmd_map *map);
+
+/* Frees the entry too. */
+void xdp_entry_list_remove(struct xdp_entry_list *list, struct xdp_entry *entry);
 
 /* Reads one entry. Only its key is needed, unless `with_value`. */
 struct xdp_entry_list *xdp_entry_list_read_one(struct xdp_reader *reader,
@@ -81,10 +99,24 @@ int xdp_entry_resolve(struct xdp_entry *entry);
 
 /*
  * A failure leaves the line of the entry in `*line`. With `undoable`, follow it with
- * xdp_entry_list_settle(), which can put back what was there.
+ * xdp_entry_list_settle(), which can put back what was there, and says whether all of it is.
  */
 int xdp_entry_list_store(struct xdp_entry_list *list, struct xdpmd_map *map, bool undoable,
 			 unsigned int *line);
-void xdp_entry_list_settle(struct xdp_entry_list *list, struct xdpmd_map *map, bool undo);
+bool xdp_entry_list_settle(struct xdp_entry_list *list, struct xdpmd_map *map, bool undo);
+
+/*
+ * For a list that replaces, a grace period after it was stored or undone: stores again each value
+ * that a program has written over, and returns their number.
+ */
+int xdp_entry_list_confirm(struct xdp_entry_list *list, struct xdpmd_map *map);
+
+/* Fills `stale`, a new list, with what the map has beyond `list`, which loses its repeated keys. */
+int xdp_entry_list_find_stale(struct xdp_entry_list *list, struct xdpmd_map *map,
+			      struct xdp_entry_list *stale, unsigned int *line);
+
+/* Whether the stale entries must go before the others come. */
+bool xdp_entry_list_needs_room(const struct xdp_entry_list *list, const struct xdpmd_map *map,
+			       const struct xdp_entry_list *stale);
 
 #endif

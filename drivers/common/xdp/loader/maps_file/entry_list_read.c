@@ -9,7 +9,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/base/progress.h"
-#include "xdp/loader/maps_file/entry_list.h"
+#include "xdp/loader/maps_file/cpu_values.h"
 
 /* What is the same for every entry of a map. */
 struct form {
@@ -17,6 +17,7 @@ struct form {
 	const struct xdpmd_map *map;
 	enum xdp_value_kind kind;
 	struct xdp_entry_layout layout;
+	struct xdp_cpu_values cpus;
 	struct form *inner;
 };
 
@@ -48,21 +49,53 @@ xdp_map_value_kind(const struct xdpmd_map *map)
 	}
 }
 
-void *
-xdp_reader_allocate(struct xdp_reader *reader, size_t size)
+static int
+count_memory(struct xdp_reader *reader, size_t size)
 {
 	reader->memory += size;
-	if (reader->memory > XDP_ENTRY_LIST_MEMORY_MAX) {
-		xdp_fail(E2BIG, "the entries take more than the limit of %" PRIu64 " MiB",
-			 XDP_ENTRY_LIST_MEMORY_MAX >> 20);
-		return NULL;
-	}
+	if (reader->memory > XDP_ENTRY_LIST_MEMORY_MAX)
+		return xdp_fail(E2BIG, "the entries take more than the limit of %" PRIu64 " MiB",
+				XDP_ENTRY_LIST_MEMORY_MAX >> 20);
+	return 0;
+}
 
+static void *
+allocate(size_t size)
+{
 	void *memory = calloc(1, size);
 
 	if (memory == NULL)
 		xdp_fail_memory();
 	return memory;
+}
+
+void *
+xdp_reader_allocate(struct xdp_reader *reader, size_t size)
+{
+	return count_memory(reader, size) == 0 ? allocate(size) : NULL;
+}
+
+static size_t
+key_room(const struct xdpmd_map *map)
+{
+	return RTE_ALIGN_CEIL(RTE_MAX(map->attr.key_size, 1u), sizeof(uint64_t));
+}
+
+static size_t
+entry_size(const struct xdpmd_map *map)
+{
+	return sizeof(struct xdp_entry) + key_room(map) +
+	       RTE_MAX(xdpmd_map_buffer_size(map), sizeof(uint32_t));
+}
+
+struct xdp_entry *
+xdp_entry_new(const struct xdpmd_map *map)
+{
+	struct xdp_entry *entry = allocate(entry_size(map));
+
+	if (entry != NULL)
+		entry->value = entry->key + key_room(map);
+	return entry;
 }
 
 static void
@@ -78,6 +111,24 @@ free_entry(struct xdp_entry *entry)
 }
 
 void
+xdp_entry_list_remove(struct xdp_entry_list *list, struct xdp_entry *entry)
+{
+	TAILQ_REMOVE(&list->entries, entry, link);
+	list->count--;
+	free_entry(entry);
+}
+
+struct xdp_entry_list *
+xdp_entry_list_new(void)
+{
+	struct xdp_entry_list *list = allocate(sizeof(*list));
+
+	if (list != NULL)
+		TAILQ_INIT(&list->entries);
+	return list;
+}
+
+void
 xdp_entry_list_free(struct xdp_entry_list *list)
 {
 	if (list == NULL)
@@ -87,6 +138,8 @@ xdp_entry_list_free(struct xdp_entry_list *list)
 		next = TAILQ_NEXT(entry, link);
 		free_entry(entry);
 	}
+	free(list->new_image);
+	free(list->old_image);
 	free(list);
 }
 
@@ -154,22 +207,6 @@ parse_target(const struct form *form, json_t *value, struct xdp_entry *entry)
 	return 0;
 }
 
-static size_t
-cpu_stride(const struct form *form)
-{
-	return xdpmd_map_buffer_size(form->map) / xdpmd_cpu_count();
-}
-
-static int
-parse_data(const struct form *form, const json_t *value, uint8_t *bytes)
-{
-	if (xdp_layout_parse(&form->layout.value, value, bytes) < 0)
-		return xdp_failure();
-	for (unsigned int cpu = 1; xdp_map_is_percpu(form->map) && cpu < xdpmd_cpu_count(); cpu++)
-		memcpy(bytes + cpu * cpu_stride(form), bytes, cpu_stride(form));
-	return 0;
-}
-
 static int
 parse_inner_name(const struct form *form, const json_t *name, struct xdp_entry *entry)
 {
@@ -194,7 +231,9 @@ parse_value(const struct form *form, json_t *value, struct xdp_entry *entry)
 {
 	switch (form->kind) {
 	case XDP_VALUES_DATA:
-		return parse_data(form, value, entry->value);
+		return xdp_layout_parse(&form->layout.value, value,
+					xdp_map_is_percpu(form->map) ? form->cpus.other
+								     : entry->value);
 	case XDP_VALUES_PROGRAMS:
 		return parse_program(form, value, entry);
 	case XDP_VALUES_MAPS:
@@ -227,62 +266,6 @@ read_value(struct form *form, struct xdp_entry *entry, struct found *found)
 	return result;
 }
 
-/* A dump from a larger machine has values for CPUs that can never run here. */
-static int
-drop_cpu_value(const struct form *form, const json_t *value)
-{
-	uint32_t size = form->map->attr.value_size;
-	uint8_t *bytes = calloc(1, size + 1);
-
-	if (bytes == NULL)
-		return xdp_fail_memory();
-
-	int result = xdp_layout_parse(&form->layout.value, value, bytes);
-
-	form->reader->dropped_cpus |= memcmp(bytes, bytes + 1, size) != 0;
-	free(bytes);
-	return result;
-}
-
-static int
-parse_cpu_value(const struct form *form, const json_t *item, uint8_t *values)
-{
-	const json_t *number = json_object_get(item, "cpu"),
-		     *value = json_object_get(item, "value");
-	uint32_t cpu;
-
-	if (number == NULL || value == NULL || json_object_size(item) != 2)
-		return xdp_fail(EINVAL, "each must be {\"cpu\": N, \"value\": ...}");
-	if (xdp_parse_u32(number, &cpu) < 0)
-		return xdp_fail_in(xdp_failure(), "cpu");
-
-	int result = cpu < xdpmd_cpu_count() ? xdp_layout_parse(&form->layout.value, value,
-								values + cpu * cpu_stride(form))
-					     : drop_cpu_value(form, value);
-
-	return result < 0 ? xdp_fail_in(result, "cpu %u", cpu) : 0;
-}
-
-static int
-read_cpu_values(const struct form *form, struct xdp_entry *entry)
-{
-	struct xdp_json *json = &form->reader->json;
-	int more;
-
-	if (!xdp_map_is_percpu(form->map))
-		return xdp_fail(EINVAL, "the map is not per-CPU: write \"value\"");
-	for (size_t i = 0; (more = xdp_json_element(json, i)) > 0; i++) {
-		json_t *item = xdp_json_value(json);
-		int result =
-			item != NULL ? parse_cpu_value(form, item, entry->value) : xdp_failure();
-
-		json_decref(item);
-		if (result < 0)
-			return result;
-	}
-	return more;
-}
-
 static int
 read_key(const struct form *form, struct xdp_entry *entry)
 {
@@ -305,6 +288,7 @@ static int
 read_member(struct form *form, const char *name, struct xdp_entry *entry, struct found *found)
 {
 	bool is_key = strcmp(name, "key") == 0, per_cpu = strcmp(name, "values") == 0;
+	bool other_cpus = strcmp(name, "other_cpus") == 0;
 	bool *seen = is_key ? &found->key : &found->value;
 
 	/* bpftool repeats the bytes there, as BTF lays them out. */
@@ -313,6 +297,12 @@ read_member(struct form *form, const char *name, struct xdp_entry *entry, struct
 	if (strcmp(name, "inner_map_id") == 0)
 		return xdp_fail(EINVAL,
 				"the kernel's ids mean nothing here: write \"value\": NAME");
+	if (strcmp(name, "summed") == 0)
+		return xdp_fail(EINVAL, "sums cannot be loaded: dump without --sum");
+	if ((per_cpu || other_cpus) && !xdp_map_is_percpu(form->map))
+		return xdp_fail(EINVAL, "the map is not per-CPU: write \"value\"");
+	if (other_cpus)
+		return xdp_cpu_values_read_other(&form->cpus, &form->reader->json);
 	if (!is_key && !per_cpu && strcmp(name, "value") != 0)
 		return xdp_fail(EINVAL,
 				"is unknown: an entry has \"key\", and \"value\" or \"values\"");
@@ -321,7 +311,9 @@ read_member(struct form *form, const char *name, struct xdp_entry *entry, struct
 	*seen = true;
 	if (is_key)
 		return read_key(form, entry);
-	return per_cpu ? read_cpu_values(form, entry) : read_value(form, entry, found);
+	if (per_cpu)
+		return xdp_cpu_values_read_list(&form->cpus, &form->reader->json, entry->value);
+	return read_value(form, entry, found);
 }
 
 static int
@@ -335,6 +327,10 @@ read_members(struct form *form, struct xdp_entry *entry, bool with_value, struct
 			return xdp_fail_in(xdp_failure(), "%s", name);
 	if (more < 0)
 		return more;
+	if (form->cpus.has_other && !form->cpus.has_values)
+		return xdp_fail(EINVAL, "has \"other_cpus\", but no \"values\"");
+	if (xdp_map_is_percpu(form->map))
+		xdp_cpu_values_finish(&form->cpus, entry->value);
 	/* An array of one entry, such as .bss, has only one key. */
 	if (!found->key && form->map->attr.key_size > 0 &&
 	    (form->map->attr.type != BPF_MAP_TYPE_ARRAY || form->map->attr.max_entries != 1))
@@ -345,16 +341,15 @@ read_members(struct form *form, struct xdp_entry *entry, bool with_value, struct
 static struct xdp_entry *
 new_entry(const struct form *form)
 {
-	size_t key_room = RTE_ALIGN_CEIL(RTE_MAX(form->map->attr.key_size, 1u), sizeof(uint64_t));
-	size_t value_room = RTE_MAX(xdpmd_map_buffer_size(form->map), sizeof(uint32_t));
-	struct xdp_entry *entry =
-		xdp_reader_allocate(form->reader, sizeof(*entry) + key_room + value_room);
+	if (count_memory(form->reader, entry_size(form->map)) < 0)
+		return NULL;
+
+	struct xdp_entry *entry = xdp_entry_new(form->map);
 
 	if (entry == NULL)
 		return NULL;
 	xdp_json_peek(&form->reader->json);
 	entry->line = form->reader->json.line;
-	entry->value = entry->key + key_room;
 	if (form->kind == XDP_VALUES_DATA)
 		return entry;
 	entry->reference = xdp_reader_allocate(form->reader, sizeof(*entry->reference));
@@ -442,10 +437,12 @@ read_settings(struct form *form, struct xdp_entry_list *list)
 static struct xdp_entry_list *
 new_list(struct xdp_reader *reader)
 {
-	struct xdp_entry_list *list = xdp_reader_allocate(reader, sizeof(*list));
+	struct xdp_entry_list *list =
+		count_memory(reader, sizeof(*list)) == 0 ? xdp_entry_list_new() : NULL;
 
+	xdp_json_peek(&reader->json);
 	if (list != NULL)
-		TAILQ_INIT(&list->entries);
+		list->line = reader->json.line;
 	return list;
 }
 
@@ -479,7 +476,11 @@ init_form(struct form *form, struct xdp_reader *reader, const struct xdpmd_map *
 	    map->attr.value_size >
 		    (xdp_map_is_percpu(map) ? XDP_MAP_PERCPU_VALUE_MAX : XDP_MAP_VALUE_MAX))
 		return xdp_fail(E2BIG, "its keys or values are larger than maps allow");
-	return xdp_entry_layout_init(&form->layout, map);
+	if (xdp_entry_layout_init(&form->layout, map) < 0)
+		return xdp_failure();
+	if (!xdp_map_is_percpu(map))
+		return 0;
+	return xdp_cpu_values_init(&form->cpus, &form->layout.value, reader->cpu_choice);
 }
 
 /* `forms` is for the map and its inner maps. */
@@ -497,8 +498,10 @@ init_forms(struct form forms[2], struct xdp_reader *reader, const struct xdpmd_m
 static void
 free_forms(struct form forms[2])
 {
-	xdp_entry_layout_free(&forms[0].layout);
-	xdp_entry_layout_free(&forms[1].layout);
+	for (unsigned int i = 0; i < 2; i++) {
+		xdp_entry_layout_free(&forms[i].layout);
+		xdp_cpu_values_free(&forms[i].cpus);
+	}
 }
 
 struct xdp_entry_list *
@@ -507,6 +510,8 @@ xdp_entry_list_read(struct xdp_reader *reader, const struct xdpmd_map *map)
 	struct form forms[2] = {{NULL}};
 	struct xdp_entry_list *list = init_forms(forms, reader, map) == 0 ? read_list(forms) : NULL;
 
+	if (list != NULL)
+		xdp_cpu_values_warn(&forms[map->inner != NULL].cpus, reader->name, map->name);
 	free_forms(forms);
 	return list;
 }

@@ -4,13 +4,19 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
+#include "xdp/loader/maps_file/cpu_values.h"
 #include "xdp/loader/maps_file/routing.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
+
+/* A counter that is in use never stays as it was stored. */
+#define CONFIRMATIONS_MAX 8
 
 struct contents {
 	TAILQ_ENTRY(contents) link;
@@ -35,6 +41,7 @@ struct xdp_maps_file {
 	struct xdp_routing routing;
 	size_t name_count;
 	size_t entry_count;
+	bool replaces;
 };
 
 static void
@@ -168,6 +175,7 @@ read_map(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_objec
 		return xdp_failure();
 	TAILQ_INSERT_TAIL(&file->maps, contents, link);
 	contents->owner = owner;
+	reader->cpu_choice = xdp_cpu_choice_for(reader->cpu_choices, owner);
 	contents->list = xdp_entry_list_read(reader, owner->map);
 	if (contents->list == NULL)
 		return xdp_failure();
@@ -175,7 +183,20 @@ read_map(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_objec
 	if (contents->list->max_entries != 0 &&
 	    xdp_object_check_size(owner, contents->list->max_entries) < 0)
 		return xdp_failure();
-	return owner->section != NULL ? turn_into_settings(file, reader, contents) : 0;
+	if (owner->section != NULL && contents->list->count > 0)
+		return turn_into_settings(file, reader, contents);
+	return 0;
+}
+
+static int
+read_cpu_choices(const struct xdp_maps_file *file, struct xdp_reader *reader)
+{
+	if (reader->cpu_choices != NULL)
+		return xdp_fail(EINVAL, "is given twice");
+	if (!TAILQ_EMPTY(&file->maps))
+		return xdp_fail(EINVAL, "must come before the maps");
+	reader->cpu_choices = xdp_cpu_choices_read(reader);
+	return reader->cpu_choices != NULL ? 0 : xdp_failure();
 }
 
 /* Names that start with @ cannot be those of maps. */
@@ -188,10 +209,13 @@ read_directive(struct xdp_maps_file *file, struct xdp_reader *reader, const char
 		return xdp_routing_read_routes(&file->routing, reader);
 	if (strcmp(name, "@neighbours") == 0 || strcmp(name, "@neighbors") == 0)
 		return xdp_routing_read_neighbours(&file->routing, reader);
+	if (strcmp(name, "@other_cpus") == 0)
+		return read_cpu_choices(file, reader);
 	if (strcmp(name, "@comment") == 0)
 		return xdp_json_skip(&reader->json);
-	return xdp_fail(EINVAL,
-			"is unknown: there are @globals, @routes, @neighbours and @comment");
+	return xdp_fail(
+		EINVAL,
+		"is unknown: there are @globals, @routes, @neighbours, @other_cpus and @comment");
 }
 
 static int
@@ -270,14 +294,11 @@ convert_utf16(char **text, size_t *size)
 static int
 read_text(struct xdp_maps_file *file, struct xdpmd_object *object, const char *text, size_t size)
 {
-	struct xdp_reader reader = {{text, 1}, object, text, size};
+	struct xdp_reader reader = {{text, 1}, object, text, size, .name = file->name};
+	int result = read_members(file, &reader);
 
-	if (read_members(file, &reader) < 0)
-		return xdp_fail_in(xdp_failure(), "%s:%u", file->name, reader.json.line);
-	if (reader.dropped_cpus)
-		xdp_warn(file->name, "values for CPUs past %u are left out: there are none here",
-			 xdpmd_cpu_count() - 1);
-	return 0;
+	json_decref(reader.cpu_choices);
+	return result < 0 ? xdp_fail_in(result, "%s:%u", file->name, reader.json.line) : 0;
 }
 
 struct xdp_maps_file *
@@ -348,6 +369,27 @@ is_due(const struct contents *contents, bool with_ports)
 }
 
 static int
+confirm(const struct xdp_maps_file *file)
+{
+	const struct contents *contents;
+	bool again = true;
+
+	for (unsigned int round = 0; again && round < CONFIRMATIONS_MAX; round++) {
+		xdp_synchronize();
+		again = false;
+		TAILQ_FOREACH(contents, &file->maps, link) {
+			int count = xdp_entry_list_confirm(contents->list, contents->owner->map);
+
+			if (count < 0)
+				return xdp_fail_in(count, "%s:%u", file->name,
+						   contents->list->line);
+			again |= count > 0;
+		}
+	}
+	return 0;
+}
+
+static int
 store_due(struct xdp_maps_file *file, bool with_ports, bool in_use)
 {
 	struct contents *contents;
@@ -364,6 +406,8 @@ store_due(struct xdp_maps_file *file, bool with_ports, bool in_use)
 					 &line) < 0)
 			return xdp_fail_in(xdp_failure(), "%s:%u", file->name, line);
 	}
+	if (file->replaces && confirm(file) < 0)
+		return xdp_failure();
 	if (with_ports && xdp_routing_store(&file->routing, &line) < 0)
 		return xdp_fail_in(xdp_failure(), "%s:%u", file->name, line);
 	return 0;
@@ -378,18 +422,25 @@ xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use)
 
 	int result = store_due(file, with_ports, in_use);
 	char failure[XDP_ERROR_SIZE];
+	const char *spoilt = NULL;
 
 	snprintf(failure, sizeof(failure), "%s", xdpmd_last_error());
 	for (struct contents *contents = TAILQ_LAST(&file->maps, contents_list), *previous;
 	     contents != NULL; contents = previous) {
 		previous = TAILQ_PREV(contents, contents_list, link);
-		if (in_use || contents->owner->borrowed)
-			xdp_entry_list_settle(contents->list, contents->owner->map, result < 0);
+		if ((in_use || contents->owner->borrowed) &&
+		    !xdp_entry_list_settle(contents->list, contents->owner->map, result < 0))
+			spoilt = contents->owner->name;
 		if (result == 0 && is_due(contents, with_ports))
 			drop_contents(file, contents);
 	}
+	if (result < 0 && file->replaces)
+		confirm(file);
 	if (result == 0 && with_ports)
 		xdp_routing_clear(&file->routing);
+	if (spoilt != NULL)
+		return xdp_fail(-result, "%s; and map %s could not be put back as it was", failure,
+				spoilt);
 	return result < 0 ? xdp_fail(-result, "%s", failure) : 0;
 }
 
@@ -406,4 +457,66 @@ xdp_maps_file_apply(struct xdp_maps_file *file)
 		return xdp_failure();
 	apply_settings(file);
 	return RTE_MIN(count, (size_t)INT32_MAX);
+}
+
+/* A file may name a map several times. */
+static void
+gather(struct xdp_maps_file *file, struct contents *first)
+{
+	for (struct contents *other = TAILQ_NEXT(first, link), *next; other != NULL; other = next) {
+		next = TAILQ_NEXT(other, link);
+		if (other->owner->map != first->owner->map)
+			continue;
+		TAILQ_CONCAT(&first->list->entries, &other->list->entries, link);
+		first->list->count += other->list->count;
+		drop_contents(file, other);
+	}
+}
+
+/* Where there is room, stale entries stay until every map has its new ones: they join `last`. */
+static int
+add_stale(struct xdp_maps_file *file, struct contents *contents, struct contents_list *last)
+{
+	struct xdpmd_map *map = contents->owner->map;
+	struct contents *stale = calloc(1, sizeof(*stale));
+	unsigned int line = contents->list->line;
+
+	if (stale == NULL)
+		return xdp_fail_memory();
+	stale->owner = contents->owner;
+	stale->list = xdp_entry_list_new();
+
+	int result = stale->list != NULL
+			     ? xdp_entry_list_find_stale(contents->list, map, stale->list, &line)
+			     : xdp_failure();
+
+	if (result == 0 && xdp_entry_list_needs_room(contents->list, map, stale->list))
+		TAILQ_INSERT_BEFORE(contents, stale, link);
+	else
+		TAILQ_INSERT_TAIL(last, stale, link);
+	return result < 0 ? xdp_fail_in(result, "%s:%u", file->name, line) : 0;
+}
+
+int
+xdp_maps_file_replace(struct xdp_maps_file *file)
+{
+	/* Two at once could leave a map with the entries of neither file. */
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+	struct contents_list last = TAILQ_HEAD_INITIALIZER(last);
+	int result = 0;
+
+	pthread_mutex_lock(&turn);
+	file->replaces = true;
+	for (struct contents *contents = TAILQ_FIRST(&file->maps); contents != NULL && result == 0;
+	     contents = TAILQ_NEXT(contents, link)) {
+		gather(file, contents);
+		if (contents->owner->created &&
+		    xdp_map_value_kind(contents->owner->map) != XDP_VALUES_EVENTS)
+			result = add_stale(file, contents, &last);
+	}
+	TAILQ_CONCAT(&file->maps, &last, link);
+	if (result == 0)
+		result = xdp_maps_file_apply(file);
+	pthread_mutex_unlock(&turn);
+	return result;
 }

@@ -22,6 +22,9 @@ void xdp_maps_file_prepare(const struct xdp_maps_file *file);
 /* All that and the storing, for an object that is loaded. Returns how many things it stored. */
 int xdp_maps_file_apply(struct xdp_maps_file *file);
 
+/* The same, but the maps that it names lose all other entries. */
+int xdp_maps_file_replace(struct xdp_maps_file *file);
+
 /* Stores what is still to be stored, or undoes it all. Accepts NULL. */
 int xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use);
 void xdp_maps_file_free(struct xdp_maps_file *file);
