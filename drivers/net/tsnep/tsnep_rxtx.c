@@ -125,7 +125,7 @@ harvest_run(struct mac_rx_ring *ring, uint32_t index, struct mac_rx_result *resu
 	uint32_t owner = control_of(slots) & TSNEP_DESC_OWNER;
 	size_t i;
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 	for (i = 0; i < count; i++) {
 		uint32_t status =
 			read_status(ring->device, &ring->descriptors, &slots[i], coherent);
@@ -133,7 +133,7 @@ harvest_run(struct mac_rx_ring *ring, uint32_t index, struct mac_rx_result *resu
 
 		if (unlikely(stored > TSNEP_DESC_LENGTH))
 			break;
-		results[i] = (struct mac_rx_result){stored - TSNEP_RX_OVERHEAD};
+		results[i].length = stored - TSNEP_RX_OVERHEAD;
 	}
 	return i;
 }
@@ -172,7 +172,7 @@ arm(struct mac_rx_ring *ring, unsigned int count, bool coherent)
 		struct tsnep_slot *slots = slot_at(&ring->descriptors, run.index);
 		const uint64_t *addresses = &ring->addresses[run.index];
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 		for (size_t i = 0; i < run.count; i++) {
 			slots[i].request.buffer = rte_cpu_to_le_64(addresses[i]);
 			publish(ring->device, &ring->descriptors, &slots[i], run.owner | size,
@@ -235,7 +235,7 @@ post(struct mac_tx_ring *ring, unsigned int count, bool coherent)
 		struct tsnep_slot *slots = slot_at(&ring->descriptors, run.index);
 		const struct mac_tx_segment *segments = &ring->segments[run.index];
 
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 		for (size_t i = 0; i < run.count; i++)
 			publish(ring->device, &ring->descriptors, &slots[i],
 				fill_request(&slots[i], &segments[i], run.owner), coherent);
@@ -286,23 +286,24 @@ reap(struct mac_tx_ring *ring, bool coherent)
 
 	while (position != ring->tail) {
 		uint32_t index = position & ring->mask;
-		size_t count = RTE_MIN(ring->tail - position, ring->size - index);
-		const struct tsnep_slot *slots = slot_at(&ring->descriptors, index);
+		const struct tsnep_slot *first = slot_at(&ring->descriptors, index);
+		const struct tsnep_slot *end =
+			first + RTE_MIN(ring->tail - position, ring->size - index);
+		const struct tsnep_slot *slot;
 		uint32_t status = 0;
-		size_t i;
 
-#pragma GCC unroll 4
-		for (i = 0; i < count; i++) {
-			status = read_status(ring->device, &ring->descriptors, &slots[i], coherent);
-			if (unlikely(!is_plainly_done(&slots[i], status)))
+#pragma GCC unroll 8
+		for (slot = first; slot != end; slot++) {
+			status = read_status(ring->device, &ring->descriptors, slot, coherent);
+			if (unlikely(!is_plainly_done(slot, status)))
 				break;
 		}
-		position += i;
-		if (i == count)
+		position += slot - first;
+		if (slot == end)
 			continue;
-		if (!is_done(&slots[i], status, TSNEP_DESC_TX_TAG))
+		if (!is_done(slot, status, TSNEP_DESC_TX_TAG))
 			break;
-		position += reap_unusual(ring, &slots[i], status);
+		position += reap_unusual(ring, slot, status);
 	}
 	return position - ring->head;
 }
