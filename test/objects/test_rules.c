@@ -2,8 +2,6 @@
 
 /* Rules as a file: per-CPU values on other CPUs, replacing, and sparse and summed dumps. */
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdarg.h>
 
 #include "support/failing_alloc.h"
@@ -11,6 +9,7 @@
 #include "xdp/base/error.h"
 #include "xdp/base/interface.h"
 #include "xdp/loader/maps_file/maps_file.h"
+#include "xdp/maps/change.h"
 
 #define TEXT_SIZE 8192
 
@@ -231,51 +230,64 @@ test_a_failed_replacement_changes_nothing(void **state __rte_unused)
 	xdpmd_object_close(object);
 }
 
-struct traffic {
-	struct xdpmd_program *program;
-	bool stop;
-	unsigned int frames;
+/* A journal that sends a frame after each single change, and refuses one of them. */
+static struct {
+	struct xdpmd_object *object;
+	unsigned int changes;
+	unsigned int refused;
 	unsigned int lapses;
-};
+} spy;
 
-static void *
-send_frames(void *context)
+static int
+refuse_one(const struct xdp_change *change __rte_unused, bool alone __rte_unused)
 {
-	static const uint8_t frame[64];
-	struct traffic *traffic = context;
+	return ++spy.changes == spy.refused ? xdp_fail(ENOSPC, "the disk is full") : 0;
+}
 
-	while (!__atomic_load_n(&traffic->stop, __ATOMIC_RELAXED)) {
-		struct xdpmd_test_run run = {
-			.size = sizeof(run), .frame = frame, .frame_length = sizeof(frame)};
+static void
+send_frame(const struct xdp_change *change __rte_unused, bool made __rte_unused)
+{
+	spy.lapses += run_program(spy.object, "guard") != XDP_TX;
+}
 
-		traffic->lapses +=
-			xdpmd_program_test_run(traffic->program, &run) < 0 || run.verdict != XDP_TX;
-		__atomic_add_fetch(&traffic->frames, 1, __ATOMIC_RELAXED);
-	}
-	return NULL;
+static int
+pass_on(int result)
+{
+	return result;
+}
+
+static void
+set_journal(const struct xdp_journal *journal)
+{
+	xdp_transaction_begin();
+	xdp_transaction_hold();
+	for (struct xdpmd_map *map = NULL; (map = xdpmd_object_next_map(spy.object, map)) != NULL;)
+		xdp_watch(&map->watch);
+	xdp_journal_set(journal);
+	xdp_transaction_end();
 }
 
 static void
 test_a_rule_in_both_files_never_lapses(void **state __rte_unused)
 {
-	/* A failure, and another spelling of the trie's rule. */
-	static const char *const ends[] = {"", ", 'untyped': [{'key': 1, 'value': 0}]",
-					   ", 'trie': [{'key': '10.9.0.0/12', 'value': 9}]"};
-	struct xdpmd_object *object = load_rules(rules(2, ""));
-	struct traffic traffic = {xdpmd_object_find_program(object, "guard")};
-	unsigned int failures = 0;
-	pthread_t thread;
+	static const struct xdp_journal journal = {refuse_one, send_frame, pass_on};
+	struct xdpmd_object *model = load_rules(rules(2, ""));
 
-	assert_int_equal(pthread_create(&thread, NULL, send_frames, &traffic), 0);
-	while (__atomic_load_n(&traffic.frames, __ATOMIC_RELAXED) == 0)
-		sched_yield();
-	for (unsigned int i = 0; i < 30; i++)
-		failures += replace(object, rules(i % 2 == 0 ? 4 : 2, ends[i % RTE_DIM(ends)])) < 0;
-	__atomic_store_n(&traffic.stop, true, __ATOMIC_RELAXED);
-	assert_int_equal(pthread_join(thread, NULL), 0);
-	assert_int_equal(failures, 10);
-	assert_int_equal(traffic.lapses, 0);
-	xdpmd_object_close(object);
+	spy.object = load_rules(rules(2, ""));
+	set_journal(&journal);
+	for (spy.refused = 1; replace(spy.object, rules(4, "")) < 0; spy.refused++) {
+		assert_contains(xdpmd_last_error(), "the disk is full");
+		assert_same_maps(spy.object, model);
+		spy.changes = 0;
+	}
+	assert_true(spy.refused > 50 && spy.refused > spy.changes);
+	/* This is another spelling of the trie's rule. */
+	spy.refused = 0;
+	assert_ok(replace(spy.object, rules(2, ", 'trie': [{'key': '10.9.0.0/12', 'value': 9}]")));
+	set_journal(NULL);
+	assert_int_equal(spy.lapses, 0);
+	xdpmd_object_close(spy.object);
+	xdpmd_object_close(model);
 }
 
 static void
