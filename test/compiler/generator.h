@@ -17,6 +17,9 @@ void generate_caller(struct program *program, uint64_t seed, int statements);
 /* A short program of frame indexes, comparisons, loops and adjustments. It may be unsafe. */
 void generate_indexing(struct program *program, uint64_t seed);
 
+/* A short program whose flags vouch for its pointers, or seem to. It may be unsafe. */
+void generate_vouching(struct program *program, uint64_t seed);
+
 /* A short, safe program of loops, narrow stack cells, look-ups and spilled pointers. */
 void generate_cells(struct program *program, uint64_t seed);
 

@@ -195,6 +195,7 @@ source_of(const struct bpf_insn *insns, size_t count, enum engine engine)
 		.interpret = engine == ENGINE_INTERPRETER,
 		.cut_paths = engine == ENGINE_CUT_PATHS,
 		.far_jumps = engine == ENGINE_FAR_JUMPS,
+		.merge_paths = engine == ENGINE_MERGED_PATHS,
 	};
 }
 

@@ -50,6 +50,12 @@
 #define OPAQUE(reg, value) CONTEXT(reg, R6, ingress_ifindex), ALU_IMM(BPF_MUL, reg, value)
 #define OR_RETURN(op, reg, imm) IF_IMM(op, reg, imm, 2), RETURN(XDP_DROP)
 #define FOUND(map) LOOK_UP(map, 0), OR_RETURN(BPF_JNE, R0, 0)
+/* Sets r9 to 4 and r7 to 20 bytes of the frame, or to 6 and r8 to `bytes`. The other is null. */
+#define TWO_HEADERS(second, bytes)                                                                 \
+	CONTEXT(R2, R6, data), CONTEXT(R3, R6, data_end), OPAQUE(R4, second), MOVE(R5, R2),        \
+		IF_IMM(BPF_JNE, R4, 0, 8), ADD(R5, 20), IF(BPF_JLE, R5, R3, 2), RETURN(XDP_DROP),  \
+		SET(R9, 4), MOVE(R7, R2), SET(R8, 0), GOTO(7), ADD(R5, bytes),                     \
+		IF(BPF_JLE, R5, R3, 2), RETURN(XDP_DROP), SET(R9, 6), SET(R7, 0), MOVE(R8, R2)
 
 #define PROGRAM_INSNS_MAX 40000
 
@@ -116,6 +122,7 @@ enum engine {
 	ENGINE_INTERPRETER,
 	ENGINE_CUT_PATHS,
 	ENGINE_FAR_JUMPS,
+	ENGINE_MERGED_PATHS,
 	ENGINE_COUNT
 };
 

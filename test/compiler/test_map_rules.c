@@ -142,8 +142,9 @@ is_kept(const struct rule *rule, enum way way)
 
 	write_program(&program, rule, way);
 
-	struct xdp_code *code = xdp_compile(&(struct xdp_source){
-		"test", program.insns, program.count, .maps = maps, .map_count = RULE_MAP_COUNT});
+	struct xdp_code *code =
+		xdp_compile(&(struct xdp_source){"test", program.insns, program.count, .maps = maps,
+						 .map_count = RULE_MAP_COUNT, .merge_paths = true});
 
 	if (code == NULL)
 		return !rule->is_allowed;

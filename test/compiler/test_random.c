@@ -194,6 +194,14 @@ generate_mutant_cells(struct program *mutant, uint64_t seed)
 	mutate_a_little(seed);
 }
 
+static int
+engine_for(uint64_t seed)
+{
+	return seed % 5 == 0   ? ENGINE_INTERPRETER
+	       : seed % 5 == 1 ? ENGINE_MERGED_PATHS
+			       : ENGINE_JIT;
+}
+
 /*
  * The reference faults at the first byte that is not the program's, read or written. Wherever it
  * does, the compiled code must fault too; and wherever that does not, both must do the same.
@@ -206,7 +214,7 @@ hold_to_own_memory(void (*generate)(struct program *, uint64_t), uint64_t count)
 	uint64_t finished = 0;
 
 	for (uint64_t seed = 1; seed <= count; seed++) {
-		int engine = seed % 4 == 0 ? ENGINE_INTERPRETER : ENGINE_JIT;
+		int engine = engine_for(seed);
 
 		generate(&program, seed);
 
@@ -249,6 +257,35 @@ no_index_leaves_the_frame(void **state __rte_unused)
 	hold_to_own_memory(generate_indexing, scaled(3000));
 }
 
+static uint32_t
+checks_with(int engine)
+{
+	struct xdp_code *code = compile_insns(program.insns, program.count, engine);
+	uint32_t checks = code != NULL ? code->report.checked_accesses : UINT32_MAX;
+
+	xdp_code_put(code);
+	return checks;
+}
+
+static void
+no_flag_vouches_for_too_much(void **state __rte_unused)
+{
+	uint32_t proven = 0;
+
+	hold_to_own_memory(generate_vouching, scaled(1500));
+	for (uint64_t seed = 1; seed <= 200; seed++) {
+		generate_vouching(&program, seed);
+
+		uint32_t merged = checks_with(ENGINE_MERGED_PATHS);
+		uint32_t apart = checks_with(ENGINE_JIT);
+
+		assert_int_equal(merged == UINT32_MAX, apart == UINT32_MAX);
+		proven += merged > 0 && apart == 0;
+	}
+	print_message("%u of 200 are proven only with their paths apart\n", proven);
+	assert_true(proven > 20);
+}
+
 static void
 generate_short(struct program *safe, uint64_t seed)
 {
@@ -286,8 +323,12 @@ audit_program(uint64_t seed)
 	} kinds[] = {{generate_cells, true}, {generate_indexing},    {generate_cells, true},
 		     {generate_mutant},	     {generate_cells, true}, {generate_mutant_cells},
 		     {generate_short, true}};
-	int engine = seed % 4 == 0 ? ENGINE_INTERPRETER : ENGINE_JIT;
+	int engine = engine_for(seed);
 
+	if (seed % 4 == 0) {
+		generate_vouching(&program, seed);
+		audit_runs(seed, engine);
+	}
 	kinds[seed % RTE_DIM(kinds)].generate(&program, seed);
 
 	bool accepted = audit_runs(seed, engine);
@@ -360,6 +401,7 @@ test_random_programs(void)
 		cmocka_unit_test(programs_of_several_fragments_agree_with_the_reference),
 		cmocka_unit_test(no_mutant_touches_foreign_memory),
 		cmocka_unit_test(no_index_leaves_the_frame),
+		cmocka_unit_test(no_flag_vouches_for_too_much),
 		cmocka_unit_test(the_audit_notices_a_false_belief),
 		cmocka_unit_test(the_verifier_believes_nothing_false),
 		cmocka_unit_test(random_programs_agree_with_the_kernel),

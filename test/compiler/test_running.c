@@ -61,8 +61,9 @@ tear_down(void **state)
 static struct xdp_code *
 compile(const struct bpf_insn *insns, size_t count)
 {
-	struct xdp_code *code = xdp_compile(&(struct xdp_source){"test", insns, count, .maps = maps,
-								 .map_count = OWN_MAP_COUNT});
+	struct xdp_code *code =
+		xdp_compile(&(struct xdp_source){"test", insns, count, .maps = maps,
+						 .map_count = OWN_MAP_COUNT, .merge_paths = true});
 
 	if (code == NULL)
 		fail_msg("%s", xdpmd_last_error());

@@ -131,6 +131,21 @@ static const struct unsafe programs[] = {
 	{"a record that a dynptr in another one ends", ABORTED, "not its own",
 	 PROGRAM(RESERVED, MOVE(R7, R0), RESERVED, STORE(BPF_DW, R0, 0, R7), MOVE(R1, R0), SET(R2, 0),
 		 HELPER(ringbuf_discard_dynptr), PUT(BPF_B, R7, 0, 1))},
+	{"the header that the flag does not vouch for", ABORTED, "null pointer",
+	 PROGRAM(TWO_HEADERS(1, 60), IF_IMM(BPF_JNE, R9, 6, 1), LOAD(BPF_B, R0, R8, 59),
+		 IF_IMM(BPF_JNE, R9, 6, 1), LOAD(BPF_B, R0, R7, 0))},
+	{"the other header's length", ABORTED, "outside the frame",
+	 PROGRAM(TWO_HEADERS(0, 300), IF_IMM(BPF_JNE, R9, 6, 1), LOAD(BPF_B, R0, R8, 299),
+		 IF_IMM(BPF_JNE, R9, 4, 1), LOAD(BPF_B, R0, R7, 299))},
+	{"a flag that has changed", ABORTED, "null pointer",
+	 PROGRAM(TWO_HEADERS(0, 60), OPAQUE(R2, 2), ALU(BPF_ADD, R9, R2), IF_IMM(BPF_JNE, R9, 6, 1),
+		 LOAD(BPF_B, R0, R8, 0))},
+	{"a flag that a later turn changes", ABORTED, "null pointer",
+	 PROGRAM(TWO_HEADERS(0, 60), SET(R0, 0), IF_IMM(BPF_JNE, R9, 6, 1), LOAD(BPF_B, R0, R8, 0),
+		 ADD(R9, 1), IF_IMM(BPF_JLT, R9, 8, -4))},
+	{"a header from before the frame moved", ABORTED, "outside the frame",
+	 PROGRAM(TWO_HEADERS(1, FRAME_LENGTH), MOVE(R1, R6), SET(R2, 8), HELPER(xdp_adjust_head),
+		 IF_IMM(BPF_JNE, R9, 6, 1), LOAD(BPF_B, R0, R8, 0))},
 	{"an unset register", REFUSED, "has not set", PROGRAM(MOVE(R2, R7))},
 	{"an endless loop", ABORTED, "loops for too long", PROGRAM(GOTO(-1))},
 	{"a loop that never gets there", ABORTED, "loops for too long",
@@ -169,10 +184,10 @@ check_aborts(const struct unsafe *program, struct xdp_code *code, char *message)
 static void
 unsafe_programs_do_no_harm(void **state __rte_unused)
 {
-	for (size_t i = 0; i < 2 * RTE_DIM(programs); i++) {
-		const struct unsafe *program = &programs[i / 2];
-		struct xdp_code *code = compile_insns(program->insns, program->count,
-						      i % 2 ? ENGINE_INTERPRETER : ENGINE_JIT);
+	for (size_t i = 0; i < ENGINE_COUNT * RTE_DIM(programs); i++) {
+		const struct unsafe *program = &programs[i / ENGINE_COUNT];
+		struct xdp_code *code =
+			compile_insns(program->insns, program->count, i % ENGINE_COUNT);
 		char message[XDP_ERROR_SIZE];
 
 		if (program->fate == ABORTED)

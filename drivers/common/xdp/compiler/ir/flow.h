@@ -14,6 +14,14 @@
 int flow_order(struct insns *list);
 
 /*
+ * Makes `split` an ordered list that does the same, with a copy of the instructions from `start` to
+ * `end` for each of the `classes` of the instructions that lead to `start`. Gives -E2BIG, with no
+ * message, unless that makes a few copies within `size_max` and `start` lies in no loop.
+ */
+int flow_split(const struct insns *list, uint32_t start, uint32_t end, const uint32_t *classes,
+	       uint32_t size_max, struct insns *split);
+
+/*
  * Returns, for the caller to free, the registers that are live before each instruction. With
  * `skip_dead`, an instruction whose result nobody needs keeps nothing alive.
  */

@@ -44,6 +44,7 @@ struct xdp_source {
 	/* For tests: the fallbacks for a validator that does not prune, and for an unknown JIT. */
 	bool cut_paths;
 	bool far_jumps;
+	bool merge_paths; /* for tests of the checks that keeping paths apart would spare */
 	const struct audit *audit; /* for tests too: see verify.h */
 
 	/* The compiler's own, to compile the function at `callback` for timers of such a map. */

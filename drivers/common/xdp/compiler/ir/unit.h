@@ -25,6 +25,7 @@ struct unit {
 	registers_t *live;
 	struct fact *facts;
 	uint64_t zeroed_words[STACKS_SIZE / 8 / 64]; /* those that it may read before it writes */
+	uint32_t loops;
 	bool acquires;
 
 	/* The program in instructions that librte_bpf runs correctly. Origins are in `insns`. */

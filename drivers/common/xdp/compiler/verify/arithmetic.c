@@ -200,5 +200,6 @@ step_arithmetic(const struct step *step)
 	if (result.kind == KIND_NUMBER && op != BPF_MOV && !number_is_constant(result.number))
 		result.flags |= VALUE_VAGUE;
 	result.flags |= (dst.flags | src.flags) & VALUE_VAGUE;
+	result.blame = RTE_MAX(dst.blame, src.blame);
 	step_result(step, result);
 }

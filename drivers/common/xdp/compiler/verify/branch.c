@@ -82,7 +82,8 @@ assume_null(const struct step *step, uint8_t reg, struct value pointer, bool is_
 	    number_within(pointer.number, -STACK_SIZE, OFFSET_MAX))
 		return false;
 
-	struct value null = {.link = pointer.link, .flags = pointer.flags & VALUE_VAGUE};
+	struct value null = {
+		.link = pointer.link, .blame = pointer.blame, .flags = pointer.flags & VALUE_VAGUE};
 
 	return narrow(step->state, reg, &null);
 }

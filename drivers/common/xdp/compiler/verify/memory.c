@@ -140,8 +140,8 @@ access_packet(const struct step *step, const struct reach *reach, struct access 
 				: CHECK_PACKET;
 }
 
-bool
-step_access(const struct step *step, const struct reach *reach, struct access *access)
+static bool
+access_by_kind(const struct step *step, const struct reach *reach, struct access *access)
 {
 	const struct value *pointer = &reach->pointer;
 
@@ -176,6 +176,16 @@ step_access(const struct step *step, const struct reach *reach, struct access *a
 		return step_fault(step, value_is_null(pointer) ? "uses a null pointer"
 							       : "uses a number as a pointer");
 	}
+}
+
+bool
+step_access(const struct step *step, const struct reach *reach, struct access *access)
+{
+	bool passes = access_by_kind(step, reach, access);
+
+	if (access->check != CHECK_NONE || access->nullable)
+		step->fact->blame = reach->pointer.blame;
+	return passes;
 }
 
 static struct reach

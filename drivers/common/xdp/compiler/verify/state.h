@@ -50,9 +50,15 @@ state_value(struct state *state, uint32_t index)
 	for (uint32_t value##_index = 0; ((value) = state_value(state, value##_index)) != NULL;    \
 	     value##_index++)
 
-/* `joined` is a whole struct state, distinct from the others. With thresholds, `a` is widened. */
+/*
+ * `joined` is a whole struct state, distinct from the others. With thresholds, `a` is widened.
+ * The instruction `index` gets the blame for what is lost, unless that is 0.
+ */
 void state_join(struct state *joined, const struct state *a, const struct state *b,
-		const struct thresholds *thresholds);
+		const struct thresholds *thresholds, uint32_t index);
+
+/* A number that is the same for two states if their join loses nothing of the blamed value. */
+uint32_t state_class(struct state *state, uint32_t blame);
 
 bool state_equal(const struct state *a, const struct state *b);
 

@@ -46,6 +46,16 @@ struct link {
 	int32_t delta;
 };
 
+/*
+ * Where paths met that knew more of a pointer: an instruction, and a place in its state. It is no
+ * belief, only a hint at which paths are worth keeping apart. 0 stands for none.
+ */
+#define BLAME(index, place) ((uint32_t)(index) << 10 | (place))
+#define BLAME_INDEX(blame) (((blame) & ~BLAME_KIND) >> 10)
+#define BLAME_PLACE(blame) ((blame) & 1023)
+/* They disagreed on its kind or on null, and not only on its room. */
+#define BLAME_KIND (UINT32_C(1) << 31)
+
 struct value {
 	/* A number's values, or a pointer's offsets: from the top for a stack, else the start. */
 	struct number number;
@@ -56,6 +66,7 @@ struct value {
 	struct link link;
 	struct link offset_link; /* ties a packet pointer's offset to the number that was added */
 	int32_t room;		 /* data_end is at least this far beyond a packet pointer */
+	uint32_t blame;
 	uint8_t kind;
 	uint8_t flags;
 	uint8_t denied;	 /* the rights that its map withholds */
@@ -101,6 +112,14 @@ static inline bool
 value_is_sure(const struct value *value, enum kind kind)
 {
 	return value->kind == kind && !(value->flags & VALUE_NULLABLE);
+}
+
+/* Of a known kind, and not null. */
+static inline bool
+value_is_pointer(const struct value *value)
+{
+	return value->kind != KIND_NUMBER && value->kind != KIND_UNKNOWN &&
+	       !(value->flags & VALUE_NULLABLE);
 }
 
 /* The bit patterns that it may have. */

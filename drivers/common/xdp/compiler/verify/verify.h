@@ -62,6 +62,8 @@ struct fact {
 	bool refused;	   /* it can only fail, and a sure path leads to it: see struct state */
 	const char *fault; /* why it can only fail, or NULL */
 
+	uint32_t blame; /* of a pointer that is left to a check: see value.h */
+
 	uint8_t result;
 	int64_t constant;
 	/* The operands of arithmetic, comparisons and stores. A pointer counts as any number. */

@@ -15,10 +15,9 @@
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/flow.h"
 #include "xdp/compiler/verify/step.h"
+#include "xdp/compiler/verify/walk.h"
 #include "xdp/maps/map.h"
 
-/* Work is counted in values handled. */
-#define WORK_MAX 400000000
 #define STATE_MEMORY_MAX (512u << 20)
 
 #define GROWTH_BEFORE_WIDENING 1
@@ -34,6 +33,7 @@ struct place {
 
 struct walk {
 	struct unit *unit;
+	struct walk_plan *plan;
 	const struct patience *patience;
 	struct place *places;
 	size_t memory;
@@ -110,19 +110,23 @@ find_thresholds(struct walk *walk, uint32_t head, uint32_t latch, struct thresho
 	}
 }
 
-/* Adds paths to those of a place, and returns whether that told anything new. */
+/* Adds paths to those of a place. For a loop's head, returns whether that told anything new. */
 static int
-arrive(struct walk *walk, uint32_t index, struct state *state, const struct thresholds *thresholds)
+arrive(struct walk *walk, uint32_t from, uint32_t index, struct state *state,
+       const struct thresholds *thresholds)
 {
 	struct place *place = &walk->places[index];
 
+	if (walk->plan->classes != NULL && index == BLAME_INDEX(walk->plan->blame))
+		walk->plan->classes[from] = state_class(state, walk->plan->blame);
 	for (int r = 0; r < REGISTER_COUNT; r++)
 		if (!(walk->unit->live[index] & REGISTER(r)))
 			state->regs[r] = value_unset();
 	if (place->state != NULL) {
-		state_join(&walk->joined, place->state, state, thresholds);
+		state_join(&walk->joined, place->state, state, thresholds,
+			   place->is_loop_head ? 0 : index);
 		walk->work += 2 * (REGISTER_COUNT + state->cell_count + place->state->cell_count);
-		if (state_equal(&walk->joined, place->state))
+		if (place->is_loop_head && state_equal(&walk->joined, place->state))
 			return 0;
 		state = &walk->joined;
 	}
@@ -141,12 +145,12 @@ jump(struct walk *walk, uint32_t from, struct state *state, uint32_t *next)
 
 	walk->unit->facts[from].jumps = true;
 	if (target > from)
-		return arrive(walk, target, state, NULL);
+		return arrive(walk, from, target, state, NULL);
 	find_thresholds(walk, target, from, &thresholds);
 	walk->work += (from - target) / 16;
 
 	int grew =
-		arrive(walk, target, state,
+		arrive(walk, from, target, state,
 		       walk->places[target].growth < GROWTH_BEFORE_WIDENING ? NULL : &thresholds);
 
 	if (grew > 0) {
@@ -167,7 +171,7 @@ gather(struct walk *walk, uint32_t index)
 	if (place->state == NULL && !place->is_loop_head)
 		return 0;
 
-	int result = walk->alive ? arrive(walk, index, &walk->current, NULL) : 0;
+	int result = walk->alive ? arrive(walk, index - 1, index, &walk->current, NULL) : 0;
 
 	if (result < 0 || place->state == NULL)
 		return result;
@@ -278,7 +282,7 @@ visit(struct walk *walk, uint32_t index, uint32_t *next)
 	struct step step = {walk->unit, &walk->current, insn, &walk->unit->facts[index], index + 1};
 	bool jumps = false;
 
-	if (unit_is_audited(walk->unit))
+	if (walk->plan->is_audited)
 		walk->unit->source->audit->note_state(walk->unit, index, &walk->current);
 	memset(step.fact, 0, sizeof(*step.fact));
 	step.fact->reached = true;
@@ -320,7 +324,7 @@ sweep(struct walk *walk)
 			result = visit(walk, index, &next);
 		if (result < 0)
 			return result;
-		if (++walk->work > WORK_MAX)
+		if (++walk->work > walk->plan->work_left)
 			return xdp_fail(E2BIG, "the program is too complex to verify");
 	}
 	return 0;
@@ -338,33 +342,37 @@ find_facts(struct walk *walk)
 	do
 		result = sweep(walk);
 	while (result == 0 && walk->loop_grew);
+	walk->unit->loops = 0;
 	for (uint32_t i = 0; i < insns->count; i++) {
-		walk->unit->compiled->code.report.loops +=
-			walk->places[i].is_loop_head && walk->unit->facts[i].reached;
+		walk->unit->loops += walk->places[i].is_loop_head && walk->unit->facts[i].reached;
 		drop_state(walk, &walk->places[i]);
 	}
 	return result;
 }
 
 int
-unit_verify(struct unit *unit)
+unit_walk(struct unit *unit, struct walk_plan *plan)
 {
 	const struct audit *audit = unit->source->audit;
 	struct walk *walk = calloc(1, sizeof(*walk));
 	struct place *places = calloc(unit->insns.count, sizeof(*places));
 	int result;
 
+	free(unit->facts);
+	free(unit->live);
 	unit->facts = calloc(unit->insns.count, sizeof(*unit->facts));
 	unit->live = flow_liveness(&unit->insns, false);
 	if (walk == NULL || places == NULL || unit->facts == NULL || unit->live == NULL) {
 		result = xdp_fail_memory();
 	} else {
 		walk->unit = unit;
+		walk->plan = plan;
 		walk->places = places;
 		walk->patience = audit != NULL ? &audit->patience : &usual_patience;
 		result = find_facts(walk);
+		plan->work_left -= RTE_MIN(walk->work, plan->work_left);
 	}
-	if (result == 0 && unit_is_audited(unit))
+	if (result == 0 && audit != NULL && plan->is_audited)
 		audit->note_facts(unit);
 	free(places);
 	free(walk);
