@@ -20,6 +20,24 @@ print_list(const char *label, const json_t *list)
 }
 
 static void
+print_lookups(const json_t *lookups)
+{
+	const json_t *lookup;
+	size_t i;
+
+	json_array_foreach(lookups, i, lookup) {
+		printf("  %-13s %s, %s", i == 0 ? "look-ups" : "", text_of(lookup, "place"),
+		       text_of(lookup, "helper"));
+		if (json_is_string(json_object_get(lookup, "map")))
+			printf(" in %s", text_of(lookup, "map"));
+		if (is_set(lookup, "prefetched"))
+			puts(": prefetched");
+		else
+			printf(": not prefetched\n  %-15s %s\n", "", text_of(lookup, "reason"));
+	}
+}
+
+static void
 print_program(const json_t *program)
 {
 	printf("program %s, in section %s: ", text_of(program, "name"),
@@ -39,6 +57,7 @@ print_program(const json_t *program)
 	       number_of(program, "accesses"), number_of(program, "checked_accesses"));
 	print_list("  helpers", json_object_get(program, "helpers"));
 	print_list("  maps", json_object_get(program, "maps"));
+	print_lookups(json_object_get(program, "lookups"));
 	if (json_object_get(program, "warning") != NULL)
 		printf("  %-13s %s\n", "warning", text_of(program, "warning"));
 }

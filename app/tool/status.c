@@ -53,6 +53,47 @@ print_program(const json_t *port, const char *label, int indent)
 	end_items(&line);
 }
 
+/* What a look-up is prefetched in, or "". */
+static const char *
+prefetched_in(const json_t *lookup)
+{
+	const char *map = json_string_value(json_object_get(lookup, "map"));
+	const char *helper = json_string_value(json_object_get(lookup, "helper"));
+
+	if (!is_set(lookup, "prefetched") || helper == NULL)
+		return "";
+	return map != NULL ? map : strcmp(helper, "bpf_fib_lookup") == 0 ? "routes" : "inner maps";
+}
+
+static void
+print_prefetch(const json_t *port)
+{
+	const json_t *prefetch = json_object_get(port, "prefetch");
+	const json_t *lookups = json_object_get(json_object_get(port, "program"), "lookups");
+	const json_t *queues = json_object_get(prefetch, "queues"), *item;
+	struct item_line line = {"  prefetch", INDENT};
+	size_t count = 0, i;
+
+	json_array_foreach(lookups, i, item) {
+		const char *name = prefetched_in(item);
+		size_t first = 0;
+
+		while (strcmp(prefetched_in(json_array_get(lookups, first)), name) != 0)
+			first++;
+		if (*name != '\0' && first == i)
+			print_item(&line, count++ == 0 ? "in %s" : "%s", printable(name));
+	}
+	if (count == 0)
+		return;
+	print_item(&line, "mode %s", text_of(prefetch, "mode"));
+	print_item(&line, "keys %lld", number_of(prefetch, "keys"));
+	if (json_array_size(queues) == 0)
+		print_item(&line, "now on no queue");
+	json_array_foreach(queues, i, item)
+		print_item(&line, i == 0 ? "now on queue %lld" : "%lld", json_integer_value(item));
+	end_items(&line);
+}
+
 static void
 print_frames(const json_t *counters)
 {
@@ -108,6 +149,7 @@ print_port(const json_t *port)
 	print_heading(port);
 	if (!is_set(port, "socket"))
 		print_program(port, "  program", INDENT);
+	print_prefetch(port);
 	print_frames(counters);
 	if (!is_set(port, "socket"))
 		print_verdicts(counters);

@@ -189,7 +189,7 @@ def test_pmdinfo_lists_drivers_and_devargs(lab):
     result = lab.run(sys.executable, "/usr/bin/dpdk-pmdinfo.py", PLUGIN, check=True)
     devargs = {driver["name"]: set(re.findall(r"(\w+)=", driver.get("params", "")))
                for driver in json.loads(result.stdout)}
-    program = {"xdp", "xdp_prog", "xdp_maps", "xdp_required", "ifindex"}
+    program = {"xdp", "xdp_prog", "xdp_maps", "xdp_required", "xdp_prefetch", "ifindex"}
     for mac in MACS:
         assert program | {"dev", "wire", "model"} <= devargs[f"net_{mac}"]
     assert program | {"port"} <= devargs["net_xdp"]

@@ -26,7 +26,7 @@ ifindex_for(uint32_t family, uint32_t address)
 {
 	struct xdp_run *run = xdp_cpu_enter();
 	const struct xdpmd_route *route =
-		xdp_route_find(family, route_to(family, address, 32, 0).prefix);
+		xdp_route_find(family, route_to(family, address, 32, 0).prefix, NULL);
 	uint32_t ifindex = route == NULL ? 0 : route->ifindex;
 
 	xdp_cpu_leave(run);

@@ -140,6 +140,27 @@ describe_targets(uint16_t port_id)
 }
 
 static json_t *
+describe_prefetch(const struct port *port)
+{
+	const struct xdp_code *code = port->state->code;
+	json_t *queues = json_array();
+	uint64_t keys = 0;
+
+	for (int i = 0; i < RTE_MAX_QUEUES_PER_PORT; i++) {
+		const struct port_rx_queue *queue = port->state->rx[i];
+
+		if (queue == NULL)
+			continue;
+		keys += __atomic_load_n(&queue->prefetch.keys, __ATOMIC_RELAXED);
+		if (code != NULL &&
+		    xdp_prefetch_is_on(&queue->prefetch, port->devargs.prefetch, code))
+			queues = xdp_json_append(queues, json_integer(i));
+	}
+	return json_pack("{s:s, s:I, s:o}", "mode", xdp_prefetch_modes[port->devargs.prefetch],
+			 "keys", (json_int_t)(keys & INT64_MAX), "queues", queues);
+}
+
+static json_t *
 describe_port(const struct port *port)
 {
 	const struct port_state *state = port->state;
@@ -151,7 +172,7 @@ describe_port(const struct port *port)
 	bool has_speed = link.link_status && link.link_speed != RTE_ETH_SPEED_NUM_UNKNOWN;
 
 	/* clang-format off */
-	return json_pack("{s:o, s:i, s:I, s:b, s:b, s:b, s:I, s:i, s:b, s:o, s:o, s:o, s:o}",
+	return json_pack("{s:o, s:i, s:I, s:b, s:b, s:b, s:I, s:i, s:b, s:o, s:o, s:o, s:o, s:o}",
 			 "name", xdp_json_text(port->interface.name),
 			 "id", state->port_id,
 			 "ifindex", (json_int_t)port->interface.ifindex,
@@ -163,6 +184,7 @@ describe_port(const struct port *port)
 			 "program_required", state->needs_program,
 			 "program", describe_program(port),
 			 "maps", port_object(port) != NULL ? xdp_describe_maps(port_object(port)) : json_array(),
+			 "prefetch", describe_prefetch(port),
 			 "counters", describe_counters(port),
 			 "targets", describe_targets(state->port_id));
 	/* clang-format on */

@@ -28,7 +28,9 @@ int port_remove(struct rte_device *device);
 uint64_t *port_add_counter(struct port *port, const char *name);
 
 /* The devargs that every port but a socket takes, for the `params` of the macros below. */
-#define PORT_PARAMS "xdp=<file> xdp_prog=<name> xdp_maps=<file> xdp_required=<0|1> ifindex=<int>"
+#define PORT_PARAMS                                                                                \
+	"xdp=<file> xdp_prog=<name> xdp_maps=<file> xdp_required=<0|1> "                           \
+	"xdp_prefetch=<auto|on|off> ifindex=<int>"
 
 /* What dpdk-pmdinfo.py looks for. `pci_ids` is JSON: "[vendor, device, 65535, 65535], ...". */
 #define PORT_PMD_INFO(name, params, pci_ids)                                                       \

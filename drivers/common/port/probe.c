@@ -36,6 +36,8 @@ static const struct port_arg program_args[] = {
 	{"xdp_prog", parse_copy, PORT_ARG_FIELD(struct port, devargs.program)},
 	{"xdp_maps", parse_copy, PORT_ARG_FIELD(struct port, devargs.maps)},
 	{"xdp_required", port_arg_number, PORT_ARG_FIELD(struct port, devargs.required), .max = 1},
+	{"xdp_prefetch", port_arg_choice, PORT_ARG_FIELD(struct port, devargs.prefetch),
+	 .choices = xdp_prefetch_modes},
 	{NULL},
 };
 

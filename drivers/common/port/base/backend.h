@@ -121,6 +121,7 @@ struct port {
 		char *program;
 		char *maps;
 		uint32_t required;
+		uint32_t prefetch; /* an enum xdp_prefetch_mode */
 	} devargs;
 };
 

@@ -13,6 +13,7 @@
 
 #include "port/base/backend.h"
 #include "port/base/counters.h"
+#include "xdp/vm/prefetch.h"
 
 /* Even a backend with one ring offers this many queues, for CPUMAP keys. */
 #define PORT_QUEUES_OFFERED 128
@@ -61,6 +62,7 @@ struct port_rx_queue {
 	struct rte_ring *cpumap_queue;	  /* from CPUMAPs */
 	struct rte_mempool *own_pool;	  /* the application's; the ring's may be a socket's */
 	struct port_backlog backlog;
+	struct xdp_prefetch prefetch;
 
 	uint64_t counters[PORT_COUNTERS];
 	struct port_target_counters targets[RTE_MAX_ETHPORTS];

@@ -71,6 +71,27 @@ count_set(uint64_t *counter, uint64_t set)
 }
 
 static inline void
+sort(struct port_rx_queue *queue, struct xdp_burst *burst, const struct xdp_code *code)
+{
+	struct port_rx_ring *ring = &queue->ring;
+
+	if (ring->refill == NULL)
+		port_count_traffic(
+			&ring->traffic, burst->count,
+			xdp_burst_run_foreign(burst, code, ring->pool, queue->state->port_id));
+	else
+		xdp_burst_run(burst, code);
+}
+
+static __rte_noinline void
+scout_and_sort(struct port_rx_queue *queue, struct xdp_burst *burst, const struct xdp_code *code)
+{
+	xdp_prefetch_begin(&queue->prefetch, queue->ring.port->devargs.prefetch, burst, code);
+	sort(queue, burst, code);
+	xdp_prefetch_end(&queue->prefetch, burst);
+}
+
+static inline void
 run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct xdp_code *code)
 {
 	struct port_rx_ring *ring = &queue->ring;
@@ -79,12 +100,10 @@ run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct x
 
 	burst->run->ingress_ifindex = ring->port->interface.ifindex;
 	burst->run->rx_queue_index = ring->index;
-	if (ring->refill == NULL)
-		port_count_traffic(
-			&ring->traffic, burst->count,
-			xdp_burst_run_foreign(burst, code, ring->pool, queue->state->port_id));
+	if (code->scout != NULL)
+		scout_and_sort(queue, burst, code);
 	else
-		xdp_burst_run(burst, code);
+		sort(queue, burst, code);
 
 	unsigned int others = burst->aborted;
 

@@ -22,6 +22,14 @@ enum xdp_attach_kind {
 #define XDP_PROGRAM_HELPERS_MAX 96
 #define XDP_WARNING_SIZE 512
 
+/* A call that may have to wait for memory. */
+struct xdp_lookup_report {
+	char place[XDP_NAME_SIZE]; /* "file.c:12" */
+	const char *helper;
+	const struct xdpmd_map *map; /* NULL if it has none, or not always the same */
+	const char *excuse;	     /* why it is not prefetched, or NULL */
+};
+
 /* What compiling found out, about the code that is reachable. */
 struct xdp_code_report {
 	uint32_t source_insns;
@@ -36,11 +44,14 @@ struct xdp_code_report {
 	char warning[XDP_WARNING_SIZE];
 	uint32_t helper_count;
 	const char *helpers[XDP_PROGRAM_HELPERS_MAX];
+	uint32_t lookup_count;
+	struct xdp_lookup_report *lookups;
 };
 
 struct xdp_code {
 	/* Returns a verdict in its lower half, or work for xdp_code_resume() in its upper. */
 	uint64_t (*entry)(struct xdp_run *run, const struct xdp_code *code);
+	struct xdp_code *scout; /* its own, or NULL */
 	enum xdp_attach_kind kind;
 	bool frags;
 	char name[XDP_NAME_SIZE];

@@ -15,7 +15,9 @@
 #include "xdp/base/run.h"
 
 /* Room behind each struct xdp_run for the stacks and saved registers of compiled code. */
-#define XDP_CPU_MEMORY (512 * 1024)
+#define XDP_CPU_STATES_SIZE (256 * 1024)
+/* The rest is for scouts. */
+#define XDP_CPU_MEMORY (1024 * 1024)
 
 /* Allocates the CPUs once. Whoever creates a map, a program or a port calls it. */
 int xdp_cpu_init(void);

@@ -17,6 +17,7 @@
 /* Ring buffer records that a program may have reserved at once. */
 #define XDP_RESERVATIONS_MAX 16
 
+struct map_notes;
 struct xdp_firing;
 struct xdpmd_map;
 
@@ -107,6 +108,9 @@ struct xdp_run {
 
 	/* Set only while the callback of a timer runs. */
 	const struct xdp_firing *firing;
+
+	/* Set only during a burst that has been scouted. */
+	struct map_notes *notes;
 
 	/* What xdp_run_release() gives back. */
 	void *held_lock;

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* From relocated instructions to code: inline, verify, legalise, optimise, load. */
+/* From relocated instructions to code: inline, verify, legalise, optimise, load, scout. */
 
 #include <assert.h>
 #include <errno.h>
-#include <stdlib.h>
 
 #include "xdp/compiler/callbacks.h"
 #include "xdp/compiler/compile.h"
 #include "xdp/compiler/inline.h"
 #include "xdp/compiler/lower/lower.h"
+#include "xdp/compiler/scout/scout.h"
 #include "xdp/compiler/verify/verify.h"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the runtime is for little-endian hosts");
@@ -23,7 +23,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the runtime is for lit
 
 static int (*const passes[])(struct unit *) = {
 	unit_inline,   unit_verify,   unit_report,	   unit_find_callbacks,
-	unit_legalise, unit_optimise, unit_load_fragments,
+	unit_legalise, unit_optimise, unit_load_fragments, unit_scout,
 };
 
 struct xdp_code *
@@ -39,10 +39,7 @@ xdp_compile(const struct xdp_source *source)
 
 	for (size_t i = 0; i < RTE_DIM(passes) && result == 0; i++)
 		result = passes[i](&unit);
-	insns_free(&unit.insns);
-	insns_free(&unit.lowered);
-	free(unit.live);
-	free(unit.facts);
+	unit_free(&unit);
 	if (result == 0)
 		result = compile_callbacks(unit.compiled, source);
 	if (result < 0) {

@@ -132,7 +132,7 @@ names_main_table(struct bpf_fib_lookup *lookup, uint32_t flags)
 }
 
 static int
-look_up(struct bpf_fib_lookup *lookup, uint32_t flags)
+look_up(const struct xdp_run *run, struct bpf_fib_lookup *lookup, uint32_t flags)
 {
 	if (lookup->family != AF_INET && lookup->family != AF_INET6)
 		return -EAFNOSUPPORT;
@@ -144,7 +144,7 @@ look_up(struct bpf_fib_lookup *lookup, uint32_t flags)
 	if (!names_main_table(lookup, flags))
 		return BPF_FIB_LKUP_RET_NOT_FWDED;
 
-	const struct xdpmd_route *route = xdp_route_find(lookup->family, lookup->ipv6_dst);
+	const struct xdpmd_route *route = xdp_route_find(lookup->family, lookup->ipv6_dst, run);
 
 	switch (route == NULL ? XDPMD_ROUTE_LOCAL : route->type) {
 	case XDPMD_ROUTE_UNICAST:
@@ -172,7 +172,7 @@ XDP_HELPER(xdp_fib_lookup)
 		return -EINVAL;
 	memcpy(&lookup, xdp_pointer(r2), sizeof(lookup));
 
-	int result = look_up(&lookup, flags);
+	int result = look_up(xdp_pointer(r1), &lookup, flags);
 
 	memcpy(xdp_pointer(r2), &lookup, sizeof(lookup));
 	return result;

@@ -7,6 +7,24 @@
 #include "xdp/loader/elf/parts.h"
 
 static json_t *
+describe_lookups(const struct xdp_code_report *report)
+{
+	json_t *list = json_array();
+
+	for (uint32_t i = 0; i < report->lookup_count; i++) {
+		const struct xdp_lookup_report *lookup = &report->lookups[i];
+		json_t *map = lookup->map != NULL ? xdp_json_text(lookup->map->name) : json_null();
+
+		list = xdp_json_append(list,
+				       json_pack("{s:o, s:s, s:o, s:b, s:s*}", "place",
+						 xdp_json_text(lookup->place), "helper",
+						 lookup->helper, "map", map, "prefetched",
+						 lookup->excuse == NULL, "reason", lookup->excuse));
+	}
+	return list;
+}
+
+static json_t *
 describe_code(const struct xdp_code *code)
 {
 	static const char *const kinds[] = {[XDP_ATTACH_PORT] = "port",
@@ -20,7 +38,7 @@ describe_code(const struct xdp_code *code)
 	for (uint32_t i = 0; i < code->map_count; i++)
 		maps = xdp_json_append(maps, xdp_json_text(code->maps[i]->name));
 	/* clang-format off */
-	return json_pack("{s:s, s:b, s:b, s:i, s:i, s:i, s:i, s:i, s:i, s:o, s:o, s:o*}",
+	return json_pack("{s:s, s:b, s:b, s:i, s:i, s:i, s:i, s:i, s:i, s:o, s:o, s:o, s:o*}",
 			 "attaches_to", kinds[code->kind],
 			 "frags", code->frags,
 			 "jit", report->jit,
@@ -32,6 +50,7 @@ describe_code(const struct xdp_code *code)
 			 "checked_accesses", report->checked_accesses,
 			 "helpers", helpers,
 			 "maps", maps,
+			 "lookups", describe_lookups(report),
 			 "warning", *report->warning != '\0' ? xdp_json_text(report->warning) : NULL);
 	/* clang-format on */
 }

@@ -104,6 +104,7 @@ evict(const struct xdpmd_map *map, struct hash_cpu *cpu, struct hash_bucket *hel
 	uint32_t patience = SECOND_CHANCES + end - table->list_end;
 	uint32_t first_new = HASH_NONE;
 
+	cpu->evictions++;
 	for (uint32_t step = 0; step < 2 * patience; step++) {
 		/* After a whole lap without an idle element, a new one goes before a used one. */
 		if (step == end && first_new != HASH_NONE && try_to_evict(map, first_new, held))
@@ -324,9 +325,6 @@ static XDP_HELPER(update_any)
 	return store_any(xdp_pointer(r1), xdp_pointer(r2),
 			 (struct update){xdp_pointer(r3), r4, xdp_pointer(r5)});
 }
-
-/* Ports, addresses, and the usual spellings of an IPv4 or IPv6 flow. */
-#define COMMON_KEY_SIZES(X) X(1) X(2) X(4) X(6) X(8) X(12) X(13) X(16) X(20) X(24) X(32) X(36) X(40)
 
 /* Testing the run here lets the compiler drop all that is only for the control side. */
 #define DEFINE_FUNCTIONS(size)                                                                     \

@@ -19,6 +19,9 @@
 #define KEY_WORDS(size) (((size) + 3) / 4)
 #define KEY_WORDS_MAX KEY_WORDS(XDP_MAP_KEY_MAX)
 
+/* Ports, addresses, and the usual spellings of an IPv4 or IPv6 flow. */
+#define COMMON_KEY_SIZES(X) X(1) X(2) X(4) X(6) X(8) X(12) X(13) X(16) X(20) X(24) X(32) X(36) X(40)
+
 /* Where the key size is a constant, this keeps the words in registers. */
 #define UNROLLED _Pragma("GCC unroll 12")
 

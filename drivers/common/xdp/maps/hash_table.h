@@ -49,6 +49,7 @@ struct hash_cpu {
 	/* The stretch of elements that this CPU searches for one to evict. */
 	uint32_t hand;
 	uint32_t hand_end;
+	uint32_t evictions; /* since a scout last looked ahead of the hand */
 } __rte_cache_aligned;
 
 struct hash_table {

@@ -43,25 +43,35 @@ longest_match(const struct lpm_trie *trie, const uint32_t *root, const struct lp
 	return best;
 }
 
-XDP_HELPER(lpm_program_lookup)
+static __rte_always_inline uint32_t
+search(const struct lpm_trie *trie, const struct lpm_prefix *prefix)
 {
-	const struct xdpmd_map *map = xdp_pointer(r1);
-	const struct lpm_trie *trie = map->storage;
-	struct lpm_prefix prefix;
 	uint32_t nodes_freed;
 	uint32_t values_freed;
 	uint32_t value;
 
-	if (!lpm_read_prefix(trie, xdp_pointer(r2), &prefix))
-		return 0;
 	do {
 		nodes_freed = lpm_freed(&trie->node_pool);
 		values_freed = lpm_freed(&trie->value_pool);
-		value = longest_match(trie, lpm_root(trie, &prefix), &prefix);
+		value = longest_match(trie, lpm_root(trie, prefix), prefix);
 		if (value == LPM_NONE)
-			value = longest_match(trie, lpm_short_root(trie), &prefix);
+			value = longest_match(trie, lpm_short_root(trie), prefix);
 	} while (lpm_overtaken(&trie->node_pool, nodes_freed) ||
 		 lpm_overtaken(&trie->value_pool, values_freed));
+	return value;
+}
+
+XDP_HELPER(lpm_program_lookup)
+{
+	const struct xdpmd_map *map = xdp_pointer(r1);
+	const struct xdp_run *run = xdp_pointer(r3);
+	struct lpm_prefix prefix;
+	uint32_t value;
+
+	if (!lpm_read_prefix(map->storage, xdp_pointer(r2), &prefix))
+		return 0;
+	if (run == NULL || run->notes == NULL || !lpm_recall(map, &prefix, run->notes, &value))
+		value = search(map->storage, &prefix);
 	return value != LPM_NONE ? (uintptr_t)map_value(map, value, 0) : 0;
 }
 
@@ -237,7 +247,7 @@ store_locked(struct xdpmd_map *map, const struct lpm_prefix *prefix, const void 
 		add_node(trie, &place, prefix, value);
 	}
 	if (old == LPM_NONE)
-		trie->entries++;
+		STORE(&trie->entries, trie->entries + 1, RELAXED);
 	else if (run != NULL)
 		pool_give(&trie->value_pool, old);
 	return 0;
@@ -295,7 +305,7 @@ lpm_remove(struct xdpmd_map *map, const void *key, const struct xdp_run *run)
 	if (value != LPM_NONE) {
 		STORE(&place.node->value, LPM_NONE, RELAXED);
 		pool_give(&trie->value_pool, run != NULL ? value : trade_value(trie, value));
-		trie->entries--;
+		STORE(&trie->entries, trie->entries - 1, RELAXED);
 		prune(trie, place.link);
 		if (place.parent_link != NULL)
 			prune(trie, place.parent_link);

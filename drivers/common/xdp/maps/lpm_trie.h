@@ -119,6 +119,10 @@ lpm_overtaken(const struct lpm_pool *pool, uint32_t freed)
 	return unlikely((int32_t)(LOAD(&pool->reused, RELAXED) - freed) > 0);
 }
 
+/* lpm_notes.c: whether a scout has found the value for this key in the trie as it still is. */
+bool lpm_recall(const struct xdpmd_map *map, const struct lpm_prefix *prefix,
+		const struct map_notes *notes, uint32_t *value);
+
 /* lpm_access.c */
 
 xdp_helper_fn lpm_program_lookup;

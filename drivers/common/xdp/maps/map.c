@@ -6,6 +6,7 @@
 
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
+#include "xdp/maps/notes.h"
 #include "xdp/maps/storage.h"
 #include "xdp/maps/timer_parts.h"
 
@@ -70,6 +71,8 @@ create(struct xdpmd_map *map)
 		result = check_template(map->inner);
 	if (result == 0)
 		result = map->type->ops->create(map);
+	if (result == 0)
+		map_choose_note(map);
 	if (result < 0 || map->timers == NULL)
 		return result;
 	result = map_timers_create(map);

@@ -48,6 +48,8 @@ struct xdp_watch {
 	uint64_t stamp;	   /* of its last change that a state folder holds */
 };
 
+typedef bool map_note_fn(const struct xdpmd_map *map, const void *key, struct map_notes *notes);
+
 struct xdpmd_map {
 	struct xdp_map_attr attr;
 
@@ -57,6 +59,7 @@ struct xdpmd_map {
 	 */
 	xdp_helper_fn *program_lookup; /* (map, key, run) */
 	xdp_helper_fn *program_update; /* (map, key, value, flags, run) */
+	map_note_fn *note;	       /* for scouts; NULL unless the map is large */
 
 	/*
 	 * Arrays, whose look-ups the compiler inlines: entry i of CPU c is at

@@ -33,7 +33,15 @@ xdp_neighbour_find(uint32_t ifindex, uint32_t family, const void *address)
 {
 	const struct key key = key_of(ifindex, family, address);
 
-	return route_table_find(&table, &key);
+	return route_table_find(&table, &key, NULL);
+}
+
+bool
+xdp_neighbour_note(uint32_t ifindex, uint32_t family, const void *address, struct map_notes *notes)
+{
+	const struct key key = key_of(ifindex, family, address);
+
+	return route_table_note(&table, &key, notes);
 }
 
 bool

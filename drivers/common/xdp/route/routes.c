@@ -38,11 +38,19 @@ key_of(uint32_t family, const void *prefix, uint32_t length)
 }
 
 const struct xdpmd_route *
-xdp_route_find(uint32_t family, const void *address)
+xdp_route_find(uint32_t family, const void *address, const struct xdp_run *run)
 {
 	const struct key key = key_of(family, address, 8 * xdp_address_size(family));
 
-	return route_table_find(table_of(family), &key);
+	return route_table_find(table_of(family), &key, run);
+}
+
+bool
+xdp_route_note(uint32_t family, const void *address, struct map_notes *notes)
+{
+	const struct key key = key_of(family, address, 8 * xdp_address_size(family));
+
+	return route_table_note(table_of(family), &key, notes);
 }
 
 bool

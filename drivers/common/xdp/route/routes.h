@@ -20,11 +20,17 @@ xdp_address_size(uint32_t family)
 	return family == AF_INET ? 4 : 16;
 }
 
-/* The route with the longest prefix that matches. */
-const struct xdpmd_route *xdp_route_find(uint32_t family, const void *address);
+/* The route with the longest prefix that matches. A `run` may have it from a scout, or is NULL. */
+const struct xdpmd_route *xdp_route_find(uint32_t family, const void *address,
+					 const struct xdp_run *run);
 
 const struct xdpmd_neighbour *xdp_neighbour_find(uint32_t ifindex, uint32_t family,
 						 const void *address);
+
+/* For scouts: map_note() for the keys of those two. */
+bool xdp_route_note(uint32_t family, const void *address, struct map_notes *notes);
+bool xdp_neighbour_note(uint32_t ifindex, uint32_t family, const void *address,
+			struct map_notes *notes);
 
 /* Why adding it would be refused, other than for want of room. */
 int xdp_route_check(const struct xdpmd_route *route);

@@ -9,6 +9,7 @@
 #define XDP_ROUTE_TABLE_H
 
 #include "xdp/maps/contents.h"
+#include "xdp/maps/notes.h"
 
 struct route_table {
 	const char *what; /* "route" */
@@ -18,14 +19,22 @@ struct route_table {
 
 /* For the fast path. The result is NULL, or valid until xdp_cpu_leave(). */
 static inline const void *
-route_table_find(const struct route_table *table, const void *key)
+route_table_find(const struct route_table *table, const void *key, const struct xdp_run *run)
 {
 	/* Pairs with the release in create(). */
 	const struct xdpmd_map *map = __atomic_load_n(&table->map, __ATOMIC_ACQUIRE);
 
-	return map != NULL
-		       ? xdp_pointer(map->program_lookup((uintptr_t)map, (uintptr_t)key, 0, 0, 0))
-		       : NULL;
+	return map != NULL ? xdp_pointer(map->program_lookup((uintptr_t)map, (uintptr_t)key,
+							     (uintptr_t)run, 0, 0))
+			   : NULL;
+}
+
+static inline bool
+route_table_note(const struct route_table *table, const void *key, struct map_notes *notes)
+{
+	const struct xdpmd_map *map = __atomic_load_n(&table->map, __ATOMIC_ACQUIRE);
+
+	return map != NULL && map_note(map, key, notes);
 }
 
 /* Copies what route_table_find() would give, and says whether there was anything. */

@@ -24,6 +24,8 @@ destroy(struct xdp_resource *resource)
 	for (uint32_t i = 0; i < compiled->callback_count; i++)
 		xdp_code_put(compiled->callbacks[i].code);
 	free(compiled->callbacks);
+	xdp_code_put(compiled->code.scout);
+	free(compiled->code.report.lookups);
 	for (uint32_t i = 0; i < compiled->code.map_count; i++)
 		xdp_map_put(compiled->code.maps[i]);
 	free(compiled);

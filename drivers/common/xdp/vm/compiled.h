@@ -8,6 +8,8 @@
 #ifndef XDP_VM_COMPILED_H
 #define XDP_VM_COMPILED_H
 
+#include <rte_bpf.h>
+
 #include "xdp/base/helper.h"
 #include "xdp/maps/timer.h"
 #include "xdp/vm/execute.h"
@@ -106,6 +108,21 @@ static inline struct compiled *
 compiled_of(const struct xdp_code *code)
 {
 	return (struct compiled *)(uintptr_t)code;
+}
+
+/* Runs the fragment that follows a stop. */
+static inline uint64_t
+compiled_continue(const struct compiled *compiled, const struct stop *stop, struct vm_state *vm)
+{
+	const struct fragment *fragment = &compiled->fragments[stop->fragment];
+
+	vm->entry = stop->entry;
+
+	uint64_t result =
+		likely(fragment->jit != NULL) ? fragment->jit(vm) : rte_bpf_exec(fragment->bpf, vm);
+
+	vm->entry = 0;
+	return result;
 }
 
 /* With one reference and no fragments. */

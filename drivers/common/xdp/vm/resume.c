@@ -5,8 +5,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include <rte_bpf.h>
-
 #include "xdp/base/clock.h"
 #include "xdp/base/cpu.h"
 #include "xdp/maps/helpers.h"
@@ -21,7 +19,8 @@
 #define LOOK_INTERVAL 4096
 
 /* A tail call from a function parks its callers' state behind the one in use. */
-static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct vm_state) <= XDP_CPU_MEMORY, "a CPU's states");
+static_assert((TAIL_CALLS_MAX + 1) * sizeof(struct vm_state) <= XDP_CPU_STATES_SIZE,
+	      "a CPU's states");
 
 /* Shared by all programs that run on one frame. */
 struct tally {
@@ -144,20 +143,6 @@ run_nested(const struct compiled *callee, struct vm_state *vm, struct tally *tal
 	return verdict;
 }
 
-static inline uint64_t
-continue_after(const struct compiled *compiled, const struct stop *stop, struct vm_state *vm)
-{
-	const struct fragment *fragment = &compiled->fragments[stop->fragment];
-
-	vm->entry = stop->entry;
-
-	uint64_t result =
-		likely(fragment->jit != NULL) ? fragment->jit(vm) : rte_bpf_exec(fragment->bpf, vm);
-
-	vm->entry = 0;
-	return result;
-}
-
 static uint32_t
 run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t result,
 	       struct tally *tally)
@@ -191,7 +176,7 @@ run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t re
 		}
 		if (unlikely(stop->timed) && (holds_up_change(&vm->run) || is_overdue(tally)))
 			return run_out_of_time(compiled, stop, vm, tally);
-		result = continue_after(compiled, stop, vm);
+		result = compiled_continue(compiled, stop, vm);
 	}
 	return result;
 }

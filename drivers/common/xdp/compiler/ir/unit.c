@@ -3,8 +3,19 @@
 #include "xdp/compiler/ir/unit.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "xdp/base/error.h"
+
+void
+unit_free(struct unit *unit)
+{
+	insns_free(&unit->insns);
+	insns_free(&unit->lowered);
+	free(unit->live);
+	free(unit->facts);
+}
 
 static const struct xdp_line *
 find_line(const struct xdp_source *source, uint32_t pc)
@@ -24,6 +35,17 @@ find_line(const struct xdp_source *source, uint32_t pc)
 	for (int tries = 0; low > 1 && source->lines[low - 1].number == 0 && tries < 8; tries++)
 		low--;
 	return low > 0 ? &source->lines[low - 1] : NULL;
+}
+
+void
+unit_describe_place(const struct unit *unit, uint32_t pc, char *text, size_t size)
+{
+	const struct xdp_line *line = find_line(unit->source, pc);
+
+	if (line == NULL)
+		snprintf(text, size, "instruction %u", pc);
+	else
+		snprintf(text, size, "%.100s:%u", basename(line->file), line->number);
 }
 
 void

@@ -32,6 +32,12 @@ struct unit {
 	struct insns lowered;
 };
 
+/* Frees what the passes have added, but for `compiled`. */
+void unit_free(struct unit *unit);
+
+/* "file.c:12", for an instruction of the source. */
+void unit_describe_place(const struct unit *unit, uint32_t pc, char *text, size_t size);
+
 /* "file.c:12: the program REASON: `text`", for an instruction of the source. */
 void unit_describe_source(const struct unit *unit, uint32_t pc, const char *reason, char *text,
 			  size_t size);

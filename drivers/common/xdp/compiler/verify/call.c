@@ -76,6 +76,7 @@ check_memory(const struct step *step, struct arguments *arguments, int index)
 		leave_to_check(&step->fact->call, index, access.regions);
 	if (arg->kind == XDP_ARG_KEY) {
 		step->fact->call.key_in_vm = access.in_vm;
+		step->fact->call.key_regions = access.regions;
 		step->fact->call.key_offset = access.vm_offset;
 	}
 	if (reach.size > PACKET_SIZE_MAX && (access.regions & (REGION_VALUE | REGION_RECORD)))

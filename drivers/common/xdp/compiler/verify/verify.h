@@ -42,6 +42,7 @@ struct call {
 	/* An inlined array look-up: the key's values, and its place if that is in the vm_state. */
 	bool inlined;
 	bool key_in_vm;
+	uint8_t key_regions;
 	int32_t key_offset;
 	uint32_t key_min;
 	uint32_t key_max;

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Running a scout over a burst. A scout is a slice of a program that finds the keys of its
+ * look-ups in large maps. Each frame has a machine of its own, which waits at a look-up until all
+ * frames have come to one and the entries are fetched. A scout writes only to that machine.
+ */
+
+#ifndef XDP_VM_SCOUT_H
+#define XDP_VM_SCOUT_H
+
+#include "xdp/maps/notes.h"
+#include "xdp/vm/burst.h"
+#include "xdp/vm/compiled.h"
+
+/* How often the frames of a burst may wait. */
+#define SCOUT_STAGES_MAX 8
+
+#define SCOUT_FRAME_MAX 2048
+#define SCOUT_SCRATCH_VALUES 4
+#define SCOUT_SCRATCH_BYTES 1024
+
+/* What a helper asks for at its stop. */
+enum scout_request {
+	SCOUT_GO_ON,
+	SCOUT_WAIT,	 /* and then make the same call again */
+	SCOUT_TAIL_CALL, /* of `callee` */
+};
+
+struct scout_machine {
+	const struct compiled *compiled;
+	const struct stop *stop; /* where it waits */
+	const struct xdp_code *callee;
+	uint8_t request;
+	uint8_t waits; /* how often the present call has waited */
+	uint8_t scratch_count;
+	uint32_t budget;
+	struct vm_state vm __rte_cache_aligned;
+
+	/* Its own copies of the frame and of per-CPU values, if it writes to them. */
+	struct {
+		const void *original;
+		uint32_t end;
+	} scratch[SCOUT_SCRATCH_VALUES];
+	uint64_t scratch_words[SCOUT_SCRATCH_BYTES / 8];
+	struct rte_mbuf mbuf;
+	char buffer[XDP_HEADROOM + SCOUT_FRAME_MAX];
+};
+
+/* Part of each CPU's memory. */
+struct scout_memory {
+	/* A clock is read once for the burst. */
+	xdp_helper_fn *clock;
+	uint64_t time;
+	struct map_notes notes;
+	struct scout_machine machines[XDP_BURST_MAX];
+};
+
+/* For the `run` that a scout's helper gets. */
+static inline struct scout_machine *
+scout_machine_of(struct xdp_run *run)
+{
+	return container_of(run, struct scout_machine, vm.run);
+}
+
+static inline struct scout_memory *
+scout_memory_of(const struct xdp_run *run)
+{
+	return container_of(run->notes, struct scout_memory, notes);
+}
+
+/*
+ * Prefetches for `burst`, in at most `stages` stages, and returns the last of them that found a
+ * key, counted from 1. It sets burst->run->notes, which the caller clears before it leaves the CPU.
+ */
+unsigned int xdp_scout_burst(const struct xdp_burst *burst, const struct xdp_code *scout,
+			     unsigned int stages);
+
+#endif
