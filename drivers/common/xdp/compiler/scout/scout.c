@@ -54,7 +54,6 @@ label_from(const struct plan *plan, uint32_t index)
 	return RTE_MIN(plan->at[index].next, plan->unit->insns.count);
 }
 
-/* Each instruction has its index in the program as its origin. */
 static int
 add_needed(const struct plan *plan, struct insns *out)
 {
@@ -67,7 +66,7 @@ add_needed(const struct plan *plan, struct insns *out)
 
 		if (!plan->at[i].needed)
 			continue;
-		insn.origin = i;
+		insn.origin = unit->insns.at[i].origin;
 		insn.depth = unit->insns.at[i].depth;
 		if (insn_has_target(&insn))
 			insn.target = label_from(plan, insn.target);
@@ -126,33 +125,32 @@ confine(struct unit *scout)
 	}
 }
 
-static void
-excuse_all(struct plan *plan, const char *excuse)
+static bool
+comes_to(const struct unit *scout, uint32_t origin)
 {
-	for (uint32_t i = 0; i < plan->unit->insns.count; i++)
-		if (plan->at[i].role == ROLE_SITE)
-			plan->at[i].excuse = excuse;
+	for (uint32_t i = 0; i < scout->insns.count; i++)
+		if (scout->insns.at[i].code == OP_CALL && scout->insns.at[i].origin == origin &&
+		    fact_may_succeed(&scout->facts[i]))
+			return true;
+	return false;
 }
 
-/* Returns how many sites the scout comes to. The origins become those of the source. */
-static uint32_t
-count_reached(struct plan *plan, struct unit *scout)
+/* The verifier takes guesses for facts. Returns whether any site is left. */
+static bool
+excuse_unreached(struct plan *plan, const struct unit *scout)
 {
-	uint32_t count = 0;
+	bool any = false;
 
-	excuse_all(plan, "the way to it depends on a helper that cannot be called ahead of time");
-	for (uint32_t i = 0; i < scout->insns.count; i++) {
-		struct insn *insn = &scout->insns.at[i];
-		struct planned *planned = &plan->at[insn->origin];
-
-		if (insn->code == OP_CALL && planned->role == ROLE_SITE &&
-		    fact_may_succeed(&scout->facts[i])) {
-			planned->excuse = NULL;
-			count++;
-		}
-		insn->origin = plan->unit->insns.at[insn->origin].origin;
+	for (uint32_t i = 0; i < plan->unit->insns.count; i++) {
+		if (plan->at[i].role != ROLE_SITE)
+			continue;
+		if (comes_to(scout, plan->unit->insns.at[i].origin))
+			any = true;
+		else
+			plan->at[i].excuse = "the way to it depends on a helper that cannot be "
+					     "called ahead of time";
 	}
-	return count;
+	return any;
 }
 
 /* Returns 1 if there is a scout. */
@@ -172,7 +170,7 @@ translate(struct plan *plan, struct unit *scout)
 
 	if (result == 0)
 		result = unit_verify(scout);
-	if (result < 0 || count_reached(plan, scout) == 0)
+	if (result < 0 || !excuse_unreached(plan, scout))
 		return result;
 	confine(scout);
 	for (size_t i = 0; i < RTE_DIM(passes) && result == 0; i++)
@@ -205,8 +203,9 @@ compile(struct plan *plan)
 		xdp_code_put(&scout.compiled->code);
 	if (result == -ENOMEM)
 		return result;
-	if (result < 0)
-		excuse_all(plan, "the way to it is too complex");
+	for (uint32_t i = 0; i < plan->unit->insns.count && result < 0; i++)
+		if (plan->at[i].role == ROLE_SITE)
+			plan->at[i].excuse = "the way to it is too complex";
 	return 0;
 }
 
