@@ -29,6 +29,7 @@ static const char *const empty_programs[] = {
 	[XDP_DROP] = "drop", [XDP_PASS] = "pass", [XDP_TX] = "tx"};
 
 static struct flow_port port;
+static struct flow_port plain_port; /* which never prefetches */
 static struct flow_port empty_port;
 
 struct kernel_runner {
@@ -124,14 +125,18 @@ compare(const char *name, const struct workload *workload, struct subject *subje
 	struct flow_source empty_source = source;
 	const struct contender contenders[] = {
 		{side_names[SIDE_XDPMD], measure_port, &port},
+		{"prefetching off", measure_port, &plain_port},
 		{empty_side_names[SIDE_XDPMD], measure_port, &empty_port},
 		{side_names[SIDE_KERNEL], measure_kernel, &kernel},
 		{empty_side_names[SIDE_KERNEL], measure_kernel, &empty_kernel},
 	};
 
-	port.sources[0] = &source;
+	/* These two share the table, so neither may draw the flows that the other has just fetched.
+	 */
+	port.sources[0] = plain_port.sources[0] = &source;
 	empty_port.sources[0] = &empty_source;
 	workload_attach(workload, subject, port.testbed.ports[0]);
+	workload_attach(workload, subject, plain_port.testbed.ports[0]);
 	testbed_attach(&empty_port.testbed, empty_programs[verdict]);
 	if (has_kernel) {
 		kernel.program = subject_kernel_program(subject, workload->program);
@@ -182,10 +187,12 @@ bench_flows(void)
 {
 	testbed_start_eal(1);
 	flow_port_open(&port, NULL, 1);
+	flow_port_open(&plain_port, ",xdp_prefetch=off", 1);
 	flow_port_open(&empty_port, NULL, 1);
 	for (size_t i = 0; i < WORKLOADS; i++)
 		for (size_t size = 0; size < (bench.quick ? 1 : TABLE_SIZES); size++)
 			compare_patterns(&workloads[i], &table_sizes[size]);
 	flow_port_close(&port);
+	flow_port_close(&plain_port);
 	flow_port_close(&empty_port);
 }

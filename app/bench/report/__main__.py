@@ -4,19 +4,12 @@
 import argparse
 import dataclasses
 import json
-import os
-import platform
-import re
-import subprocess
 import sys
 from pathlib import Path
 
-import chart
-from figures import BenchError, Settings, Table
+import pages
+from figures import BenchError, Settings
 from tables import GROUPS
-
-START = "<!-- app/bench/run.sh --update-doc writes from here -->\n"
-END = "<!-- to here -->\n"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -24,11 +17,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("groups", nargs="*", metavar="GROUP",
                         help=f"any of {', '.join(GROUPS)}; by default all")
     parser.add_argument("--only", metavar="PATTERN", default="*",
-                        help="the rows whose names match, as in the shell: 'netsec *'")
+                        help="the rows whose names match, as in the shell: 'firewall, 10^6, *'")
     parser.add_argument("--quick", action="store_true", help="few short rounds, and small maps")
     parser.add_argument("--json", action="store_true", help="print one object for each table")
     parser.add_argument("--update-doc", action="store_true",
-                        help="rewrite the tables in doc/performance.md, and its chart")
+                        help="rewrite the figures in README.md and doc/performance.md")
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     for group in set(arguments.groups) - set(GROUPS):
@@ -36,31 +29,6 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.update_doc and (arguments.groups or arguments.only != "*" or arguments.quick):
         parser.error("--update-doc needs a full run")
     return arguments
-
-
-def describe_machine() -> str:
-    cpuinfo = Path("/proc/cpuinfo").read_text()
-    model = re.search(r"^model name\s*: (.*)", cpuinfo, re.MULTILINE)
-    clock = re.search(r"^cpu MHz\s*: (\d+)", cpuinfo, re.MULTILINE)
-    dpdk = subprocess.check_output(["pkg-config", "--modversion", "libdpdk"], text=True).strip()
-    return (f"Machine: {model[1] if model else platform.machine()}"
-            f"{f' at {int(clock[1]) / 1000:.1f} GHz' if clock else ''}, {os.cpu_count()} "
-            f"{'virtual ' if 'hypervisor' in cpuinfo else ''}CPUs, "
-            f"Linux {platform.release().split('-')[0]}, DPDK {dpdk}.")
-
-
-def update_doc(page: Path, tables: dict[str, Table]) -> None:
-    head, _, rest = page.read_text().partition(START)
-    _, found, tail = rest.partition(END)
-    if not found:
-        raise BenchError(f"{page} lacks the marks between which the tables go")
-    picture = page.with_suffix(".svg")
-    picture.write_text(chart.draw([("Time per frame", tables["programs"]),
-                                   ("Time per look-up", tables["maps"])]))
-    parts = [describe_machine() + "\n",
-             f"![Time per frame and per look-up, beside the kernel]({picture.name})\n",
-             *(table.markdown() for table in tables.values())]
-    page.write_text(head + START + "\n" + "\n".join(parts) + "\n" + END + tail)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -78,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not any(table.rows for table in tables.values()):
         raise BenchError(f"no row matches {arguments.only!r}")
     if arguments.update_doc:
-        update_doc(Path(__file__).resolve().parents[3] / "doc/performance.md", tables)
+        pages.update(Path(__file__).resolve().parents[3], tables)
 
 
 if __name__ == "__main__":

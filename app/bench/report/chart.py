@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Draws the rows that have bars, each scaled to its own longest."""
+"""Draws the bars of rows, each row scaled to its own longest."""
 
 from html import escape
 from typing import Sequence
 
-from figures import Table
+from figures import Row
 
-COLOURS = {"kernel": "#9aa0a6", "xdpmd": "#1a66cc", "native": "#e69f00"}
+COLOURS = {"kernel": "#9aa0a6", "prefetching off": "#9ec1f0", "xdpmd": "#1a66cc"}
 WIDTH = 760
 LABEL_WIDTH = 230
 BAR_WIDTH = 450
@@ -23,18 +23,17 @@ def bar(x: float, y: float, width: float, side: str) -> str:
             f'fill="{COLOURS[side]}"/>')
 
 
-def draw(panels: Sequence[tuple[str, Table]]) -> str:
+def draw(panels: Sequence[tuple[str, Sequence[Row]]]) -> str:
     parts = [text(WIDTH - 12, 22, "Shorter is faster; each row has its own scale",
                   'text-anchor="end" fill="#5f6368"')]
     for index, side in enumerate(COLOURS):
-        parts += [bar(12 + 90 * index, 12, 14, side), text(31 + 90 * index, 22, side)]
+        parts += [bar(12 + 120 * index, 12, 14, side), text(31 + 120 * index, 22, side)]
     y = 30
-    for title, table in panels:
+    for title, rows in panels:
         parts.append(text(12, y + 22, title, 'font-size="14" font-weight="bold"'))
         y += 34
-        for row in (row for row in table.rows if row.bars):
-            label = row.name.replace(" look-up", "")
-            parts.append(text(LABEL_WIDTH - 10, y + len(row.bars) * BAR_HEIGHT / 2 + 3, label,
+        for row in rows:
+            parts.append(text(LABEL_WIDTH - 10, y + len(row.bars) * BAR_HEIGHT / 2 + 3, row.name,
                               'text-anchor="end"'))
             for side in (side for side in COLOURS if side in row.bars):
                 width = BAR_WIDTH * row.bars[side] / max(row.bars.values())

@@ -45,6 +45,24 @@ class Ratio:
         return f"{self.median:.2f} ({self.low:.2f}-{self.high:.2f})"
 
 
+@dataclass(frozen=True)
+class Figure:
+    """A number that a row is judged by, or that a headline may quote."""
+
+    value: float
+    most: Optional[float] = None
+    least: Optional[float] = None
+
+    def target(self) -> str:
+        if self.most is not None:
+            return f"at most {self.most}"
+        return "" if self.least is None else f"at least {self.least}"
+
+    def is_met(self) -> bool:
+        return ((self.most is None or self.value <= self.most)
+                and (self.least is None or self.value >= self.least))
+
+
 @dataclass
 class Row:
     name: str
@@ -52,16 +70,26 @@ class Row:
     target: str = ""
     met: Optional[bool] = None
     bars: dict[str, float] = field(default_factory=dict)
-    ratio: Optional[Ratio] = None
+    # By what they are a ratio to, or "" for the row's main one.
+    figures: dict[str, Figure] = field(default_factory=dict)
 
-    def hold_to(self, most: Optional[float], value: float, measure: str = "") -> None:
-        """Adds a target, if there is one. The row meets all of its targets, or misses."""
-        if most is not None:
-            self.target += f"{'; ' if self.target else ''}at most {most}{measure}"
-            self.met = self.met is not False and value <= most
+    def judge(self, number: Figure, base: str = "") -> "Row":
+        """A row meets all of its targets, or misses."""
+        self.figures[base] = number
+        if number.target():
+            target = f"{number.target()} of {base}" if base else number.target()
+            self.target = "; ".join(filter(None, [self.target, target]))
+            self.met = self.met is not False and number.is_met()
+        return self
 
     def outcome(self) -> str:
         return "" if self.met is None else "met" if self.met else "**missed**"
+
+
+def markdown_table(lines: list[list[str]]) -> str:
+    widths = [max(3, *(len(cell) for cell in column)) for column in zip(*lines)]
+    lines = [lines[0], ["-" * width for width in widths], *lines[1:]]
+    return "".join("| " + " | ".join(map(str.ljust, line, widths)) + " |\n" for line in lines)
 
 
 @dataclass
@@ -73,13 +101,10 @@ class Table:
     def markdown(self) -> str:
         lines = [[*self.headings, "Target", ""]]
         lines += [[row.name, *row.cells, row.target, row.outcome()] for row in self.rows]
-        widths = [max(3, *(len(cell) for cell in column)) for column in zip(*lines)]
-        lines.insert(1, ["-" * width for width in widths])
-        text = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines]
-        return f"### {self.title}\n\n" + "\n".join(text) + "\n"
+        return f"### {self.title}\n\n{markdown_table(lines)}"
 
 
-def figure(values: Optional[Sequence[float]]) -> str:
+def median_cell(values: Optional[Sequence[float]]) -> str:
     return f"{statistics.median(values):.1f}" if values else "-"
 
 

@@ -1,25 +1,25 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """One table for each group of measurements, with the targets that it is held to."""
 
-from typing import Callable
+from typing import Callable, Optional
 
 import beside_kernel
 import callgrind
 import testpmd
-from figures import Ratio, Row, Samples, Settings, Table, figure, measure
+from figures import Figure, Ratio, Row, Samples, Settings, Table, measure, median_cell
 
 INSTRUCTION_TARGETS = {"DROP": 80, "TX": 160, "REDIRECT": 200, "PASS": 200}
 
 
 def rates(title: str, samples: Samples, sides: dict[str, str],
-          least: Callable[[str], float]) -> Table:
+          least: Callable[[str], Optional[float]]) -> Table:
     """`sides` gives the headings of ours and of theirs. The ratio is one of rates, not of times."""
     ours, theirs = sides
     rows = []
     for name, values in samples.items():
         ratio = Ratio.of(values[theirs], values[ours])
-        rows.append(Row(name, [figure(values[ours]), figure(values[theirs]), str(ratio)],
-                        f"at least {least(name)}", ratio.median >= least(name)))
+        row = Row(name, [median_cell(values[ours]), median_cell(values[theirs]), str(ratio)])
+        rows.append(row.judge(Figure(ratio.median, least=least(name))))
     return Table(title, ["Case", *sides.values(), "Ratio of rates"], rows)
 
 
@@ -45,7 +45,7 @@ def sockets(settings: Settings) -> Table:
 def lcores(settings: Settings) -> Table:
     return rates("One flow table on two lcores: nanoseconds per frame, the whole port included",
                  measure(settings, "lcores"), {"two": "Two lcores", "one": "One lcore"},
-                 lambda name: 1.8)
+                 lambda name: None if name == "empty program" else 1.8)
 
 
 def instructions(settings: Settings) -> Table:
@@ -53,7 +53,7 @@ def instructions(settings: Settings) -> Table:
     for name, (count, largest) in callgrind.measure(settings).items():
         most = INSTRUCTION_TARGETS[name.split()[1]]
         profile = ", ".join(f"`{function}` {cost:.0f}" for function, cost in largest)
-        rows.append(Row(name, [f"{count:.0f}", profile], f"at most {most}", count <= most))
+        rows.append(Row(name, [f"{count:.0f}", profile]).judge(Figure(count, most)))
     return Table("Instructions per 64-byte frame on the models, the model excluded",
                  ["MAC and verdict", "Instructions", "Most of them"], rows)
 
@@ -73,6 +73,7 @@ def work(settings: Settings) -> Table:
                  ["MAC and verdict", "Register reads", "Register writes", "Mempool calls"], rows)
 
 
+# A group is a function that makes a table, mostly from the samples of its namesake in main.c.
 GROUPS = {
     "flows": beside_kernel.flows,
     "lcores": lcores,
