@@ -10,8 +10,9 @@
 #include "xdp/route/routes.h"
 
 #define BATCH_BURSTS 2048
-/* The contender before has had the caches. */
 #define WARM_UP_BURSTS 256
+/* A larger table does not stay in any cache. */
+#define CACHED_ENTRIES_MAX 100000
 #define BUSY_FLOWS 1000
 
 /* New flows come last, since they evict the known ones. */
@@ -32,6 +33,9 @@ static struct flow_port port;
 static struct flow_port plain_port; /* which never prefetches */
 static struct flow_port empty_port;
 
+/* The contender before has had the caches, so each first draws its table's worth of flows twice. */
+static uint32_t warm_up_bursts;
+
 struct kernel_runner {
 	int program;
 	struct flow_source source;
@@ -43,7 +47,7 @@ measure_port(void *context)
 	const struct testbed *testbed = &((const struct flow_port *)context)->testbed;
 	uint32_t bursts = batch_size(BATCH_BURSTS);
 
-	testbed_poll(testbed, WARM_UP_BURSTS);
+	testbed_poll(testbed, warm_up_bursts);
 
 	double start = thread_ns();
 
@@ -58,7 +62,7 @@ measure_kernel(void *context)
 	struct kernel_runner *runner = context;
 	struct outcome outcome = {0};
 
-	flows_run_in_kernel(runner->program, &runner->source, WARM_UP_BURSTS * TESTBED_BURST,
+	flows_run_in_kernel(runner->program, &runner->source, warm_up_bursts * TESTBED_BURST,
 			    &outcome);
 	flows_run_in_kernel(runner->program, &runner->source,
 			    batch_size(BATCH_BURSTS) * TESTBED_BURST / 2, &outcome);
@@ -166,6 +170,9 @@ compare_patterns(const struct workload *workload, const struct table_size *size)
 {
 	struct subject subject = {0};
 
+	warm_up_bursts = WARM_UP_BURSTS;
+	if (size->entries <= CACHED_ENTRIES_MAX)
+		warm_up_bursts += 2 * size->entries / TESTBED_BURST;
 	for (enum pattern pattern = 0; pattern < PATTERNS; pattern++) {
 		char name[64];
 
