@@ -110,20 +110,32 @@ finish(struct xdp_burst *burst, const struct xdp_code *code, uint64_t result)
 	return XDP_DROP;
 }
 
+/* An entry that linking replaces outlives a grace period, so a burst needs to read it only once. */
+struct program {
+	const struct xdp_code *code;
+	uint64_t (*entry)(struct xdp_run *run, const struct xdp_code *code);
+};
+
+static inline struct program
+program_of(const struct xdp_code *code)
+{
+	return (struct program){code, __atomic_load_n(&code->entry, __ATOMIC_RELAXED)};
+}
+
 /* Runs the program on the frame that `run` holds, and returns the verdict. */
 static __rte_always_inline uint64_t
-run_frame(struct xdp_burst *burst, struct streak *streak, size_t index,
-	  const struct xdp_code **code, struct xdp_run *run)
+run_frame(struct xdp_burst *burst, struct streak *streak, size_t index, struct program *program,
+	  struct xdp_run *run)
 {
-	uint64_t result = xdp_code_enter(*code, run);
+	uint64_t result = program->entry(run, program->code);
 
 	if (likely(result == streak->result) ||
 	    (likely(result == XDP_REDIRECT) &&
 	     likely(run->redirect.destination == streak->destination)))
 		return result;
 	if (unlikely(!is_usual(result))) {
-		result = finish(burst, *code, result);
-		*code = unless_out_of_time(run, *code);
+		result = finish(burst, program->code, result);
+		*program = program_of(unless_out_of_time(run, program->code));
 	}
 	begin_streak(burst, streak, index, result);
 	return result;
@@ -134,13 +146,14 @@ static __rte_always_inline void
 sort(struct xdp_burst *burst, const struct xdp_code *code, bool writes)
 {
 	struct streak streak = {XDP_DROP, XDP_NO_MATCH, &burst->dropped};
+	struct program program = program_of(code);
 	struct xdp_run *run = burst->run;
 	struct rte_mbuf **frames = burst->frames;
 	const size_t count = burst->count;
 
 	for (size_t i = 0; i < count; i++) {
 		xdp_run_begin(run, frames[i]);
-		if (run_frame(burst, &streak, i, &code, run) != XDP_DROP && writes)
+		if (run_frame(burst, &streak, i, &program, run) != XDP_DROP && writes)
 			xdp_mbuf_commit(run, frames[i]);
 	}
 	end_streaks(burst);
@@ -155,6 +168,7 @@ sort_foreign(struct xdp_burst *burst, const struct xdp_code *code, struct rte_me
 	     uint16_t port_id, bool writes)
 {
 	struct streak streak = {XDP_DROP, XDP_NO_MATCH, &burst->dropped};
+	struct program program = program_of(code);
 	struct xdp_run *run = burst->run;
 	struct rte_mbuf **frames = burst->frames;
 	const size_t count = burst->count;
@@ -171,14 +185,14 @@ sort_foreign(struct xdp_burst *burst, const struct xdp_code *code, struct rte_me
 		bytes += frame->pkt_len;
 		frame->port = port_id;
 		if (unlikely(!xdp_mbuf_is_plain(frame)) || unlikely(frame->pool != pool)) {
-			if (!adapt(burst, i, code, pool)) {
+			if (!adapt(burst, i, program.code, pool)) {
 				begin_streak(burst, &streak, i, XDP_DROP);
 				continue;
 			}
 			frame = frames[i];
 		}
 		xdp_run_begin(run, frame);
-		if (run_frame(burst, &streak, i, &code, run) != XDP_DROP && writes)
+		if (run_frame(burst, &streak, i, &program, run) != XDP_DROP && writes)
 			xdp_mbuf_commit(run, frames[i]);
 	}
 	end_streaks(burst);
