@@ -151,6 +151,7 @@ sort(struct xdp_burst *burst, const struct xdp_code *code, bool writes)
 	struct rte_mbuf **frames = burst->frames;
 	const size_t count = burst->count;
 
+#pragma GCC unroll 2
 	for (size_t i = 0; i < count; i++) {
 		xdp_run_begin(run, frames[i]);
 		if (run_frame(burst, &streak, i, &program, run) != XDP_DROP && writes)
@@ -177,6 +178,7 @@ sort_foreign(struct xdp_burst *burst, const struct xdp_code *code, struct rte_me
 
 	for (size_t i = 0; i < RTE_MIN(prefetched, (size_t)PREFETCH_DISTANCE); i++)
 		prefetch_data(frames[i]);
+#pragma GCC unroll 2
 	for (size_t i = 0; i < count; i++) {
 		struct rte_mbuf *frame = frames[i];
 
