@@ -53,8 +53,13 @@ can_fail(const struct unit *unit)
 static int
 count_checks(const struct unit *unit)
 {
-	bool *counted = calloc(unit->source->insn_count, sizeof(*counted));
+	uint32_t last_origin = 0;
 	int count = 0;
+
+	for (uint32_t i = 0; i < unit->insns.count; i++)
+		last_origin = RTE_MAX(last_origin, unit->insns.at[i].origin);
+
+	bool *counted = calloc(last_origin + 1, sizeof(*counted));
 
 	if (counted == NULL)
 		return xdp_fail_memory();
