@@ -9,5 +9,8 @@ foreach name : ['e2e_rx_callback', 'e2e_verdicts', 'helpers']
             command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
 endforeach
 
-custom_target(input: 'timers.bpf.c', output: 'timers.bpf.o', depend_files: ['timers.h', 'common.h'],
-        command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
+foreach name : ['prefetch', 'timers']
+    custom_target(input: name + '.bpf.c', output: name + '.bpf.o',
+            depend_files: [name + '.h', 'common.h'],
+            command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
+endforeach

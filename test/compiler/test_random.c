@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "compiler/audit.h"
+#include "compiler/bursts.h"
 #include "compiler/generator.h"
 #include "compiler/reference.h"
 #include "compiler/tests.h"
@@ -145,9 +146,9 @@ random_programs_agree_with_the_kernel(void **state __rte_unused)
 
 /* Calls keep their targets, since the reference knows few helpers. */
 static void
-mutate(uint64_t *seed)
+mutate(struct program *mutant, uint64_t *seed)
 {
-	struct bpf_insn *insn = &program.insns[(test_random(seed) >> 32) % program.count];
+	struct bpf_insn *insn = &mutant->insns[(test_random(seed) >> 32) % mutant->count];
 	uint32_t choice = test_random(seed) >> 32;
 	int32_t nudge = (int32_t)(choice / 8 % 17) - 8;
 
@@ -172,26 +173,26 @@ mutate(uint64_t *seed)
 }
 
 static void
-mutate_a_little(uint64_t seed)
+mutate_a_little(struct program *mutant, uint64_t seed)
 {
 	uint64_t mutations = seed * 2 + 1;
 
 	for (uint64_t count = 1 + seed % 3; count > 0; count--)
-		mutate(&mutations);
+		mutate(mutant, &mutations);
 }
 
 static void
 generate_mutant(struct program *mutant, uint64_t seed)
 {
 	generate_program(mutant, seed, 12, false);
-	mutate_a_little(seed);
+	mutate_a_little(mutant, seed);
 }
 
 static void
 generate_mutant_cells(struct program *mutant, uint64_t seed)
 {
 	generate_cells(mutant, seed);
-	mutate_a_little(seed);
+	mutate_a_little(mutant, seed);
 }
 
 static int
@@ -290,6 +291,21 @@ static void
 generate_short(struct program *safe, uint64_t seed)
 {
 	generate_program(safe, seed, 5 + seed % 16, false);
+}
+
+static void
+generate_long(struct program *safe, uint64_t seed)
+{
+	generate_program(safe, seed, 20 + seed % 60, false);
+}
+
+static void
+no_scout_changes_an_outcome(void **state __rte_unused)
+{
+	compare_scouted_bursts(generate_long, scaled(100));
+	compare_scouted_bursts(generate_cells, scaled(200));
+	compare_scouted_bursts(generate_mutant, scaled(300));
+	compare_scouted_bursts(generate_mutant_cells, scaled(300));
 }
 
 /* Returns whether the program was accepted. */
@@ -402,6 +418,7 @@ test_random_programs(void)
 		cmocka_unit_test(no_mutant_touches_foreign_memory),
 		cmocka_unit_test(no_index_leaves_the_frame),
 		cmocka_unit_test(no_flag_vouches_for_too_much),
+		cmocka_unit_test(no_scout_changes_an_outcome),
 		cmocka_unit_test(the_audit_notices_a_false_belief),
 		cmocka_unit_test(the_verifier_believes_nothing_false),
 		cmocka_unit_test(random_programs_agree_with_the_kernel),

@@ -29,7 +29,8 @@ struct differential {
 	struct bpf_object *kernel;
 	struct xdpmd_object *objects[DIFF_ENGINES];
 	struct diff_events *events;
-	uint32_t verdict; /* of the last run */
+	uint32_t verdict;    /* of the last run */
+	uint64_t prefetched; /* keys, in all bursts */
 };
 
 enum diff_outcome {
@@ -48,6 +49,11 @@ bool diff_can_run(const struct bpf_program *program);
 /* Compares the verdict, the frame, and the records of ring buffers and perf event arrays. */
 int diff_run(struct differential *diff, const struct bpf_program *program, const void *frame,
 	     uint32_t length, uint32_t repeat);
+
+/* The same for frames that xdpmd runs as one burst, with prefetching forced on. */
+struct test_burst;
+int diff_run_burst(struct differential *diff, const struct bpf_program *program,
+		   const struct test_burst *frames);
 
 /* Empties queues and stacks. `ignored` names a map to leave out, or is NULL. */
 int diff_compare_maps(struct differential *diff, const char *ignored);

@@ -8,6 +8,7 @@
 #include "support/kernel.h"
 #include "tests.h"
 #include "xdp/base/interface.h"
+#include "xdp/maps/notes.h"
 
 void
 require_loaded(struct differential *diff, struct diff_source source, const char *maps)
@@ -39,5 +40,7 @@ main(int argc, char **argv)
 		cmocka_set_test_filter(argv[1]);
 	if (xdp_interface_standalone() < 0)
 		return EXIT_FAILURE;
+	/* So that bursts are scouted however small their maps are. */
+	map_large_size = 0;
 	return test_probes() + test_shipped_objects() + test_routes() > 0;
 }

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 differential = declare_dependency(
-        link_with: static_library('differential', 'differential.c', 'events.c', 'maps.c',
-                'traffic.c', dependencies: [xdpmd_internal, test_support]),
+        link_with: static_library('differential', 'bursts.c', 'differential.c', 'events.c',
+                'maps.c', 'traffic.c', dependencies: [xdpmd_internal, test_support]),
         dependencies: [xdpmd_internal, test_support])
 
 test('differential',

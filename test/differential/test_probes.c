@@ -11,6 +11,8 @@
 
 #define ROUNDS 150
 #define INPUTS 8
+#define BURSTS 3
+#define BURST_FRAMES 8
 
 static uint64_t
 edgy_word(uint64_t *seed)
@@ -51,6 +53,7 @@ static void
 probe(struct differential *diff, const struct bpf_program *program, uint64_t seed)
 {
 	static uint64_t words[XDP_TEST_FRAME_MAX / sizeof(uint64_t)];
+	static struct test_burst burst;
 	bool frags = bpf_program__flags(program) & BPF_F_XDP_HAS_FRAGS, completed = false;
 
 	for (int round = 0; round < ROUNDS; round++) {
@@ -65,6 +68,13 @@ probe(struct differential *diff, const struct bpf_program *program, uint64_t see
 		completed |= diff->verdict == XDP_TX;
 	}
 	assert_true(completed);
+	for (int round = 0; round < BURSTS; round++) {
+		for (burst.count = 0; burst.count < BURST_FRAMES;)
+			test_burst_add(&burst, words, make_frame(&seed, words, false));
+		if (diff_run_burst(diff, program, &burst) < 0 || diff_compare_maps(diff, NULL) < 0)
+			fail_msg("%s, %s, burst %d: %s", bpf_object__name(diff->kernel),
+				 bpf_program__name(program), round, xdpmd_last_error());
+	}
 }
 
 static void

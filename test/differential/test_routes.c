@@ -10,6 +10,8 @@
 #include "xdp/base/interface.h"
 
 #define LOOKUPS 3000
+#define BURSTS 50
+#define BURST_FRAMES 8
 
 static struct xdp_interface links[] = {
 	{.ifindex = 10, .mtu = 1500, .address = {{2, 0, 0, 0, 0, 10}}, .name = "link10"},
@@ -163,6 +165,25 @@ make_question(uint64_t *seed)
 }
 
 static void
+ask_in_bursts(struct differential *diff, uint64_t seed)
+{
+	static struct test_burst burst;
+
+	for (int i = 0; i < BURSTS; i++) {
+		for (burst.count = 0; burst.count < BURST_FRAMES;) {
+			struct question question = make_question(&seed);
+
+			test_burst_add(&burst, &question, sizeof(question));
+		}
+		if (diff_run_burst(diff, bpf_object__next_program(diff->kernel, NULL), &burst) <
+			    0 ||
+		    diff_compare_maps(diff, NULL) < 0)
+			fail_msg("burst %d: %s", i, xdpmd_last_error());
+	}
+	assert_true(diff->prefetched > BURSTS * BURST_FRAMES);
+}
+
+static void
 fib_lookup(void **state __rte_unused)
 {
 	uint64_t seed = 1, results[256], seen = 0;
@@ -183,6 +204,7 @@ fib_lookup(void **state __rte_unused)
 					   &(uint32_t){0}, results));
 		seen |= results[0] < 64 ? UINT64_C(1) << results[0] : 0;
 	}
+	ask_in_bursts(&diff, seed);
 	diff_close(&diff);
 	/* Every result but "forwarding is off", "needs a tunnel" and "no source address". */
 	assert_int_equal(seen, 0x19f);

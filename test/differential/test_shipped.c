@@ -10,6 +10,8 @@
 #include "traffic.h"
 
 #define FRAMES 1000
+#define BURSTS 8
+#define BURST_FRAMES 32
 
 #define BIT(verdict) (1u << (verdict))
 
@@ -34,6 +36,7 @@ struct sample {
 static void
 compare_on_traffic(const char *path, const struct sample *sample)
 {
+	static struct test_burst burst;
 	uint8_t frame[TRAFFIC_FRAME_MAX];
 	struct bpf_program *program;
 	unsigned int verdicts = 0;
@@ -47,9 +50,17 @@ compare_on_traffic(const char *path, const struct sample *sample)
 				fail_msg("%s, frame %d: %s", path, i, xdpmd_last_error());
 			verdicts |= BIT(diff.verdict);
 		}
+		for (int i = 0; i < BURSTS && diff_can_run(program); i++) {
+			for (burst.count = 0; burst.count < BURST_FRAMES;)
+				test_burst_add(&burst, frame, traffic_next(&seed, frame));
+			if (diff_run_burst(&diff, program, &burst) < 0)
+				fail_msg("%s, burst %d: %s", path, i, xdpmd_last_error());
+		}
 	}
 	if (diff_compare_maps(&diff, NULL) < 0)
 		fail_msg("%s: %s", path, xdpmd_last_error());
+	if (strstr(path, "xdpfilt") != NULL)
+		assert_true(diff.prefetched > BURSTS * BURST_FRAMES / 4);
 	diff_close(&diff);
 	if (verdicts != sample->verdicts)
 		fail_msg("%s: the set of verdicts is %#x", path, verdicts);

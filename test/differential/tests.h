@@ -5,6 +5,7 @@
 #ifndef TEST_DIFFERENTIAL_TESTS_H
 #define TEST_DIFFERENTIAL_TESTS_H
 
+#include "support/burst.h"
 #include "support/check.h"
 #include "differential.h"
 

@@ -9,7 +9,8 @@ foreach allocator : ['malloc', 'calloc', 'realloc', 'strdup', 'aligned_alloc', '
 endforeach
 
 test_support = declare_dependency(
-        link_with: static_library('support', 'built.c', 'failing_alloc.c', 'kernel.c', 'pages.c',
+        link_with: static_library('support', 'built.c', 'burst.c', 'failing_alloc.c', 'kernel.c',
+                'pages.c',
                 c_args: '-DBUILD_ROOT="' + meson.project_build_root() + '"',
                 include_directories: [test_includes, driver_includes],
                 dependencies: [cmocka, driver_deps]),

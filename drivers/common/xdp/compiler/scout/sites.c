@@ -259,7 +259,7 @@ plan_report(const struct plan *plan)
 							  ? xdp_helper_by_id(BPF_FUNC_tail_call)
 							  : insn_object(insn);
 		struct xdp_lookup_report *lookup =
-			reallocarray(report->lookups, report->lookup_count + 1, sizeof(*lookup));
+			realloc(report->lookups, (report->lookup_count + 1) * sizeof(*lookup));
 
 		if (lookup == NULL)
 			return xdp_fail_memory();
