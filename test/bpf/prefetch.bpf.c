@@ -185,7 +185,7 @@ SHAPE(loaded)
 
 SHAPE(unwrapped)
 {
-	header->ethernet[0] = header->rest[0];
+	header->ethernet[0] += header->rest[0];
 	if (bpf_xdp_adjust_head(ctx, -4) != 0)
 		return XDP_DROP;
 
@@ -350,7 +350,8 @@ SHAPE(misled_to_write)
 	if (in_map == NULL || bpf_map_update_elem(&small, &on_stack, in_map, BPF_NOEXIST) != 0)
 		return XDP_DROP;
 
-	__u32 *volatile place = header->a % 2 ? in_map : &on_stack;
+	__u32 *volatile places[] = {in_map, &on_stack};
+	__u32 *place = places[header->a % 2];
 
 	if (header->b % 2)
 		*place = header->a;
