@@ -7,7 +7,9 @@
 #include "xdp/base/random.h"
 #include "xdp/maps/hash_table.h"
 
-#define STRETCH_MAX 32U
+/* A stretch serves many bursts, so that a CPU can foresee its victims whatever the others do. */
+#define STRETCH_MAX 1024U
+#define STRETCHES_PER_CPU 32
 #define RANK_BITS 16
 
 /* Linux hands the free elements of an LRU map to a CPU in batches of this many. */
@@ -49,7 +51,8 @@ deal_elements(struct hash_table *table, uint32_t max_entries, uint32_t *spares)
 {
 	table->list_end = 1 + max_entries;
 	table->element_end = table->list_end + 1;
-	table->stretch = RTE_MIN(max_entries / (table->cpu_count * STRETCH_MAX) + 1, STRETCH_MAX);
+	table->stretch =
+		RTE_MIN(max_entries / (table->cpu_count * STRETCHES_PER_CPU) + 1, STRETCH_MAX);
 	for (uint32_t cpu = 0; cpu < table->cpu_count; cpu++) {
 		table->cpus[cpu].free_list = table->list_end;
 		table->cpus[cpu].spares = spares + cpu * spare_row(table->spare_mask + 1);
