@@ -26,6 +26,7 @@ sources += files(
         'compiler/lower/legalise_access.c',
         'compiler/lower/legalise_arithmetic.c',
         'compiler/lower/legalise_call.c',
+        'compiler/lower/legalise_key.c',
         'compiler/lower/link.c',
         'compiler/lower/load.c',
         'compiler/lower/optimise.c',

@@ -170,6 +170,9 @@ XDP_HELPER(xdp_fib_lookup)
 
 	if ((uint32_t)r3 < sizeof(lookup) || (flags & ~LOOKUP_FLAGS) != 0)
 		return -EINVAL;
+	/* A copy would have to wait for the many small stores that have just filled it. */
+	if (likely(r2 % __alignof__(lookup) == 0))
+		return look_up(xdp_pointer(r1), xdp_pointer(r2), flags);
 	memcpy(&lookup, xdp_pointer(r2), sizeof(lookup));
 
 	int result = look_up(xdp_pointer(r1), &lookup, flags);

@@ -25,23 +25,12 @@
 /* Where the key size is a constant, this keeps the words in registers. */
 #define UNROLLED _Pragma("GCC unroll 12")
 
-/* Volatile, or the compiler would make one load of the two. */
-static __rte_always_inline uint32_t
-key_read_halves(const char *bytes)
-{
-	typedef const volatile uint16_t __attribute__((may_alias, aligned(1))) half_t;
-
-	return *(half_t *)bytes | (uint32_t)*(half_t *)(bytes + 2) << 16;
-}
-
-/* Addresses come first. The last two words tend to hold ports, each of which has its own store. */
 static __rte_always_inline void
 key_read(uint32_t *words, const char *key, uint32_t size)
 {
 	UNROLLED
 	for (uint32_t i = 0; i < size / 4; i++)
-		words[i] = i > 0 && i + 2 >= size / 4 ? key_read_halves(key + i * 4)
-						      : map_read_u32(key + i * 4);
+		words[i] = map_read_u32(key + i * 4);
 	if (size % 4 != 0)
 		words[size / 4] = map_read_tail(key + size / 4 * 4, size % 4);
 }

@@ -71,6 +71,9 @@ void legalise_after_call(struct legaliser *legaliser);
 void legalise_call_aside(struct legaliser *legaliser, xdp_helper_fn *function, uint32_t argument,
 			 const char *fault, bool slow);
 
+/* Prepares the key of a call for being read. Overwrites r0 and r5, which no such call takes. */
+void legalise_key(struct legaliser *legaliser);
+
 void legalise_arithmetic(struct legaliser *legaliser);
 void legalise_comparison(struct legaliser *legaliser);
 void legalise_access(struct legaliser *legaliser);

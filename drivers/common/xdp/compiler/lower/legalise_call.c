@@ -142,6 +142,7 @@ legalise_call(struct legaliser *legaliser)
 {
 	uint8_t slot = legaliser->base_slots[legaliser->index];
 
+	legalise_key(legaliser);
 	if (legaliser->fact->call.inlined)
 		inline_array_lookup(legaliser);
 	else
