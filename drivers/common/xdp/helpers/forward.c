@@ -94,13 +94,13 @@ resolve_next_hop(struct bpf_fib_lookup *lookup, const struct xdpmd_route *route,
 	lookup->rt_metric = route->metric;
 	if (route->gateway_family != 0) {
 		lookup->family = route->gateway_family;
-		memcpy(lookup->ipv6_dst, route->gateway, xdp_address_size(route->gateway_family));
+		xdp_address_copy(lookup->ipv6_dst, route->gateway, route->gateway_family);
 	}
 	if (flags & LOOKUP_SOURCE) {
 		if (route->family == AF_INET6 &&
 		    memcmp(route->source, no_source, sizeof(no_source)) == 0)
 			return RESULT_NO_SOURCE;
-		memcpy(lookup->ipv6_src, route->source, xdp_address_size(route->family));
+		xdp_address_copy(lookup->ipv6_src, route->source, route->family);
 	}
 	if ((flags & LOOKUP_SKIP_NEIGHBOUR) == 0) {
 		const struct xdpmd_neighbour *neighbour =

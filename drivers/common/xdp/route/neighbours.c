@@ -19,36 +19,38 @@ static struct route_table table = {"neighbour",
 				   {BPF_MAP_TYPE_HASH, sizeof(struct key),
 				    sizeof(struct xdpmd_neighbour), XDP_NEIGHBOURS_MAX}};
 
-static inline struct key
-key_of(uint32_t ifindex, uint32_t family, const void *address)
+/* In place, since a look-up would have to wait for a copy. */
+static inline void
+make_key(struct key *key, uint32_t ifindex, uint32_t family, const void *address)
 {
-	struct key key = {ifindex, family};
-
-	memcpy(key.address, address, xdp_address_size(family));
-	return key;
+	*key = (struct key){ifindex, family};
+	xdp_address_copy(key->address, address, family);
 }
 
 const struct xdpmd_neighbour *
 xdp_neighbour_find(uint32_t ifindex, uint32_t family, const void *address)
 {
-	const struct key key = key_of(ifindex, family, address);
+	struct key key;
 
+	make_key(&key, ifindex, family, address);
 	return route_table_find(&table, &key, NULL);
 }
 
 bool
 xdp_neighbour_note(uint32_t ifindex, uint32_t family, const void *address, struct map_notes *notes)
 {
-	const struct key key = key_of(ifindex, family, address);
+	struct key key;
 
+	make_key(&key, ifindex, family, address);
 	return route_table_note(&table, &key, notes);
 }
 
 bool
 xdp_neighbour_read(struct xdpmd_neighbour *neighbour)
 {
-	const struct key key = key_of(neighbour->ifindex, neighbour->family, neighbour->address);
+	struct key key;
 
+	make_key(&key, neighbour->ifindex, neighbour->family, neighbour->address);
 	return route_table_read(&table, &key, neighbour);
 }
 
@@ -67,8 +69,9 @@ route_change_neighbour(const struct xdpmd_neighbour *neighbour, bool adds)
 	if (xdp_neighbour_check(neighbour) < 0)
 		return xdp_failure();
 
-	const struct key key = key_of(neighbour->ifindex, neighbour->family, neighbour->address);
+	struct key key;
 
+	make_key(&key, neighbour->ifindex, neighbour->family, neighbour->address);
 	return route_table_change(&table, &key, adds ? neighbour : NULL);
 }
 

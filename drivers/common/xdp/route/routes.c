@@ -28,37 +28,39 @@ table_of(uint32_t family)
 	return family == AF_INET ? &ipv4_table : &ipv6_table;
 }
 
-static inline struct key
-key_of(uint32_t family, const void *prefix, uint32_t length)
+/* In place, since a look-up would have to wait for a copy. */
+static inline void
+make_key(struct key *key, uint32_t family, const void *prefix, uint32_t length)
 {
-	struct key key = {length};
-
-	memcpy(key.prefix, prefix, xdp_address_size(family));
-	return key;
+	*key = (struct key){length};
+	xdp_address_copy(key->prefix, prefix, family);
 }
 
 const struct xdpmd_route *
 xdp_route_find(uint32_t family, const void *address, const struct xdp_run *run)
 {
-	const struct key key = key_of(family, address, 8 * xdp_address_size(family));
+	struct key key;
 
+	make_key(&key, family, address, 8 * xdp_address_size(family));
 	return route_table_find(table_of(family), &key, run);
 }
 
 bool
 xdp_route_note(uint32_t family, const void *address, struct map_notes *notes)
 {
-	const struct key key = key_of(family, address, 8 * xdp_address_size(family));
+	struct key key;
 
+	make_key(&key, family, address, 8 * xdp_address_size(family));
 	return route_table_note(table_of(family), &key, notes);
 }
 
 bool
 xdp_route_read(struct xdpmd_route *route)
 {
-	const struct key key = key_of(route->family, route->prefix, route->prefix_length);
+	struct key key;
 	struct xdpmd_route found;
 
+	make_key(&key, route->family, route->prefix, route->prefix_length);
 	/* A trie gives a shorter prefix where this one is missing. */
 	if (!route_table_read(table_of(route->family), &key, &found) ||
 	    found.prefix_length != key.length)
@@ -112,8 +114,9 @@ route_change(const struct xdpmd_route *route, bool adds)
 	if ((adds ? xdp_route_check(route) : check_prefix(route)) < 0)
 		return xdp_failure();
 
-	const struct key key = key_of(route->family, route->prefix, route->prefix_length);
+	struct key key;
 
+	make_key(&key, route->family, route->prefix, route->prefix_length);
 	return route_table_change(table_of(route->family), &key, adds ? route : NULL);
 }
 

@@ -5,6 +5,7 @@
 #ifndef XDP_ROUTE_ROUTES_H
 #define XDP_ROUTE_ROUTES_H
 
+#include <string.h>
 #include <sys/socket.h>
 
 #include "xdp/maps/contents.h"
@@ -18,6 +19,16 @@ static inline size_t
 xdp_address_size(uint32_t family)
 {
 	return family == AF_INET ? 4 : 16;
+}
+
+/* A copy of a size that is not constant would hold up the loads that follow it. */
+static inline void
+xdp_address_copy(void *to, const void *from, uint32_t family)
+{
+	if (family == AF_INET)
+		memcpy(to, from, xdp_address_size(AF_INET));
+	else
+		memcpy(to, from, xdp_address_size(AF_INET6));
 }
 
 /* The route with the longest prefix that matches. A `run` may have it from a scout, or is NULL. */
