@@ -219,6 +219,24 @@ SHAPE(on_some_hits)
 	return judge(hit(&second, header->b));
 }
 
+SHAPE(again_if_set)
+{
+	const __u32 *again = bpf_map_lookup_elem(&settings, &(__u32){0});
+
+	if (hit(&table, header->a) == NULL || again == NULL || *again == 0)
+		return XDP_DROP;
+	return judge(hit(&second, header->b));
+}
+
+SHAPE(again_on_miss)
+{
+	const __u32 *offset = bpf_map_lookup_elem(&settings, &(__u32){0});
+
+	if (offset == NULL || bpf_map_lookup_elem(&table, &(__u32){header->a % KEYS + *offset}))
+		return XDP_DROP;
+	return judge(hit(&second, header->b));
+}
+
 static long
 try_key(__u64 turn, void *first)
 {

@@ -169,14 +169,14 @@ run_twins(const char *program, uint64_t seed, check_fn *check, const void *conte
 	}
 }
 
+/* Other keys may share its bucket. */
 static uint32_t
 count_notes(const struct map_notes *notes, const struct xdpmd_map *map, uint32_t key)
 {
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < notes->chains_fetched; i++)
-		count += notes->chains[i].bucket == hash_bucket(map->storage, &key, 1) &&
-			 notes->chains[i].digest == key;
+		count += notes->chains[i].bucket == hash_bucket(map->storage, &key, 1);
 	return count;
 }
 
@@ -223,7 +223,7 @@ check_keys(const struct twin *twin, const void *context)
 			uint32_t count = entry_of(map, key)->hits;
 
 			if (count > 0)
-				assert_int_equal(count_notes(notes, map, key), count);
+				assert_true(count_notes(notes, map, key) >= count);
 			hits += count;
 		}
 	}
@@ -275,8 +275,46 @@ a_scout_that_goes_astray_leaves_no_mark(void **state __rte_unused)
 {
 	run_twins("misled", 9, check_key_count, &(uint32_t){2 * FRAMES});
 	assert_int_equal(twins[SCOUTED].burst.verdicts[0], XDP_DROP);
-	run_twins("misled_to_write", 9, NULL, NULL);
-	assert_in_range(twins[INTERPRETED].burst.notes->key_count, 1, FRAMES - 1);
+	run_twins("misled_to_write", 9, check_key_count, &(uint32_t){0});
+}
+
+/* Expects so many keys for each frame. */
+static void
+run_with_setting(const char *program, uint32_t setting, uint32_t keys)
+{
+	for (int i = 0; i < TWINS; i++)
+		assert_ok(xdpmd_map_update(map_of(&twins[i], "settings"), &(uint32_t){0}, &setting,
+					   0));
+	run_twins(program, 1, check_key_count, &(uint32_t){keys * FRAMES});
+}
+
+static void
+learn_next_time(void)
+{
+	for (int i = 0; i < TWINS; i++)
+		twins[i].prefetch.scouted = 0;
+}
+
+static void
+a_wait_that_is_in_vain_is_left_out_until_it_pays_again(void **state __rte_unused)
+{
+	for (int burst = 0; burst < 3; burst++)
+		run_with_setting("again_if_set", 0, 1);
+	run_with_setting("again_if_set", 1, 1);
+	learn_next_time();
+	run_with_setting("again_if_set", 1, 2);
+	run_with_setting("again_if_set", 1, 2);
+}
+
+static void
+a_look_up_that_keeps_missing_is_not_waited_for(void **state __rte_unused)
+{
+	for (int burst = 0; burst < 3; burst++)
+		run_with_setting("again_on_miss", KEYS, 2);
+	run_with_setting("again_on_miss", 0, 2);
+	learn_next_time();
+	run_with_setting("again_on_miss", 0, 1);
+	run_with_setting("again_on_miss", 0, 1);
 }
 
 static void
@@ -322,7 +360,7 @@ count_victims(const struct twin *twin, const void *context)
 			continue;
 		gone[key] = true;
 		evictions->count++;
-		evictions->foreseen += count_notes(twin->burst.notes, map, key);
+		evictions->foreseen += count_notes(twin->burst.notes, map, key) > 0;
 	}
 }
 
@@ -337,7 +375,7 @@ victims_are_foreseen_and_stay_the_same(void **state __rte_unused)
 		run_twins("new_flows", seed, count_victims, &evictions);
 	assert_int_equal(evictions.count, 2 * bursts * FRAMES);
 	/* Nothing announces the first burst's. */
-	assert_int_equal(evictions.foreseen, 2 * (bursts - 1) * FRAMES);
+	assert_true(evictions.foreseen >= 2 * (bursts - 1) * FRAMES);
 }
 
 static void
@@ -398,6 +436,8 @@ test_scouts(void)
 		SHAPE(only_updates, FRAMES),
 		cmocka_unit_test(routes_and_neighbours_are_prefetched),
 		cmocka_unit_test(a_scout_that_goes_astray_leaves_no_mark),
+		cmocka_unit_test(a_wait_that_is_in_vain_is_left_out_until_it_pays_again),
+		cmocka_unit_test(a_look_up_that_keeps_missing_is_not_waited_for),
 		cmocka_unit_test(a_failed_check_counts_once),
 		cmocka_unit_test(a_trie_that_changes_in_a_burst_is_walked_again),
 		cmocka_unit_test(the_report_says_why_not),

@@ -48,10 +48,15 @@ static XDP_HELPER(lookup)
 	struct xdp_run *run = xdp_pointer(r3);
 	struct scout_machine *machine = scout_machine_of(run);
 
-	if (machine->waits > 0 || !map_note(xdp_pointer(r1), xdp_pointer(r2), run->notes))
-		return map_peek(xdp_pointer(r1), xdp_pointer(r2), run);
-	machine->request = SCOUT_WAIT;
-	return 0;
+	if (machine->waits == 0 && map_note(xdp_pointer(r1), xdp_pointer(r2), run->notes)) {
+		machine->request = SCOUT_WAIT;
+		return 0;
+	}
+
+	uint64_t value = map_peek(xdp_pointer(r1), xdp_pointer(r2), run);
+
+	machine->request = value != 0 ? SCOUT_GO_ON : SCOUT_MISSED;
+	return value;
 }
 
 const struct xdp_helper scout_helper_lookup =
@@ -82,27 +87,27 @@ const struct xdp_helper scout_helper_scratch =
 	LOOKUP(scratch, TYPE(PERCPU_ARRAY), .result = XDP_RESULT_LOOKUP);
 
 static bool
-note_neighbour(const struct bpf_fib_lookup *lookup, const struct xdp_run *run)
+note_neighbour(uint8_t family, const void *address, const struct xdp_run *run)
 {
-	const struct xdpmd_route *route = xdp_route_find(lookup->family, lookup->ipv6_dst, run);
+	const struct xdpmd_route *route = xdp_route_find(family, address, run);
 
 	/* Gateways are few, and stay in the cache. */
 	return route != NULL && route->type == XDPMD_ROUTE_UNICAST && route->gateway_family == 0 &&
-	       xdp_neighbour_note(route->ifindex, lookup->family, lookup->ipv6_dst, run->notes);
+	       xdp_neighbour_note(route->ifindex, family, address, run->notes);
 }
 
 static XDP_HELPER(fib_lookup)
 {
 	struct xdp_run *run = xdp_pointer(r1);
 	struct scout_machine *machine = scout_machine_of(run);
-	struct bpf_fib_lookup lookup;
+	const uint8_t *family = xdp_pointer(r2 + offsetof(struct bpf_fib_lookup, family));
+	const void *address = xdp_pointer(r2 + offsetof(struct bpf_fib_lookup, ipv6_dst));
 
-	if ((uint32_t)r3 < sizeof(lookup))
+	if ((uint32_t)r3 < sizeof(struct bpf_fib_lookup))
 		return -EINVAL;
-	memcpy(&lookup, xdp_pointer(r2), sizeof(lookup));
-	if (machine->waits == 0 && !xdp_route_note(lookup.family, lookup.ipv6_dst, run->notes))
+	if (machine->waits == 0 && !xdp_route_note(*family, address, run->notes))
 		machine->waits++;
-	if (machine->waits > 1 || (machine->waits == 1 && !note_neighbour(&lookup, run)))
+	if (machine->waits > 1 || (machine->waits == 1 && !note_neighbour(*family, address, run)))
 		return xdp_fib_lookup(r1, r2, r3, r4, r5);
 	machine->request = SCOUT_WAIT;
 	return 0;

@@ -11,39 +11,21 @@
 #include "xdp/maps/hash_table.h"
 #include "xdp/maps/notes.h"
 
-/* Three in a hundred keys lie deeper in their chain than this. */
-#define CHAIN_DEPTH 2
-
 #define VICTIMS_MAX 64U
 #define VICTIMS_EXTRA 2
 /* The hand may have many used elements to pass, and those cost it no cache miss. */
 #define HAND_STEPS_PER_VICTIM 4
-
-/* Tells most keys of a chain apart. */
-static __rte_always_inline uint32_t
-digest_of(const uint32_t *words, uint32_t count)
-{
-	uint32_t sum = 0;
-
-	for (uint32_t i = 0; i < count; i++)
-		sum += LOAD(&words[i], RELAXED);
-	return sum;
-}
 
 static __rte_always_inline bool
 add_chain(const struct xdpmd_map *map, const uint32_t *words, uint32_t count,
 	  struct map_notes *notes)
 {
 	const struct hash_bucket *bucket = hash_bucket(map->storage, words, count);
-	uint32_t digest = 0;
 
 	if (unlikely(notes->chain_count == MAP_NOTED_CHAINS_MAX))
 		return false;
 	rte_prefetch0(bucket);
-	UNROLLED
-	for (uint32_t i = 0; i < count; i++)
-		digest += words[i];
-	notes->chains[notes->chain_count++] = (struct noted_chain){map, bucket, digest};
+	notes->chains[notes->chain_count++] = (struct noted_chain){map, bucket};
 	return true;
 }
 
@@ -129,50 +111,49 @@ hash_note_function(uint32_t key_size)
 	}
 }
 
-struct visit {
-	const struct noted_chain *chain;
-	const struct hash_element *element;
-};
-
-/* Returns 0 at the end of a chain. Element 0 exists, so that needs no branch. */
-static __rte_always_inline uint32_t
-visit_element(struct visit *visit, const struct noted_chain *chain, uint32_t index, uint32_t cpu)
+/*
+ * For the chains from `chain` on that are of its map, and returns the one after them. Element 0
+ * exists and leads to itself, so the end of a chain needs no branch.
+ */
+static __rte_always_inline const struct noted_chain *
+fetch_elements(const struct noted_chain *chain, const struct noted_chain *end, bool second,
+	       uint32_t cpu)
 {
 	const struct xdpmd_map *map = chain->map;
-	const struct hash_element *element = hash_element(map->storage, index);
-	const char *value = map_value(map, index, cpu);
+	const struct hash_table *table = map->storage;
+	const char *elements = table->elements;
+	const size_t size = table->element_size;
+	const size_t last = RTE_MIN(size, (size_t)RTE_CACHE_LINE_SIZE + 1) - 1;
+	const char *values = map_value(map, 0, cpu);
+	const size_t stride = map->area.stride;
+	/* Values have a prefetch of their own where they lie apart, or behind a long key. */
+	const bool apart = map->area.cpu_stride != 0 || size > RTE_CACHE_LINE_SIZE;
 
-	rte_prefetch0(element);
-	rte_prefetch0(value);
-	rte_prefetch0(value + RTE_MIN(map->attr.value_size, (uint32_t)RTE_CACHE_LINE_SIZE) - 1);
-	*visit = (struct visit){chain, element};
-	return index != HASH_NONE;
+	for (; chain < end && chain->map == map; chain++) {
+		size_t index = LOAD(&chain->bucket->head, RELAXED);
+
+		if (second)
+			index = LOAD(
+				&((const struct hash_element *)(elements + index * size))->next,
+				RELAXED);
+		rte_prefetch0(elements + index * size);
+		rte_prefetch0(elements + index * size + last);
+		if (apart)
+			rte_prefetch0(values + index * stride);
+	}
+	return chain;
 }
 
+/* Comparing keys would cost more than it saves. Few keys lie deeper than the second element. */
 void
 hash_fetch(struct map_notes *notes)
 {
-	struct visit visits[MAP_NOTED_CHAINS_MAX];
-	const uint32_t cpu = notes->cpu;
-	uint32_t count = 0;
+	const struct noted_chain *first = &notes->chains[notes->chains_fetched];
+	const struct noted_chain *end = &notes->chains[notes->chain_count];
 
-	for (uint32_t i = notes->chains_fetched; i < notes->chain_count; i++)
-		count += visit_element(&visits[count], &notes->chains[i],
-				       LOAD(&notes->chains[i].bucket->head, RELAXED), cpu);
+	for (const struct noted_chain *chain = first; chain < end;)
+		chain = fetch_elements(chain, end, false, notes->cpu);
+	for (const struct noted_chain *chain = first; chain < end;)
+		chain = fetch_elements(chain, end, true, notes->cpu);
 	notes->chains_fetched = notes->chain_count;
-	for (int depth = 1; depth < CHAIN_DEPTH; depth++) {
-		const uint32_t visited = count;
-
-		count = 0;
-		for (uint32_t i = 0; i < visited; i++) {
-			const struct visit visit = visits[i];
-			const struct hash_table *table = visit.chain->map->storage;
-			uint32_t next = LOAD(&visit.element->next, RELAXED);
-			bool differs = digest_of(visit.element->key, table->key_words) !=
-				       visit.chain->digest;
-
-			count += visit_element(&visits[count], visit.chain,
-					       next & -(uint32_t)differs, cpu);
-		}
-	}
 }

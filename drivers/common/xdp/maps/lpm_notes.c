@@ -55,51 +55,71 @@ lpm_note(const struct xdpmd_map *map, const void *key, struct map_notes *notes)
 }
 
 /* Returns 0 at the end of a walk. Node 0 exists, so that needs no branch. */
-static __rte_always_inline uint32_t
+static __rte_always_inline size_t
 go_to(struct noted_walk *walk, uint32_t link)
 {
 	const struct lpm_node *node = (const struct lpm_node *)(walk->nodes + link);
 
 	rte_prefetch0(node);
-	rte_prefetch0(node->words);
+	rte_prefetch0(&node->words[walk->word]);
 	walk->link = link;
 	return link != LPM_NONE;
 }
 
-static __rte_always_inline uint32_t
+static inline void
+move_window(struct noted_walk *walk, uint32_t word)
+{
+	walk->word = word;
+	walk->window = (uint64_t)walk->words[word] << LPM_WORD_BITS | walk->words[word + 1];
+}
+
+static __rte_always_inline size_t
 start(struct noted_walk *walk, const uint32_t *root)
 {
-	walk->shortest = 0;
+	move_window(walk, 0);
 	return go_to(walk, LOAD(root, ACQUIRE));
 }
 
-/* One turn of longest_match(). A branch here would be mispredicted at the end of each walk. */
-static __rte_always_inline uint32_t
+/* Goes on to the word in which a node's prefix ends. Returns whether those before it match. */
+static inline bool
+pass_words(struct noted_walk *walk, const struct lpm_node *node, uint32_t length)
+{
+	if (length < walk->word * LPM_WORD_BITS)
+		return false;
+	for (; length > (walk->word + 1) * LPM_WORD_BITS; move_window(walk, walk->word + 1))
+		if (LOAD(&node->words[walk->word], RELAXED) != walk->words[walk->word])
+			return false;
+	return true;
+}
+
+/* One turn of longest_match(). A branch on the match would be mispredicted once in each walk. */
+static __rte_always_inline size_t
 step(struct noted_walk *walk)
 {
 	const struct lpm_node *node = (const struct lpm_node *)(walk->nodes + walk->link);
 	const uint32_t length = LOAD(&node->length, RELAXED);
-	uint64_t wrong = (length > walk->length) | (length < walk->shortest);
-	uint32_t bits = length;
-	size_t word = 0;
 
-	for (; unlikely(bits > LPM_WORD_BITS); bits -= LPM_WORD_BITS, word++)
-		wrong |= LOAD(&node->words[word], RELAXED) ^ walk->words[word];
-	wrong |= (uint64_t)(LOAD(&node->words[word], RELAXED) ^ walk->words[word]) >>
-		 (LPM_WORD_BITS - bits);
+	if (unlikely(length - walk->word * LPM_WORD_BITS > LPM_WORD_BITS) &&
+	    !pass_words(walk, node, length))
+		return 0;
 
-	uint32_t matches = -(uint32_t)(wrong == 0);
+	const uint32_t bits = length - walk->word * LPM_WORD_BITS;
+	const uint64_t window = walk->window;
+	uint64_t difference = LOAD(&node->words[walk->word], RELAXED) ^ window >> LPM_WORD_BITS;
+	uint32_t matches =
+		-(uint32_t)(((difference << bits >> LPM_WORD_BITS) | (length > walk->length)) == 0);
 	uint32_t value = LOAD(&node->value, ACQUIRE) & matches;
+	uint32_t link = LOAD(&node->children[window << bits >> 63], ACQUIRE) & matches;
 
-	walk->best = value | (walk->best & -(uint32_t)(value == LPM_NONE));
-	walk->shortest = length + 1;
-	return go_to(walk, LOAD(&node->children[lpm_bit(walk->words, length)], ACQUIRE) & matches);
+	walk->best = value != LPM_NONE ? value : walk->best;
+	return go_to(walk, link);
 }
 
+/* Only nodes that are reused meanwhile can make a walk longer, and then its result is not used. */
 static void
 walk_in_step(struct noted_walk **walks, size_t count)
 {
-	while (count > 0) {
+	for (int steps = 0; count > 0 && steps <= MAP_NOTED_PREFIX_BYTES * CHAR_BIT; steps++) {
 		const size_t unfinished = count;
 
 		count = 0;
@@ -129,9 +149,14 @@ lpm_fetch(struct map_notes *notes)
 	walk_in_step(walks, count);
 	count = 0;
 	for (struct noted_walk *walk = first; walk < end; walk++) {
+		const char *value = map_value(walk->map, walk->best, 0);
+
+		rte_prefetch0(value);
+		rte_prefetch0(value + RTE_MIN(walk->map->attr.value_size - 1,
+					      (uint32_t)RTE_CACHE_LINE_SIZE));
 		walks[count] = walk;
-		count += start(walk, lpm_short_root(walk->map->storage)) & (walk->best == LPM_NONE);
-		rte_prefetch0(map_value(walk->map, walk->best, 0));
+		if (walk->best == LPM_NONE)
+			count += start(walk, lpm_short_root(walk->map->storage));
 	}
 	walk_in_step(walks, count);
 	notes->walks_fetched = notes->walk_count;
@@ -142,6 +167,10 @@ lpm_recall(const struct xdpmd_map *map, const struct lpm_prefix *prefix,
 	   const struct map_notes *notes, uint32_t *value)
 {
 	const struct lpm_trie *trie = map->storage;
+
+	if (notes->walks_fetched == 0)
+		return false;
+
 	const uint32_t index = notes->walk_index[hash_of(map, prefix)];
 	const struct noted_walk *walk = &notes->walks[index];
 

@@ -25,15 +25,15 @@ struct hash_bucket;
 struct noted_chain {
 	const struct xdpmd_map *map;
 	const struct hash_bucket *bucket;
-	uint32_t digest;
 };
 
 /* A key of a trie, and its way down. */
 struct noted_walk {
 	const struct xdpmd_map *map;
 	const uint32_t *nodes;
+	uint64_t window; /* the word of the key that the walk has come to, and the next */
+	uint32_t word;
 	uint32_t link;
-	uint32_t shortest; /* the least length of the next node */
 	uint32_t best;
 	uint32_t version; /* of the trie, for which `best` is right */
 	uint32_t length;

@@ -16,8 +16,8 @@
 /* A scout must save one part in so many. */
 #define LEAST_GAIN 32
 
-/* Stages that have been finding nothing run in one burst of so many. */
-#define ALL_STAGES_INTERVAL 32
+/* A scout learns in one burst of so many. */
+#define LEARNING_INTERVAL 64
 
 const char *const xdp_prefetch_modes[] = {"auto", "on", "off", NULL};
 
@@ -85,10 +85,7 @@ takes_scout(struct xdp_prefetch *prefetch, enum xdp_prefetch_mode mode,
 static __rte_noinline void
 scout(struct xdp_prefetch *prefetch, const struct xdp_burst *burst, const struct xdp_code *code)
 {
-	if (prefetch->scouted++ % ALL_STAGES_INTERVAL == 0)
-		prefetch->stages = xdp_scout_burst(burst, code->scout, SCOUT_STAGES_MAX);
-	else
-		xdp_scout_burst(burst, code->scout, RTE_MAX(prefetch->stages, 1));
+	xdp_scout_burst(burst, code->scout, prefetch->scouted++ % LEARNING_INTERVAL == 0);
 	__atomic_store_n(&prefetch->keys, prefetch->keys + burst->run->notes->key_count,
 			 __ATOMIC_RELAXED);
 }

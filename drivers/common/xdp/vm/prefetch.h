@@ -25,7 +25,6 @@ extern const char *const xdp_prefetch_modes[];
 struct xdp_prefetch {
 	uint32_t program_id; /* that the rest is about */
 	bool pays;
-	uint8_t stages;	      /* that found keys when all were last run */
 	uint8_t scouted;      /* bursts; it wraps */
 	uint8_t timed;	      /* bursts of this trial */
 	uint32_t until_trial; /* in bursts */

@@ -11,6 +11,12 @@
 
 #define PREFETCH_DISTANCE 4
 
+/* How often the frames of a burst may wait. */
+#define STAGES_MAX 8
+
+/* So many waits with one outcome make a habit. */
+#define HABIT 64
+
 /* In instructions, for the loops and tail calls of one frame. More could not pay. */
 #define BUDGET 4096
 #define TAIL_CALL_COST 256
@@ -58,25 +64,54 @@ spend(struct scout_machine *machine, uint32_t cost)
 	return true;
 }
 
-/* Goes on from a stop. Returns whether the machine waits; if not, it has ended. */
-static bool
-go_on(struct scout_machine *machine, const struct stop *stop)
+static inline struct scout_habit *
+habit_at(struct scout_memory *memory, const struct stop *stop)
+{
+	return &memory->habits[(uintptr_t)stop / sizeof(*stop) % SCOUT_HABITS];
+}
+
+static inline uint8_t
+extend_streak(uint8_t streak, bool again)
+{
+	return again ? streak + (streak < HABIT) : 0;
+}
+
+/* Makes the call of a stop, if it has one. Returns whether the scout may go on. */
+static inline bool
+act(struct scout_machine *machine, const struct stop *stop)
 {
 	uint64_t *reg = machine->vm.carried;
 
-	for (uint64_t result;; stop = &machine->compiled->stops[STOP_INDEX(result)]) {
-		machine->request = SCOUT_GO_ON;
-		if (stop->kind == STOP_CALL)
-			reg[0] = stop->function(reg[1], reg[2], reg[3], reg[4], reg[5]);
-		else if (stop->kind != STOP_JUMP || !spend(machine, stop->cost))
-			return false;
+	machine->request = SCOUT_GO_ON;
+	if (stop->kind != STOP_CALL)
+		return stop->kind == STOP_JUMP && spend(machine, stop->cost);
+	reg[0] = stop->function(reg[1], reg[2], reg[3], reg[4], reg[5]);
+	return true;
+}
+
+/*
+ * Goes on after act(). Returns whether the machine waits; if not, it has ended. It does not wait
+ * where that has been in vain, and takes a look-up that has been missing to miss again.
+ */
+static bool
+go_on(struct scout_memory *memory, struct scout_machine *machine, const struct stop *stop)
+{
+	do {
+		uint64_t result;
+
 		if (machine->request == SCOUT_WAIT) {
-			machine->stop = stop;
-			machine->waits++;
-			return true;
+			const struct scout_habit *habit = habit_at(memory, stop);
+
+			if (!memory->learns && habit->in_vain == HABIT)
+				return false;
+			if (memory->learns || habit->in_miss < HABIT) {
+				machine->stop = stop;
+				machine->waits++;
+				return true;
+			}
 		}
 		machine->waits = 0;
-		if (machine->request == SCOUT_GO_ON)
+		if (machine->request != SCOUT_TAIL_CALL)
 			result = compiled_continue(machine->compiled, stop, &machine->vm);
 		else if (machine->callee->scout != NULL && spend(machine, TAIL_CALL_COST))
 			result = enter(machine, machine->callee->scout);
@@ -84,7 +119,25 @@ go_on(struct scout_machine *machine, const struct stop *stop)
 			return false;
 		if (result <= UINT32_MAX)
 			return false;
-	}
+		stop = &machine->compiled->stops[STOP_INDEX(result)];
+	} while (act(machine, stop));
+	return false;
+}
+
+/* Ends a wait, and returns whether the machine waits again. */
+static bool
+wake(struct scout_memory *memory, struct scout_machine *machine)
+{
+	struct scout_habit *habit = habit_at(memory, machine->stop);
+	uint32_t keys = memory->notes.key_count;
+
+	act(machine, machine->stop);
+	habit->in_miss = extend_streak(habit->in_miss, machine->request == SCOUT_MISSED);
+
+	bool waits = go_on(memory, machine, machine->stop);
+
+	habit->in_vain = extend_streak(habit->in_vain, memory->notes.key_count == keys);
+	return waits;
 }
 
 static __rte_always_inline void
@@ -101,9 +154,9 @@ prepare(struct scout_machine *machine, const struct xdp_run *real)
 /* Returns how many machines wait. One that has ended serves the next frame. */
 static size_t
 run_first_stage(const struct xdp_burst *burst, const struct xdp_code *scout,
-		struct scout_machine *machines)
+		struct scout_memory *memory)
 {
-	struct scout_machine *machine = machines;
+	struct scout_machine *machine = memory->machines;
 	struct rte_mbuf *const *frames = burst->frames;
 	const size_t count = burst->count;
 
@@ -122,39 +175,36 @@ run_first_stage(const struct xdp_burst *burst, const struct xdp_code *scout,
 
 		if (result <= UINT32_MAX)
 			continue;
+
+		const struct stop *stop = &compiled_of(scout)->stops[STOP_INDEX(result)];
+
 		machine->budget = BUDGET;
 		machine->waits = 0;
-		if (go_on(machine, &compiled_of(scout)->stops[STOP_INDEX(result)]) &&
-		    ++machine < machines + XDP_BURST_MAX)
+		if (act(machine, stop) && go_on(memory, machine, stop) &&
+		    ++machine < memory->machines + XDP_BURST_MAX)
 			prepare(machine, burst->run);
 	}
-	return machine - machines;
+	return machine - memory->machines;
 }
 
-unsigned int
-xdp_scout_burst(const struct xdp_burst *burst, const struct xdp_code *scout, unsigned int stages)
+void
+xdp_scout_burst(const struct xdp_burst *burst, const struct xdp_code *scout, bool learns)
 {
 	struct scout_memory *memory = RTE_PTR_ADD(burst->run, XDP_CPU_STATES_SIZE);
-	struct map_notes *notes = &memory->notes;
-	uint32_t keys_fetched = 0;
-	unsigned int last_stage = 0;
 
-	map_notes_begin(notes, burst->run->cpu);
+	map_notes_begin(&memory->notes, burst->run->cpu);
 	memory->clock = NULL;
-	burst->run->notes = notes;
+	memory->learns = learns;
+	burst->run->notes = &memory->notes;
 
-	size_t count = run_first_stage(burst, scout, memory->machines);
+	size_t count = run_first_stage(burst, scout, memory);
 	uint64_t waiting = count > 0 ? UINT64_MAX >> (XDP_BURST_MAX - count) : 0;
 
-	for (unsigned int stage = 1; notes->key_count > keys_fetched; stage++) {
-		map_notes_fetch(notes);
-		keys_fetched = notes->key_count;
-		last_stage = stage;
-		if (stage == stages)
-			break;
+	map_notes_fetch(&memory->notes);
+	for (int stage = 1; stage < STAGES_MAX && waiting != 0; stage++) {
 		XDP_FOREACH_FRAME(i, waiting)
-			if (!go_on(&memory->machines[i], memory->machines[i].stop))
+			if (!wake(memory, &memory->machines[i]))
 				waiting &= ~RTE_BIT64(i);
+		map_notes_fetch(&memory->notes);
 	}
-	return last_stage;
 }

@@ -13,9 +13,7 @@
 #include "xdp/vm/burst.h"
 #include "xdp/vm/compiled.h"
 
-/* How often the frames of a burst may wait. */
-#define SCOUT_STAGES_MAX 8
-
+#define SCOUT_HABITS 256
 #define SCOUT_FRAME_MAX 2048
 #define SCOUT_SCRATCH_VALUES 4
 #define SCOUT_SCRATCH_BYTES 1024
@@ -24,6 +22,7 @@
 enum scout_request {
 	SCOUT_GO_ON,
 	SCOUT_WAIT,	 /* and then make the same call again */
+	SCOUT_MISSED,	 /* the same as the first, after a look-up that found nothing */
 	SCOUT_TAIL_CALL, /* of `callee` */
 };
 
@@ -47,11 +46,19 @@ struct scout_machine {
 	char buffer[XDP_HEADROOM + SCOUT_FRAME_MAX];
 };
 
+/* How often in a row the wait at a stop has ended so. */
+struct scout_habit {
+	uint8_t in_miss;
+	uint8_t in_vain; /* no further key was found */
+};
+
 /* Part of each CPU's memory. */
 struct scout_memory {
 	/* A clock is read once for the burst. */
 	xdp_helper_fn *clock;
 	uint64_t time;
+	bool learns;
+	struct scout_habit habits[SCOUT_HABITS]; /* stops may share one */
 	struct map_notes notes;
 	struct scout_machine machines[XDP_BURST_MAX];
 };
@@ -70,10 +77,9 @@ scout_memory_of(const struct xdp_run *run)
 }
 
 /*
- * Prefetches for `burst`, in at most `stages` stages, and returns the last of them that found a
- * key, counted from 1. It sets burst->run->notes, which the caller clears before it leaves the CPU.
+ * Prefetches for `burst`. If it `learns`, it follows no habit, and so finds those that no longer
+ * hold. It sets burst->run->notes, which the caller clears before it leaves the CPU.
  */
-unsigned int xdp_scout_burst(const struct xdp_burst *burst, const struct xdp_code *scout,
-			     unsigned int stages);
+void xdp_scout_burst(const struct xdp_burst *burst, const struct xdp_code *scout, bool learns);
 
 #endif

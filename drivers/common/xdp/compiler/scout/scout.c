@@ -94,35 +94,34 @@ is_own_copy(const struct unit *scout, const struct access *access)
 	       !scout->facts[access->site - 1].call.inlined;
 }
 
+static uint8_t
+regions_written(const struct unit *scout, const struct insn *insn, const struct fact *fact)
+{
+	const struct xdp_helper *helper = insn_object(insn);
+
+	if (insn->code == OP_CALL)
+		return fact->call.output_regions |
+		       (helper->flags & XDP_HELPER_WRITES_FRAME ? REGION_PACKET : 0);
+	return insn_is_store(insn) && !is_own_copy(scout, &fact->access) ? fact->access.regions : 0;
+}
+
 /* Lets it write only to its stack and its copies. It gets one of the frame if it `writes_frame`. */
 static void
 confine(struct unit *scout)
 {
-	bool *writes_frame = &scout->compiled->code.report.writes_frame;
+	uint8_t all = 0;
 
-	*writes_frame = false;
 	for (uint32_t i = 0; i < scout->insns.count; i++) {
-		const struct insn *insn = &scout->insns.at[i];
-		const struct xdp_helper *helper = insn_object(insn);
 		struct fact *fact = &scout->facts[i];
+		uint8_t regions = fact_may_succeed(fact)
+					  ? regions_written(scout, &scout->insns.at[i], fact)
+					  : 0;
 
-		if (!fact_may_succeed(fact))
-			continue;
-		if (insn_is_store(insn) && !is_own_copy(scout, &fact->access)) {
-			if (fact->access.regions & ~(REGION_STACK | REGION_PACKET))
-				fact->fault = "writes to what is not the scout's";
-			*writes_frame |= (fact->access.regions & REGION_PACKET) != 0;
-		}
-		if (insn->code != OP_CALL)
-			continue;
-		*writes_frame |= (helper->flags & XDP_HELPER_WRITES_FRAME) != 0;
-		for (int arg = 0; arg < XDP_HELPER_ARGS; arg++) {
-			if (xdp_arg_is_written(&helper->args[arg])) {
-				fact->call.checked = true;
-				fact->call.regions[arg] = REGION_STACK;
-			}
-		}
+		if (regions & ~(REGION_STACK | REGION_PACKET))
+			fact->fault = "writes to what is not the scout's";
+		all |= regions;
 	}
+	scout->compiled->code.report.writes_frame = all & REGION_PACKET;
 }
 
 static bool

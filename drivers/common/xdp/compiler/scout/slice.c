@@ -22,7 +22,7 @@
 /* What is read later on. Each member is a set. */
 struct needs {
 	uint64_t stack[(SLOT_COUNT + 63) / 64];
-	uint32_t scratch; /* by the ids of the maps, which may share a bit */
+	uint32_t scratch; /* by a hash of map and key */
 	registers_t registers;
 	uint16_t frame;
 };
@@ -71,9 +71,11 @@ span_of_access(const struct plan *plan, uint32_t index)
 
 	struct span span = anywhere_in(access->regions & ~REGION_VALUE);
 
-	if (access->site != 0 && plan->at[access->site - 1].role == ROLE_SCRATCH)
-		span.scratch =
-			RTE_BIT32(plan->unit->facts[access->site - 1].call.map->resource.id % 32);
+	if (access->site != 0 && plan->at[access->site - 1].role == ROLE_SCRATCH) {
+		const struct call *lookup = &plan->unit->facts[access->site - 1].call;
+
+		span.scratch = RTE_BIT32((lookup->map->resource.id * 7 + lookup->key_min) % 32);
+	}
 	return span;
 }
 
@@ -100,14 +102,10 @@ span_read_by_call(const struct plan *plan, uint32_t index)
 }
 
 static struct span
-span_written_by_call(const struct xdp_helper *helper)
+span_written_by_call(const struct xdp_helper *helper, const struct call *call)
 {
-	uint8_t regions = helper->flags & XDP_HELPER_WRITES_FRAME ? REGION_PACKET : 0;
-
-	for (int i = 0; i < XDP_HELPER_ARGS; i++)
-		if (xdp_arg_is_written(&helper->args[i]))
-			regions |= REGION_STACK;
-	return anywhere_in(regions);
+	return anywhere_in((call->output_regions & ~REGION_VALUE) |
+			   (helper->flags & XDP_HELPER_WRITES_FRAME ? REGION_PACKET : 0));
 }
 
 static bool
@@ -164,7 +162,8 @@ pass(const struct slicer *slicer, uint32_t index, struct needs *needs)
 
 	if (insn->code == OP_CALL) {
 		read = span_read_by_call(slicer->plan, index);
-		written = span_written_by_call(insn_object(insn));
+		written = span_written_by_call(insn_object(insn),
+					       &slicer->plan->unit->facts[index].call);
 	} else if (insn_has_class(insn, BPF_LDX) || insn->code == OP_RESTORE) {
 		read = span_of_access(slicer->plan, index);
 	} else if (insn_is_store(insn) || insn->code == OP_SAVE) {

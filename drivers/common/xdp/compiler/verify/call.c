@@ -74,6 +74,8 @@ check_memory(const struct step *step, struct arguments *arguments, int index)
 		return false;
 	if (access.check != CHECK_NONE || access.nullable)
 		leave_to_check(&step->fact->call, index, access.regions);
+	if (xdp_arg_is_written(arg))
+		step->fact->call.output_regions |= access.regions;
 	if (arg->kind == XDP_ARG_KEY) {
 		step->fact->call.key_in_vm = access.in_vm;
 		step->fact->call.key_regions = access.regions;

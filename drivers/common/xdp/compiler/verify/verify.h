@@ -39,10 +39,12 @@ struct call {
 	bool checked;
 	bool bulky; /* it may go through more bytes than a frame's buffer has */
 	uint8_t regions[XDP_HELPER_ARGS]; /* for xdp_checked_call() */
+	/* Where its key may lie, and where its output arguments. */
+	uint8_t key_regions;
+	uint8_t output_regions;
 	/* An inlined array look-up: the key's values, and its place if that is in the vm_state. */
 	bool inlined;
 	bool key_in_vm;
-	uint8_t key_regions;
 	int32_t key_offset;
 	uint32_t key_min;
 	uint32_t key_max;
