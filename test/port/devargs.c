@@ -44,6 +44,7 @@ PORT_TEST(bad_devargs_give_one_line_and_no_port)
 		{"xdp=/no/such=file.o", "/no/such=file.o"},
 		{"xdp=/dev/null", "/dev/null"},
 		{"xdp_required=yes", "xdp_required=yes: not a number from 0 to 1"},
+		{"xdp_prefetch=1", "xdp_prefetch=1: not one of auto, on, off"},
 		{"xdp_prog=obey", "xdp_prog= needs xdp="},
 		{"xdp_maps=a.json", "xdp_maps= needs xdp="},
 	};
