@@ -80,13 +80,11 @@ compare(const char *name, uint32_t entries, bool all_new)
 {
 	static const struct contender contenders[] = {{"two", measure_two}, {"one", measure_one}};
 
-	for (uint32_t i = 0; i < LCORES; i++) {
-		struct flow_source known = {.first = i * entries / LCORES,
-					    .count = entries / LCORES};
-
-		shares[i].source =
-			all_new ? (struct flow_source){.first = entries + i * NEW_FLOWS} : known;
-	}
+	for (uint32_t i = 0; i < LCORES; i++)
+		shares[i].source = (struct flow_source){
+			.first = all_new ? entries + i * NEW_FLOWS : i * entries / LCORES,
+			.count = all_new ? 0 : entries / LCORES,
+		};
 	interleave(name, contenders, RTE_DIM(contenders));
 }
 

@@ -82,8 +82,9 @@ class Row:
             self.met = self.met is not False and number.is_met()
         return self
 
-    def outcome(self) -> str:
-        return "" if self.met is None else "met" if self.met else "**missed**"
+
+def outcome(met: Optional[bool]) -> str:
+    return "" if met is None else "met" if met else "**missed**"
 
 
 def markdown_table(lines: list[list[str]]) -> str:
@@ -100,7 +101,7 @@ class Table:
 
     def markdown(self) -> str:
         lines = [[*self.headings, "Target", ""]]
-        lines += [[row.name, *row.cells, row.target, row.outcome()] for row in self.rows]
+        lines += [[row.name, *row.cells, row.target, outcome(row.met)] for row in self.rows]
         return f"### {self.title}\n\n{markdown_table(lines)}"
 
 

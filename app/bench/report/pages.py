@@ -12,7 +12,7 @@ from pathlib import Path
 
 import chart
 from beside_kernel import MEAN, WORST
-from figures import BenchError, Figure, Row, Table, markdown_table
+from figures import BenchError, Figure, Row, Table, markdown_table, outcome
 
 START = "<!-- app/bench/run.sh --update-doc writes from here -->\n"
 END = "<!-- to here -->\n"
@@ -103,9 +103,10 @@ def describe_machine() -> str:
 def headline(name: str, quotes: list[Quote], tables: Tables) -> list[str]:
     figures = [quote.figures(tables) for quote in quotes]
     targets = [numbers[0].target() for numbers in figures]
-    row = Row(name, [], met=all(number.is_met() for numbers in figures for number in numbers))
+    outcomes = [outcome(all(map(Figure.is_met, numbers))) for numbers in figures]
     return [name, "; ".join(quote.text(tables) for quote in quotes),
-            re.sub("; at (most|least)", ";", "; ".join(targets)), row.outcome()]
+            re.sub("; at (most|least)", ";", "; ".join(targets)),
+            "; ".join(outcomes if len(set(outcomes)) > 1 else outcomes[:1])]
 
 
 def misses(tables: Tables) -> str:
