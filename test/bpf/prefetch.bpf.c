@@ -38,15 +38,20 @@ struct {
 } events SEC(".maps");
 
 /* As Katran's, the template is small and the real ones are not. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
-	__uint(max_entries, 2);
-	__type(key, __u32);
-	__array(values, MAP_OF(LRU_HASH, __u32, __u64, 8));
-} outer SEC(".maps");
+#define OUTER_MAP(name, entries)                                                                   \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);                                          \
+		__uint(max_entries, entries);                                                      \
+		__type(key, __u32);                                                                \
+		__array(values, MAP_OF(LRU_HASH, __u32, __u64, 8));                                \
+	} name SEC(".maps")
+
+OUTER_MAP(outer, 2);
+OUTER_MAP(wide_outer, 4096);
 
 __u32 salt = 77;
 __u64 frames;
+__be32 much[1 << 15] SEC(".data.much");
 
 static __always_inline struct header *
 header_of(const struct xdp_md *ctx)
@@ -359,25 +364,6 @@ SHAPE(misled)
 					       : XDP_DROP;
 }
 
-/* The same, with a store and a helper's output that may go to a map or to the stack. */
-SHAPE(misled_to_write)
-{
-	__u32 *in_map = bpf_map_lookup_elem(&small, &(__u32){2});
-	__u32 on_stack = 0;
-
-	if (in_map == NULL || bpf_map_update_elem(&small, &on_stack, in_map, BPF_NOEXIST) != 0)
-		return XDP_DROP;
-
-	__u32 *volatile places[] = {in_map, &on_stack};
-	__u32 *place = places[header->a % 2];
-
-	if (header->b % 2)
-		*place = header->a;
-	else
-		bpf_xdp_load_bytes(ctx, 20, place, sizeof(*place));
-	return judge(hit(&table, on_stack));
-}
-
 SHAPE(strays)
 {
 	return judge(hit(&table, header->rest[header->b % 64]));
@@ -420,6 +406,33 @@ SHAPE(behind_record)
 		return XDP_DROP;
 	bpf_ringbuf_discard(record, 0);
 	return judge(hit(&table, header->a));
+}
+
+/* A store, or a helper's output, that may go to a map or to the stack. */
+SHAPE(writes_either)
+{
+	__u32 on_stack = 0;
+	__u32 *volatile places[] = {&salt, &on_stack};
+	__u32 *place = places[header->a % 2];
+
+	if (header->b % 2)
+		*place = header->a;
+	else
+		bpf_xdp_load_bytes(ctx, 20, place, sizeof(*place));
+	return judge(hit(&table, on_stack));
+}
+
+SHAPE(sums_much)
+{
+	return judge(hit(&table, bpf_csum_diff(NULL, 0, much, sizeof(much), 0)));
+}
+
+SHAPE(searches_long)
+{
+	void *map = bpf_map_lookup_elem(&wide_outer, &(__u32){0});
+	__u32 *volatile places[] = {map, &salt};
+
+	return judge(hit(&table, *places[header->a % 2]));
 }
 
 SEC("xdp/devmap")

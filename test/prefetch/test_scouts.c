@@ -275,7 +275,6 @@ a_scout_that_goes_astray_leaves_no_mark(void **state __rte_unused)
 {
 	run_twins("misled", 9, check_key_count, &(uint32_t){2 * FRAMES});
 	assert_int_equal(twins[SCOUTED].burst.verdicts[0], XDP_DROP);
-	run_twins("misled_to_write", 9, check_key_count, &(uint32_t){0});
 }
 
 /* Expects so many keys for each frame. */
@@ -384,7 +383,10 @@ the_report_says_why_not(void **state __rte_unused)
 	static const char *const excuses[][2] = {
 		{"small_first", "small enough"},
 		{"random_key", "its key comes from a helper"},
-		{"behind_record", "the way to it depends on a helper"},
+		{"behind_record", "the way to it has a step"},
+		{"writes_either", "the way to it has a step"},
+		{"sums_much", "the way to it has a step"},
+		{"searches_long", "the way to it has a step"},
 		{"long_key", "more than 32 bytes"},
 		{"on_egress", "one frame at a time"},
 	};

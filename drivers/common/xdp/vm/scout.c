@@ -84,7 +84,7 @@ act(struct scout_machine *machine, const struct stop *stop)
 
 	machine->request = SCOUT_GO_ON;
 	if (stop->kind != STOP_CALL)
-		return stop->kind == STOP_JUMP && spend(machine, stop->cost);
+		return stop->kind == STOP_JUMP && !stop->timed && spend(machine, stop->cost);
 	reg[0] = stop->function(reg[1], reg[2], reg[3], reg[4], reg[5]);
 	return true;
 }

@@ -266,9 +266,10 @@ legalise_insn(struct legaliser *legaliser)
 	}
 }
 
-static bool
-has_many_inner_maps(const struct xdp_code *code)
+bool
+unit_searches_long(const struct unit *unit)
 {
+	const struct xdp_code *code = &unit->compiled->code;
 	uint64_t count = 0;
 
 	for (uint32_t i = 0; i < code->map_count; i++)
@@ -370,7 +371,7 @@ unit_legalise(struct unit *unit)
 	struct legaliser legaliser = {
 		.unit = unit,
 		.out = &unit->lowered,
-		.searches_long = has_many_inner_maps(&unit->compiled->code),
+		.searches_long = unit_searches_long(unit),
 		.base_slots = calloc(unit->insns.count, sizeof(*legaliser.base_slots)),
 		.restored = calloc(unit->save_count + 1, sizeof(*legaliser.restored)),
 	};

@@ -10,6 +10,7 @@
 #include "xdp/compiler/lower/load.h"
 
 #define WORD_SIZE 4
+#define JOINED_BYTES_MAX 64U
 
 /* In instructions. Older stores have left the CPU's buffer. */
 #define RECENT 128
@@ -68,7 +69,7 @@ legalise_key(struct legaliser *legaliser)
 	if (!call->key_in_vm || legaliser->unit->source->interpret || !LOAD_CAN_CALL)
 		return;
 
-	const int32_t end = call->key_offset + call->like->attr.key_size;
+	const int32_t end = call->key_offset + RTE_MIN(call->like->attr.key_size, JOINED_BYTES_MAX);
 	int32_t word = call->key_offset;
 
 	for (; end - word >= WORD_SIZE; word += WORD_SIZE)

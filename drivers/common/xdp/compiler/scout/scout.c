@@ -105,51 +105,83 @@ regions_written(const struct unit *scout, const struct insn *insn, const struct 
 	return insn_is_store(insn) && !is_own_copy(scout, &fact->access) ? fact->access.regions : 0;
 }
 
+/* A scout does not look at the clock, as a program does after such a step. */
+static bool
+may_take_long(const struct insn *insn, const struct fact *fact, bool searches_long)
+{
+	if (insn->code == OP_CALL)
+		return fact->call.bulky || (fact->call.checked && searches_long);
+	return insn_has_class(insn, BPF_LDX) && fact->access.check != CHECK_NONE &&
+	       (fact->access.regions & (REGION_VALUE | REGION_MAP)) && searches_long;
+}
+
 /* Lets it write only to its stack and its copies. It gets one of the frame if it `writes_frame`. */
 static void
 confine(struct unit *scout)
 {
+	const bool searches_long = unit_searches_long(scout);
 	uint8_t all = 0;
 
 	for (uint32_t i = 0; i < scout->insns.count; i++) {
+		const struct insn *insn = &scout->insns.at[i];
 		struct fact *fact = &scout->facts[i];
-		uint8_t regions = fact_may_succeed(fact)
-					  ? regions_written(scout, &scout->insns.at[i], fact)
-					  : 0;
 
-		if (regions & ~(REGION_STACK | REGION_PACKET))
-			fact->fault = "writes to what is not the scout's";
+		if (!fact_may_succeed(fact))
+			continue;
+
+		uint8_t regions = regions_written(scout, insn, fact);
+
+		if ((regions & ~(REGION_STACK | REGION_PACKET)) ||
+		    may_take_long(insn, fact, searches_long))
+			fact->fault = "does what no scout may";
 		all |= regions;
 	}
 	scout->compiled->code.report.writes_frame = all & REGION_PACKET;
 }
 
-static bool
-comes_to(const struct unit *scout, uint32_t origin)
+/* Marks the instructions of the source whose calls the scout can come to and make. */
+static int
+find_calls_made(const struct unit *scout, bool *made)
 {
-	for (uint32_t i = 0; i < scout->insns.count; i++)
-		if (scout->insns.at[i].code == OP_CALL && scout->insns.at[i].origin == origin &&
-		    fact_may_succeed(&scout->facts[i]))
-			return true;
-	return false;
+	bool *reached = calloc(scout->insns.count + 1, sizeof(*reached));
+
+	if (reached == NULL)
+		return xdp_fail_memory();
+	reached[0] = true;
+	for (uint32_t i = 0; i < scout->insns.count; i++) {
+		const struct insn *insn = &scout->insns.at[i];
+		const struct fact *fact = &scout->facts[i];
+
+		if (!reached[i] || !fact_may_succeed(fact))
+			continue;
+		made[insn->origin] |= insn->code == OP_CALL;
+		reached[i + 1] |= fact->falls_through;
+		if (fact->jumps)
+			reached[insn->target] = true;
+	}
+	free(reached);
+	return 0;
 }
 
-/* The verifier takes guesses for facts. Returns whether any site is left. */
-static bool
+/* The verifier takes guesses for facts, and confine() ends paths. Returns how many sites are left.
+ */
+static int
 excuse_unreached(struct plan *plan, const struct unit *scout)
 {
-	bool any = false;
+	bool *made = calloc(scout->source->insn_count, sizeof(*made));
+	int result = made != NULL ? find_calls_made(scout, made) : xdp_fail_memory();
 
-	for (uint32_t i = 0; i < plan->unit->insns.count; i++) {
+	for (uint32_t i = 0; i < plan->unit->insns.count && result >= 0; i++) {
 		if (plan->at[i].role != ROLE_SITE)
 			continue;
-		if (comes_to(scout, plan->unit->insns.at[i].origin))
-			any = true;
+		if (made[plan->unit->insns.at[i].origin])
+			result++;
 		else
-			plan->at[i].excuse = "the way to it depends on a helper that cannot be "
-					     "called ahead of time";
+			plan->at[i].excuse =
+				"the way to it has a step that cannot be taken ahead of time";
 	}
-	return any;
+	free(made);
+	return result;
 }
 
 /* Returns 1 if there is a scout. */
@@ -169,10 +201,13 @@ translate(struct plan *plan, struct unit *scout)
 
 	if (result == 0)
 		result = unit_verify(scout);
-	if (result < 0 || !excuse_unreached(plan, scout))
+	if (result < 0)
 		return result;
 	confine(scout);
-	for (size_t i = 0; i < RTE_DIM(passes) && result == 0; i++)
+	result = excuse_unreached(plan, scout);
+	if (result <= 0)
+		return result;
+	for (size_t i = 0; i < RTE_DIM(passes) && result >= 0; i++)
 		result = passes[i](scout);
 	if (result < 0)
 		return result;

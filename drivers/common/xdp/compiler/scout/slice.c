@@ -11,7 +11,9 @@
 #include "xdp/base/error.h"
 #include "xdp/compiler/scout/plan.h"
 
+/* Each carries needs once more round the loops. Slices of arguments are many, so get fewer. */
 #define SWEEPS_MAX 16
+#define ARGUMENT_SWEEPS_MAX 3
 
 /* The `next` of a loop's head, until a sweep has come to it. */
 #define NOT_YET (SCOUT_END - 1)
@@ -108,11 +110,21 @@ span_written_by_call(const struct xdp_helper *helper, const struct call *call)
 			   (helper->flags & XDP_HELPER_WRITES_FRAME ? REGION_PACKET : 0));
 }
 
+/* The slots that a span touches, of those in one word of a set. */
+static uint64_t
+slots_in_word(struct span span, uint32_t word)
+{
+	uint32_t first = RTE_MAX(span.from / SLOT_SIZE, 64 * word);
+	uint32_t end = RTE_MIN((span.to + SLOT_SIZE - 1) / SLOT_SIZE, 64 * (word + 1));
+
+	return first < end ? UINT64_MAX >> (64 - (end - first)) << first % 64 : 0;
+}
+
 static bool
 needs_any(const struct needs *needs, struct span span)
 {
-	for (uint32_t slot = span.from / SLOT_SIZE; slot * SLOT_SIZE < span.to; slot++)
-		if (needs->stack[slot / 64] & RTE_BIT64(slot % 64))
+	for (uint32_t word = 0; word * 64 * SLOT_SIZE < span.to; word++)
+		if (needs->stack[word] & slots_in_word(span, word))
 			return true;
 	return (needs->scratch & span.scratch) || (needs->frame && (span.regions & REGION_PACKET));
 }
@@ -120,8 +132,8 @@ needs_any(const struct needs *needs, struct span span)
 static void
 need(struct needs *needs, struct span span)
 {
-	for (uint32_t slot = span.from / SLOT_SIZE; slot * SLOT_SIZE < span.to; slot++)
-		needs->stack[slot / 64] |= RTE_BIT64(slot % 64);
+	for (uint32_t word = 0; word * 64 * SLOT_SIZE < span.to; word++)
+		needs->stack[word] |= slots_in_word(span, word);
 	needs->scratch |= span.scratch;
 	needs->frame |= (span.regions & REGION_PACKET) != 0;
 }
@@ -179,8 +191,8 @@ pass(const struct slicer *slicer, uint32_t index, struct needs *needs)
 		return;
 	satisfy(needs, written);
 	need(needs, read);
-	/* No call of a map has more than two arguments that matter. */
 	needs->registers &= ~insn_defines(insn);
+	/* The third argument that map_call() names is never read. */
 	needs->registers |= insn->code == OP_CALL && slicer->plan->unit->facts[index].call.inlined
 				    ? REGISTERS_ARGUMENTS(2)
 				    : insn_uses(insn);
@@ -193,7 +205,7 @@ visit(const struct slicer *slicer, uint32_t index)
 	struct planned *planned = &slicer->plan->at[index];
 	const struct fact *fact = &slicer->plan->unit->facts[index];
 	const uint32_t former_next = planned->next;
-	/* The scout has a budget of its own in place of may_goto, and ends at a tail call. */
+	/* The scout has a budget of its own in place of may_goto, and no tail call returns. */
 	bool jumps = fact->jumps &&
 		     (planned->insn.code == OP_JUMP || insn_is_comparison(&planned->insn));
 	struct needs needs = {0};
@@ -219,7 +231,7 @@ visit(const struct slicer *slicer, uint32_t index)
 }
 
 static int
-slice(struct plan *plan, uint32_t sole_site)
+slice(struct plan *plan, uint32_t sole_site, int sweeps)
 {
 	const struct unit *unit = plan->unit;
 	struct slicer slicer = {plan, calloc(unit->insns.count, sizeof(struct needs)), sole_site};
@@ -231,7 +243,7 @@ slice(struct plan *plan, uint32_t sole_site)
 		plan->at[i].needed = false;
 		plan->at[i].next = fact_may_succeed(&unit->facts[i]) ? NOT_YET : SCOUT_END;
 	}
-	for (int sweep = 0; sweep < SWEEPS_MAX && changed; sweep++) {
+	for (; sweeps > 0 && changed; sweeps--) {
 		changed = false;
 		for (uint32_t i = unit->insns.count; i-- > 0;)
 			if (fact_may_succeed(&unit->facts[i]))
@@ -247,11 +259,11 @@ slice(struct plan *plan, uint32_t sole_site)
 int
 plan_slice(struct plan *plan)
 {
-	return slice(plan, SCOUT_END);
+	return slice(plan, SCOUT_END, SWEEPS_MAX);
 }
 
 int
 plan_slice_arguments(struct plan *plan, uint32_t site)
 {
-	return slice(plan, site);
+	return slice(plan, site, ARGUMENT_SWEEPS_MAX);
 }
