@@ -60,6 +60,18 @@ false_operation(const struct moment *moment)
 	return "a branch";
 }
 
+/* The optimiser takes accesses to different regions for ones that cannot overlap. */
+static uint8_t
+region_of(const struct moment *moment, uint64_t address)
+{
+	const struct xdp_run *run = &moment->vm->run;
+
+	if (address - (uintptr_t)moment->vm < sizeof(*moment->vm))
+		return REGION_STACK;
+	return address >= run->data_meta && address < run->data_end ? REGION_PACKET
+								    : REGION_VALUE | REGION_RECORD;
+}
+
 static const char *
 false_place(const struct moment *moment, uint64_t address, uint32_t size)
 {
@@ -78,6 +90,8 @@ false_place(const struct moment *moment, uint64_t address, uint32_t size)
 	if (access->check == CHECK_NONE &&
 	    !is_owned(moment, address, size, insn_is_store(&moment->now->insn)))
 		return "an access that has no check";
+	if (access->check == CHECK_NONE && !(access->regions & region_of(moment, address)))
+		return "a region";
 	return NULL;
 }
 

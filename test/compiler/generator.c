@@ -162,6 +162,48 @@ add_access(struct generator *generator, struct scope scope)
 		EMIT(generator->program, STORE(size, scope.pointer, off, reg));
 }
 
+/* Within the scope's span, or between that and the data on the stack. */
+static void
+add_bytes(struct generator *generator, struct scope scope)
+{
+	struct byte_places places = {{scope.pointer, scope.offset}, {R10, DATA_START}, SPAN};
+	uint32_t direction = scope.writable ? below(&generator->seed, 4) : 0;
+
+	for (size_t i = 0; i < RTE_DIM(places.spare); i++) {
+		places.spare[i] = free_register(generator, scope.reserved);
+		scope.reserved |= REGISTER(places.spare[i]);
+	}
+	if (direction == 1)
+		RTE_SWAP(places.from, places.to);
+	else if (direction > 1)
+		places.to = places.from;
+	generate_bytes(generator->program, &generator->seed, &places);
+}
+
+/* A flag that one comparison sets and the next one tests. */
+static void
+add_flag(struct generator *generator, struct scope scope)
+{
+	uint64_t *seed = &generator->seed;
+	uint8_t flag = free_register(generator, scope.reserved);
+
+	EMIT(generator->program, SET(flag, below(seed, 3)));
+
+	uint32_t skip = add_random_jump(generator, scope.reserved);
+
+	EMIT(generator->program, SET(flag, below(seed, 3)));
+	land(generator, skip);
+	if (below(seed, 2))
+		EMIT(generator->program,
+		     generate_arithmetic(seed, free_register(generator, scope.reserved), flag));
+	skip = add_jump(generator,
+			(struct bpf_insn)IF_IMM(PICK(seed, BPF_JEQ, BPF_JNE, BPF_JGT), flag, 1, 0));
+	add_block(generator, scope);
+	land(generator, skip);
+	if (below(seed, 4) > 0)
+		add_number(generator, flag);
+}
+
 static void
 add_choice(struct generator *generator, struct scope scope)
 {
@@ -176,6 +218,29 @@ add_choice(struct generator *generator, struct scope scope)
 		skip = skip_other;
 	}
 	land(generator, skip);
+}
+
+/* Sums with a loop's counter, a test of it, and an access that moves with it. */
+static void
+add_step(struct generator *generator, struct scope scope, uint8_t counter)
+{
+	uint64_t *seed = &generator->seed;
+	uint8_t sum = free_register(generator, scope.reserved);
+	uint8_t other = free_register(generator, scope.reserved | REGISTER(sum));
+	struct bpf_insn test = generate_comparison(seed, sum, other);
+	int32_t step = below(seed, 24) - 8;
+
+	if (BPF_SRC(test.code) == BPF_K)
+		test.imm = below(seed, 40) - 4;
+	test.off = 1;
+	EMIT(generator->program, MOVE(sum, counter), ADD(sum, step), test,
+	     ALU(BPF_XOR, other, counter));
+	if (scope.nesting > 0 || generator->for_kernel)
+		EMIT(generator->program, STACK(sum, DATA_START + step), ALU(BPF_ADD, sum, counter),
+		     LOAD(BPF_B, sum, sum, 8 - step), ALU(BPF_ADD, other, sum));
+	else
+		EMIT(generator->program, MOVE(sum, other), ALU(BPF_ADD, sum, counter),
+		     ADD(sum, step));
 }
 
 static void
@@ -193,7 +258,10 @@ add_loop(struct generator *generator, struct scope scope)
 	int32_t head = generator->program->count;
 
 	add_block(generator, scope);
-	EMIT(generator->program, ADD(counter, 1));
+	if (below(&generator->seed, 2))
+		add_step(generator, scope, counter);
+	EMIT(generator->program,
+	     RAW(PICK(&generator->seed, BPF_ALU, BPF_ALU64) | BPF_ADD, counter, 0, 0, 1));
 
 	int16_t back = head - generator->program->count - 1;
 
@@ -295,6 +363,8 @@ add_pointer_scope(struct generator *generator, struct scope scope)
 		EMIT(program, STORE(BPF_DW, R10, POINTER_SLOT, pointer),
 		     LOAD(BPF_DW, pointer, R10, POINTER_SLOT));
 	scope.reserved |= REGISTER(pointer);
+	if (below(seed, 3) == 0)
+		add_bytes(generator, scope);
 	add_access(generator, scope);
 	add_block(generator, scope);
 	for (int i = 0; i < 2; i++)
@@ -370,7 +440,7 @@ add_tail_call(struct generator *generator)
 static void
 add_statement(struct generator *generator, struct scope scope)
 {
-	uint32_t kind = below(&generator->seed, scope.nesting < NESTING_MAX ? 24 : 16);
+	uint32_t kind = below(&generator->seed, scope.nesting < NESTING_MAX ? 25 : 16);
 	uint8_t dst = free_register(generator, scope.reserved);
 
 	generator->statements--;
@@ -380,6 +450,8 @@ add_statement(struct generator *generator, struct scope scope)
 		EMIT(generator->program,
 		     generate_arithmetic(&generator->seed, dst,
 					 free_register(generator, scope.reserved)));
+	else if (kind == 9)
+		add_bytes(generator, scope);
 	else if (kind < 13)
 		add_access(generator, scope);
 	else if (kind == 13 && scope.reserved == 0)
@@ -392,6 +464,8 @@ add_statement(struct generator *generator, struct scope scope)
 		add_choice(generator, scope);
 	else if (kind == 21)
 		add_loop(generator, scope);
+	else if (kind == 22)
+		add_flag(generator, scope);
 	else
 		add_pointer_scope(generator, scope);
 }

@@ -29,6 +29,19 @@ generate_below(uint64_t *seed, uint32_t limit)
 	return (test_random(seed) >> 32) % limit;
 }
 
+/* Where generate_bytes() works: `span` bytes at each place, and three registers to overwrite. */
+struct byte_places {
+	struct {
+		uint8_t base;
+		int16_t offset;
+	} from, to;
+	int32_t span;
+	uint8_t spare[3];
+};
+
+/* Puts a number together from bytes, takes one apart or copies some, as clang does or nearly. */
+void generate_bytes(struct program *program, uint64_t *seed, const struct byte_places *places);
+
 /* Any valid arithmetic instruction, or comparison, on these registers. */
 struct bpf_insn generate_arithmetic(uint64_t *seed, uint8_t dst, uint8_t src);
 struct bpf_insn generate_comparison(uint64_t *seed, uint8_t dst, uint8_t src);

@@ -3,6 +3,7 @@
 #include "compiler/program.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <rte_mbuf.h>
 
@@ -89,6 +90,20 @@ world_tear_down(void **state __rte_unused)
 	for (int i = 0; i < MAP_COUNT; i++)
 		xdp_map_unuse(world.maps[i]);
 	return 0;
+}
+
+uint64_t
+setting(const char *name, uint64_t fallback)
+{
+	const char *text = getenv(name);
+
+	return text != NULL ? strtoull(text, NULL, 10) : fallback;
+}
+
+uint64_t
+scaled(uint64_t count)
+{
+	return count * setting("XDPMD_ROUNDS", 1);
 }
 
 uint64_t

@@ -131,6 +131,12 @@ struct xdp_code *compile_insns(const struct bpf_insn *insns, size_t count, enum 
 
 void run_code(const struct xdp_code *code, uint64_t seed, struct outcome *outcome);
 
+/* A number from the environment. */
+uint64_t setting(const char *name, uint64_t fallback);
+
+/* How many random tests to run: XDPMD_ROUNDS times the usual count. */
+uint64_t scaled(uint64_t count);
+
 /* A value that is likely to be at some edge. */
 uint64_t edgy_value(uint64_t *seed);
 

@@ -106,8 +106,8 @@ joins_of_many_different_states(void **state __rte_unused)
 static void
 large_random_programs(void **state __rte_unused)
 {
-	for (uint64_t seed = 1; seed <= 4; seed++) {
-		generate_program(&program, seed, seed == 1 ? 4000 : 300, false);
+	for (uint64_t seed = 1; seed <= scaled(4); seed++) {
+		generate_program(&program, seed, seed == 1 ? 3000 : 300, false);
 		assert_true(seed > 1 || program.count > 10000);
 		assert_short_walk();
 	}

@@ -23,20 +23,6 @@
 
 static struct program program;
 
-static uint64_t
-setting(const char *name, uint64_t fallback)
-{
-	const char *text = getenv(name);
-
-	return text != NULL ? strtoull(text, NULL, 10) : fallback;
-}
-
-static uint64_t
-scaled(uint64_t count)
-{
-	return count * setting("XDPMD_ROUNDS", 1);
-}
-
 static void
 fail_with_program(uint64_t seed, int engine, const char *what)
 {

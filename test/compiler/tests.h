@@ -10,6 +10,7 @@ int test_linking(void);
 int test_loading(void);
 int test_map_rules(void);
 int test_numbers(void);
+int test_optimiser(void);
 int test_proofs(void);
 int test_random_programs(void);
 int test_running(void);

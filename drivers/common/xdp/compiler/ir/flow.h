@@ -27,6 +27,9 @@ int flow_split(const struct insns *list, uint32_t start, uint32_t end, const uin
  */
 registers_t *flow_liveness(const struct insns *list, bool skip_dead);
 
+/* Returns, for the caller to free, whether a jump leads to each instruction. */
+bool *flow_targets(const struct insns *list);
+
 registers_t flow_live_after(const struct insns *list, const registers_t *live, uint32_t index);
 
 #endif

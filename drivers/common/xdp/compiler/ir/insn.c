@@ -145,6 +145,26 @@ insn_defines(const struct insn *insn)
 	return 0;
 }
 
+static uint8_t
+partner(const uint8_t (*pairs)[2], size_t count, uint8_t op)
+{
+	for (size_t i = 0; i < count; i++)
+		if (pairs[i][0] == op || pairs[i][1] == op)
+			return pairs[i][pairs[i][0] == op];
+	return op;
+}
+
+void
+insn_exchange_operands(struct insn *comparison)
+{
+	static const uint8_t pairs[][2] = {
+		{BPF_JGT, BPF_JLT}, {BPF_JGE, BPF_JLE}, {BPF_JSGT, BPF_JSLT}, {BPF_JSGE, BPF_JSLE}};
+	uint8_t op = BPF_OP(comparison->code);
+
+	comparison->code ^= op ^ partner(pairs, RTE_DIM(pairs), op);
+	RTE_SWAP(comparison->dst, comparison->src);
+}
+
 uint8_t
 insn_opposite(uint8_t op)
 {
@@ -153,8 +173,5 @@ insn_opposite(uint8_t op)
 		{BPF_JSGT, BPF_JSLE}, {BPF_JSGE, BPF_JSLT},
 	};
 
-	for (size_t i = 0; i < sizeof(pairs) / sizeof(pairs[0]); i++)
-		if (pairs[i][0] == op || pairs[i][1] == op)
-			return pairs[i][pairs[i][0] == op];
-	return op;
+	return partner(pairs, RTE_DIM(pairs), op);
 }

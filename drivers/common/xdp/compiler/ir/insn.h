@@ -69,6 +69,7 @@ enum opcode {
 	/* Does nothing. A final tail call through the map `imm` follows, at the index `off` or -1.
 	 */
 	OP_LINK,
+	OP_NOTHING, /* in place of one that the optimiser has taken out */
 };
 
 enum refusal {
@@ -87,7 +88,10 @@ struct insn {
 	uint8_t dst;
 	uint8_t src;
 	uint8_t depth;	 /* of the inlined function */
-	bool is_pointer; /* a hint: its result will be used as an address */
+	uint8_t regions; /* that a legalised access or call may reach, or 0 for any */
+	bool is_pointer; /* a hint: it loads the frame's address */
+	bool is_small;	 /* a legalised comparison of an immediate with a number from 0 to INT32_MAX
+			  */
 	bool is_slow;	 /* a legalised call that may take long, so the clock is read after it */
 };
 
@@ -124,6 +128,9 @@ registers_t insn_defines(const struct insn *insn);
 /* Whether it does nothing but set its register. */
 bool insn_is_pure(const struct insn *insn);
 
+/* For a comparison of two registers, whose outcome stays the same. */
+void insn_exchange_operands(struct insn *comparison);
+
 /* The comparison that holds when `op` does not. BPF_JSET has none. */
 uint8_t insn_opposite(uint8_t op);
 
@@ -149,6 +156,26 @@ static inline bool
 insn_is_atomic(const struct insn *insn)
 {
 	return insn_has_class(insn, BPF_STX) && BPF_MODE(insn->code) == BPF_ATOMIC;
+}
+
+static inline bool
+insn_is_access(const struct insn *insn)
+{
+	return insn_has_class(insn, BPF_LDX) || insn_is_store(insn);
+}
+
+/* The register that holds the address of an access. */
+static inline uint8_t
+insn_base(const struct insn *insn)
+{
+	return insn_is_store(insn) ? insn->dst : insn->src;
+}
+
+/* For a legalised call, or an access through another register than r10. */
+static inline bool
+insn_may_reach_stack(const struct insn *insn)
+{
+	return insn->regions == 0 || (insn->regions & REGION_STACK);
 }
 
 static inline bool

@@ -83,3 +83,14 @@ flow_liveness(const struct insns *list, bool skip_dead)
 	free(nodes);
 	return live;
 }
+
+bool *
+flow_targets(const struct insns *list)
+{
+	bool *is_target = calloc(list->count, sizeof(*is_target));
+
+	for (uint32_t i = 0; i < list->count && is_target != NULL; i++)
+		if (insn_has_target(&list->at[i]))
+			is_target[list->at[i].target] = true;
+	return is_target;
+}

@@ -10,6 +10,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/flow.h"
+#include "xdp/compiler/lower/registers.h"
 #include "xdp/vm/state.h"
 
 #define LOOK_AHEAD 24
@@ -31,12 +32,14 @@ struct arrival {
 struct emitter {
 	const struct insns *list;
 	const registers_t *live;
+	const registers_t *addresses; /* those that an access will go through, or a copy of them */
 	struct emitted *emitted;
 	struct arrival *arrivals;
 	struct needs needs;
 	struct arrival now;
 	uint32_t index;
 	uint8_t spilled;
+	uint8_t home; /* the list never uses it, so it can keep the address of the vm_state */
 };
 
 static void
@@ -70,7 +73,7 @@ idle_time(const struct emitter *emitter, uint8_t reg)
 static uint8_t
 find_dead(struct emitter *emitter, registers_t avoid, bool to_keep)
 {
-	registers_t dead = ~(emitter->live[emitter->index] | avoid);
+	registers_t dead = ~(emitter->live[emitter->index] | avoid | REGISTER(emitter->home));
 	uint8_t best = NO_REGISTER;
 	int best_score = INT32_MIN;
 
@@ -98,7 +101,8 @@ borrow(struct emitter *emitter, registers_t avoid, bool to_keep)
 
 	if (reg != NO_REGISTER)
 		return reg;
-	emitter->spilled = __builtin_ctz(~(avoid | insn_uses(&emitter->list->at[emitter->index])));
+	emitter->spilled = __builtin_ctz(
+		~(avoid | REGISTER(emitter->home) | insn_uses(&emitter->list->at[emitter->index])));
 	emitter->needs.spill_slot = true;
 	emit(emitter, insn_store(BPF_DW, R10, SPILL_SLOT, emitter->spilled));
 	return emitter->spilled;
@@ -118,6 +122,8 @@ give_back(struct emitter *emitter)
 static uint8_t
 find_vm(struct emitter *emitter)
 {
+	if (emitter->home != NO_REGISTER)
+		return emitter->home;
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
 		if (mirror_of(emitter, reg)->is_vm &&
 		    mirror_of(emitter, reg)->type == VALIDATOR_USABLE)
@@ -173,24 +179,25 @@ usable_base(struct emitter *emitter, struct insn *insn, uint8_t base)
 			       ? base
 			       : load_vm(emitter, borrow_for_access(emitter, insn, true));
 	}
-	if (mirror_of(emitter, base)->type == VALIDATOR_USABLE && insn->off >= 0)
+	if (validator_reaches(mirror_of(emitter, base), insn->off))
 		return base;
 
 	uint8_t typed = borrow_for_access(emitter, insn, false);
 	bool needed_later = flow_live_after(emitter->list, emitter->live, emitter->index) &
 			    ~insn_defines(insn) & REGISTER(base);
 
-	if (insn->off >= 0) {
-		emit_typed_copy(emitter, typed, base);
-		/* A 32-bit window would cut off the upper half. */
-		if (needed_later && WINDOW_ADDRESS == -1)
-			emit(emitter, insn_alu(MOV64, base, typed));
-		return typed;
-	}
-	emit(emitter, insn_alu_imm(BPF_ALU64 | BPF_ADD, base, insn->off));
+	/* Typing starts it at offset 0, below which nothing can be reached. */
+	int32_t below = RTE_MIN(insn->off, 0);
+
+	if (below != 0)
+		emit(emitter, insn_alu_imm(BPF_ALU64 | BPF_ADD, base, below));
 	emit_typed_copy(emitter, typed, base);
-	emit(emitter, insn_alu_imm(BPF_ALU64 | BPF_SUB, base, insn->off));
-	insn->off = 0;
+	/* A 32-bit window would cut off the upper half. */
+	if (needed_later && WINDOW_ADDRESS == -1)
+		emit(emitter, insn_alu(MOV64, base, typed));
+	if (below != 0)
+		emit(emitter, insn_alu_imm(BPF_ALU64 | BPF_ADD, base, -below));
+	insn->off -= below;
 	return typed;
 }
 
@@ -202,7 +209,9 @@ emit_load(struct emitter *emitter, struct insn load)
 	load.src = usable_base(emitter, &load, load.src);
 
 	/* Typing it now saves doing so for each of its copies. */
-	uint8_t raw = load.is_pointer ? find_dead(emitter, REGISTER(dst), false) : NO_REGISTER;
+	bool is_address =
+		load.is_pointer && (emitter->addresses[emitter->index + 1] & REGISTER(dst));
+	uint8_t raw = is_address ? find_dead(emitter, REGISTER(dst), false) : NO_REGISTER;
 
 	load.dst = raw != NO_REGISTER ? raw : dst;
 	emit(emitter, load);
@@ -269,8 +278,15 @@ emit_comparison(struct emitter *emitter, struct insn comparison)
 	struct emitted *emitted = emitter->emitted;
 	bool prime = emitted->primed && emitter->now.merged;
 
-	if (prime)
+	if (prime) {
 		settle_registers(emitter);
+		validator_generalise(&emitter->now.mirror, emitter->live[emitter->index]);
+	}
+	/* The validator spoils the range of the first operand only. */
+	if (insn_has_source(&comparison) &&
+	    mirror_of(emitter, comparison.dst)->type == VALIDATOR_USABLE &&
+	    mirror_of(emitter, comparison.src)->type != VALIDATOR_USABLE)
+		insn_exchange_operands(&comparison);
 	emitter->now.merged = false;
 
 	struct arrival taken = emitter->now;
@@ -313,7 +329,7 @@ emit_insn(struct emitter *emitter, struct insn insn)
 		retype(emitter, insn.dst);
 	} else if (insn.code == OP_CONSTANT && insn.imm == 0) {
 		emit(emitter, insn_alu(BPF_ALU64 | BPF_XOR, insn.dst, insn.dst));
-	} else if (insn.code != OP_LINK) {
+	} else if (insn.code != OP_LINK && insn.code != OP_NOTHING) {
 		emit(emitter, insn);
 	}
 	give_back(emitter);
@@ -332,8 +348,9 @@ emit_prologue(struct emitter *emitter)
 	if (emitter->needs.spill_slot)
 		emit(emitter, insn_store(BPF_DW, R10, SPILL_SLOT, R10));
 	/* Pruning also compares a descriptor's size, which only a move can set. */
-	for (uint8_t reg = 0; reg < REGISTER_COUNT && emitted->primed; reg++)
-		if (reg != R1 && (emitter->needs.used & REGISTER(reg)))
+	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
+		if (reg != R1 && (reg == emitter->home ||
+				  (emitted->primed && (emitter->needs.used & REGISTER(reg)))))
 			emit(emitter, insn_alu(MOV64, reg, R1));
 	if (emitted_has_side_door(emitted)) {
 		emit(emitter, insn_load(BPF_DW, R0, R1, VM_OFFSET(entry)));
@@ -376,12 +393,44 @@ survey(struct emitter *emitter)
 
 		comparisons += insn_is_comparison(insn);
 		emitter->needs.used |= insn_uses(insn);
-		if (insn->code == OP_CONSTANT && insn->is_pointer &&
+		if (insn->code == OP_CONSTANT && (uint64_t)insn->imm > UINT16_MAX &&
+		    (emitter->addresses[i + 1] & REGISTER(insn->dst)) &&
 		    addresses->count < RTE_DIM(addresses->at) &&
 		    !addresses_contain(addresses, insn->imm))
 			addresses->at[addresses->count++] = insn->imm;
 	}
 	return comparisons;
+}
+
+/* The prologue depends on the body. Needs only grow, so this settles. */
+static void
+emit_until_settled(struct emitter *emitter, struct needs least)
+{
+	struct needs assumed;
+
+	emitter->needs = least;
+	do {
+		assumed = emitter->needs;
+		emit_once(emitter);
+	} while (!emitter->emitted->insns.failed &&
+		 (assumed.used != emitter->needs.used ||
+		  assumed.vm_slot != emitter->needs.vm_slot ||
+		  assumed.spill_slot != emitter->needs.spill_slot));
+}
+
+/* Even a register that the JIT must save costs less than a stack frame. */
+static void
+emit_with_best_home(struct emitter *emitter)
+{
+	registers_t spare = registers_unused(emitter->list);
+	struct needs least = emitter->needs;
+
+	emitter->home = spare & REGISTER(R1) ? R1 : NO_REGISTER;
+	emit_until_settled(emitter, least);
+	if (!emitter->needs.vm_slot || spare == 0)
+		return;
+	emitter->home = __builtin_ctz(spare);
+	emit_until_settled(emitter, least);
 }
 
 int
@@ -391,27 +440,24 @@ emit_body(const struct insns *list, struct emitted *emitted)
 		return xdp_fail(EMSGSIZE, "a fragment is too long");
 
 	registers_t *live = flow_liveness(list, false);
+	registers_t *addresses = registers_addressing(list);
 	struct emitter emitter = {
 		.list = list,
 		.live = live,
+		.addresses = addresses,
 		.emitted = emitted,
 		.spilled = NO_REGISTER,
 		.arrivals = calloc(list->count, sizeof(*emitter.arrivals)),
 	};
-	struct needs assumed = {0};
 
-	emitted->branches = calloc(survey(&emitter) + 1, sizeof(*emitted->branches));
-	emitted->insns.failed =
-		live == NULL || emitter.arrivals == NULL || emitted->branches == NULL;
+	if (live != NULL && addresses != NULL && emitter.arrivals != NULL)
+		emitted->branches = calloc(survey(&emitter) + 1, sizeof(*emitted->branches));
+	emitted->insns.failed = emitted->branches == NULL;
 	insns_new_labels(&emitted->insns, list->count + 1);
-	/* The prologue depends on the body. Needs only grow, so this settles. */
-	while (!emitted->insns.failed &&
-	       (assumed.used != emitter.needs.used || assumed.vm_slot != emitter.needs.vm_slot ||
-		assumed.spill_slot != emitter.needs.spill_slot)) {
-		assumed = emitter.needs;
-		emit_once(&emitter);
-	}
-	emitted->used = assumed.used;
+	if (!emitted->insns.failed)
+		emit_with_best_home(&emitter);
+	emitted->used = emitter.needs.used;
+	free(addresses);
 	free(live);
 	free(emitter.arrivals);
 	return insns_finish(&emitted->insns);

@@ -101,13 +101,11 @@ bool
 legalise_known_result(struct legaliser *legaliser)
 {
 	const struct fact *fact = legaliser->fact;
-	struct insn constant = insn_constant(legaliser->insn->dst, fact->constant);
 
-	constant.is_pointer = fact->result == RESULT_ADDRESS;
 	if (fact->result == RESULT_IN_VM)
 		legalise_sum(legaliser, legaliser->insn->dst, R10, fact->constant);
 	else if (fact->result != RESULT_COMPUTED)
-		legalise_add(legaliser, constant);
+		legalise_add(legaliser, insn_constant(legaliser->insn->dst, fact->constant));
 	return fact->result != RESULT_COMPUTED;
 }
 

@@ -119,6 +119,8 @@ call_atomic(struct legaliser *legaliser, uint8_t base)
 	const struct insn *insn = legaliser->insn;
 	const struct access *access = &legaliser->fact->access;
 	bool compares = insn->imm == BPF_CMPXCHG;
+	xdp_helper_fn *function = xdp_atomic_function(insn->imm, insn_access_size(insn->code));
+	struct insn call = insn_call((uintptr_t)function, compares ? 3 : 2);
 	uint8_t value = insn->src;
 
 	legalise_before_call(legaliser);
@@ -132,9 +134,8 @@ call_atomic(struct legaliser *legaliser, uint8_t base)
 		     value == R10 ? VM_OFFSET(stack) + STACK_TOP(insn->depth) : 0);
 	if (compares)
 		legalise_add(legaliser, insn_alu(MOV64, R3, R0));
-	legalise_native_call(legaliser,
-			     xdp_atomic_function(insn->imm, insn_access_size(insn->code)),
-			     compares ? 3 : 2, false);
+	call.regions = access->regions;
+	legalise_add(legaliser, call);
 	legalise_after_call(legaliser);
 }
 
@@ -160,6 +161,7 @@ access_directly(struct legaliser *legaliser, uint8_t base)
 		direct = insn_store(size, base, off, legalise_readable(legaliser, insn->src));
 		direct.code = insn->code;
 	}
+	direct.regions = access->regions;
 	legalise_add(legaliser, direct);
 }
 

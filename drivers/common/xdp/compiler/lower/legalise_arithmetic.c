@@ -172,15 +172,37 @@ legalise_division(struct legaliser *legaliser, bool wide)
 	insns_place(legaliser->out, done);
 }
 
+/* Whether a 32-bit instruction adds a constant as it would in 64 bits. */
+static bool
+cannot_wrap(const struct legaliser *legaliser)
+{
+	const struct fact *fact = legaliser->fact;
+
+	return BPF_OP(legaliser->insn->code) == BPF_ADD && number_is_constant(fact->src) &&
+	       number_within(fact->src, INT32_MIN, INT32_MAX) &&
+	       number_within(number_add(fact->dst, fact->src), 0, UINT32_MAX);
+}
+
+static bool
+masks_nothing(const struct legaliser *legaliser, bool wide)
+{
+	const struct fact *fact = legaliser->fact;
+
+	return BPF_OP(legaliser->insn->code) == BPF_AND && number_is_constant(fact->src) &&
+	       (fact->dst.bits & ~number_truncate(fact->src, wide ? 8 : 4).bits) == 0;
+}
+
 void
 legalise_arithmetic(struct legaliser *legaliser)
 {
 	const struct insn *insn = legaliser->insn;
-	bool wide = insn_has_class(insn, BPF_ALU64);
+	bool wide = insn_has_class(insn, BPF_ALU64) || cannot_wrap(legaliser);
 	uint8_t op = BPF_OP(insn->code);
-	uint8_t plain = op | BPF_CLASS(insn->code);
+	uint8_t plain = op | (wide ? BPF_ALU64 : BPF_ALU);
 	int32_t immediate;
 
+	if (masks_nothing(legaliser, wide))
+		return;
 	if (op == BPF_MOV)
 		legalise_move(legaliser, wide);
 	else if (op == BPF_END)
@@ -240,7 +262,10 @@ compare(struct legaliser *legaliser)
 		src = wide ? legalise_readable(legaliser, insn->src)
 			   : extended(legaliser, insn->src, fact->src, is_signed);
 	} else if (op != BPF_JSET && number_within(operand, INT32_MIN, INT32_MAX)) {
-		legalise_branch(legaliser, insn_branch_imm(op, dst, operand.min, 0));
+		struct insn branch = insn_branch_imm(op, dst, operand.min, 0);
+
+		branch.is_small = number_within(fact->dst, 0, INT32_MAX);
+		legalise_branch(legaliser, branch);
 		return;
 	} else {
 		src = legalise_borrow(legaliser);

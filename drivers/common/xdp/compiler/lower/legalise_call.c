@@ -7,51 +7,58 @@
 #include "xdp/maps/map.h"
 #include "xdp/vm/checks.h"
 
-/* r0 += r1 * stride. It may overwrite r2. */
+/* It may overwrite r3. */
 static void
-add_scaled(struct legaliser *legaliser, uint64_t stride)
+scale(struct legaliser *legaliser, uint8_t reg, uint64_t stride)
 {
 	if (stride <= INT32_MAX) {
-		legalise_multiply(legaliser, R1, stride);
+		legalise_multiply(legaliser, reg, stride);
 	} else {
-		legalise_add(legaliser, insn_constant(R2, stride));
-		legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_MUL, R1, R2));
+		legalise_add(legaliser, insn_constant(R3, stride));
+		legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_MUL, reg, R3));
 	}
-	legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_ADD, R0, R1));
 }
 
+/* Leaves the offset of the key's value in r1, or goes to `done` with a null r0. */
+static void
+add_key_offset(struct legaliser *legaliser, uint32_t done)
+{
+	const struct call *call = &legaliser->fact->call;
+	uint32_t entries = call->map->attr.max_entries;
+
+	legalise_add(legaliser, call->key_in_vm ? insn_load(BPF_W, R1, R10, call->key_offset)
+						: insn_load(BPF_W, R1, R2, 0));
+	if (call->key_max >= entries) {
+		legalise_add(legaliser, insn_constant(R0, 0));
+		legalise_add(legaliser, insn_constant(R2, entries));
+		legalise_add(legaliser, entries <= INT32_MAX
+						? insn_branch_imm(BPF_JGE, R1, entries, done)
+						: insn_branch(BPF_JGE, R1, R2, done));
+	}
+	scale(legaliser, R1, call->map->value_stride);
+}
+
+/* r0 is set last, so that the optimiser can step from one entry's address to the next. */
 static void
 inline_array_lookup(struct legaliser *legaliser)
 {
 	const struct call *call = &legaliser->fact->call;
 	const struct xdpmd_map *map = call->map;
-	struct insn address = insn_constant(R0, (uintptr_t)map->values);
+	bool is_fixed = call->key_min == call->key_max && call->key_max < map->attr.max_entries;
+	uint64_t offset = is_fixed ? (uint64_t)call->key_min * map->value_stride : 0;
 	uint32_t done = legalise_label(legaliser);
 
-	if (call->key_min == call->key_max && call->key_max < map->attr.max_entries) {
-		address.imm += (int64_t)call->key_min * map->value_stride;
-		address.is_pointer = true;
-		legalise_add(legaliser, address);
-	} else {
-		legalise_add(legaliser, call->key_in_vm
-						? insn_load(BPF_W, R1, R10, call->key_offset)
-						: insn_load(BPF_W, R1, R2, 0));
-		if (call->key_max >= map->attr.max_entries) {
-			legalise_add(legaliser, insn_constant(R0, 0));
-			legalise_add(legaliser, insn_constant(R2, map->attr.max_entries));
-			legalise_add(
-				legaliser,
-				map->attr.max_entries <= INT32_MAX
-					? insn_branch_imm(BPF_JGE, R1, map->attr.max_entries, done)
-					: insn_branch(BPF_JGE, R1, R2, done));
-		}
-		legalise_add(legaliser, address);
-		add_scaled(legaliser, map->value_stride);
-	}
+	if (!is_fixed)
+		add_key_offset(legaliser, done);
 	if (map->cpu_stride != 0) {
-		legalise_add(legaliser, insn_load(BPF_W, R1, R10, VM_OFFSET(run.cpu)));
-		add_scaled(legaliser, map->cpu_stride);
+		legalise_add(legaliser, insn_load(BPF_W, R2, R10, VM_OFFSET(run.cpu)));
+		scale(legaliser, R2, map->cpu_stride);
 	}
+	legalise_add(legaliser, insn_constant(R0, (uintptr_t)map->values + offset));
+	if (map->cpu_stride != 0)
+		legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_ADD, R0, R2));
+	if (!is_fixed)
+		legalise_add(legaliser, insn_alu(BPF_ALU64 | BPF_ADD, R0, R1));
 	insns_place(legaliser->out, done);
 }
 

@@ -22,6 +22,7 @@
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/flow.h"
 #include "xdp/compiler/lower/load.h"
+#include "xdp/compiler/lower/optimise.h"
 #include "xdp/compiler/lower/paths.h"
 #include "xdp/maps/slots.h"
 
@@ -32,7 +33,7 @@
 
 struct head {
 	uint32_t count;
-	bool calls;
+	uint32_t first_call; /* its first OP_LINK, or `count` */
 	struct insn at[];
 };
 
@@ -46,7 +47,7 @@ struct linker {
 	struct insns out;
 	uint32_t room;
 	uint32_t copy_count;
-	struct copy copies[COPIES_MAX]; /* by depth, so that all jumps go forwards */
+	struct copy copies[COPIES_MAX]; /* one for each program at each depth */
 };
 
 static int
@@ -58,8 +59,8 @@ keep_head(struct linkage *linkage, const struct insns *list)
 		return xdp_fail_memory();
 	head->count = list->count;
 	memcpy(head->at, list->at, list->count * sizeof(*list->at));
-	for (uint32_t i = 0; i < list->count; i++)
-		head->calls |= list->at[i].code == OP_LINK;
+	while (head->first_call < list->count && list->at[head->first_call].code != OP_LINK)
+		head->first_call++;
 	linkage->head = head;
 	return 0;
 }
@@ -108,19 +109,16 @@ find_copy(struct linker *linker, struct xdp_code *code, uint32_t depth)
 	return copy;
 }
 
-/* Falls through to the call's stop. Only r2 and r3 of the scratch registers are live here. */
+/* The call's stop is at `stop`. Only r2 and r3 of the scratch registers are live here. */
 static void
-add_calls(struct linker *linker, const struct insn *site, uint32_t depth)
+add_calls(struct linker *linker, const struct insn *site, uint32_t depth, uint32_t stop)
 {
 	const struct xdpmd_map *map = insn_object(site);
 	struct insns *out = &linker->out;
-	struct insn version = insn_constant(R0, (uintptr_t)&map->version);
-	uint32_t stop = insns_new_labels(out, 1);
 	struct map_callees callees;
 
 	map_hold_callees(map, site->off, &callees);
-	version.is_pointer = true;
-	insns_add(out, version);
+	insns_add(out, insn_constant(R0, (uintptr_t)&map->version));
 	insns_add(out, insn_load(BPF_DW, R0, R0, 0));
 	insns_add(out, insn_constant(R4, callees.version));
 	insns_add(out, insn_branch(BPF_JNE, R0, R4, stop));
@@ -132,16 +130,18 @@ add_calls(struct linker *linker, const struct insn *site, uint32_t depth)
 			insns_add(out, insn_branch_imm(BPF_JEQ, R3, callees.keys[i], copy->labels));
 		xdp_code_put(callees.codes[i]);
 	}
-	insns_place(out, stop);
+	insns_add(out, insn_jump(stop));
 }
 
+/* Its beginning reaches up to its first call. */
 static void
-add_copy(struct linker *linker, const struct copy *copy)
+add_part(struct linker *linker, const struct copy *copy, bool beginning)
 {
 	const struct head *head = compiled_of(copy->code)->linkage.head;
 	struct insns *out = &linker->out;
+	uint32_t rest = RTE_MIN(head->first_call + 1, head->count);
 
-	for (uint32_t i = 0; i < head->count; i++) {
+	for (uint32_t i = beginning ? 0 : rest; i < (beginning ? rest : head->count); i++) {
 		struct insn insn = head->at[i];
 
 		insns_place(out, copy->labels + i);
@@ -154,7 +154,7 @@ add_copy(struct linker *linker, const struct copy *copy)
 			insns_add(out, insn_constant(R0, insn.imm));
 		}
 		if (insn.code == OP_LINK)
-			add_calls(linker, &insn, copy->depth + 1);
+			add_calls(linker, &insn, copy->depth + 1, copy->labels + i + 1);
 		else
 			insns_add(out, insn);
 	}
@@ -166,7 +166,7 @@ load_linked(struct insns *list, struct fragment *fragment)
 	int result = insns_finish(list);
 
 	if (result == 0)
-		result = flow_order(list);
+		result = optimise_linked(list);
 	if (result == 0)
 		result = paths_are_many(list);
 	if (result > 0 && !load_can_prime())
@@ -181,8 +181,12 @@ link_within(struct xdp_code *code, uint32_t room, struct fragment *fragment)
 	struct linker linker = {.room = room};
 
 	find_copy(&linker, code, 0);
-	for (uint32_t i = 0; i < linker.copy_count; i++)
-		add_copy(&linker, &linker.copies[i]);
+	/* Beginnings go first, so that a chain falls through from one program into the next. */
+	for (uint32_t begun = 0, ended = 0; ended < linker.copy_count;)
+		if (begun < linker.copy_count)
+			add_part(&linker, &linker.copies[begun++], true);
+		else
+			add_part(&linker, &linker.copies[ended++], false);
 
 	int callees = RTE_MAX((int)linker.copy_count - 1, 0);
 	int result = callees > 0 ? load_linked(&linker.out, fragment) : 0;
@@ -229,7 +233,7 @@ xdp_code_link(struct xdp_code *code)
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	const struct head *head = compiled_of(code)->linkage.head;
 
-	if (head == NULL || !head->calls || !code->report.jit)
+	if (head == NULL || head->first_call == head->count || !code->report.jit)
 		return 0;
 	pthread_mutex_lock(&lock);
 	int result = link_again(compiled_of(code));

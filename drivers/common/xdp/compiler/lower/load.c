@@ -14,6 +14,7 @@
 #include "xdp/base/error.h"
 #include "xdp/compiler/lower/emit.h"
 #include "xdp/compiler/lower/paths.h"
+#include "xdp/compiler/lower/registers.h"
 #include "xdp/compiler/lower/x86_sizes.h"
 
 #define SYMBOLS_MAX 256
@@ -190,12 +191,13 @@ load_laid_out(const struct insns *list, bool primed, bool far_jumps, struct frag
 }
 
 int
-load_fragment(const struct insns *list, bool may_prime, const struct xdp_source *source,
+load_fragment(struct insns *list, bool may_prime, const struct xdp_source *source,
 	      struct fragment *fragment)
 {
 	int primed = may_prime ? paths_are_many(list) : 0;
 	int result = RTE_MIN(primed, 0);
 
+	registers_pack(list);
 	if (result == 0 && !source->far_jumps)
 		result = load_laid_out(list, primed, false, fragment);
 	if (result == 0)

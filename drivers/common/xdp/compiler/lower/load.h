@@ -23,10 +23,10 @@ leaves_fragment(const struct insn *insn)
 bool load_can_prime(void);
 
 /*
- * Loads an ordered list without loops, whose only stops are exits. Returns the number of
- * instructions that librte_bpf got, or -EMSGSIZE if that would be too many.
+ * Loads an ordered list without loops, whose only stops are exits, and may change it. Returns the
+ * number of instructions that librte_bpf got, or -EMSGSIZE if that would be too many.
  */
-int load_fragment(const struct insns *list, bool may_prime, const struct xdp_source *source,
+int load_fragment(struct insns *list, bool may_prime, const struct xdp_source *source,
 		  struct fragment *fragment);
 
 #endif

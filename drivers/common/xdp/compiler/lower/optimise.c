@@ -1,15 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Drops dead instructions, and unrolls small loops so that they seldom leave their fragment. */
+/* Runs the optimiser's passes, drops dead instructions, and unrolls small loops so that they seldom
+ * leave their fragment. */
 
 #include <stdlib.h>
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/ir/flow.h"
 #include "xdp/compiler/lower/lower.h"
+#include "xdp/compiler/lower/optimise.h"
 
-#define UNROLLED_SIZE_MAX 768
-#define UNROLLED_COPIES_MAX 32
+/* A larger program gets only the passes that it needs, so that it loads in time. */
+#define POLISHED_SIZE_MAX 131072
+
+#define UNROLLED_SIZE_MAX 1024
+#define UNROLLED_COPIES_MAX 64
 #define UNROLLING_GROWTH_MAX 16384
 
 static int
@@ -21,7 +26,8 @@ drop_dead(struct insns *list)
 	insns_new_labels(&out, list->count);
 	for (uint32_t i = 0; i < list->count && live != NULL; i++) {
 		insns_place(&out, i);
-		if (!insn_is_pure(&list->at[i]) || (live[i + 1] & insn_defines(&list->at[i])))
+		if (insn_is_pure(&list->at[i]) ? live[i + 1] & insn_defines(&list->at[i])
+					       : list->at[i].code != OP_NOTHING)
 			insns_add(&out, list->at[i]);
 	}
 	free(live);
@@ -123,15 +129,47 @@ unroll(struct insns *list)
 	return insns_replace(list, &out);
 }
 
+static int
+run_passes(struct insns *list, int (*const *passes)(struct insns *))
+{
+	int result = 0;
+
+	while (*passes != NULL && result == 0)
+		result = (*passes++)(list);
+	return result;
+}
+
+/* Ordering drops the comparisons that lead nowhere new, which makes more code dead. */
+static int
+tidy(struct insns *list)
+{
+	static int (*const passes[])(struct insns *) = {drop_dead, flow_order, drop_dead, NULL};
+
+	return run_passes(list, passes);
+}
+
+static int
+polish(struct insns *list)
+{
+	static int (*const passes[])(struct insns *) = {optimise_values, tidy,	    optimise_bytes,
+							optimise_stores, drop_dead, NULL};
+
+	return list->count <= POLISHED_SIZE_MAX ? run_passes(list, passes) : 0;
+}
+
 int
 unit_optimise(struct unit *unit)
 {
-	/* Ordering drops the comparisons that lead nowhere new, which makes more code dead. */
-	static int (*const passes[])(struct insns *) = {drop_dead, flow_order, drop_dead, unroll,
-							flow_order};
-	int result = 0;
+	static int (*const passes[])(struct insns *) = {tidy,	polish,		unroll, flow_order,
+							polish, optimise_steps, NULL};
 
-	for (size_t i = 0; i < RTE_DIM(passes) && result == 0; i++)
-		result = passes[i](&unit->lowered);
-	return result;
+	return run_passes(&unit->lowered, passes);
+}
+
+int
+optimise_linked(struct insns *list)
+{
+	static int (*const passes[])(struct insns *) = {flow_order, polish, flow_order, NULL};
+
+	return run_passes(list, passes);
 }

@@ -36,7 +36,8 @@ is_built(const struct primer *primer, uint8_t reg, const struct validator_reg *w
 
 	return !(primer->emitted->used & REGISTER(reg)) ||
 	       ((primer->general & REGISTER(reg)) && built->type == wanted->type &&
-		built->width == wanted->width && built->offset == wanted->offset);
+		built->width == wanted->width && built->offset == wanted->offset &&
+		built->is_range == wanted->is_range);
 }
 
 static void
@@ -47,7 +48,7 @@ build(struct primer *primer, uint8_t reg, const struct validator_reg *wanted)
 		add(primer, insn_constant(reg, WINDOW_ADDRESS));
 	else
 		add(primer, insn_alu(BPF_ALU64 | BPF_XOR, reg, reg));
-	if (wanted->type == VALIDATOR_USABLE) {
+	if (wanted->type == VALIDATOR_USABLE && !wanted->is_range) {
 		if (wanted->offset > 0)
 			add(primer, insn_alu_imm(BPF_ALU64 | BPF_ADD, reg, wanted->offset));
 		return;
@@ -56,6 +57,9 @@ build(struct primer *primer, uint8_t reg, const struct validator_reg *wanted)
 		add(primer, insn_alu(MOV32, reg, reg));
 	/* A swap forgets the range and keeps all else. */
 	add(primer, insn_swap(reg, 64));
+	if (wanted->is_range)
+		add(primer, insn_alu_imm(BPF_ALU64 | BPF_AND, reg, wanted->offset));
+	primer->mirror.regs[reg] = *wanted;
 }
 
 static void
@@ -81,7 +85,7 @@ prime_edge(struct primer *primer, const struct validator_state *wanted, uint32_t
 		if (!is_built(primer, reg, &wanted->regs[reg]))
 			build(primer, reg, &wanted->regs[reg]);
 	/* The one comparison from which the validator learns nothing. */
-	insns_add(&primer->emitted->insns, insn_branch(BPF_JSET, R10, R10, target));
+	insns_add(&primer->emitted->insns, insn_branch(BPF_JSET, R0, R0, target));
 }
 
 void

@@ -13,7 +13,7 @@
 
 #include "xdp/compiler/ir/insn.h"
 
-#define WINDOW_SIZE (UINT32_C(1) << 30)
+#define WINDOW_SIZE ((size_t)1 << (8 * sizeof(size_t) - 2))
 #define WINDOW_ADDRESS ((int64_t)UINTPTR_MAX)
 
 /* On the real stack. */
@@ -24,7 +24,7 @@ enum validator_type {
 	VALIDATOR_UNDEFINED,
 	VALIDATOR_SCALAR,
 	VALIDATOR_POINTER, /* with any offset, and so of no use for an access */
-	VALIDATOR_USABLE,  /* a pointer at `offset` */
+	VALIDATOR_USABLE,  /* a pointer at `offset`, or at most there */
 	VALIDATOR_MIXED,   /* not the same on all paths, or in all releases */
 };
 
@@ -40,7 +40,9 @@ struct validator_reg {
 	uint8_t width;
 	bool low;   /* its unsigned minimum is small, so a pointer compared with it stays usable */
 	bool is_vm; /* it really holds the vm_state's address */
-	uint32_t offset;
+	bool is_range;	  /* a scalar or a usable pointer that lies anywhere from 0 to `offset` */
+	bool is_compared; /* its unsigned range may be upside down, so nothing may be subtracted */
+	uint64_t offset;
 };
 
 struct validator_state {
@@ -55,6 +57,12 @@ struct addresses {
 };
 
 bool addresses_contain(const struct addresses *addresses, int64_t value);
+
+/* Whether the validator accepts an access at this distance from the register. */
+bool validator_reaches(const struct validator_reg *reg, int32_t distance);
+
+/* Keeps only what the primer can build. */
+void validator_generalise(struct validator_state *mirror, registers_t live);
 
 /* Anything but a jump. */
 void validator_apply(struct validator_state *mirror, const struct insn *insn,

@@ -60,7 +60,7 @@ step_result(const struct step *step, struct value value)
 		fact->result = RESULT_CONSTANT;
 		fact->constant = (uintptr_t)value.map;
 	} else if (value.kind == KIND_VALUE && (value.flags & VALUE_EXACT)) {
-		fact->result = RESULT_ADDRESS;
+		fact->result = RESULT_CONSTANT;
 		fact->constant = (uintptr_t)value.map->values + (uint64_t)offset;
 	} else if (value.kind == KIND_CONTEXT && offset == 0) {
 		fact->result = RESULT_IN_VM;

@@ -53,7 +53,6 @@ struct call {
 enum result {
 	RESULT_COMPUTED,
 	RESULT_CONSTANT, /* always `constant` */
-	RESULT_ADDRESS,	 /* the same, and the address of a global variable */
 	RESULT_IN_VM,	 /* always the vm_state's address plus `constant` */
 };
 

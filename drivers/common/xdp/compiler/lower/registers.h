@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* How a fragment uses its registers. Its list is ordered and has no loops. */
+
+#ifndef XDP_LOWER_REGISTERS_H
+#define XDP_LOWER_REGISTERS_H
+
+#include "xdp/compiler/ir/insn.h"
+
+/* Those that nothing reads or writes, calls included. */
+registers_t registers_unused(const struct insns *list);
+
+/* Renumbers those of a fragment without calls: r1 gets free, and the JIT has fewer to save. */
+void registers_pack(struct insns *list);
+
+/*
+ * Returns, for the caller to free, the registers before each instruction whose value will be the
+ * base of an access, copied or added to.
+ */
+registers_t *registers_addressing(const struct insns *list);
+
+#endif
