@@ -109,10 +109,9 @@ has_head_room(struct xdp_run *run, int64_t growth)
 	       (likely(growth <= room_before(run)) || make_head_room(run, growth));
 }
 
-XDP_HELPER(xdp_adjust_head)
+static __rte_noinline XDP_CALLED_BY_JIT uint64_t
+adjust_any_head(struct xdp_run *run, int64_t delta)
 {
-	struct xdp_run *run = xdp_pointer(r1);
-	int64_t delta = (int32_t)r2;
 	uint32_t metadata = run->data - run->data_meta;
 
 	if ((int64_t)(run->data_end - run->data) - delta < RTE_ETHER_HDR_LEN ||
@@ -122,6 +121,22 @@ XDP_HELPER(xdp_adjust_head)
 		memmove(xdp_pointer(run->data_meta + delta), xdp_pointer(run->data_meta), metadata);
 	run->data_meta += delta;
 	run->data += delta;
+	return 0;
+}
+
+/* The usual case calls nothing, and so needs no stack frame. */
+XDP_HELPER(xdp_adjust_head)
+{
+	struct xdp_run *run = xdp_pointer(r1);
+	int64_t delta = (int32_t)r2;
+
+	if (unlikely(run->data_meta != run->data ||
+		     (int64_t)(run->data_end - run->data) - delta < RTE_ETHER_HDR_LEN) ||
+	    (delta < 0 && unlikely(!xdp_mbuf_is_plain(run->mbuf) || -delta > room_before(run))))
+		return adjust_any_head(run, delta);
+	/* Merged into vector stores, these would take longer to reach the program. */
+	*(volatile uint64_t *)&run->data_meta = run->data + delta;
+	*(volatile uint64_t *)&run->data = run->data + delta;
 	return 0;
 }
 
