@@ -193,13 +193,18 @@ void
 bench_flows(void)
 {
 	testbed_start_eal(1);
-	flow_port_open(&port, NULL, 1);
-	flow_port_open(&plain_port, ",xdp_prefetch=off", 1);
-	flow_port_open(&empty_port, NULL, 1);
+	flow_port_open(&port, (struct testbed_plan){0});
+
+	/* Where the mbufs lie changes a port's time, so all use the same ones. */
+	struct rte_mempool *pool = port.testbed.pools[0];
+
+	flow_port_open(&plain_port,
+		       (struct testbed_plan){.devargs = ",xdp_prefetch=off", .pool = pool});
+	flow_port_open(&empty_port, (struct testbed_plan){.pool = pool});
 	for (size_t i = 0; i < WORKLOADS; i++)
 		for (size_t size = 0; size < (bench.quick ? 1 : TABLE_SIZES); size++)
 			compare_patterns(&workloads[i], &table_sizes[size]);
-	flow_port_close(&port);
 	flow_port_close(&plain_port);
 	flow_port_close(&empty_port);
+	flow_port_close(&port);
 }

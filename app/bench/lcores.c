@@ -114,7 +114,7 @@ bench_lcores(void)
 	if (bench.other_cpu < 0)
 		return;
 	testbed_start_eal(LCORES);
-	flow_port_open(&port, NULL, TESTBED_QUEUES_MAX);
+	flow_port_open(&port, (struct testbed_plan){.queues = TESTBED_QUEUES_MAX});
 	/* The counters of net_null's neighbouring queues share cache lines. */
 	shares[1].queue = TESTBED_QUEUES_MAX - 1;
 	for (size_t i = 0; i < LCORES; i++)

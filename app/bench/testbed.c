@@ -106,7 +106,9 @@ start_port(struct testbed *testbed, const char *name, const char *arguments)
 
 	must_dpdk(rte_eth_dev_adjust_nb_rx_tx_desc(port, &rx_slots, &tx_slots), "size the rings");
 	for (uint16_t queue = 0; queue < queues; queue++) {
-		must_dpdk(rte_eth_rx_queue_setup(port, queue, rx_slots, SOCKET_ID_ANY, NULL, pool),
+		must_dpdk(rte_eth_rx_queue_setup(port, queue, rx_slots, SOCKET_ID_ANY, NULL,
+						 testbed->plan.pool != NULL ? testbed->plan.pool
+									    : pool),
 			  "set up an Rx queue");
 		must_dpdk(rte_eth_tx_queue_setup(port, queue, tx_slots, SOCKET_ID_ANY, NULL),
 			  "set up a Tx queue");

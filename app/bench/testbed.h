@@ -14,13 +14,14 @@
 struct testbed_plan {
 	const char *driver;
 	uint32_t frame_length;
-	const char *program;	 /* of trivial.bpf.c, or NULL */
-	bool second_port;	 /* of the same driver: the target of `redirect` */
-	const char *socket_mode; /* of a socket, which the application then uses; or NULL */
-	bool transmits;		 /* the application sends what it receives, and does not free it */
-	const char *pool_ops;	 /* for pools without a cache; or NULL */
-	const char *devargs;	 /* further ones, each after a comma; or NULL */
-	uint16_t queues;	 /* 0 stands for 1 */
+	const char *program;	  /* of trivial.bpf.c, or NULL */
+	bool second_port;	  /* of the same driver: the target of `redirect` */
+	const char *socket_mode;  /* of a socket, which the application then uses; or NULL */
+	bool transmits;		  /* the application sends what it receives, and does not free it */
+	const char *pool_ops;	  /* for pools without a cache; or NULL */
+	const char *devargs;	  /* further ones, each after a comma; or NULL */
+	struct rte_mempool *pool; /* to receive into, in the place of its own; or NULL */
+	uint16_t queues;	  /* 0 stands for 1 */
 };
 
 struct testbed {

@@ -32,12 +32,14 @@ write_flows(uint16_t port_id __rte_unused, uint16_t queue, struct rte_mbuf **fra
 }
 
 void
-flow_port_open(struct flow_port *port, const char *devargs, uint16_t queues)
+flow_port_open(struct flow_port *port, struct testbed_plan plan)
 {
-	testbed_open(&port->testbed,
-		     &(struct testbed_plan){"net_xdp", FLOW_FRAME_LENGTH, .transmits = true,
-					    .devargs = devargs, .queues = queues});
-	for (uint16_t queue = 0; queue < queues; queue++) {
+	plan.driver = "net_xdp";
+	plan.frame_length = FLOW_FRAME_LENGTH;
+	plan.transmits = true;
+	plan.queues = RTE_MAX(plan.queues, 1);
+	testbed_open(&port->testbed, &plan);
+	for (uint16_t queue = 0; queue < plan.queues; queue++) {
 		port->callbacks[queue] =
 			rte_eth_add_rx_callback(port->testbed.feeder, queue, write_flows, port);
 		if (port->callbacks[queue] == NULL)

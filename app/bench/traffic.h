@@ -19,8 +19,8 @@ struct flow_port {
 	const struct rte_eth_rxtx_callback *callbacks[TESTBED_QUEUES_MAX];
 };
 
-/* `devargs` and `queues` are as in struct testbed_plan. */
-void flow_port_open(struct flow_port *port, const char *devargs, uint16_t queues);
+/* Takes the devargs, the pool and the queues of `plan`. */
+void flow_port_open(struct flow_port *port, struct testbed_plan plan);
 void flow_port_close(struct flow_port *port);
 
 /* Polls one burst, and gives the frames that leave. The others get a length of 0. */
