@@ -11,7 +11,7 @@
 #include "xdp/compiler/lower/optimise.h"
 
 /* A larger program gets only the passes that it needs, so that it loads in time. */
-#define POLISHED_SIZE_MAX 131072
+#define POLISHED_SIZE_MAX 65536
 
 #define UNROLLED_SIZE_MAX 1024
 #define UNROLLED_COPIES_MAX 64
