@@ -32,6 +32,7 @@ sources += files(
         'compiler/lower/load.c',
         'compiler/lower/optimise.c',
         'compiler/lower/optimise_bytes.c',
+        'compiler/lower/optimise_spills.c',
         'compiler/lower/optimise_steps.c',
         'compiler/lower/optimise_stores.c',
         'compiler/lower/optimise_values.c',

@@ -151,8 +151,9 @@ tidy(struct insns *list)
 static int
 polish(struct insns *list)
 {
-	static int (*const passes[])(struct insns *) = {optimise_values, tidy,	    optimise_bytes,
-							optimise_stores, drop_dead, NULL};
+	static int (*const passes[])(struct insns *) = {
+		optimise_spills, optimise_values, tidy, optimise_bytes,
+		optimise_stores, drop_dead,	  NULL};
 
 	return list->count <= POLISHED_SIZE_MAX ? run_passes(list, passes) : 0;
 }

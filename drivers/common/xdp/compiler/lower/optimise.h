@@ -10,6 +10,7 @@
 
 int optimise_values(struct insns *list);
 int optimise_bytes(struct insns *list);
+int optimise_spills(struct insns *list);
 int optimise_steps(struct insns *list);
 int optimise_stores(struct insns *list);
 

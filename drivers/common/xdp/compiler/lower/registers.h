@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* How a fragment uses its registers. Its list is ordered and has no loops. */
+/* How a list uses its registers. All but the first function are for a fragment. */
 
 #ifndef XDP_LOWER_REGISTERS_H
 #define XDP_LOWER_REGISTERS_H
