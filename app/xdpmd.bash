@@ -43,10 +43,10 @@ _xdpmd() {
 	if [[ ${#words[@]} == 0 ]]; then
 		_xdpmd_offer "$("$tool" --help | awk '/^  [a-z]/ { print $1 }' | uniq)" "$current"
 		return
-	elif [[ ${words[*]} == map ]]; then
-		_xdpmd_offer "$("$tool" map --help | awk '/^  map/ { print $2 }')" "$current"
+	elif [[ ${words[*]} == map || ${words[*]} == pin ]]; then
+		_xdpmd_offer "$("$tool" "${words[0]}" --help | awk '/^  [a-z]/ { print $2 }')" "$current"
 		return
-	elif [[ ${words[0]} == map ]]; then
+	elif [[ ${words[0]} == map || ${words[0]} == pin ]]; then
 		command=("${words[@]:0:2}")
 	else
 		command=("${words[0]}")
@@ -71,6 +71,10 @@ _xdpmd() {
 		PORT)
 			_xdpmd_offer_names "$current" < <("$tool" status "${target[@]}" 2>/dev/null |
 				sed -n 's/^\([^ ]*\): .*/\1/p')
+			;;
+		PIN)
+			_xdpmd_offer_names "$current" < <("$tool" pin list "${target[@]}" 2>/dev/null |
+				awk 'NR > 1 && !/^used by/ { print $1 }')
 			;;
 		MAP)
 			_xdpmd_offer_names "$current" < <("$tool" map list "${words[0]}" "${target[@]}" 2>/dev/null |

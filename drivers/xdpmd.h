@@ -18,6 +18,9 @@
  * Ownership. An object owns its programs and maps, and their handles last as long as it does.
  * A port holds the object of its program, so the caller may close an object once it is attached.
  *
+ * State. On a port with xdp_state=, a change that has returned 0 is in that folder, and one that
+ * cannot be written there fails, as with -ENOSPC.
+ *
  * Structures that start with `size` may grow: zero them, and set `size` to their sizeof.
  */
 
@@ -285,22 +288,68 @@ int xdpmd_port_detach(uint16_t port_id);
  */
 int xdpmd_port_attach_bpf(uint16_t port_id, const struct rte_bpf *bpf, uint32_t flags);
 
-/** Start with empty maps, and take none over from the port's program. */
+/** Start with empty maps, pinned ones too, unless another port uses them. */
 #define XDPMD_LOAD_FRESH_MAPS (1u << 1)
+
+/** Fail with -ENOTEMPTY rather than lose an entry. */
+#define XDPMD_LOAD_KEEP_MAPS (1u << 2)
+
+enum xdpmd_map_outcome {
+	XDPMD_MAP_KEPT,	   /**< Taken over, or left pinned, with all its entries. */
+	XDPMD_MAP_RESIZED, /**< A map of another size has got the entries. */
+	XDPMD_MAP_NEW,
+	XDPMD_MAP_DROPPED, /**< A new map of the same name may take its place. */
+};
+
+struct xdpmd_map_report {
+	const char *name;
+	uint32_t outcome; /**< An enum xdpmd_map_outcome. */
+	uint32_t max_entries;
+	uint64_t lost; /**< Entries, array slots that were not zero, or variables. */
+};
+
+/** `report` is valid during the call only. */
+typedef void xdpmd_map_report_fn(void *context, const struct xdpmd_map_report *report);
 
 struct xdpmd_port_load {
 	size_t size;
 	const char *path;      /**< The object file. */
 	const char *program;   /**< NULL if the file has only one that can attach to a port. */
 	const char *maps_file; /**< May be NULL. */
-	uint32_t flags;	       /**< XDPMD_ATTACH_IF_NONE, XDPMD_LOAD_FRESH_MAPS */
+	uint32_t flags;	       /**< XDPMD_ATTACH_IF_NONE, and one of XDPMD_LOAD_* */
+	xdpmd_map_report_fn *report; /**< Told of each map once the load is done. May be NULL. */
+	void *context;
 };
 
 /**
  * Opens, loads and attaches in one step, as the devargs do. Each map with the name and attributes
- * of one of the present program's is taken over with its contents.
+ * of one of the present program's, or of a pinned one, is taken over with its contents. One that
+ * differs in size alone is resized: changes through a handle of the old map then reach both, but
+ * look-ups through it see only the old. Entries that are lost are logged.
  */
 int xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *load);
+
+/*
+ * Pins. A port keeps the pinned maps of each program that it has run, until it is closed, loads
+ * with XDPMD_LOAD_FRESH_MAPS, or the pin is deleted.
+ */
+
+struct xdpmd_pin_info {
+	size_t size;
+	char name[128];
+	uint32_t map_id;
+	uint32_t type;
+	uint32_t key_size;
+	uint32_t value_size;
+	uint32_t max_entries;
+	bool in_use; /**< By an object that is open. */
+};
+
+/** Describes the pin whose name follows `info->name`, which starts as "". Then comes -ENOENT. */
+int xdpmd_pin_next(struct xdpmd_pin_info *info);
+
+/** Ends a pinned map, with its entries. Fails with -EBUSY while it is in use. */
+int xdpmd_pin_delete(const char *name);
 
 struct xdpmd_port_info {
 	size_t size;

@@ -74,6 +74,7 @@ void bench_lcores(void);
 void bench_maps(void);
 void bench_programs(void);
 void bench_sockets(void);
+void bench_state(void);
 void bench_work(void);
 
 #endif

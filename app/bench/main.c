@@ -166,6 +166,7 @@ main(int argc, char **argv)
 		{"maps", bench_maps},
 		{"programs", bench_programs},
 		{"sockets", bench_sockets},
+		{"state", bench_state},
 		{"work", bench_work},
 		/* clang-format on */
 	};

@@ -36,7 +36,7 @@ endif
 
 bench_parts += executable('xdpmd-bench',
         files('boundary.c', 'counts.c', 'flows.c', 'forwarding.c', 'lcores.c', 'main.c',
-                'maps.c', 'programs.c', 'subject.c', 'testbed.c', 'traffic.c', 'workload.c'),
+                'maps.c', 'programs.c', 'state.c', 'subject.c', 'testbed.c', 'traffic.c', 'workload.c'),
         c_args: bench_args,
         dependencies: xdpmd_drivers)
 

@@ -24,7 +24,8 @@ const struct option_spec option_specs[OPTIONS] = {
 	[OPTION_HEADROOM] = {"headroom", "N", "the buffer has N bytes before the frame (256)", true,
 			     0},
 	[OPTION_INTERPRET] = {"interpret", NULL, "use librte_bpf's interpreter, not its JIT"},
-	[OPTION_FRESH_MAPS] = {"fresh-maps", NULL, "take no maps over from the present program"},
+	[OPTION_FRESH_MAPS] = {"fresh-maps", NULL, "start with empty maps, pinned ones too"},
+	[OPTION_KEEP_MAPS] = {"keep-maps", NULL, "refuse the load if any entry would be lost"},
 	[OPTION_REPLACE] = {"replace", NULL, "the maps that the file names keep no other entries"},
 	[OPTION_SPARSE] = {"sparse", NULL, "leave out array slots that are all zeros"},
 	[OPTION_SUM] = {"sum", NULL, "add up the numbers of all CPUs; this cannot be loaded"},
@@ -108,13 +109,16 @@ const struct command commands[] = {
 		.operands_min = 2,
 		.operands_max = 2,
 		.options = LIVE | OPTION_BIT(OPTION_PROG) | OPTION_BIT(OPTION_MAPS) |
-			   OPTION_BIT(OPTION_FRESH_MAPS),
+			   OPTION_BIT(OPTION_FRESH_MAPS) | OPTION_BIT(OPTION_KEEP_MAPS),
 		.run = command_load,
 		.summary = "attach a program, or replace the port's",
 		.details =
 			"No frame is lost: each sees the old program or the new. Maps of the same\n"
-			"name and attributes keep their contents. A failed load changes nothing.\n",
+			"name and attributes keep their contents, also in another size. It says "
+			"what\n"
+			"became of each map. A failed load changes nothing.\n",
 		.examples = "  xdpmd load net_netsec0 filter.o --maps rules.json\n"
+			    "  xdpmd load net_netsec0 filter-2.o --keep-maps\n"
 			    "  xdpmd load 0 count.o --fresh-maps\n",
 	},
 	{
@@ -208,6 +212,29 @@ const struct command commands[] = {
 		.summary = "delete one entry",
 		.details = "A queue or a stack has no KEY, and loses its next value.\n",
 		.examples = "  xdpmd map delete net_netsec0 blocked 10.0.0.1\n",
+	},
+	{
+		.name = "pin list",
+		.operands = "",
+		.operands_min = 0,
+		.operands_max = 0,
+		.options = LIVE,
+		.run = command_pins,
+		.summary = "list the pinned maps",
+		.details =
+			"A port keeps the pinned maps of its programs after a swap or an unload.\n",
+		.examples = "  xdpmd pin list\n",
+	},
+	{
+		.name = "pin delete",
+		.operands = "PIN",
+		.operands_min = 1,
+		.operands_max = 1,
+		.options = LIVE,
+		.run = command_pins,
+		.summary = "remove a pinned map that no program uses",
+		.details = "Its entries go with it. The pins that are left are listed.\n",
+		.examples = "  xdpmd pin delete filter_ipv4\n",
 	},
 	{
 		.name = "events",

@@ -115,7 +115,7 @@ drop_words(struct words *words, unsigned int count)
 static bool
 is_group(const char *word)
 {
-	return strcmp(word, "map") == 0;
+	return strcmp(word, "map") == 0 || strcmp(word, "pin") == 0;
 }
 
 static const struct command *

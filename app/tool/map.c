@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* xdpmd map: the application converts keys and values, since it has their BTF. */
+/* xdpmd map and pin: the application converts keys and values, since it has their BTF. */
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "client.h"
@@ -92,6 +93,32 @@ command_map_load(const struct arguments *arguments)
 	if (arguments->json)
 		return print_json(answer);
 	printf("entries stored: %lld\n", number_of(answer, "entries"));
+	json_decref(answer);
+	return 0;
+}
+
+int
+command_pins(const struct arguments *arguments)
+{
+	json_t *answer = ask(arguments, arguments->command, NULL), *pin;
+	struct item_line unused = {"used by no program: ", strlen("  ")};
+	size_t i;
+
+	if (answer == NULL)
+		return xdp_failure();
+	if (arguments->json)
+		return print_json(answer);
+
+	json_t *pins = json_object_get(answer, "pins");
+
+	if (json_array_size(pins) > 0)
+		print_maps(pins);
+	else
+		puts("no pinned maps");
+	json_array_foreach(pins, i, pin)
+		if (!is_set(pin, "in_use"))
+			print_item(&unused, "%s", text_of(pin, "name"));
+	end_items(&unused);
 	json_decref(answer);
 	return 0;
 }

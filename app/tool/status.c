@@ -196,11 +196,30 @@ print_change(const json_t *port)
 	print_program(port, label, strlen("  "));
 }
 
+static void
+print_map_changes(const json_t *maps)
+{
+	static const char *const outcomes[] = {"kept", "resized", "new", "dropped"};
+	const json_t *map;
+	size_t i;
+
+	for (size_t outcome = 0; outcome < RTE_DIM(outcomes); outcome++) {
+		char label[INDENT];
+		struct item_line line = {label, INDENT};
+
+		snprintf(label, sizeof(label), "  %s", outcomes[outcome]);
+		json_array_foreach(maps, i, map)
+			if (strcmp(text_of(map, "outcome"), outcomes[outcome]) == 0)
+				print_item(&line, "%s", text_of(map, "name"));
+		end_items(&line);
+	}
+}
+
 static int
-show_ports(const struct arguments *arguments, const char *const *paths,
+show_ports(const struct arguments *arguments, const char *command, const char *const *paths,
 	   void (*print)(const json_t *port))
 {
-	json_t *status = ask(arguments, arguments->command, paths), *port;
+	json_t *status = ask(arguments, command, paths), *port;
 	size_t i;
 
 	if (status == NULL)
@@ -216,6 +235,7 @@ show_ports(const struct arguments *arguments, const char *const *paths,
 		      stdout);
 		print_failed(port);
 	}
+	print_map_changes(json_object_get(status, "map_changes"));
 	json_decref(status);
 	return 0;
 }
@@ -223,19 +243,22 @@ show_ports(const struct arguments *arguments, const char *const *paths,
 int
 command_status(const struct arguments *arguments)
 {
-	return show_ports(arguments, NULL, print_port);
+	return show_ports(arguments, arguments->command, NULL, print_port);
 }
 
 int
 command_load(const struct arguments *arguments)
 {
 	const char *paths[] = {arguments->operands[1], arguments->options[OPTION_MAPS]};
+	/* An application that is too old would ignore an option, but refuses a command. */
+	bool keeps = arguments->options[OPTION_KEEP_MAPS] != NULL;
 
-	return show_ports(arguments, paths, print_change);
+	return show_ports(arguments, keeps ? "load keeping maps" : arguments->command, paths,
+			  print_change);
 }
 
 int
 command_unload(const struct arguments *arguments)
 {
-	return show_ports(arguments, NULL, print_change);
+	return show_ports(arguments, arguments->command, NULL, print_change);
 }

@@ -26,6 +26,7 @@ enum option_id {
 	OPTION_HEADROOM,
 	OPTION_INTERPRET,
 	OPTION_FRESH_MAPS,
+	OPTION_KEEP_MAPS,
 	OPTION_REPLACE,
 	OPTION_SPARSE,
 	OPTION_SUM,
@@ -54,6 +55,7 @@ typedef int command_fn(const struct arguments *arguments);
 command_fn command_check, command_run;
 command_fn command_status, command_top, command_load, command_unload, command_events, command_trace;
 command_fn command_map_list, command_map_show, command_map_change, command_map_load;
+command_fn command_pins;
 
 /* Opens the first operand, and applies --interpret and --maps. */
 struct xdpmd_object *open_offline(const struct arguments *arguments);

@@ -9,6 +9,7 @@ target=$1
 export XDPMD_BUILD=$root/build-$target XDPMD_SYSROOT=$cache/sysroot-$target
 "$root/scripts/cross-build.sh" "$target" -Dwerror=true -Ddebug=false -Doptimization=1
 
-# qemu-user does not pass bpf() on, so nothing can be compared with the kernel.
-CI='' unit_tests "$XDPMD_BUILD" --timeout-multiplier 10 --no-suite differential
+# qemu-user does not pass bpf() on, so nothing can be compared with the kernel. It would
+# take too long over hundreds of starts.
+CI='' unit_tests "$XDPMD_BUILD" --timeout-multiplier 10 --no-suite differential --no-suite kills
 python_tests arm

@@ -54,6 +54,11 @@ def test_ports_forward_while_they_are_timed(group, name):
     assert row["name"] == name and min(map(float, row["cells"][:2])) > 0
 
 
+def test_a_state_folder_gives_its_entries_back():
+    assert list(rows("state")) == ["seconds to restore, 10^3 entries",
+                                   "changes a second, 10^3 entries"]
+
+
 def test_a_rate_is_the_inverse_of_a_time(monkeypatch):
     monkeypatch.syspath_prepend(REPORT)
     samples = {"case": {"pass-all program": [50, 40, 100], "no program": [40, 40, 40]}}

@@ -13,7 +13,7 @@
 
 typedef void fuzz_fn(const uint8_t *data, size_t size);
 
-fuzz_fn fuzz_code, fuzz_control, fuzz_devargs, fuzz_maps_file, fuzz_object;
+fuzz_fn fuzz_code, fuzz_control, fuzz_devargs, fuzz_maps_file, fuzz_object, fuzz_state;
 
 struct fuzz_target {
 	const char *name;

@@ -4,7 +4,7 @@ custom_target(input: 'subject.bpf.c', output: 'subject.bpf.o', depend_files: '..
         command: [bpf_cc, '-c', '@INPUT@', '-o', '@OUTPUT@'], build_by_default: true)
 
 fuzz_sources = audit_sources + files('code.c', 'control.c', 'devargs.c', 'fuzz.c',
-        'instructions.c', 'maps_file.c', 'object.c')
+        'instructions.c', 'maps_file.c', 'object.c', 'state.c')
 
 # test/suites/fuzz.sh builds with clang, and instruments everything.
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')

@@ -6,6 +6,7 @@
 
 #include "maps/fixture.h"
 #include "xdp/base/error.h"
+#include "xdp/registry/pins.h"
 #include "xdp/registry/registry.h"
 #include "xdp/vm/test_run.h"
 
@@ -77,10 +78,10 @@ a_program_keeps_its_map_and_types_listed(void **state __rte_unused)
 	assert_ok(xdp_code_test_run(code, &run));
 	assert_int_equal(run.verdict, XDP_TX);
 
-	for (int kind = 0; kind < XDP_RESOURCE_KINDS; kind++)
+	for (int kind = 0; kind <= XDP_RESOURCE_BTF; kind++)
 		assert_true(is_found(kind, ids[kind]));
 	xdp_code_put(code);
-	for (int kind = 0; kind < XDP_RESOURCE_KINDS; kind++)
+	for (int kind = 0; kind <= XDP_RESOURCE_BTF; kind++)
 		assert_false(is_found(kind, ids[kind]));
 	assert_error(xdp_failure(), ENOENT, "no BTF has id");
 }

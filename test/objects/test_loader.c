@@ -212,7 +212,7 @@ test_inherits_state_but_not_code(void **state __rte_unused)
 
 	assert_ok(set_maps(new, "{'@globals': {'stage': 1}, 'rules': {'max_entries': 9},"
 				" 'stages': [{'key': 1, 'value': 'second_stage'}]}"));
-	xdp_object_inherit_maps(new, old);
+	assert_ok(xdp_handover_plan(&(struct xdp_handover){.old = old}, new));
 	assert_int_equal(run_program(new, "first_stage"), 22);
 	assert_int_equal(run_program(old, "first_stage"), 7);
 	assert_ptr_equal(map_of(new, "numbers"), map_of(old, "numbers"));

@@ -232,7 +232,7 @@ test_a_faulty_file_changes_nothing(void **state __rte_unused)
 			   " 'tenants': [{'key': 1, 'value': []}],"
 			   " 'numbers': [{'key': 2, 'value': 0}, {'key': 3, 'value': 0},"
 			   "             {'key': 4, 'value': 0}, {'key': 5, 'value': 0}]}"));
-	xdp_object_inherit_maps(new, old);
+	assert_ok(xdp_handover_plan(&(struct xdp_handover){.old = old}, new));
 	assert_ptr_equal(map_of(new, "rules"), map_of(old, "rules"));
 	assert_ptr_equal(map_of(new, ".data"), map_of(old, ".data"));
 	assert_fails(xdpmd_object_load(new, NULL), E2BIG, "map numbers is full, with 4 entries");

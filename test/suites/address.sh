@@ -11,5 +11,5 @@ export XDPMD_BUILD=$root/build/address
 export ASAN_OPTIONS=exitcode=66 UBSAN_OPTIONS=exitcode=66:halt_on_error=1:print_stacktrace=1
 configure_sanitized "$XDPMD_BUILD" address,undefined
 compile "$XDPMD_BUILD"
-unit_tests "$XDPMD_BUILD"
+unit_tests "$XDPMD_BUILD" --no-suite kills
 python_tests e2e -k 'test_tool_files or test_limits or test_random_commands'

@@ -10,7 +10,7 @@ endforeach
 
 test_support = declare_dependency(
         link_with: static_library('support', 'built.c', 'burst.c', 'failing_alloc.c', 'kernel.c',
-                'pages.c',
+                'pages.c', 'scratch.c',
                 c_args: '-DBUILD_ROOT="' + meson.project_build_root() + '"',
                 include_directories: [test_includes, driver_includes],
                 dependencies: [cmocka, driver_deps]),

@@ -68,6 +68,8 @@ HEADLINES = {
     "Dropping under testpmd: rate over DPDK's `bpf-load` hook": [DROPPING],
     "`net_xdp` without a program: rate over bare net_null": [Quote("testpmd", "no program *")],
     "Zero-copy sockets: rate over copy mode": [Quote("sockets", "*")],
+    "A state folder of a million entries: seconds to restore; changes a second":
+        [Quote("state", "seconds *", digits=1), Quote("state", "changes *", digits=0)],
     "The MAC drivers: instructions to drop; send back; redirect": INSTRUCTIONS,
 }
 

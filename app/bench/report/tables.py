@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """One table for each group of measurements, with the targets that it is held to."""
 
+import statistics
 from typing import Callable, Optional
 
 import beside_kernel
@@ -48,6 +49,18 @@ def lcores(settings: Settings) -> Table:
                  lambda name: None if name == "empty program" else 1.8)
 
 
+def state(settings: Settings) -> Table:
+    rows = []
+    for size, sides in measure(settings, "state").items():
+        restore, changes = (statistics.median(sides[side]) for side in ("restore", "changes"))
+        ratio = Ratio.of(sides["changes"], sides["changes without a folder"])
+        rows += [Row(f"seconds to restore, {size} entries", [f"{restore:.2f}", "-"])
+                 .judge(Figure(restore, most=3)),
+                 Row(f"changes a second, {size} entries", [f"{changes:.0f}", str(ratio)])
+                 .judge(Figure(changes, least=10000))]
+    return Table("A state folder", ["Case", "Result", "Over a port without one"], rows)
+
+
 def instructions(settings: Settings) -> Table:
     rows = []
     for name, (count, largest) in callgrind.measure(settings).items():
@@ -84,4 +97,5 @@ GROUPS = {
     "work": work,
     "forwarding": forwarding,
     "sockets": sockets,
+    "state": state,
 }

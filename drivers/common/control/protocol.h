@@ -10,7 +10,8 @@
  * It may also have "program", "maps", "fresh_maps", "count", "sparse" and "sum". Files
  * travel as descriptors, in the order of their names, so the application needs no access to them.
  * Each message of the answer is one of the bytes below, and text. The output of "load", "unload",
- * "map load" and "map replace" is an object that may have "warnings", a list of lines for the user.
+ * "map load" and their variants is an object that may have "warnings", a list of lines for the
+ * user.
  */
 
 #ifndef CONTROL_PROTOCOL_H

@@ -106,6 +106,17 @@ show_port(const struct control_request *request)
 	return show_change(request, control_describe_ports(request->port_id));
 }
 
+/* Without memory, the list becomes NULL. */
+static void
+note_map(void *list, const struct xdpmd_map_report *report)
+{
+	json_t *map = json_pack("{s:o, s:s, s:I, s:I}", "name", xdp_json_text(report->name),
+				"outcome", xdp_map_outcome_name(report->outcome), "max_entries",
+				(json_int_t)report->max_entries, "lost", (json_int_t)report->lost);
+
+	*(json_t **)list = xdp_json_append(*(json_t **)list, map);
+}
+
 static int
 load(struct control_request *request)
 {
@@ -118,10 +129,29 @@ load(struct control_request *request)
 	    xdp_cli_find_program(request->object, request->program) == NULL)
 		return xdp_failure();
 
-	int result = port_load_object(request->port_id, request->object, request->program,
-				      request->fresh_maps ? XDPMD_LOAD_FRESH_MAPS : 0);
+	json_t *maps = json_array();
+	const struct xdpmd_port_load options = {
+		.program = request->program,
+		.flags = (request->fresh_maps ? XDPMD_LOAD_FRESH_MAPS : 0) |
+			 (request->keep_maps ? XDPMD_LOAD_KEEP_MAPS : 0),
+		.report = note_map,
+		.context = &maps,
+	};
+	int result = port_load_object(request->port_id, request->object, &options);
 
-	return result < 0 ? result : show_port(request);
+	if (result < 0) {
+		json_decref(maps);
+		return result;
+	}
+	return show_change(request, xdp_json_merge(control_describe_ports(request->port_id),
+						   json_pack("{s:o}", "map_changes", maps)));
+}
+
+static int
+load_keeping_maps(struct control_request *request)
+{
+	request->keep_maps = true;
+	return load(request);
 }
 
 static int
@@ -130,6 +160,18 @@ unload(struct control_request *request)
 	int result = xdpmd_port_detach(request->port_id);
 
 	return result < 0 ? result : show_port(request);
+}
+
+static int
+list_pins(struct control_request *request)
+{
+	return control_print(request->out, control_describe_pins());
+}
+
+static int
+delete_pin(struct control_request *request)
+{
+	return xdpmd_pin_delete(request->operands[0]) < 0 ? xdp_failure() : list_pins(request);
 }
 
 static unsigned int
@@ -234,6 +276,9 @@ static const struct command commands[] = {
 	{"events", control_events, MAP, 2, 2},
 	{"trace", control_trace, NOTHING, 0, 0},
 	{"map replace", replace_maps, OBJECT, 2, 2},
+	{"load keeping maps", load_keeping_maps, PORT, 2, 2},
+	{"pin list", list_pins, NOTHING, 0, 0},
+	{"pin delete", delete_pin, NOTHING, 1, 1},
 };
 
 static int

@@ -24,6 +24,7 @@ struct control_request {
 	const char *program;
 	const char *maps;
 	int fresh_maps;
+	bool keep_maps;
 	json_int_t count;
 	int sparse;
 	int sum;

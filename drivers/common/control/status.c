@@ -243,3 +243,23 @@ control_describe_ports(int port_id)
 	return json_pack("{s:i, s:I, s:o, s:o}", "pid", getpid(), "time_ns", time, "ports", ports,
 			 "failed", failed_ports);
 }
+
+json_t *
+control_describe_pins(void)
+{
+	struct xdpmd_pin_info pin = {.size = sizeof(pin)};
+	json_t *list = json_array();
+
+	while (xdpmd_pin_next(&pin) == 0)
+		/* clang-format off */
+		list = xdp_json_append(list, json_pack("{s:o, s:I, s:s, s:I, s:I, s:I, s:b}",
+			"name", xdp_json_text(pin.name),
+			"id", (json_int_t)pin.map_id,
+			"type", xdp_map_type_name(pin.type),
+			"key_size", (json_int_t)pin.key_size,
+			"value_size", (json_int_t)pin.value_size,
+			"max_entries", (json_int_t)pin.max_entries,
+			"in_use", pin.in_use));
+	/* clang-format on */
+	return json_pack("{s:o}", "pins", list);
+}

@@ -16,4 +16,7 @@ int control_find_port(const char *word);
  */
 json_t *control_describe_ports(int port_id);
 
+/* {"pins": [...]}, or NULL. */
+json_t *control_describe_pins(void);
+
 #endif

@@ -73,6 +73,23 @@ port_attachment_free(struct port_attachment *attachment)
 	free(attachment);
 }
 
+struct xdpmd_object *
+port_attachment_object(const struct port_attachment *attachment)
+{
+	const struct xdpmd_program *origin =
+		attachment != NULL ? attachment->programs[0].origin : NULL;
+
+	return origin != NULL ? xdpmd_program_object(origin) : NULL;
+}
+
+int
+port_attachment_add_pins(const struct port_attachment *attachment, struct xdp_pin_set *pins)
+{
+	const struct xdpmd_object *object = port_attachment_object(attachment);
+
+	return object != NULL ? xdp_object_add_pins(object, pins) : 0;
+}
+
 struct xdpmd_program *
 port_origin(const struct port *port)
 {
@@ -82,12 +99,11 @@ port_origin(const struct port *port)
 struct xdpmd_object *
 port_object(const struct port *port)
 {
-	return port_origin(port) != NULL ? xdpmd_program_object(port_origin(port)) : NULL;
+	return port_attachment_object(port->state->attachment);
 }
 
-/* Returns the old attachment, which bursts may still be running. */
-static struct port_attachment *
-exchange(struct port *port, struct port_attachment *attachment)
+struct port_attachment *
+port_exchange(struct port *port, struct port_attachment *attachment)
 {
 	struct port_state *state = port->state;
 	struct port_attachment *old = state->attachment;
@@ -103,8 +119,8 @@ exchange(struct port *port, struct port_attachment *attachment)
 	return old;
 }
 
-static void
-retire(struct port_attachment *old)
+void
+port_retire(struct port_attachment *old)
 {
 	if (old != NULL)
 		xdp_synchronize();
@@ -114,21 +130,19 @@ retire(struct port_attachment *old)
 void
 port_set_attachment(struct port *port, struct port_attachment *attachment)
 {
-	retire(exchange(port, attachment));
+	port_retire(port_exchange(port, attachment));
 }
 
 /* What the devargs gave outlives their program: routes, and entries of the maps that are kept. */
-static void
-settle_devargs(struct port *port, struct port_attachment *next)
+void
+port_settle_devargs(struct port *port, struct port_attachment *next)
 {
 	if (port_resolve_interfaces(port) == 0)
 		return;
 
 	struct xdpmd_object *unresolved = port->state->attachment->unresolved;
 
-	if (next != NULL && (next->keeps_maps ||
-			     (next->programs[0].origin != NULL &&
-			      xdpmd_program_object(next->programs[0].origin) == port_object(port))))
+	if (next != NULL && (next->keeps_maps || port_attachment_object(next) == port_object(port)))
 		next->unresolved = xdp_object_get(unresolved);
 	else
 		port_log(port, RTE_LOG_WARNING,
@@ -156,28 +170,6 @@ port_find_attachable(uint16_t port_id, struct port_condition condition)
 	else
 		return port;
 	return NULL;
-}
-
-int
-port_attach(uint16_t port_id, struct port_attachment *attachment, struct port_condition condition)
-{
-	struct port_attachment *old = NULL;
-
-	xdp_hurry_begin();
-	port_lock_for_change();
-	struct port *port = port_find_attachable(port_id, condition);
-	int result = port != NULL ? 0 : xdp_failure();
-
-	if (port != NULL) {
-		settle_devargs(port, attachment);
-		old = exchange(port, attachment);
-	}
-	port_unlock();
-	if (port == NULL)
-		port_attachment_free(attachment);
-	retire(old);
-	xdp_hurry_end();
-	return result;
 }
 
 static int

@@ -45,20 +45,33 @@ struct port_attachment *port_attachment_new(struct xdp_code *code,
 /* For one that no burst can reach. Accepts NULL. */
 void port_attachment_free(struct port_attachment *attachment);
 
-/* Takes the lock. It takes over `attachment`, also on failure. NULL detaches. */
+/* Both accept NULL. The first gives NULL too for a program that no object file gave. */
+struct xdpmd_object *port_attachment_object(const struct port_attachment *attachment);
+int port_attachment_add_pins(const struct port_attachment *attachment, struct xdp_pin_set *pins);
+
+/* Frees one that has left its port, once no burst runs it. Accepts NULL. */
+void port_retire(struct port_attachment *old);
+
+/* swap.c: takes the lock. It takes over `attachment`, also on failure. NULL detaches. */
 int port_attach(uint16_t port_id, struct port_attachment *attachment,
 		struct port_condition condition);
 
 /* load.c: xdpmd_port_load() for an object that is open. Called without the lock. */
-int port_load_object(uint16_t port_id, struct xdpmd_object *object, const char *program,
-		     uint32_t flags);
+int port_load_object(uint16_t port_id, struct xdpmd_object *object,
+		     const struct xdpmd_port_load *load);
 
 /* The rest is called under port_lock(). */
 
 /* The port, if it runs programs and meets the condition. */
 struct port *port_find_attachable(uint16_t port_id, struct port_condition condition);
 
-/* port_attach(), which cannot fail. Under port_lock_for_change(). */
+/* These three need port_lock_for_change(). The first returns the old one, for port_retire(). */
+struct port_attachment *port_exchange(struct port *port, struct port_attachment *attachment);
+
+/* Before that: stores what the devargs have put off, or leaves it to `next`, which may be NULL. */
+void port_settle_devargs(struct port *port, struct port_attachment *next);
+
+/* Exchanges and retires. It leaves the pins and the state folder alone. */
 void port_set_attachment(struct port *port, struct port_attachment *attachment);
 
 /* Where the port's first program came from, or NULL. */

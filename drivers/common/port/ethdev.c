@@ -7,6 +7,7 @@
 #include "port/socket.h"
 #include "xdp/base/error.h"
 #include "xdp/helpers/hints.h"
+#include "xdp/state/state.h"
 
 /*
  * The ports whose backend this thread is in, by id. A loop through a foreign port, such as a bond
@@ -108,6 +109,8 @@ start(struct rte_eth_dev *dev)
 	port_lock_for_change();
 	int result = port_resolve_interfaces(port);
 
+	if (result == 0 && port->state->folder != NULL)
+		xdp_state_port_starts(port->state->folder);
 	if (result == 0)
 		result = port_prepare_queues(port);
 	if (result == 0)

@@ -2,9 +2,10 @@
 
 /* Opening, loading and attaching an object file in one step. */
 
-#include "port/attachment.h"
-#include "xdp/base/cpu.h"
+#include "port/swap.h"
 #include "xdp/loader/loader.h"
+
+#define LOAD_FLAGS (XDPMD_ATTACH_IF_NONE | XDPMD_LOAD_FRESH_MAPS | XDPMD_LOAD_KEEP_MAPS)
 
 static struct xdpmd_object *
 open_files(const struct xdpmd_port_load *load)
@@ -18,51 +19,70 @@ open_files(const struct xdpmd_port_load *load)
 	return NULL;
 }
 
-/* Takes the maps of `old` over, unless that is NULL. */
-static struct port_attachment *
-prepare(struct xdpmd_object *object, const char *name, struct xdpmd_object *old)
+static struct xdp_handover
+handover_of(struct port_swap *swap, uint32_t flags)
+{
+	return (struct xdp_handover){
+		.port = swap->name,
+		.old = swap->old,
+		.fresh = flags & XDPMD_LOAD_FRESH_MAPS,
+		.lossless = flags & XDPMD_LOAD_KEEP_MAPS,
+		.pins = &swap->pins,
+		.others = swap->others,
+		.other_count = swap->other_count,
+		.commit = port_swap_save,
+		.context = swap,
+	};
+}
+
+/* Gives the swap its attachment. */
+static int
+prepare(struct port_swap *swap, struct xdpmd_object *object, const char *name,
+	struct xdp_handover *handover)
 {
 	struct xdpmd_program *program = xdpmd_object_find_program(object, name);
 
 	if (program == NULL ||
 	    port_check_kind(xdp_program_kind(program), xdpmd_program_name(program)) < 0)
-		return NULL;
-	if (old != NULL)
-		xdp_object_inherit_maps(object, old);
-	if (xdp_program_load(program) < 0)
-		return NULL;
-
-	struct port_attachment *attachment =
-		port_attachment_new(xdp_program_code(program), program);
-
+		return xdp_failure();
+	if (xdp_handover_plan(handover, object) < 0)
+		return xdp_fail_in(xdp_failure(), "%s", xdp_object_name(object));
+	if (xdp_program_load(program) < 0 ||
+	    (swap->attachment = port_attachment_new(xdp_program_code(program), program)) == NULL)
+		return xdp_failure();
+	swap->attachment->lists_sockets = !xdp_object_has_maps_file(object);
+	swap->attachment->keeps_maps =
+		swap->old != NULL && !handover->fresh && !xdp_object_has_maps_file(object);
 	/* Entries are stored last, since the present program may be using the maps. */
-	if (attachment == NULL || xdpmd_object_load(object, program) < 0) {
-		port_attachment_free(attachment);
-		return NULL;
-	}
-	attachment->lists_sockets = !xdp_object_has_maps_file(object);
-	attachment->keeps_maps = old != NULL && !xdp_object_has_maps_file(object);
-	return attachment;
+	return xdp_object_load_over(object, program, handover);
 }
 
 int
 port_load_at_probe(struct port *port, const struct xdpmd_port_load *load)
 {
 	struct xdpmd_object *object = open_files(load);
+	struct port_swap swap = {0};
 
 	if (object == NULL)
 		return xdp_failure();
 	xdp_object_defer_interfaces(object);
+	port_swap_begin_at_probe(&swap, port);
 
-	struct port_attachment *attachment = prepare(object, load->program, NULL);
+	struct xdp_handover handover = handover_of(&swap, 0);
+	int result = prepare(&swap, object, load->program, &handover);
 
-	if (attachment == NULL) {
-		xdpmd_object_close(object);
-		return xdp_failure();
+	if (result == 0)
+		result = port_attachment_add_pins(swap.attachment, &port->state->pins);
+	if (result == 0) {
+		swap.attachment->unresolved = xdp_object_get(object);
+		port_set_attachment(port, swap.attachment);
+		swap.attachment = NULL;
+		xdp_handover_report(&handover, object, NULL, NULL);
 	}
-	attachment->unresolved = object;
-	port_set_attachment(port, attachment);
-	return 0;
+	xdp_handover_free(&handover, result == 0);
+	port_swap_end(&swap);
+	xdpmd_object_close(object);
+	return result;
 }
 
 int
@@ -80,47 +100,45 @@ port_resolve_interfaces(struct port *port)
 }
 
 int
-port_load_object(uint16_t port_id, struct xdpmd_object *object, const char *program, uint32_t flags)
+port_load_object(uint16_t port_id, struct xdpmd_object *object, const struct xdpmd_port_load *load)
 {
-	const struct port_condition condition = {.if_none = flags & XDPMD_ATTACH_IF_NONE};
-	struct xdpmd_object *old = NULL;
+	struct port_swap swap = {port_id,
+				 {.if_none = load->flags & XDPMD_ATTACH_IF_NONE},
+				 .fresh_pins = load->flags & XDPMD_LOAD_FRESH_MAPS};
 
-	/* Refuses before the load where it can, since a load stores into the maps that it takes
-	 * over. */
-	xdp_hurry_begin();
-	port_lock_for_change();
-	struct port *port = port_find_attachable(port_id, condition);
+	if ((load->flags & XDPMD_LOAD_FRESH_MAPS) && (load->flags & XDPMD_LOAD_KEEP_MAPS))
+		return xdp_fail(EINVAL, "a load cannot both keep the maps and have fresh ones");
 
-	/* The older entries go in first, so that those of the new maps file win. */
-	if (port != NULL)
-		port_resolve_interfaces(port);
-	if (port != NULL && port_object(port) != NULL && !(flags & XDPMD_LOAD_FRESH_MAPS))
-		old = xdp_object_get(port_object(port));
-	port_unlock();
+	int result = port_swap_begin(&swap, true);
+	struct xdp_handover handover = handover_of(&swap, load->flags);
 
 	/* Loading can take a second, and runs without the lock. */
-	struct port_attachment *attachment = port != NULL ? prepare(object, program, old) : NULL;
-	int result =
-		attachment != NULL ? port_attach(port_id, attachment, condition) : xdp_failure();
-
-	xdpmd_object_close(old);
-	xdp_hurry_end();
+	if (result == 0)
+		result = prepare(&swap, object, load->program, &handover);
+	if (result == 0)
+		result = port_swap_publish(&swap, &handover);
+	if (result == 0)
+		xdp_handover_report(&handover, object, load->report, load->context);
+	xdp_handover_free(&handover, result == 0);
+	port_swap_end(&swap);
 	return result;
 }
 
 int
-xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *load)
+xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *given)
 {
+	struct xdpmd_port_load load = {0};
 	struct xdpmd_object *object;
 
-	if (load == NULL || load->size < sizeof(*load))
+	/* The first release's structure ends before `report`. */
+	if (given == NULL || given->size < offsetof(struct xdpmd_port_load, report))
 		return xdp_fail(EINVAL, "struct xdpmd_port_load or its size is missing");
-	if (port_check_request(load->path, load->flags,
-			       XDPMD_ATTACH_IF_NONE | XDPMD_LOAD_FRESH_MAPS) < 0 ||
-	    (object = open_files(load)) == NULL)
+	memcpy(&load, given, RTE_MIN(given->size, sizeof(load)));
+	if (port_check_request(load.path, load.flags, LOAD_FLAGS) < 0 ||
+	    (object = open_files(&load)) == NULL)
 		return xdp_failure();
 
-	int result = port_load_object(port_id, object, load->program, load->flags);
+	int result = port_load_object(port_id, object, &load);
 
 	xdpmd_object_close(object);
 	return result < 0 ? xdp_failure() : 0;

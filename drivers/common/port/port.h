@@ -29,7 +29,7 @@ uint64_t *port_add_counter(struct port *port, const char *name);
 
 /* The devargs that every port but a socket takes, for the `params` of the macros below. */
 #define PORT_PARAMS                                                                                \
-	"xdp=<file> xdp_prog=<name> xdp_maps=<file> xdp_required=<0|1> "                           \
+	"xdp=<file> xdp_prog=<name> xdp_maps=<file> xdp_required=<0|1> xdp_state=<folder> "        \
 	"xdp_prefetch=<auto|on|off> ifindex=<int>"
 
 /* What dpdk-pmdinfo.py looks for. `pci_ids` is JSON: "[vendor, device, 65535, 65535], ...". */

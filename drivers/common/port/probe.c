@@ -14,12 +14,14 @@
 #include "port/ethdev.h"
 #include "port/failed_device.h"
 #include "port/failed_port.h"
+#include "port/folder.h"
 #include "port/owned_port.h"
 #include "port/queue.h"
 #include "port/socket.h"
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
 #include "xdp/maps/map.h"
+#include "xdp/state/state.h"
 #include "xdp/vm/mbuf.h"
 
 static const struct eth_dev_ops closed_ops;
@@ -35,6 +37,7 @@ static const struct port_arg program_args[] = {
 	{"xdp", parse_copy, PORT_ARG_FIELD(struct port, devargs.object)},
 	{"xdp_prog", parse_copy, PORT_ARG_FIELD(struct port, devargs.program)},
 	{"xdp_maps", parse_copy, PORT_ARG_FIELD(struct port, devargs.maps)},
+	{"xdp_state", parse_copy, PORT_ARG_FIELD(struct port, devargs.folder)},
 	{"xdp_required", port_arg_number, PORT_ARG_FIELD(struct port, devargs.required), .max = 1},
 	{"xdp_prefetch", port_arg_choice, PORT_ARG_FIELD(struct port, devargs.prefetch),
 	 .choices = xdp_prefetch_modes},
@@ -92,23 +95,29 @@ load_program(struct port *port)
 		.maps_file = port->devargs.maps,
 	};
 
-	if (load.path != NULL)
-		return port_load_at_probe(port, &load);
-	if (load.program != NULL || load.maps_file != NULL)
+	if (load.path == NULL && (load.program != NULL || load.maps_file != NULL))
 		return xdp_fail(EINVAL, "%s= needs xdp=FILE",
 				load.program != NULL ? "xdp_prog" : "xdp_maps");
-	return 0;
+
+	int restored = port_folder_open(port);
+
+	if (restored < 0)
+		return restored;
+	return !restored && load.path != NULL ? port_load_at_probe(port, &load) : 0;
 }
 
 /* Undoes all that comes before the backend's `open`. ethdev frees the struct port. */
 static void
 free_state(struct port *port)
 {
+	xdp_state_close(port->state->folder);
 	port_set_attachment(port, NULL);
+	xdp_pin_set_clear(&port->state->pins);
 	port_free_queues(port);
 	free(port->devargs.object);
 	free(port->devargs.program);
 	free(port->devargs.maps);
+	free(port->devargs.folder);
 	rte_free(port->state);
 	port->state = NULL;
 }
@@ -123,6 +132,7 @@ close_port(struct rte_eth_dev *dev)
 	while (port->state->sockets != NULL)
 		port_socket_unbind(port->state->sockets);
 	port_list_set(port->state->port_id, NULL);
+	xdp_state_interface_leaves(&port->interface);
 	xdp_interface_remove(&port->interface, xdp_maps_forget_interface);
 	port_forget_target(port->state->port_id);
 	port_release_rings(port);
@@ -160,13 +170,15 @@ publish(struct port *port)
 	port->interface.mtu = port->dev->data->mtu;
 	port->interface.address = port->dev->data->mac_addrs[0];
 
-	int result = port_start_tick();
-
-	if (result == 0)
-		result = xdp_interface_add(&port->interface);
-	if (result == 0)
-		port_list_set(port->state->port_id, port);
-	return result;
+	if (port_start_tick() < 0 || xdp_interface_add(&port->interface) < 0)
+		return xdp_failure();
+	if (port_folder_start(port) < 0) {
+		xdp_interface_remove(&port->interface, xdp_maps_forget_interface);
+		return xdp_failure();
+	}
+	xdp_state_interface_joins();
+	port_list_set(port->state->port_id, port);
+	return 0;
 }
 
 static int

@@ -120,6 +120,7 @@ struct port {
 		char *object;
 		char *program;
 		char *maps;
+		char *folder;
 		uint32_t required;
 		uint32_t prefetch; /* an enum xdp_prefetch_mode */
 	} devargs;

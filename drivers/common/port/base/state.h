@@ -13,6 +13,7 @@
 
 #include "port/base/backend.h"
 #include "port/base/counters.h"
+#include "xdp/registry/pins.h"
 #include "xdp/vm/prefetch.h"
 
 /* Even a backend with one ring offers this many queues, for CPUMAP keys. */
@@ -25,6 +26,7 @@
 struct port_attachment;
 struct rte_ring;
 struct xdp_code;
+struct xdp_state;
 
 /* What the application asked for. A ring is set up from it again after a reconfiguration. */
 struct port_queue_setup {
@@ -94,6 +96,8 @@ struct port_state {
 	struct port_socket *sockets;
 
 	struct port_attachment *attachment; /* NULL without a program */
+	struct xdp_pin_set pins;	    /* of the programs that it has run */
+	struct xdp_state *folder;	    /* NULL without xdp_state= */
 	uint64_t second_losses_seen;
 	uint64_t bad_verdicts_logged;
 

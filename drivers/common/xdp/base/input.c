@@ -53,11 +53,11 @@ xdp_input_check_size(unsigned long long size, size_t limit)
 	return 0;
 }
 
-static int
-read_all(int fd, char *bytes, size_t size)
+int
+xdp_input_read_at(int fd, void *bytes, size_t size, size_t offset)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t count = pread(fd, bytes + done, size - done, done);
+		ssize_t count = pread(fd, (char *)bytes + done, size - done, offset + done);
 
 		if (count > 0)
 			done += count;
@@ -87,7 +87,7 @@ xdp_input_read(int fd, size_t limit, size_t *size)
 		xdp_fail_memory();
 		return NULL;
 	}
-	if (read_all(fd, bytes, status.st_size) < 0) {
+	if (xdp_input_read_at(fd, bytes, status.st_size, 0) < 0) {
 		free(bytes);
 		return NULL;
 	}

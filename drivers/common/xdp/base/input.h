@@ -16,4 +16,7 @@ char *xdp_input_read_path(const char *path, size_t limit, size_t *size);
 
 int xdp_input_check_size(unsigned long long size, size_t limit);
 
+/* Reads exactly that many bytes. */
+int xdp_input_read_at(int fd, void *bytes, size_t size, size_t offset);
+
 #endif

@@ -5,6 +5,7 @@
 #ifndef XDP_LOADER_H
 #define XDP_LOADER_H
 
+#include "xdp/loader/elf/handover.h"
 #include "xdp/loader/elf/object.h"
 #include "xdp/maps/walk.h"
 #include "xdp/values/json.h"
@@ -16,6 +17,11 @@ struct xdpmd_object *xdp_object_open_fd(int fd, const char *name);
 
 /* Takes a reference, which xdpmd_object_close() drops. */
 struct xdpmd_object *xdp_object_get(struct xdpmd_object *object);
+
+/* xdpmd_object_load(), after xdp_handover_plan(). The caller reports on the handover, and frees it.
+ */
+int xdp_object_load_over(struct xdpmd_object *object, struct xdpmd_program *program,
+			 struct xdp_handover *handover);
 
 /* The path, or the name that it was opened with. */
 const char *xdp_object_name(const struct xdpmd_object *object);

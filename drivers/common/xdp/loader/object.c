@@ -13,9 +13,11 @@
 #include "xdp/loader/maps_file/maps_file.h"
 
 static int
-read_object(struct xdpmd_object *object, char *image, size_t size)
+read_object(struct xdpmd_object *object)
 {
-	if (xdp_elf_open(&object->elf, image, size) < 0 || xdp_read_btf(object) < 0 ||
+	const struct xdp_object_file *file = object->file;
+
+	if (xdp_elf_open(&object->elf, file->image, file->size) < 0 || xdp_read_btf(object) < 0 ||
 	    xdp_read_code(object) < 0 || xdp_read_code_notes(object) < 0 ||
 	    xdp_read_btf_maps(object) < 0 || xdp_read_legacy_maps(object) < 0)
 		return xdp_failure();
@@ -31,21 +33,20 @@ open_image(char *image, size_t size, const char *name)
 		return NULL;
 	}
 
-	struct xdpmd_object *object = calloc(1, sizeof(*object));
-	char *copy = strdup(name);
+	struct xdp_object_file *file = xdp_object_file_new(image, size, name);
+	struct xdpmd_object *object = file != NULL ? calloc(1, sizeof(*object)) : NULL;
 
-	if (object == NULL || copy == NULL) {
-		free(object);
-		free(copy);
-		free(image);
+	if (object == NULL) {
+		xdp_resource_put(file != NULL ? &file->resource : NULL);
 		xdp_fail_memory();
 		return NULL;
 	}
 	object->references = 1;
 	pthread_mutex_init(&object->load_lock, NULL);
-	object->name = copy;
+	object->file = file;
+	object->name = file->name;
 
-	int result = read_object(object, image, size);
+	int result = read_object(object);
 
 	if (result == 0)
 		return object;
@@ -116,7 +117,7 @@ xdpmd_object_close(struct xdpmd_object *object)
 	xdp_resource_put(object->btf != NULL ? &object->btf->resource : NULL);
 	xdp_elf_close(&object->elf);
 	pthread_mutex_destroy(&object->load_lock);
-	free(object->name);
+	xdp_resource_put(&object->file->resource);
 	free(object);
 	errno = error;
 }
@@ -145,14 +146,29 @@ xdp_object_defer_interfaces(struct xdpmd_object *object)
 	object->defer_interfaces = true;
 }
 
+static void
+note_awaiting(struct xdpmd_object *object, bool awaits)
+{
+	__atomic_store_n(&object->awaits_ports, awaits, __ATOMIC_RELAXED);
+}
+
+static int
+end_awaiting(void *object)
+{
+	note_awaiting(object, false);
+	return 0;
+}
+
 int
 xdp_object_resolve_interfaces(struct xdpmd_object *object)
 {
+	int result = 0;
+
 	pthread_mutex_lock(&object->load_lock);
 	object->defer_interfaces = false;
-
-	int result = object->maps_filled ? xdp_maps_file_store(object->maps_file, true, true) : 0;
-
+	if (object->maps_filled)
+		result = xdp_maps_file_store(object->maps_file, true, true, end_awaiting, object);
+	note_awaiting(object, result < 0);
 	pthread_mutex_unlock(&object->load_lock);
 	return result;
 }
@@ -176,29 +192,61 @@ fill_slots(const struct xdp_object_map *entry)
 	return 0;
 }
 
+struct filling {
+	struct xdpmd_object *object;
+	struct xdp_handover *handover;
+};
+
 static int
-fill_maps(struct xdpmd_object *object)
+complete(void *context)
+{
+	const struct filling *filling = context;
+
+	return xdp_handover_complete(filling->handover, filling->object);
+}
+
+static int
+fill_maps(struct xdpmd_object *object, struct xdp_handover *handover)
 {
 	for (uint32_t i = 0; i < object->map_count; i++)
 		if (object->maps[i]->created && fill_slots(object->maps[i]) < 0)
 			return xdp_fail_in(xdp_failure(), "%s", object->name);
-	if (xdp_maps_file_store(object->maps_file, !object->defer_interfaces, false) < 0)
-		return xdp_failure();
-	object->maps_filled = true;
-	return 0;
+
+	int result = xdp_handover_begin(object);
+
+	if (result == 0)
+		result = xdp_maps_file_store(object->maps_file, !object->defer_interfaces, false,
+					     complete, &(struct filling){object, handover});
+	xdp_handover_settle(object, result == 0);
+	object->maps_filled = result == 0;
+	note_awaiting(object, !xdp_maps_file_is_stored(object->maps_file));
+	return result;
 }
 
 /* Entries are stored last, when little can fail any more: others may be using the maps. */
 int
-xdpmd_object_load(struct xdpmd_object *object, struct xdpmd_program *program)
+xdp_object_load_over(struct xdpmd_object *object, struct xdpmd_program *program,
+		     struct xdp_handover *handover)
 {
 	pthread_mutex_lock(&object->load_lock);
 
 	int result = xdp_object_compile(object, program);
 
 	if (result == 0 && !object->maps_filled)
-		result = fill_maps(object);
+		result = fill_maps(object, handover);
 	pthread_mutex_unlock(&object->load_lock);
+	return result;
+}
+
+int
+xdpmd_object_load(struct xdpmd_object *object, struct xdpmd_program *program)
+{
+	struct xdp_handover handover = {0};
+	int result = xdp_object_load_over(object, program, &handover);
+
+	if (result == 0)
+		xdp_handover_report(&handover, object, NULL, NULL);
+	xdp_handover_free(&handover, result == 0);
 	return result;
 }
 
@@ -210,11 +258,12 @@ xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t size, c
 
 	if (result == 0 && object->maps_file != NULL)
 		result = xdp_fail(EEXIST, "%s already has a maps file", object->name);
+	if (result == 0)
+		result = xdp_maps_file_prepare(file);
 	if (result < 0) {
 		xdp_maps_file_free(file);
 		return result;
 	}
-	xdp_maps_file_prepare(file);
 	object->maps_file = file;
 	return 0;
 }

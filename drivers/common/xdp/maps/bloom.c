@@ -127,8 +127,8 @@ map_bloom_restore(struct xdpmd_map *map, struct map_bloom_bits bits)
 	return 0;
 }
 
-static uint32_t
-image_size(const struct xdpmd_map *map)
+uint32_t
+xdp_bloom_image_size(const struct xdpmd_map *map)
 {
 	return (1 + map_bloom_bits(map).count) * sizeof(uint32_t);
 }
@@ -137,7 +137,7 @@ uint32_t *
 xdp_bloom_image(const struct xdpmd_map *map, bool empty)
 {
 	const struct map_bloom_bits bits = map_bloom_bits(map);
-	uint32_t *image = calloc(1, image_size(map));
+	uint32_t *image = calloc(1, xdp_bloom_image_size(map));
 
 	if (image == NULL) {
 		xdp_fail_memory();
@@ -167,7 +167,7 @@ xdp_bloom_store(struct xdpmd_map *map, const uint32_t *image)
 	if (map_admit(map, MAP_NEEDS_WRITE, NULL, NULL) < 0)
 		return xdp_failure();
 	return xdp_map_change(&(struct xdp_change){XDP_CHANGE_PATCH, map, .value = image,
-						   .size = image_size(map)});
+						   .size = xdp_bloom_image_size(map)});
 }
 
 int
@@ -175,7 +175,7 @@ map_bloom_patch(struct xdpmd_map *map, const void *image, uint32_t size)
 {
 	const uint32_t *words = image;
 
-	if (size != image_size(map))
+	if (size != xdp_bloom_image_size(map))
 		return xdp_fail(EINVAL, "map %s is a Bloom filter of another size", map->name);
 	return map_bloom_restore(
 		map, (struct map_bloom_bits){words[0], map_bloom_bits(map).count, words + 1});

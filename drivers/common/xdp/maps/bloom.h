@@ -29,6 +29,7 @@ int map_bloom_restore(struct xdpmd_map *map, struct map_bloom_bits bits);
 
 /* An image is a filter's seed and then its words, to free(). It has no values if it is `empty`. */
 uint32_t *xdp_bloom_image(const struct xdpmd_map *map, bool empty);
+uint32_t xdp_bloom_image_size(const struct xdpmd_map *map);
 void xdp_bloom_mark(const struct xdpmd_map *map, uint32_t *image, const void *value);
 
 /* Gives the filter just the image's values. One that is in both is found throughout. */

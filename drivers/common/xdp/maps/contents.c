@@ -9,6 +9,10 @@
 #include "xdp/base/progress.h"
 #include "xdp/maps/bloom.h"
 #include "xdp/maps/storage.h"
+#include "xdp/maps/walk.h"
+
+/* An array is tested for zeros in stretches of about this size. */
+#define STRETCH_BYTES 512
 
 struct copy {
 	struct xdpmd_map *to;
@@ -17,12 +21,6 @@ struct copy {
 	uint64_t count;
 	uint64_t lost;
 };
-
-static bool
-is_array(const struct xdpmd_map *map)
-{
-	return map->type->ops == &map_array_ops;
-}
 
 bool
 xdp_map_has_slots(const struct xdpmd_map *map)
@@ -39,13 +37,41 @@ xdp_map_can_carry(const struct xdpmd_map *map)
 bool
 xdp_map_is_keyed(const struct xdpmd_map *map)
 {
-	return xdp_map_can_carry(map) && !is_array(map) && map->attr.key_size > 0;
+	return xdp_map_can_carry(map) && !xdp_map_is_array(map) && map->attr.key_size > 0;
 }
 
 static bool
 is_zero(const uint8_t *bytes, size_t size)
 {
 	return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+static bool
+slots_are_zeros(const struct xdpmd_map *map, uint32_t first, uint32_t count)
+{
+	unsigned int cpus = xdp_map_is_percpu(map) ? xdpmd_cpu_count() : 1;
+	size_t length = (size_t)count * map->area.stride / sizeof(unsigned long);
+	unsigned long bits = 0;
+
+	for (unsigned int cpu = 0; cpu < cpus && bits == 0; cpu++) {
+		const unsigned long *words = (const void *)map_value(map, first, cpu);
+
+		for (size_t i = 0; i < length; i++)
+			bits |= LOAD(&words[i], RELAXED);
+	}
+	return bits == 0;
+}
+
+/* Only a shortcut: the copy of a value decides, since it has no lock or timer. */
+static uint64_t
+skip_zeros(const struct xdpmd_map *map, uint64_t index)
+{
+	const uint32_t stretch = STRETCH_BYTES / map->area.stride + 1;
+
+	while (index % stretch == 0 && index + stretch <= map->attr.max_entries &&
+	       slots_are_zeros(map, index, stretch))
+		index += stretch;
+	return index;
 }
 
 /* Takes references to what the slot holds, and says whether it holds anything. */
@@ -79,7 +105,7 @@ visit(struct xdpmd_map *map, const void *key, void *value, xdp_entry_fn *callbac
 {
 	struct xdp_change entry = {XDP_CHANGE_STORE, map, key, value};
 
-	if (is_array(map) && is_zero(value, xdpmd_map_buffer_size(map)))
+	if (xdp_map_is_array(map) && is_zero(value, xdpmd_map_buffer_size(map)))
 		return 0;
 	if (xdp_map_has_slots(map) && !read_slot(map, &entry, value))
 		return 0;
@@ -101,8 +127,11 @@ xdp_map_each_entry(struct xdpmd_map *map, xdp_entry_fn *callback, void *context)
 	void *value = malloc(xdpmd_map_buffer_size(map));
 	int result = value != NULL ? 0 : xdp_fail_memory();
 
-	while (result == 0 && map->type->ops->next_entry(map, &cursor, key, value) == 0)
+	while (result == 0 && map->type->ops->next_entry(map, &cursor, key, value) == 0) {
 		result = visit(map, key, value, callback, context);
+		if (xdp_map_is_array(map))
+			cursor = skip_zeros(map, cursor);
+	}
 	free(value);
 	return result;
 }
@@ -188,7 +217,7 @@ remove_unless_in_both(void *context, const struct xdp_change *entry)
 	struct copy *copy = context;
 	struct xdp_change zeros = {XDP_CHANGE_STORE, copy->to, entry->key, copy->value};
 
-	if (is_array(copy->to)) {
+	if (xdp_map_is_array(copy->to)) {
 		if (copy->from->type->ops->lookup(copy->from, entry->key, copy->value) < 0)
 			memset(copy->value, 0, xdpmd_map_buffer_size(copy->to));
 		return xdp_map_apply(&zeros);

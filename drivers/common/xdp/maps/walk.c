@@ -5,12 +5,10 @@
 #include <stdlib.h>
 
 #include "xdp/base/error.h"
+#include "xdp/maps/contents.h"
 #include "xdp/maps/control.h"
-#include "xdp/maps/storage.h"
 
 #define WALK_BYTES (64 << 10)
-/* An array is tested for zeros in stretches of about this size. */
-#define STRETCH_BYTES 512
 
 int
 xdp_map_walk(struct xdpmd_map *map, xdp_visit_fn *visit, void *context)
@@ -36,35 +34,17 @@ xdp_map_walk(struct xdpmd_map *map, xdp_visit_fn *visit, void *context)
 	return result;
 }
 
-static bool
-slots_are_zeros(const struct xdpmd_map *map, uint32_t first, uint32_t count)
-{
-	unsigned int cpus = xdp_map_is_percpu(map) ? xdpmd_cpu_count() : 1;
-	size_t length = (size_t)count * map->area.stride / sizeof(unsigned long);
-	unsigned long bits = 0;
+struct walk {
+	xdp_visit_fn *visit;
+	void *context;
+};
 
-	for (unsigned int cpu = 0; cpu < cpus && bits == 0; cpu++) {
-		const unsigned long *words = (const void *)map_value(map, first, cpu);
-
-		for (size_t i = 0; i < length; i++)
-			bits |= LOAD(&words[i], RELAXED);
-	}
-	return bits == 0;
-}
-
-/* `value` has a zero byte behind its room. The copy decides, as it has no lock or timer. */
 static int
-visit_stretch(struct xdpmd_map *map, uint32_t first, uint32_t count, uint8_t *value,
-	      xdp_visit_fn *visit, void *context)
+visit_entry(void *context, const struct xdp_change *entry)
 {
-	int result = 0;
+	const struct walk *walk = context;
 
-	for (uint32_t index = first; index - first < count && result == 0; index++) {
-		result = xdpmd_map_lookup(map, &index, value);
-		if (result == 0 && memcmp(value, value + 1, xdpmd_map_buffer_size(map)) != 0)
-			result = visit(context, (const uint8_t *)&index, value);
-	}
-	return result;
+	return walk->visit(walk->context, entry->key, entry->value);
 }
 
 int
@@ -72,21 +52,7 @@ xdp_map_walk_sparse(struct xdpmd_map *map, xdp_visit_fn *visit, void *context)
 {
 	if (!xdp_map_is_array(map))
 		return xdp_map_walk(map, visit, context);
-
-	uint8_t *value = calloc(1, xdpmd_map_buffer_size(map) + 1);
-
-	if (value == NULL)
-		return xdp_fail_memory();
-
-	int result = map_admit(map, MAP_NEEDS_READ, NULL, NULL);
-
-	for (uint32_t first = 0, count; first < map->attr.max_entries && result == 0;
-	     first += count) {
-		count = RTE_MIN(STRETCH_BYTES / map->area.stride + 1,
-				map->attr.max_entries - first);
-		if (!slots_are_zeros(map, first, count))
-			result = visit_stretch(map, first, count, value, visit, context);
-	}
-	free(value);
-	return result;
+	if (map_admit(map, MAP_NEEDS_READ, NULL, NULL) < 0)
+		return xdp_failure();
+	return xdp_map_each_entry(map, visit_entry, &(struct walk){visit, context});
 }

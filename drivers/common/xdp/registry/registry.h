@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The loaded programs, maps and BTF of the process, by id, and the maps that are pinned by name.
+ * The loaded programs, maps and BTF of the process, by id.
  *
  * A client brings relocated instructions, map attributes and raw BTF, as one of bpf(2) does; where
  * they came from is its own affair. Whatever is loaded here has its id until its last reference
@@ -29,22 +29,5 @@ struct xdp_resource *xdp_registry_find(enum xdp_resource_kind kind, uint32_t id)
 
 /* The lowest id above `id`, or 0 after the last. */
 uint32_t xdp_registry_next_id(enum xdp_resource_kind kind, uint32_t id);
-
-/* A name for a map. It lasts while anybody holds it, and is one of the map's users till then. */
-struct xdp_pin {
-	struct xdpmd_map *map;
-	unsigned int holders;
-	LIST_ENTRY(xdp_pin) link;
-	char name[];
-};
-
-/*
- * Holds the pin of that name. If there is none, it pins `map`, which is created; a NULL `map` then
- * gives ENOENT. So of two who bring a map at once, the later one gets the other's.
- */
-struct xdp_pin *xdp_pin_hold(const char *name, struct xdpmd_map *map);
-
-/* Accepts NULL. */
-void xdp_pin_release(struct xdp_pin *pin);
 
 #endif

@@ -28,6 +28,7 @@ destroy(struct xdp_resource *resource)
 	free(compiled->code.report.lookups);
 	for (uint32_t i = 0; i < compiled->code.map_count; i++)
 		xdp_map_put(compiled->code.maps[i]);
+	xdp_resource_put(compiled->code.origin);
 	free(compiled);
 }
 

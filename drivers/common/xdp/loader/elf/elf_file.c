@@ -248,7 +248,6 @@ xdp_elf_close(struct xdp_elf *elf)
 	free(elf->symbols_by_name);
 	free(elf->symbols);
 	free(elf->sections);
-	free(elf->image);
 }
 
 uint32_t

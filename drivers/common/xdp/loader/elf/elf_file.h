@@ -36,6 +36,7 @@ struct xdp_symbol {
 	bool is_kconfig;
 	bool is_ksym;
 	bool has_value;
+	bool was_set;	  /* by a user */
 	uint32_t type_id; /* in the BTF: the type of a variable, the prototype of a function */
 	struct xdp_object_map *map;
 };
@@ -50,7 +51,7 @@ struct xdp_elf {
 	uint32_t symbol_count;
 };
 
-/* Takes over `image`, from malloc(). Call xdp_elf_close() after a failure too. */
+/* `image` stays the caller's, and must outlast it. Call xdp_elf_close() after a failure too. */
 int xdp_elf_open(struct xdp_elf *elf, char *image, size_t size);
 void xdp_elf_close(struct xdp_elf *elf);
 

@@ -10,6 +10,7 @@
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
 #include "xdp/loader/elf/parts.h"
+#include "xdp/maps/change.h"
 
 /* libbpf fits the object's name and ".rodata" into the kernel's 15 characters. */
 #define NAME_PREFIX_MAX 8
@@ -193,18 +194,23 @@ xdp_object_find_global(const struct xdpmd_object *object, const char *name)
 	return NULL;
 }
 
-void
+int
 xdp_global_set(struct xdp_object_map *entry, struct xdp_symbol *symbol, const void *value)
 {
-	char *bytes = entry->created ? entry->map->values : entry->image;
+	const struct xdp_change change = {XDP_CHANGE_PATCH, entry->map, .value = value,
+					  .offset = symbol != NULL ? symbol->offset : 0,
+					  .size = symbol != NULL ? symbol->size
+								 : entry->map->attr.value_size};
 
 	entry->image_changed = true;
-	if (symbol == NULL) {
-		memcpy(bytes, value, entry->map->attr.value_size);
-		return;
-	}
-	memcpy(bytes + symbol->offset, value, symbol->size);
-	symbol->has_value = true;
+	if (symbol != NULL)
+		symbol->has_value = symbol->was_set = true;
+	else
+		entry->set_whole = true;
+	if (entry->created)
+		return xdp_map_change(&change);
+	memcpy(entry->image + change.offset, value, change.size);
+	return 0;
 }
 
 int
@@ -224,8 +230,7 @@ xdpmd_object_set_global(struct xdpmd_object *object, const char *name, const voi
 	if (symbol->map->borrowed)
 		return xdp_fail(EBUSY, "%s: variable %s lies in map %s, which is shared",
 				object->name, name, symbol->map->name);
-	xdp_global_set(symbol->map, symbol, value);
-	return 0;
+	return xdp_global_set(symbol->map, symbol, value);
 }
 
 bool
@@ -247,4 +252,49 @@ xdp_globals_alike(const struct xdpmd_object *object, const struct xdp_object_map
 	}
 	return old_entry->image_changed ||
 	       memcmp(entry->image, old_entry->image, entry->map->attr.value_size) == 0;
+}
+
+/* A kernel option has no initial value in the file. */
+static bool
+is_as_compiled(const struct xdpmd_object *object, const struct xdp_symbol *symbol,
+	       const char *value)
+{
+	const char *initial = object->elf.sections[symbol->section].bytes;
+
+	for (uint32_t i = 0; i < symbol->size; i++)
+		if (value[i] != (initial != NULL ? initial[symbol->offset + i] : 0))
+			return false;
+	return !symbol->is_kconfig;
+}
+
+static bool
+lives_on(const struct xdpmd_object *object, const struct xdp_symbol *former, const char *value)
+{
+	const struct xdp_symbol *symbol =
+		xdp_elf_find_symbol(&object->elf, former->name, XDP_ELF_ANY_SECTION);
+
+	if (symbol == NULL || !is_variable(symbol))
+		return former->is_kconfig;
+	return symbol->was_set || symbol->map->set_whole ||
+	       (symbol->size == former->size &&
+		memcmp(symbol->map->image + symbol->offset, value, symbol->size) == 0);
+}
+
+uint64_t
+xdp_globals_lost(const struct xdpmd_object *object, const struct xdpmd_object *old,
+		 const struct xdp_object_map *old_entry)
+{
+	uint64_t lost = 0;
+
+	for (uint32_t i = 0; i < old->elf.symbol_count; i++) {
+		const struct xdp_symbol *former = &old->elf.symbols[i];
+
+		if (former->map != old_entry || !is_variable(former))
+			continue;
+
+		const char *value = old_entry->map->values + former->offset;
+
+		lost += !is_as_compiled(old, former, value) && !lives_on(object, former, value);
+	}
+	return lost;
 }

@@ -279,8 +279,15 @@ compile(const struct link *link, struct xdpmd_program *program)
 	};
 
 	program->object->linked_insn_count += link->insn_count;
-	program->code = xdp_registry_load_program(&source);
-	return program->code != NULL ? 0 : xdp_failure();
+
+	struct xdp_code *code = xdp_registry_load_program(&source);
+
+	if (code == NULL || xdp_origin_attach(program, code, link->maps, link->map_count) < 0) {
+		xdp_code_put(code);
+		return xdp_failure();
+	}
+	program->code = code;
+	return 0;
 }
 
 static int

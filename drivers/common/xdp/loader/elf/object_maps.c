@@ -105,6 +105,7 @@ xdp_object_free_maps(struct xdpmd_object *object)
 			free(slot);
 		}
 		xdp_pin_release(entry->pin);
+		xdp_map_put(entry->former);
 		xdp_map_unuse(entry->map);
 		free(entry->refusal);
 		free(entry->image);
@@ -235,8 +236,10 @@ xdpmd_object_set_map_size(struct xdpmd_object *object, const char *name, uint32_
 		return xdp_failure();
 	if (xdp_object_check_size(entry, max_entries) < 0)
 		return xdp_fail_in(xdp_failure(), "%s: map %s", object->name, name);
-	if (!entry->borrowed)
+	if (!entry->borrowed) {
 		entry->map->attr.max_entries = max_entries;
+		entry->map->size_chosen = true;
+	}
 	return 0;
 }
 
@@ -249,13 +252,12 @@ settle_size(struct xdpmd_map *map)
 		settle_size(map->inner);
 }
 
-/* Whether `entry` may use `map`, which is created, in the place of its own. */
-static bool
-can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map)
+bool
+xdp_can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map, bool of_any_size)
 {
 	struct xdpmd_map wanted = {.attr = entry->map->attr}, template;
 
-	if (wanted.attr.max_entries == 0)
+	if (wanted.attr.max_entries == 0 || of_any_size)
 		wanted.attr.max_entries = map->attr.max_entries;
 	if (entry->map->inner != NULL) {
 		template = (struct xdpmd_map){.attr = entry->map->inner->attr};
@@ -265,8 +267,8 @@ can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map)
 	return xdp_map_same_attr(&wanted, map);
 }
 
-static void
-borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map)
+void
+xdp_borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map)
 {
 	struct xdpmd_map *own = entry->map;
 
@@ -276,8 +278,8 @@ borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map)
 	xdp_map_unuse(own);
 }
 
-static int
-fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map, const char *whose)
+int
+xdp_fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map, const char *whose)
 {
 	const struct xdp_map_attr *own = &entry->map->attr, *other = &map->attr;
 
@@ -300,24 +302,28 @@ xdpmd_object_share_map(struct xdpmd_object *object, const char *name, struct xdp
 	if (map->storage == NULL)
 		return xdp_fail(EINVAL, "map %s cannot be shared until its object is loaded",
 				map->name);
-	if (!can_borrow(entry, map))
-		return xdp_fail_in(fail_unlike(entry, map, "shared"), "%s", object->name);
-	borrow_map(entry, map);
+	if (!xdp_can_borrow(entry, map, false))
+		return xdp_fail_in(xdp_fail_unlike(entry, map, "shared"), "%s", object->name);
+	xdp_borrow_map(entry, map);
+	entry->wants_pin = false;
 	return 0;
 }
 
-static bool
-is_constant(const struct xdp_object_map *entry)
+struct xdp_object_map *
+xdp_object_entry_of(const struct xdpmd_object *object, const struct xdpmd_map *map)
 {
-	return entry->section != NULL && (entry->map->attr.flags & BPF_F_RDONLY_PROG);
+	for (uint32_t i = 0; i < object->map_count; i++)
+		if (object->maps[i]->map == map)
+			return object->maps[i];
+	return NULL;
 }
 
 /* The file's name is part of the name of .data, and may have changed. */
-static struct xdp_object_map *
-find_counterpart(const struct xdpmd_object *old, const struct xdp_object_map *entry)
+struct xdp_object_map *
+xdp_object_counterpart(const struct xdpmd_object *object, const struct xdp_object_map *entry)
 {
-	for (uint32_t i = 0; i < old->map_count; i++) {
-		struct xdp_object_map *other = old->maps[i];
+	for (uint32_t i = 0; i < object->map_count; i++) {
+		struct xdp_object_map *other = object->maps[i];
 		bool variables = entry->section != NULL && other->section != NULL;
 
 		if (variables ? strcmp(entry->section, other->section) == 0
@@ -325,23 +331,6 @@ find_counterpart(const struct xdpmd_object *old, const struct xdp_object_map *en
 			return other->created ? other : NULL;
 	}
 	return NULL;
-}
-
-void
-xdp_object_inherit_maps(struct xdpmd_object *object, const struct xdpmd_object *old)
-{
-	for (uint32_t i = 0; i < object->map_count; i++) {
-		struct xdp_object_map *entry = object->maps[i];
-		const struct xdp_object_map *former = find_counterpart(old, entry);
-
-		if (former == NULL || entry->created || (entry->wants_pin && former->pin != NULL) ||
-		    entry->gets_programs || is_constant(entry) || entry->image_changed ||
-		    !can_borrow(entry, former->map))
-			continue;
-		if (entry->section == NULL ||
-		    (former->section != NULL && xdp_globals_alike(object, entry, old, former)))
-			borrow_map(entry, former->map);
-	}
 }
 
 static int
@@ -359,53 +348,63 @@ create_map(struct xdp_object_map *entry)
 	entry->created = true;
 	if (entry->image != NULL)
 		memcpy(map->values, entry->image, map->attr.value_size);
-	if (is_constant(entry))
+	if (xdp_is_constant(entry))
 		xdp_map_freeze(map);
 	return 0;
 }
 
-/* Borrows the map that is pinned under its name, or else creates and pins its own. */
+/* Another object may have pinned a map of that name since the plan was made. */
 static int
 pin_map(struct xdp_object_map *entry)
 {
-	struct xdp_pin *pin = xdp_pin_hold(entry->name, NULL);
-
-	if (pin == NULL && create_map(entry) == 0)
-		pin = xdp_pin_hold(entry->name, entry->map);
-	if (pin != NULL && pin->map != entry->map && !can_borrow(entry, pin->map)) {
-		fail_unlike(entry, pin->map, "pinned");
-		xdp_pin_release(pin);
-		pin = NULL;
-	}
-	entry->pin = pin;
-	entry->created = pin != NULL;
-	if (pin == NULL)
+	entry->pin = xdp_pin_hold(entry->name, entry->map);
+	if (entry->pin == NULL)
 		return xdp_failure();
-	if (pin->map != entry->map)
-		borrow_map(entry, pin->map);
-	return 0;
+
+	struct xdpmd_map *map = xdp_pin_map(entry->pin);
+	int result = 0;
+
+	if (map != entry->map && !entry->borrowed && !entry->carries) {
+		if (xdp_can_borrow(entry, map, false))
+			xdp_borrow_map(entry, map);
+		else
+			result = xdp_fail_unlike(entry, map, "pinned");
+	}
+	if (map != entry->map) {
+		xdp_pin_release(entry->pin);
+		entry->pin = NULL;
+	}
+	xdp_map_put(map);
+	return result;
 }
 
 /* A map that xdpmd lacks is often there for a program of another type. */
+static int
+create_or_refuse(struct xdp_object_map *entry)
+{
+	int result = create_map(entry);
+
+	if (result != -EOPNOTSUPP)
+		return result;
+	entry->refusal = strdup(xdpmd_last_error());
+	return entry->refusal != NULL ? 0 : xdp_fail_memory();
+}
+
 int
 xdp_object_create_maps(struct xdpmd_object *object)
 {
 	object->loading_began = true;
+	if (object->maps_filled)
+		return 0;
+	if (xdp_handover_plan(&(struct xdp_handover){0}, object) < 0)
+		return xdp_failure();
 	for (uint32_t i = 0; i < object->map_count; i++) {
 		struct xdp_object_map *entry = object->maps[i];
 
-		if (entry->created || entry->refusal != NULL)
-			continue;
-
-		int result = entry->wants_pin ? pin_map(entry) : create_map(entry);
-
-		if (result == 0)
-			continue;
-		if (result != -EOPNOTSUPP)
-			return result;
-		entry->refusal = strdup(xdpmd_last_error());
-		if (entry->refusal == NULL)
-			return xdp_fail_memory();
+		if (!entry->created && entry->refusal == NULL && create_or_refuse(entry) < 0)
+			return xdp_failure();
+		if (entry->created && entry->wants_pin && entry->pin == NULL && pin_map(entry) < 0)
+			return xdp_failure();
 	}
 	return 0;
 }

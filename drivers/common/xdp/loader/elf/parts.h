@@ -12,7 +12,9 @@
 #include <sys/queue.h>
 
 #include "xdp/loader/elf/elf_file.h"
+#include "xdp/loader/elf/handover.h"
 #include "xdp/loader/elf/object.h"
+#include "xdp/loader/elf/origin.h"
 #include "xdp/registry/registry.h"
 
 #define XDP_OBJECT_INSNS_MAX (1u << 21)
@@ -71,16 +73,24 @@ struct xdp_object_map {
 	const struct xdp_symbol *definition;
 	uint32_t slots_offset; /* of the initial values, in the section of the definition */
 
+	/* During a handover: a reference to the map whose place it takes, or NULL. */
+	struct xdpmd_map *former;
+	bool carries; /* it gets the entries of that one */
+	bool repins;  /* `pin` is still that one's */
+	uint64_t lost;
+
 	/* A map of global variables has one value. */
 	const char *section;
 	char *image;
 	bool image_changed;
+	bool set_whole; /* a user has given all of it */
 };
 
 struct xdpmd_object {
 	unsigned int references;
 	pthread_mutex_t load_lock; /* the tool and the application may load programs at once */
-	char *name;
+	struct xdp_object_file *file;
+	const char *name; /* the file's */
 	struct xdp_elf elf;
 	struct xdp_btf *btf; /* NULL without BTF */
 
@@ -104,6 +114,7 @@ struct xdpmd_object {
 	struct xdp_maps_file *maps_file;
 	bool interpret;
 	bool defer_interfaces;
+	bool awaits_ports; /* some of its maps file has been put off so; atomic */
 	bool loading_began;
 	bool maps_filled;
 };
@@ -129,6 +140,24 @@ void xdp_object_free_maps(struct xdpmd_object *object);
 struct xdp_object_map *xdp_object_map_at(const struct xdpmd_object *object, uint32_t section,
 					 uint32_t offset);
 
+/* The first entry whose map that is, or NULL. */
+struct xdp_object_map *xdp_object_entry_of(const struct xdpmd_object *object,
+					   const struct xdpmd_map *map);
+
+/* The created map that stands for an entry of another object, or NULL. */
+struct xdp_object_map *xdp_object_counterpart(const struct xdpmd_object *object,
+					      const struct xdp_object_map *entry);
+
+/* Whether `entry` may use `map`, which is created, in the place of its own. */
+bool xdp_can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map,
+		    bool of_any_size);
+void xdp_borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map);
+int xdp_fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map,
+		    const char *whose);
+
+/* Fills in the fates of a handover, and refuses the losses of one that is lossless. */
+int xdp_handover_account(struct xdp_handover *handover, struct xdpmd_object *object);
+
 /* A map without storage, of the same attributes and types. */
 struct xdpmd_map *xdp_map_copy_description(const struct xdpmd_map *map, const char *name);
 
@@ -139,11 +168,15 @@ void xdp_find_special_fields(const struct btf *btf, uint32_t id, struct xdp_map_
 struct xdp_symbol *xdp_object_find_global(const struct xdpmd_object *object, const char *name);
 
 /* Sets a variable of the map or, with a NULL `symbol`, all of its value. */
-void xdp_global_set(struct xdp_object_map *entry, struct xdp_symbol *symbol, const void *value);
+int xdp_global_set(struct xdp_object_map *entry, struct xdp_symbol *symbol, const void *value);
 
 /* Whether two maps of one size hold the same variables, with no new initial values. */
 bool xdp_globals_alike(const struct xdpmd_object *object, const struct xdp_object_map *entry,
 		       const struct xdpmd_object *old, const struct xdp_object_map *old_entry);
+
+/* How many variables of an old map had been changed, and have another value in `object` unasked. */
+uint64_t xdp_globals_lost(const struct xdpmd_object *object, const struct xdpmd_object *old,
+			  const struct xdp_object_map *old_entry);
 
 /* xdpmd_object_find_program(), whose message does not name the object. */
 struct xdpmd_program *xdp_object_find_program(const struct xdpmd_object *object, const char *name);
@@ -165,6 +198,12 @@ xdp_holds_maps(const struct xdpmd_map *map)
 {
 	return map->attr.type == BPF_MAP_TYPE_ARRAY_OF_MAPS ||
 	       map->attr.type == BPF_MAP_TYPE_HASH_OF_MAPS;
+}
+
+static inline bool
+xdp_is_constant(const struct xdp_object_map *entry)
+{
+	return entry->section != NULL && (entry->map->attr.flags & BPF_F_RDONLY_PROG);
 }
 
 static inline bool

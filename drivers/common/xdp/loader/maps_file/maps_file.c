@@ -12,6 +12,7 @@
 #include "xdp/base/error.h"
 #include "xdp/loader/maps_file/cpu_values.h"
 #include "xdp/loader/maps_file/routing.h"
+#include "xdp/maps/change.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
@@ -31,7 +32,8 @@ struct setting {
 	struct xdp_symbol *symbol;
 	uint32_t offset;
 	uint32_t size;
-	uint8_t bytes[];
+	struct setting *made_before; /* while it can be undone */
+	uint8_t bytes[];	     /* the new ones, then room for those that they replace */
 };
 
 struct xdp_maps_file {
@@ -42,6 +44,8 @@ struct xdp_maps_file {
 	size_t name_count;
 	size_t entry_count;
 	bool replaces;
+	bool sets_variables; /* in storing, as the object is loaded already */
+	struct setting *last_made;
 };
 
 static void
@@ -83,7 +87,7 @@ add_setting(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_ob
 	    struct xdp_symbol *symbol)
 {
 	uint32_t size = symbol != NULL ? symbol->size : owner->map->attr.value_size;
-	struct setting *setting = xdp_reader_allocate(reader, sizeof(*setting) + size);
+	struct setting *setting = xdp_reader_allocate(reader, sizeof(*setting) + (size_t)2 * size);
 
 	if (setting == NULL)
 		return NULL;
@@ -329,14 +333,33 @@ xdp_maps_file_read(struct xdpmd_object *object, char *text, size_t size, const c
 	return NULL;
 }
 
-static void
-apply_settings(const struct xdp_maps_file *file)
+static int
+apply_settings(struct xdp_maps_file *file)
 {
-	const struct setting *setting;
+	struct setting *setting;
 
-	STAILQ_FOREACH(setting, &file->settings, link)
-		if (!setting->owner->map->frozen)
-			xdp_global_set(setting->owner, setting->symbol, setting->bytes);
+	STAILQ_FOREACH(setting, &file->settings, link) {
+		const struct xdpmd_map *map = setting->owner->map;
+
+		if (map->frozen)
+			continue;
+		if (file->sets_variables)
+			memcpy(setting->bytes + setting->size, map->values + setting->offset,
+			       setting->size);
+		if (xdp_global_set(setting->owner, setting->symbol, setting->bytes) < 0)
+			return xdp_failure();
+		setting->made_before = file->last_made;
+		file->last_made = setting;
+	}
+	return 0;
+}
+
+static void
+undo_settings(const struct xdp_maps_file *file)
+{
+	for (const struct setting *setting = file->last_made; setting != NULL;
+	     setting = setting->made_before)
+		xdp_global_set(setting->owner, setting->symbol, setting->bytes + setting->size);
 }
 
 static int
@@ -346,20 +369,25 @@ mark_program(struct xdpmd_program *program)
 	return 0;
 }
 
-void
-xdp_maps_file_prepare(const struct xdp_maps_file *file)
+int
+xdp_maps_file_prepare(struct xdp_maps_file *file)
 {
 	const struct contents *contents;
 
-	apply_settings(file);
+	if (apply_settings(file) < 0)
+		return xdp_failure();
+	file->last_made = NULL;
 	TAILQ_FOREACH(contents, &file->maps, link) {
-		if (contents->list->max_entries != 0 && !contents->owner->created)
+		if (contents->list->max_entries != 0 && !contents->owner->created) {
 			contents->owner->map->attr.max_entries = contents->list->max_entries;
+			contents->owner->map->size_chosen = true;
+		}
 		xdp_entry_list_each_program(contents->list, mark_program);
 		contents->owner->gets_programs |=
 			contents->list->count > 0 &&
 			xdp_map_value_kind(contents->owner->map) == XDP_VALUES_PROGRAMS;
 	}
+	return 0;
 }
 
 static bool
@@ -410,21 +438,21 @@ store_due(struct xdp_maps_file *file, bool with_ports, bool in_use)
 		return xdp_failure();
 	if (with_ports && xdp_routing_store(&file->routing, &line) < 0)
 		return xdp_fail_in(xdp_failure(), "%s:%u", file->name, line);
-	return 0;
+	return file->sets_variables ? apply_settings(file) : 0;
 }
 
 /* Only maps that running programs may be using are worth putting back as they were. */
-int
-xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use)
+static int
+settle(struct xdp_maps_file *file, bool with_ports, bool in_use, int result)
 {
-	if (file == NULL)
-		return 0;
-
-	int result = store_due(file, with_ports, in_use);
 	char failure[XDP_ERROR_SIZE];
 	const char *spoilt = NULL;
 
 	snprintf(failure, sizeof(failure), "%s", xdpmd_last_error());
+	if (result < 0) {
+		undo_settings(file);
+		xdp_routing_undo(&file->routing);
+	}
 	for (struct contents *contents = TAILQ_LAST(&file->maps, contents_list), *previous;
 	     contents != NULL; contents = previous) {
 		previous = TAILQ_PREV(contents, contents_list, link);
@@ -445,6 +473,29 @@ xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use)
 }
 
 int
+xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use,
+		    int (*last_step)(void *context), void *context)
+{
+	xdp_transaction_begin();
+
+	int result = file != NULL ? store_due(file, with_ports, in_use) : 0;
+
+	if (result == 0 && last_step != NULL)
+		result = last_step(context);
+	result = xdp_transaction_settle(result);
+	if (file != NULL)
+		result = settle(file, with_ports, in_use, result);
+	xdp_transaction_end();
+	return result;
+}
+
+bool
+xdp_maps_file_is_stored(const struct xdp_maps_file *file)
+{
+	return file == NULL || (TAILQ_EMPTY(&file->maps) && file->routing.count == 0);
+}
+
+int
 xdp_maps_file_apply(struct xdp_maps_file *file)
 {
 	const size_t count = file->entry_count + file->routing.count;
@@ -453,9 +504,9 @@ xdp_maps_file_apply(struct xdp_maps_file *file)
 	TAILQ_FOREACH(contents, &file->maps, link)
 		if (xdp_entry_list_each_program(contents->list, xdp_program_load) < 0)
 			return xdp_failure();
-	if (xdp_maps_file_store(file, true, true) < 0)
+	file->sets_variables = true;
+	if (xdp_maps_file_store(file, true, true, NULL, NULL) < 0)
 		return xdp_failure();
-	apply_settings(file);
 	return RTE_MIN(count, (size_t)INT32_MAX);
 }
 

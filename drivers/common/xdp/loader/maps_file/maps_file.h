@@ -17,7 +17,7 @@ struct xdp_maps_file *xdp_maps_file_read(struct xdpmd_object *object, char *text
 					 const char *name);
 
 /* Before the object is loaded: sets its sizes and variables, and marks the programs to compile. */
-void xdp_maps_file_prepare(const struct xdp_maps_file *file);
+int xdp_maps_file_prepare(struct xdp_maps_file *file);
 
 /* All that and the storing, for an object that is loaded. Returns how many things it stored. */
 int xdp_maps_file_apply(struct xdp_maps_file *file);
@@ -25,8 +25,13 @@ int xdp_maps_file_apply(struct xdp_maps_file *file);
 /* The same, but the maps that it names lose all other entries. */
 int xdp_maps_file_replace(struct xdp_maps_file *file);
 
-/* Stores what is still to be stored, or undoes it all. Accepts NULL. */
-int xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use);
+/*
+ * In one transaction: stores what is still to be stored and calls `last_step`, or undoes it all.
+ * Both that and `file` may be NULL.
+ */
+int xdp_maps_file_store(struct xdp_maps_file *file, bool with_ports, bool in_use,
+			int (*last_step)(void *context), void *context);
+bool xdp_maps_file_is_stored(const struct xdp_maps_file *file);
 void xdp_maps_file_free(struct xdp_maps_file *file);
 
 #endif

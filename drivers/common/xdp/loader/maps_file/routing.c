@@ -23,6 +23,7 @@ struct xdp_routing_entry {
 	struct xdpmd_neighbour neighbour;
 
 	/* What storing it has replaced, if anything. */
+	bool stored;
 	bool replaced;
 	union {
 		struct xdpmd_route route;
@@ -254,18 +255,21 @@ store_entry(struct xdp_routing_entry *entry)
 	return xdpmd_neighbour_add(&entry->neighbour);
 }
 
-/* Takes back the entries before `failed`, from the last, since a file may name a prefix twice. */
-static void
-undo(struct xdp_routing_entry *failed)
+/* From the last, since a file may name a prefix twice. */
+void
+xdp_routing_undo(struct xdp_routing *routing)
 {
-	for (struct xdp_routing_entry *entry = failed;
-	     (entry = TAILQ_PREV(entry, xdp_routing_entries, link)) != NULL;)
-		if (entry->route.size != 0)
+	struct xdp_routing_entry *entry;
+
+	TAILQ_FOREACH_REVERSE(entry, &routing->entries, xdp_routing_entries, link) {
+		if (entry->stored && entry->route.size != 0)
 			(entry->replaced ? xdpmd_route_add
 					 : xdpmd_route_delete)(&entry->former.route);
-		else
+		else if (entry->stored)
 			(entry->replaced ? xdpmd_neighbour_add
 					 : xdpmd_neighbour_delete)(&entry->former.neighbour);
+		entry->stored = false;
+	}
 }
 
 int
@@ -284,10 +288,9 @@ xdp_routing_store(struct xdp_routing *routing, unsigned int *line)
 	}
 	TAILQ_FOREACH(entry, &routing->entries, link) {
 		*line = entry->line;
-		if (xdp_progress("storing", ++done, routing->count) < 0 || store_entry(entry) < 0) {
-			undo(entry);
+		if (xdp_progress("storing", ++done, routing->count) < 0 || store_entry(entry) < 0)
 			return xdp_failure();
-		}
+		entry->stored = true;
 	}
 	return 0;
 }

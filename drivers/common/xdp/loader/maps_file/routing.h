@@ -16,8 +16,9 @@ struct xdp_routing {
 int xdp_routing_read_routes(struct xdp_routing *routing, struct xdp_reader *reader);
 int xdp_routing_read_neighbours(struct xdp_routing *routing, struct xdp_reader *reader);
 
-/* A failure changes nothing, and leaves the line of the entry in `*line`. */
+/* A failure leaves the line of the entry in `*line`. */
 int xdp_routing_store(struct xdp_routing *routing, unsigned int *line);
+void xdp_routing_undo(struct xdp_routing *routing);
 void xdp_routing_clear(struct xdp_routing *routing);
 
 #endif

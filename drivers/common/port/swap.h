@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A change of what a port keeps: its attachment and its pins. It is prepared without the port's
+ * lock, saved if the port has a state folder, and only then published.
+ */
+
+#ifndef PORT_SWAP_H
+#define PORT_SWAP_H
+
+#include "port/attachment.h"
+#include "xdp/loader/elf/handover.h"
+
+struct port_swap {
+	uint16_t port_id;
+	struct port_condition condition;
+	bool fresh_pins; /* the port lets go of those that the new attachment lacks */
+
+	/* port_swap_begin() notes these, and holds what they refer to. */
+	char name[XDP_INTERFACE_NAME_SIZE];
+	bool has_folder;
+	bool has_turn;
+	struct xdpmd_object *old;
+	struct xdp_pin_set pins;
+	struct xdp_other_port others[RTE_MAX_ETHPORTS];
+	unsigned int other_count;
+
+	struct port_attachment *attachment; /* the new one, which the swap owns; NULL detaches */
+	struct xdp_pin_set next_pins;
+};
+
+/*
+ * Refuses at once what the condition rules out. Loads take turns, since each builds on the maps of
+ * the one before, and so do all swaps of ports with a state folder. End it after a failure too.
+ */
+int port_swap_begin(struct port_swap *swap, bool is_load);
+
+/* In a transaction. It takes a struct port_swap, to fit a handover's `commit`. */
+int port_swap_save(void *swap);
+
+/* With a handover, which may be NULL, it also has resized maps catch up. */
+int port_swap_publish(struct port_swap *swap, struct xdp_handover *handover);
+void port_swap_end(struct port_swap *swap);
+
+/* For a port that is being probed, under the lock. Such a swap is not saved or published. */
+void port_swap_begin_at_probe(struct port_swap *swap, const struct port *port);
+
+/* Around other changes of pins. Call the first before port_lock(). */
+void port_swaps_hold(void);
+void port_swaps_release(void);
+
+#endif

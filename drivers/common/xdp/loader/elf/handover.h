@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * How a new object comes by the maps of the one before it, and by those that are pinned.
+ *
+ * A map of the same attributes is kept: both objects use it. One of another size is resized: the
+ * new object creates its own, and gets the entries before any frame sees it. Nothing that others
+ * can see is given up until the load can no longer fail.
+ */
+
+#ifndef XDP_ELF_HANDOVER_H
+#define XDP_ELF_HANDOVER_H
+
+#include "xdp/base/interface.h"
+#include "xdp/registry/pins.h"
+
+/* A port other than the one that changes its program. */
+struct xdp_other_port {
+	char name[XDP_INTERFACE_NAME_SIZE];
+	struct xdpmd_object *object;
+};
+
+/* What became of one map. */
+struct xdp_map_fate {
+	struct xdpmd_map_report report;
+	char name[XDP_NAME_SIZE];
+	const char *reason; /* why entries were lost */
+	bool holds_variables;
+	struct xdp_object_map *entry; /* of the new object, or NULL */
+};
+
+/* With zeros there is no object before, and no port. */
+struct xdp_handover {
+	const char *port;
+	const struct xdpmd_object *old;
+	bool fresh;			/* take no map over, unless another port uses it */
+	bool lossless;			/* refuse rather than lose an entry */
+	const struct xdp_pin_set *pins; /* those that the port keeps */
+	const struct xdp_other_port *others;
+	unsigned int other_count;
+
+	/* The last step of the load that may fail, or NULL. Watched maps cannot change meanwhile.
+	 */
+	int (*commit)(void *context);
+	void *context;
+
+	/* The load fills these in. */
+	struct xdp_map_fate *fates;
+	unsigned int fate_count;
+};
+
+/*
+ * Before loading: chooses the maps to keep and to resize. Maps that are part of the code stay the
+ * object's own: constants, program arrays that it fills itself, and variables that were set or
+ * whose layout or initial values have changed.
+ */
+int xdp_handover_plan(const struct xdp_handover *handover, struct xdpmd_object *object);
+
+/* The name of another port whose program uses the map, or NULL. */
+const char *xdp_handover_other_port(const struct xdp_handover *handover,
+				    const struct xdpmd_map *map);
+
+/*
+ * The steps of the load. The entries of a maps file win over those that are carried, and get room
+ * first, so they are stored between these two, in one transaction with the second.
+ */
+int xdp_handover_begin(struct xdpmd_object *object);
+int xdp_handover_complete(struct xdp_handover *handover, struct xdpmd_object *object);
+
+/* After those: pins the new maps in the place of the old, or lets the old ones go on alone. */
+void xdp_handover_settle(struct xdpmd_object *object, bool succeeded);
+
+/*
+ * Resized maps also get the keys that the old program inserted while they were being copied. In one
+ * transaction: hold before the new program is published, and catch up once the old one has ended.
+ */
+bool xdp_handover_resizes(const struct xdp_handover *handover);
+void xdp_handover_hold(const struct xdp_handover *handover);
+void xdp_handover_catch_up(struct xdp_handover *handover, struct xdpmd_object *object);
+
+/* Warns of each loss, tells `callback`, which may be NULL, of each map. */
+void xdp_handover_report(const struct xdp_handover *handover, const struct xdpmd_object *object,
+			 xdpmd_map_report_fn *callback, void *context);
+
+/* An object that has failed to load keeps its plan, for another try. */
+void xdp_handover_free(struct xdp_handover *handover, bool succeeded);
+
+/* "kept", and so on. */
+const char *xdp_map_outcome_name(enum xdpmd_map_outcome outcome);
+
+/* Adds the pins of a loaded object. */
+int xdp_object_add_pins(const struct xdpmd_object *object, struct xdp_pin_set *set);
+
+#endif

@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Says what a load has done to each map, and counts the entries that it loses. */
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <rte_log.h>
+
+#include "xdp/base/error.h"
+#include "xdp/loader/elf/parts.h"
+#include "xdp/maps/contents.h"
+
+#define FRESH "fresh maps were asked for"
+#define UNLIKE "the new program's map of that name has other attributes"
+
+static struct xdp_map_fate *
+add_fate(struct xdp_handover *handover, const char *name, enum xdpmd_map_outcome outcome,
+	 const struct xdpmd_map *map)
+{
+	struct xdp_map_fate *fate = &handover->fates[handover->fate_count++];
+
+	snprintf(fate->name, sizeof(fate->name), "%s", name);
+	fate->report = (struct xdpmd_map_report){fate->name, outcome, map->attr.max_entries};
+	return fate;
+}
+
+static int
+drop(struct xdp_handover *handover, const char *name, struct xdpmd_map *map, const char *reason)
+{
+	struct xdp_map_fate *fate = add_fate(handover, name, XDPMD_MAP_DROPPED, map);
+
+	fate->reason = handover->fresh ? FRESH : reason;
+	return xdp_map_count_entries(map, &fate->report.lost);
+}
+
+static int
+account_new(struct xdp_handover *handover, struct xdp_object_map *entry)
+{
+	if (entry->former != NULL && !entry->carries &&
+	    drop(handover, entry->name, entry->former, UNLIKE) < 0)
+		return xdp_failure();
+
+	enum xdpmd_map_outcome outcome = entry->borrowed  ? XDPMD_MAP_KEPT
+					 : entry->carries ? XDPMD_MAP_RESIZED
+							  : XDPMD_MAP_NEW;
+	struct xdp_map_fate *fate = add_fate(handover, entry->name, outcome, entry->map);
+
+	fate->entry = entry;
+	fate->report.lost = entry->lost;
+	fate->reason = "they do not fit into its new size";
+	return 0;
+}
+
+static bool
+is_accounted_for(const struct xdpmd_object *object, const struct xdpmd_map *map)
+{
+	for (uint32_t i = 0; object != NULL && i < object->map_count; i++)
+		if (object->maps[i]->map == map || object->maps[i]->former == map)
+			return true;
+	return false;
+}
+
+static int
+account_old(struct xdp_handover *handover, const struct xdpmd_object *object,
+	    const struct xdp_object_map *former)
+{
+	const struct xdp_object_map *namesake = xdp_object_counterpart(object, former);
+	bool stays_pinned =
+		former->pin != NULL && !handover->fresh && xdp_pin_names(former->pin, former->map);
+
+	if (stays_pinned || xdp_handover_other_port(handover, former->map) != NULL) {
+		if (namesake == NULL)
+			add_fate(handover, former->name, XDPMD_MAP_KEPT, former->map);
+		return 0;
+	}
+	if (former->section == NULL && !former->gets_programs)
+		return drop(handover, former->name, former->map,
+			    namesake == NULL	      ? "the new program has no map of that name"
+			    : namesake->gets_programs ? "the new object fills it itself"
+						      : UNLIKE);
+
+	/* The programs that an object puts in its arrays are code, and no loss. */
+	uint64_t lost =
+		former->section != NULL ? xdp_globals_lost(object, handover->old, former) : 0;
+
+	if (lost > 0 || namesake == NULL) {
+		struct xdp_map_fate *fate =
+			add_fate(handover, former->name, XDPMD_MAP_DROPPED, former->map);
+
+		fate->report.lost = lost;
+		fate->holds_variables = true;
+		fate->reason = handover->fresh ? FRESH : "the new program starts from its own";
+	}
+	return 0;
+}
+
+/* With fresh maps a port lets go of the pins that its earlier programs left. */
+static int
+account_pin(struct xdp_handover *handover, const struct xdpmd_object *object, struct xdp_pin *pin)
+{
+	struct xdpmd_map *map = xdp_pin_map(pin);
+	int result = 0;
+
+	if (!is_accounted_for(object, map) && !is_accounted_for(handover->old, map) &&
+	    xdp_handover_other_port(handover, map) == NULL)
+		result = drop(handover, pin->name, map, FRESH);
+	xdp_map_put(map);
+	return result;
+}
+
+static void
+describe_loss(char *text, size_t size, const struct xdp_map_fate *fate)
+{
+	uint64_t lost = fate->report.lost;
+	const char *what = lost == 1 ? "entry" : "entries";
+
+	if (fate->holds_variables)
+		what = lost == 1 ? "variable's value" : "variables' values";
+	snprintf(text, size, "%" PRIu64 " %s of map %s: %s", lost, what, fate->name, fate->reason);
+}
+
+static int
+refuse_losses(const struct xdp_handover *handover)
+{
+	char text[XDP_ERROR_SIZE / 2];
+
+	for (unsigned int i = 0; i < handover->fate_count; i++) {
+		if (handover->fates[i].report.lost == 0)
+			continue;
+		describe_loss(text, sizeof(text), &handover->fates[i]);
+		return xdp_fail(ENOTEMPTY, "the load would lose %s", text);
+	}
+	return 0;
+}
+
+int
+xdp_handover_account(struct xdp_handover *handover, struct xdpmd_object *object)
+{
+	const struct xdpmd_object *old = handover->old;
+	uint32_t old_count = old != NULL ? old->map_count : 0;
+	unsigned int pin_count = handover->fresh ? handover->pins->count : 0;
+
+	handover->fates =
+		calloc(2 * object->map_count + old_count + pin_count + 1, sizeof(*handover->fates));
+	if (handover->fates == NULL)
+		return xdp_fail_memory();
+	for (uint32_t i = 0; i < object->map_count; i++)
+		if (object->maps[i]->created && account_new(handover, object->maps[i]) < 0)
+			return xdp_failure();
+	for (uint32_t i = 0; i < old_count; i++)
+		if (old->maps[i]->created && !is_accounted_for(object, old->maps[i]->map) &&
+		    account_old(handover, object, old->maps[i]) < 0)
+			return xdp_failure();
+	for (unsigned int i = 0; i < pin_count; i++)
+		if (account_pin(handover, object, handover->pins->pins[i]) < 0)
+			return xdp_failure();
+	return handover->lossless ? refuse_losses(handover) : 0;
+}
+
+const char *
+xdp_map_outcome_name(enum xdpmd_map_outcome outcome)
+{
+	static const char *const names[] = {
+		[XDPMD_MAP_KEPT] = "kept",
+		[XDPMD_MAP_RESIZED] = "resized",
+		[XDPMD_MAP_NEW] = "new",
+		[XDPMD_MAP_DROPPED] = "dropped",
+	};
+
+	return names[outcome];
+}
+
+static void
+warn_of(const struct xdp_handover *handover, const char *who, const struct xdp_map_fate *fate)
+{
+	const struct xdp_object_map *entry = fate->entry;
+	const char *other = entry != NULL ? xdp_handover_other_port(handover, entry->map) : NULL;
+	char text[XDP_ERROR_SIZE / 2];
+
+	if (fate->report.lost > 0) {
+		describe_loss(text, sizeof(text), fate);
+		xdp_warn(who, "lost %s", text);
+	}
+	if (handover->fresh && other != NULL)
+		xdp_warn(who, "pinned map %s is kept and not emptied, since port %s uses it",
+			 fate->name, other);
+	if (!handover->fresh && entry != NULL && entry->former != NULL && !entry->carries)
+		xdp_warn(who,
+			 "pinned map %s, which no program used, gives way to one of another shape",
+			 fate->name);
+}
+
+void
+xdp_handover_report(const struct xdp_handover *handover, const struct xdpmd_object *object,
+		    xdpmd_map_report_fn *callback, void *context)
+{
+	const char *who = handover->port != NULL ? handover->port : object->name;
+
+	for (unsigned int i = 0; i < handover->fate_count; i++) {
+		const struct xdp_map_fate *fate = &handover->fates[i];
+
+		if (handover->port != NULL)
+			xdp_log(who, RTE_LOG_INFO, "map %s: %s", fate->name,
+				xdp_map_outcome_name(fate->report.outcome));
+		warn_of(handover, who, fate);
+		if (callback != NULL)
+			callback(context, &fate->report);
+	}
+}

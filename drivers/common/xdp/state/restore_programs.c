@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Opens the object files of a state folder, gives them their maps, and compiles their programs. */
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "xdp/base/error.h"
+#include "xdp/loader/elf/parts.h"
+#include "xdp/state/restore.h"
+
+/* Two static maps may have one name, and each program of a file repeats the bindings that it needs.
+ */
+static struct xdp_object_map *
+find_entry(const struct xdpmd_object *object, const char *name, const struct xdpmd_map *map)
+{
+	for (uint32_t i = 0; i < object->map_count; i++) {
+		struct xdp_object_map *entry = object->maps[i];
+
+		if (strcmp(entry->name, name) == 0 && (!entry->created || entry->map == map))
+			return entry;
+	}
+	return NULL;
+}
+
+static int
+bind_map(const struct state_restoration *restoration, struct xdpmd_object *object,
+	 const struct state_record *record)
+{
+	const struct state_binding *binding = (const void *)(record + 1);
+	struct xdpmd_map *map =
+		state_item_map(state_find_item(restoration, STATE_MAP, record->other));
+	struct xdp_object_map *entry = find_entry(object, binding->name, map);
+
+	if (entry == NULL)
+		return state_fail_damaged("%s has no map %s", object->name, binding->name);
+	if (!entry->created && !xdp_can_borrow(entry, map, entry->section == NULL))
+		return xdp_fail_unlike(entry, map, "saved");
+	if (!entry->created)
+		xdp_borrow_map(entry, map);
+	entry->image_changed |= (binding->flags & STATE_BINDING_SET) != 0;
+	entry->gets_programs |= (binding->flags & STATE_BINDING_PROGRAMS) != 0;
+	if ((binding->flags & STATE_BINDING_PINNED) && entry->pin == NULL)
+		entry->pin = xdp_pin_hold(entry->name, NULL);
+	entry->wants_pin = entry->pin != NULL;
+	return 0;
+}
+
+/* Of an object that is not the port's, only programs in slots live on, with the maps that they use.
+ */
+static int
+leave_out_the_rest(struct xdpmd_object *object)
+{
+	for (uint32_t i = 0; i < object->program_count; i++)
+		object->programs[i].in_map = false;
+	for (uint32_t i = 0; i < object->map_count; i++) {
+		struct xdp_object_map *entry = object->maps[i];
+
+		if (!entry->created && entry->refusal == NULL &&
+		    (entry->refusal = strdup("a map that the state lacks")) == NULL)
+			return xdp_fail_memory();
+	}
+	return 0;
+}
+
+static int
+open_file(const struct state_restoration *restoration, struct state_item *file, bool is_attached)
+{
+	const struct state_record *record = file->record;
+	const char *name = (const char *)(record + 1);
+	uint64_t start = RTE_ALIGN_CEIL((uint64_t)record->other, STATE_ALIGN);
+
+	if (start >= record->size)
+		return state_fail_damaged("an object file is empty");
+	if (state_check_text(name, record->other) < 0)
+		return xdp_failure();
+
+	struct xdpmd_object *object = file->object =
+		xdpmd_object_open_memory(name + start, record->size - start, name);
+
+	if (object == NULL)
+		return xdp_failure();
+	for (record = NULL; (record = state_next_record(restoration, record)) != NULL;)
+		if (record->kind == STATE_BINDING && record->subject == file->id &&
+		    bind_map(restoration, object, record) < 0)
+			return xdp_failure();
+	/* What a user gave for kernel options is in their saved map. */
+	for (uint32_t i = 0; i < object->elf.symbol_count; i++)
+		object->elf.symbols[i].has_value |=
+			object->elf.symbols[i].is_kconfig && object->elf.symbols[i].map != NULL;
+	if ((!is_attached && leave_out_the_rest(object) < 0) || xdp_object_create_maps(object) < 0)
+		return xdp_failure();
+	object->maps_filled = true;
+	return 0;
+}
+
+struct xdpmd_program *
+state_restore_program(struct state_restoration *restoration, uint32_t id)
+{
+	const struct state_item *item = state_find_item(restoration, STATE_PROGRAM, id);
+	const uint64_t *first_insn =
+		item != NULL ? state_last_part(item->record, 0, sizeof(*first_insn)) : NULL;
+	struct state_item *file =
+		first_insn != NULL ? state_find_item(restoration, STATE_FILE, item->record->other)
+				   : NULL;
+
+	if (file == NULL ||
+	    (file->object == NULL &&
+	     open_file(restoration, file, id == restoration->attachment->subject) < 0))
+		return NULL;
+	for (uint32_t i = 0; i < file->object->program_count; i++) {
+		struct xdpmd_program *program = &file->object->programs[i];
+
+		if (program->first_insn == *first_insn)
+			return xdp_object_compile(file->object, program) == 0 ? program : NULL;
+	}
+	state_fail_damaged("%s lacks a saved program", file->object->name);
+	return NULL;
+}

@@ -1,0 +1,408 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "xdp/state/waiting.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "xdp/base/cpu.h"
+#include "xdp/base/error.h"
+#include "xdp/route/routes.h"
+
+/* It holds its map and its program, and is a user of its inner map. */
+struct copy {
+	struct state_entry entry;
+	struct copy *next;
+	union {
+		uint32_t target[2];
+		struct xdpmd_route route;
+		struct xdpmd_neighbour neighbour;
+	} value;
+	_Alignas(uint64_t) uint8_t key[];
+};
+
+struct departed_port {
+	SLIST_ENTRY(departed_port) link;
+	uint32_t ifindex;
+	char name[XDP_INTERFACE_NAME_SIZE];
+};
+
+static struct state_entries waiting;
+static SLIST_HEAD(, departed_port) departed;
+
+static bool
+is_route(const struct xdp_change *change)
+{
+	return change->kind == XDP_CHANGE_ADD_ROUTE || change->kind == XDP_CHANGE_DELETE_ROUTE;
+}
+
+static int
+order(uintptr_t a, uintptr_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int
+compare_routes(const struct xdpmd_route *a, const struct xdpmd_route *b)
+{
+	if (a->family != b->family)
+		return order(a->family, b->family);
+	if (a->prefix_length != b->prefix_length)
+		return order(a->prefix_length, b->prefix_length);
+	return memcmp(a->prefix, b->prefix, xdp_address_size(a->family));
+}
+
+static int
+compare_neighbours(const struct state_entry *left, const struct state_entry *right)
+{
+	const struct xdpmd_neighbour *a = left->change.value, *b = right->change.value;
+	int ports = strcmp(left->port, right->port);
+
+	if (ports != 0)
+		return ports;
+	if (*left->port == '\0' && a->ifindex != b->ifindex)
+		return order(a->ifindex, b->ifindex);
+	if (a->family != b->family)
+		return order(a->family, b->family);
+	return memcmp(a->address, b->address, xdp_address_size(a->family));
+}
+
+static int
+compare(const void *left, const void *right)
+{
+	const struct xdp_change *a = left, *b = right;
+
+	if (a->map != b->map)
+		return order((uintptr_t)a->map, (uintptr_t)b->map);
+	if (a->map != NULL)
+		return memcmp(a->key, b->key, a->map->attr.key_size);
+	if (is_route(a) != is_route(b))
+		return order(is_route(a), is_route(b));
+	return is_route(a) ? compare_routes(a->value, b->value) : compare_neighbours(left, right);
+}
+
+static void
+free_copy(void *argument)
+{
+	struct copy *copy = argument;
+
+	xdp_map_unuse(copy->entry.change.inner);
+	xdp_code_put(copy->entry.change.code);
+	xdp_map_put(copy->entry.change.map);
+	free(copy);
+}
+
+static struct copy *
+new_copy(const struct state_entry *entry)
+{
+	const struct xdp_change *change = &entry->change;
+	size_t key_size = change->map != NULL ? change->map->attr.key_size : 0;
+	struct copy *copy = calloc(1, sizeof(*copy) + key_size);
+
+	if (copy == NULL)
+		return NULL;
+	copy->entry = *entry;
+	copy->entry.change.key = copy->key;
+	copy->entry.change.value = &copy->value;
+	if (change->map == NULL) {
+		memcpy(&copy->value, change->value,
+		       is_route(change) ? sizeof(copy->value.route)
+					: sizeof(copy->value.neighbour));
+		return copy;
+	}
+	memcpy(copy->key, change->key, key_size);
+	memcpy(copy->value.target, change->value, sizeof(copy->value.target[0]));
+	xdp_map_get(change->map);
+	if (change->code != NULL)
+		xdp_code_get(change->code);
+	if (change->inner != NULL)
+		xdp_map_use(change->inner);
+	return copy;
+}
+
+static void
+take_out(struct state_entries *entries, const struct state_entry *entry)
+{
+	struct copy **found = tfind(entry, &entries->tree, compare);
+
+	if (found == NULL)
+		return;
+
+	struct copy *copy = *found;
+
+	tdelete(copy, &entries->tree, compare);
+	free_copy(copy);
+}
+
+int
+state_entries_put(struct state_entries *entries, const struct state_entry *entry)
+{
+	enum xdp_change_kind kind = entry->change.kind;
+
+	take_out(entries, entry);
+	if (kind != XDP_CHANGE_STORE && kind != XDP_CHANGE_ADD_ROUTE &&
+	    kind != XDP_CHANGE_ADD_NEIGHBOUR)
+		return 0;
+
+	struct copy *copy = new_copy(entry);
+
+	if (copy != NULL && tsearch(copy, &entries->tree, compare) != NULL)
+		return 0;
+	if (copy != NULL)
+		free_copy(copy);
+	return xdp_fail_memory();
+}
+
+void
+state_entries_clear(struct state_entries *entries)
+{
+	tdestroy(entries->tree, free_copy);
+	entries->tree = NULL;
+}
+
+static void
+link_copy(const void *node, VISIT visit, void *first)
+{
+	struct copy *copy = *(struct copy *const *)node;
+
+	if (visit == postorder || visit == leaf) {
+		copy->next = *(struct copy **)first;
+		*(struct copy **)first = copy;
+	}
+}
+
+/* Unlike the tree itself, this list may be walked while entries are taken out. */
+static struct copy *
+list_of(const struct state_entries *entries)
+{
+	struct copy *first = NULL;
+
+	twalk_r(entries->tree, link_copy, &first);
+	return first;
+}
+
+bool
+state_map_names_ports(const struct xdpmd_map *map)
+{
+	return map->attr.type == BPF_MAP_TYPE_DEVMAP ||
+	       map->attr.type == BPF_MAP_TYPE_DEVMAP_HASH || map->attr.type == BPF_MAP_TYPE_XSKMAP;
+}
+
+/* Where the ifindex of its port lies, or NULL. */
+static uint32_t *
+ifindex_of(const struct xdp_change *change)
+{
+	void *value = (void *)(uintptr_t)change->value;
+
+	if (change->map != NULL)
+		return state_map_names_ports(change->map) ? value : NULL;
+	return is_route(change) ? &((struct xdpmd_route *)value)->ifindex
+				: &((struct xdpmd_neighbour *)value)->ifindex;
+}
+
+static struct departed_port *
+find_departed(uint32_t ifindex)
+{
+	struct departed_port *port;
+
+	SLIST_FOREACH(port, &departed, link)
+		if (port->ifindex == ifindex)
+			break;
+	return port;
+}
+
+struct state_entry
+state_entry_of(const struct xdp_change *change)
+{
+	struct state_entry entry = {*change};
+	uint32_t ifindex;
+
+	if (ifindex_of(change) == NULL)
+		return entry;
+	memcpy(&ifindex, ifindex_of(change), sizeof(ifindex));
+
+	struct xdp_run *run = xdp_cpu_enter();
+	const struct xdp_interface *interface = xdp_interface_find(ifindex);
+
+	if (interface != NULL)
+		snprintf(entry.port, sizeof(entry.port), "%s", interface->name);
+	else if (find_departed(ifindex) != NULL)
+		memcpy(entry.port, find_departed(ifindex)->name, sizeof(entry.port));
+	xdp_cpu_leave(run);
+	return entry;
+}
+
+static bool
+find_port(struct copy *copy)
+{
+	if (*copy->entry.port == '\0' || ifindex_of(&copy->entry.change) == NULL)
+		return true;
+
+	struct xdp_run *run = xdp_cpu_enter();
+	const struct xdp_interface *interface = xdp_interface_find_name(copy->entry.port);
+
+	if (interface != NULL)
+		*ifindex_of(&copy->entry.change) = interface->ifindex;
+	xdp_cpu_leave(run);
+	return interface != NULL;
+}
+
+/* Returns whether the entry is done with. */
+static bool
+resolve(struct copy *copy)
+{
+	const struct xdp_change *change = &copy->entry.change;
+
+	if (!find_port(copy))
+		return false;
+	if ((change->map != NULL ? xdp_map_apply(change) : xdp_routing_apply(change)) < 0)
+		xdp_warn("xdp_state=", "a saved entry is given up: %s", xdpmd_last_error());
+	return true;
+}
+
+int
+state_waiting_add(struct state_entries *entries)
+{
+	int result = 0;
+
+	for (struct copy *copy = list_of(entries); copy != NULL && result == 0; copy = copy->next) {
+		take_out(&waiting, &copy->entry);
+		if (!resolve(copy))
+			result = state_entries_put(&waiting, &copy->entry);
+	}
+	state_entries_clear(entries);
+	return result;
+}
+
+static bool
+is_orphan(const struct copy *copy)
+{
+	const struct xdpmd_map *map = copy->entry.change.map;
+
+	if (map == NULL || __atomic_load_n(&map->users, __ATOMIC_RELAXED) > 0)
+		return false;
+	if (map->successor != NULL)
+		xdp_warn(map->name, "the entry that waited for port %s was lost in its resizing",
+			 copy->entry.port);
+	return true;
+}
+
+void
+state_waiting_resolve(void)
+{
+	for (struct copy *copy = list_of(&waiting), *next; copy != NULL; copy = next) {
+		next = copy->next;
+		if (is_orphan(copy) || resolve(copy))
+			take_out(&waiting, &copy->entry);
+	}
+}
+
+void
+state_waiting_cancel(const struct xdp_change *change)
+{
+	if (waiting.tree == NULL || (change->map != NULL && !state_map_names_ports(change->map)))
+		return;
+
+	const struct state_entry entry = state_entry_of(change);
+
+	take_out(&waiting, &entry);
+}
+
+void
+state_waiting_forget(const struct xdpmd_map *map)
+{
+	for (struct copy *copy = list_of(&waiting), *next; copy != NULL; copy = next) {
+		next = copy->next;
+		if (copy->entry.change.map == map)
+			take_out(&waiting, &copy->entry);
+	}
+}
+
+struct walk {
+	const struct xdpmd_map *map;
+	state_entry_fn *callback;
+	void *context;
+	int result;
+};
+
+static void
+visit_entry(const void *node, VISIT visit, void *argument)
+{
+	const struct state_entry *entry = *(const struct state_entry *const *)node;
+	struct walk *walk = argument;
+
+	if ((visit == postorder || visit == leaf) && entry->change.map == walk->map &&
+	    walk->result == 0)
+		walk->result = walk->callback(walk->context, entry);
+}
+
+/* Not by list_of(), since the callback may start another walk. */
+int
+state_waiting_each(const struct xdpmd_map *map, state_entry_fn *callback, void *context)
+{
+	struct walk walk = {map, callback, context};
+
+	twalk_r(waiting.tree, visit_entry, &walk);
+	return walk.result;
+}
+
+int
+state_waiting_remember(const struct xdp_interface *interface)
+{
+	struct departed_port *port = find_departed(interface->ifindex);
+
+	if (port == NULL && (port = malloc(sizeof(*port))) != NULL)
+		SLIST_INSERT_HEAD(&departed, port, link);
+	if (port == NULL)
+		return xdp_fail_memory();
+	port->ifindex = interface->ifindex;
+	memcpy(port->name, interface->name, sizeof(port->name));
+	return 0;
+}
+
+static int
+keep_if_for(void *interface, const struct xdp_change *slot)
+{
+	if (*ifindex_of(slot) != ((const struct xdp_interface *)interface)->ifindex)
+		return 0;
+
+	const struct state_entry entry = state_entry_of(slot);
+
+	return state_entries_put(&waiting, &entry);
+}
+
+int
+state_waiting_keep(struct xdpmd_map *map, const struct xdp_interface *interface)
+{
+	return state_map_names_ports(map)
+		       ? xdp_map_each_entry(map, keep_if_for, (void *)(uintptr_t)interface)
+		       : 0;
+}
+
+void
+state_waiting_report(const char *who)
+{
+	const struct copy *first = list_of(&waiting);
+	size_t count = 0;
+
+	for (const struct copy *copy = first; copy != NULL; copy = copy->next)
+		count++;
+	if (first != NULL)
+		xdp_warn(who,
+			 "saved entries and routes wait for ports that are missing, such as "
+			 "%s: %zu of them",
+			 first->entry.port, count);
+}
+
+void
+state_waiting_clear(void)
+{
+	state_entries_clear(&waiting);
+	while (!SLIST_EMPTY(&departed)) {
+		struct departed_port *port = SLIST_FIRST(&departed);
+
+		SLIST_REMOVE_HEAD(&departed, link);
+		free(port);
+	}
+}
