@@ -8,6 +8,7 @@
 #include "port/cases.h"
 #include "port/attachment.h"
 #include "support/pages.h"
+#include "xdp/loader/elf/object.h"
 #include "xdp/registry/registry.h"
 
 #define SWAPS 1000
@@ -333,6 +334,24 @@ PORT_TEST(a_fresh_large_map_costs_the_bursts_no_page_fault)
 	assert_int_equal(faults_of_bursts(node), 0);
 }
 
+PORT_TEST(the_tick_links_tail_calls_again_after_each_change)
+{
+	struct node *node = fx_port(.program = "hand_over");
+	const struct xdp_code *code = xdp_program_code(fx_program("hand_over"));
+
+	if (!code->report.jit)
+		skip_because("the interpreter links nothing");
+	for (char name[] = "stamp_a"; name[6] <= 'b'; name[6]++) {
+		const void *before = __atomic_load_n(&code->entry, __ATOMIC_RELAXED);
+
+		assert_ok(xdpmd_map_update_program(fx_map("successor"), &(uint32_t){0}, NULL,
+						   fx_program(name)));
+		expect_stamp(node, name[6]);
+		fx_until(__atomic_load_n(&code->entry, __ATOMIC_RELAXED) != before);
+		expect_stamp(node, name[6]);
+	}
+}
+
 const struct port_case program_cases[] = {
 	CASE(attaching_follows_the_rules_of_the_kernel, ON_NET_XDP),
 	CASE(a_program_of_the_registry_needs_no_object, ON_EVERY_TYPE),
@@ -342,6 +361,7 @@ const struct port_case program_cases[] = {
 	CASE(rx_callbacks_see_the_frames_that_pass, ON_NET_XDP),
 	CASE(a_failed_check_is_counted_and_logged_once, ON_EVERY_TYPE),
 	CASE(a_fresh_large_map_costs_the_bursts_no_page_fault, ON_NET_XDP),
+	CASE(the_tick_links_tail_calls_again_after_each_change, ON_NET_XDP),
 	CASE(a_thousand_swaps_lose_no_frame, ON_EVERY_ROW),
 	{NULL},
 };
