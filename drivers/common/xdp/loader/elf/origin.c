@@ -59,8 +59,13 @@ xdp_origin_attach(const struct xdpmd_program *program, struct xdp_code *code,
 		  struct xdpmd_map *const *maps, uint32_t map_count)
 {
 	const struct xdpmd_object *object = program->object;
-	struct xdp_origin *origin =
-		calloc(1, sizeof(*origin) + object->map_count * sizeof(origin->maps[0]));
+	uint32_t count = 0;
+
+	/* By the object's entries, since one shared map may stand under several names. */
+	for (uint32_t i = 0; i < object->map_count; i++)
+		count += is_among(object->maps[i]->map, maps, map_count);
+
+	struct xdp_origin *origin = calloc(1, sizeof(*origin) + count * sizeof(origin->maps[0]));
 
 	if (origin == NULL)
 		return xdp_fail_memory();
@@ -68,7 +73,6 @@ xdp_origin_attach(const struct xdpmd_program *program, struct xdp_code *code,
 	xdp_resource_get(&object->file->resource);
 	origin->file = object->file;
 	origin->first_insn = program->first_insn;
-	/* By the object's entries, since one shared map may stand under several names. */
 	for (uint32_t i = 0; i < object->map_count; i++) {
 		const struct xdp_object_map *entry = object->maps[i];
 		struct xdp_origin_map *named = &origin->maps[origin->map_count];
