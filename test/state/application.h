@@ -42,7 +42,7 @@ struct ledger {
 };
 
 /* It ends only by a signal, or with status 1 and a line on standard error. */
-void application_run(struct ledger *ledger, const char *folder, uint64_t seed)
+void application_run(struct ledger *shared, const char *folder, uint64_t seed)
 	__attribute__((noreturn));
 
 #endif

@@ -125,20 +125,20 @@ port_load_object(uint16_t port_id, struct xdpmd_object *object, const struct xdp
 }
 
 int
-xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *given)
+xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *load)
 {
-	struct xdpmd_port_load load = {0};
+	struct xdpmd_port_load whole = {0};
 	struct xdpmd_object *object;
 
 	/* The first release's structure ends before `report`. */
-	if (given == NULL || given->size < offsetof(struct xdpmd_port_load, report))
+	if (load == NULL || load->size < offsetof(struct xdpmd_port_load, report))
 		return xdp_fail(EINVAL, "struct xdpmd_port_load or its size is missing");
-	memcpy(&load, given, RTE_MIN(given->size, sizeof(load)));
-	if (port_check_request(load.path, load.flags, LOAD_FLAGS) < 0 ||
-	    (object = open_files(&load)) == NULL)
+	memcpy(&whole, load, RTE_MIN(load->size, sizeof(whole)));
+	if (port_check_request(whole.path, whole.flags, LOAD_FLAGS) < 0 ||
+	    (object = open_files(&whole)) == NULL)
 		return xdp_failure();
 
-	int result = port_load_object(port_id, object, &load);
+	int result = port_load_object(port_id, object, &whole);
 
 	xdpmd_object_close(object);
 	return result < 0 ? xdp_failure() : 0;

@@ -35,8 +35,8 @@ struct port_swap {
  */
 int port_swap_begin(struct port_swap *swap, bool is_load);
 
-/* In a transaction. It takes a struct port_swap, to fit a handover's `commit`. */
-int port_swap_save(void *swap);
+/* In a transaction. The argument is a struct port_swap, as a handover's `commit` gets it. */
+int port_swap_save(void *argument);
 
 /* With a handover, which may be NULL, it also has resized maps catch up. */
 int port_swap_publish(struct port_swap *swap, struct xdp_handover *handover);
