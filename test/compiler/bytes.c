@@ -30,10 +30,16 @@ distance(const struct field *field, int32_t turn)
 	return (turn ^ field->order ^ slips(field)) * field->bytes;
 }
 
+static uint8_t
+class_of(const struct field *field)
+{
+	return slips(field) ? BPF_ALU : field->class;
+}
+
 static void
 shift(const struct field *field, uint8_t op, uint8_t reg, int32_t bytes)
 {
-	uint8_t class = slips(field) ? BPF_ALU : field->class;
+	uint8_t class = class_of(field);
 	int32_t count = (8 * bytes + 4 * slips(field)) & (class == BPF_ALU ? 31 : 63);
 
 	if (count > 0)
@@ -73,10 +79,10 @@ gather(const struct field *field)
 		disturb(field, reg);
 		if (turn % 2 == 1)
 			EMIT(field->program,
-			     RAW(field->class | BPF_OR | BPF_X, spare[turn > 1], reg, 0, 0));
+			     RAW(class_of(field) | BPF_OR | BPF_X, spare[turn > 1], reg, 0, 0));
 		if (turn % 2 == 1 && turn > 1)
 			EMIT(field->program,
-			     RAW(field->class | BPF_OR | BPF_X, spare[0], spare[1], 0, 0));
+			     RAW(class_of(field) | BPF_OR | BPF_X, spare[0], spare[1], 0, 0));
 	}
 }
 
@@ -93,6 +99,20 @@ scatter(const struct field *field)
 		EMIT(field->program,
 		     STORE(field->size, field->places->to.base, field->to + at, spare[1]));
 		disturb(field, spare[0]);
+	}
+}
+
+/* One register is shifted on from piece to piece. */
+static void
+scatter_in_place(const struct field *field)
+{
+	uint8_t reg = field->places->spare[0];
+
+	for (int32_t turn = 0; turn < field->count; turn++) {
+		EMIT(field->program, STORE(field->size, field->places->to.base,
+					   field->to + turn * field->bytes, reg));
+		shift(field, BPF_RSH, reg, field->bytes);
+		disturb(field, reg);
 	}
 }
 
@@ -146,8 +166,8 @@ fill(const struct field *field)
 void
 generate_bytes(struct program *program, uint64_t *seed, const struct byte_places *places)
 {
-	static void (*const kinds[])(const struct field *) = {gather, scatter, copy, copy_in_pairs,
-							      fill};
+	static void (*const kinds[])(const struct field *) = {
+		gather, gather, scatter, scatter_in_place, copy, copy_in_pairs, fill};
 	struct field field = {program, seed, places};
 
 	field.size = generate_below(seed, 8) == 0 ? BPF_H : BPF_B;

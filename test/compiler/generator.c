@@ -229,12 +229,14 @@ add_step(struct generator *generator, struct scope scope, uint8_t counter)
 	uint8_t other = free_register(generator, scope.reserved | REGISTER(sum));
 	struct bpf_insn test = generate_comparison(seed, sum, other);
 	int32_t step = below(seed, 24) - 8;
+	int32_t bias = PICK(seed, 0, 48, 48);
 
 	if (BPF_SRC(test.code) == BPF_K)
-		test.imm = below(seed, 40) - 4;
+		test.imm = step + bias + below(seed, 6) - 3;
 	test.off = 1;
-	EMIT(generator->program, MOVE(sum, counter), ADD(sum, step), test,
-	     ALU(BPF_XOR, other, counter));
+	/* From a negative number to a small one, which is dead once it is tested. */
+	EMIT(generator->program, MOVE(sum, counter), ALU_IMM(BPF_MUL, sum, PICK(seed, 1, -1, -1)),
+	     ADD(sum, step + bias), test, ALU(BPF_XOR, other, counter));
 	if (scope.nesting > 0 || generator->for_kernel)
 		EMIT(generator->program, STACK(sum, DATA_START + step), ALU(BPF_ADD, sum, counter),
 		     LOAD(BPF_B, sum, sum, 8 - step), ALU(BPF_ADD, other, sum));
