@@ -154,3 +154,13 @@ def test_a_folder_of_format_version_1_opens_whole(lab):
     again = (lab.folder / "state" / "state").read_bytes()
     prefix, gateway = (bytes(address).ljust(16, b"\0") for address in ([10, 9], [10, 9, 0, 254]))
     assert prefix + gateway in again and gateway + bytes([2, 0, 0, 0, 0, 9]) in again
+
+
+def test_a_perf_event_array_has_a_slot_for_each_cpu_of_the_new_process(lab):
+    devargs = f"xdp={lab.nearby(MONITOR)},xdp_state=state"
+    start(lab, devargs)[0].quit()
+    testpmd, _ = start(lab, devargs, lcore=FAR_LCORE)
+    sizes = {each["name"]: each["max_entries"] for each in ask(lab, "map", "list")["maps"]}
+    assert sizes["samples"] == FAR_LCORE + 2
+    testpmd.quit()
+    assert "map seen: what was counted on CPUs" in start(lab, devargs)[0].log

@@ -3,6 +3,7 @@
 /* What a state folder brings back, and what it refuses. test/state kills whole processes. */
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include "port/filter.h"
 #include "support/failing_alloc.h"
 #include "support/scratch.h"
+#include "xdp/base/error.h"
 #include "xdp/loader/loader.h"
 #include "xdp/route/routes.h"
 #include "xdp/state/folder_parts.h"
@@ -159,12 +161,12 @@ PORT_TEST(entries_and_routes_follow_a_port_by_its_name)
 	assert_ok(xdpmd_neighbour_add(&neighbour));
 	/* The target is closed before the port, and comes back after it, with another ifindex. */
 	node_close(target);
+	assert_int_equal(route_ifindex(route), 0);
 	node_close(node);
-	assert_ok(xdpmd_route_delete(&route));
-	assert_ok(xdpmd_neighbour_delete(&neighbour));
 	platform_take_log();
 	plug(node);
 	assert_contains(platform_take_log(), fx_format("such as %s: 4 of them", target->name));
+	assert_ok(filter_load(node, 2, NULL, XDPMD_LOAD_KEEP_MAPS));
 	assert_ok(xdpmd_map_delete(filter_map(node, "ports"), &(uint32_t){2}));
 	restart(node);
 	target->options.devargs = "ifindex=77";
@@ -173,7 +175,7 @@ PORT_TEST(entries_and_routes_follow_a_port_by_its_name)
 	struct frame *frame =
 		node_play(node, (struct script){8, {UPGRADE_REDIRECT, .key = 1}}, 100);
 
-	frame_script(frame)->stamp = 1;
+	frame_script(frame)->stamp = 2;
 	expect_sent(target, frame);
 	assert_int_not_equal(filter_get(node, "ports", 1) >> 32, 0);
 	assert_int_equal(filter_count(node, "ports"), 1);
@@ -213,10 +215,112 @@ PORT_TEST(of_two_folders_with_one_pin_the_later_change_wins)
 	expect_blocked(stale, 8);
 }
 
+PORT_TEST(an_entry_that_waits_for_its_port_can_be_removed)
+{
+	struct node *node = new_port(1, NULL), *target = fx_port();
+	struct xdpmd_route route = {sizeof(route), AF_INET, .prefix = {10, 7}, .prefix_length = 16,
+				    .ifindex = target->ifindex};
+
+	assert_ok(filter_set(node, "ports", 1, target->ifindex));
+	assert_ok(xdpmd_route_add(&route));
+	node_close(target);
+	assert_ok(filter_load_maps(node, "{'ports': []}", true));
+	assert_ok(xdpmd_route_delete(&route));
+	assert_int_equal(xdpmd_route_delete(&route), -ENOENT);
+	node_plug(target);
+	for (int round = 0; round < 2; round++, restart(node)) {
+		assert_int_equal(filter_count(node, "ports"), 0);
+		assert_int_equal(route_ifindex(route), 0);
+	}
+}
+
+PORT_TEST(a_pin_of_a_port_without_a_folder_keeps_its_rules)
+{
+	struct node *node = new_port(1, "{'blocked': [{'key': 7, 'value': 1}]}"),
+		    *other = fx_port();
+
+	kill_port(node);
+	assert_ok(filter_load(other, 1, "{'blocked': [{'key': 8, 'value': 1}]}", 0));
+	plug(node);
+	expect_blocked(other, 7);
+	expect_blocked(other, 8);
+
+	/* The folder has stood behind the map since, so this change is the later one. */
+	kill_port(node);
+	assert_ok(xdpmd_map_delete(filter_map(other, "blocked"), &(uint32_t){7}));
+	expect_stamped(plug(node), (struct script){7}, 1);
+}
+
+PORT_TEST(a_pin_that_another_port_replaces_is_saved)
+{
+	struct node *node = new_port(1, filter_entries), *other = fx_port();
+
+	assert_ok(xdpmd_port_detach(node->id));
+	assert_ok(filter_load(other, 2, NULL, 0));
+	assert_ok(filter_set(other, "blocked", 8, 1));
+	assert_ok(xdpmd_map_delete(filter_map(other, "blocked"), &(uint32_t){7}));
+	kill_port(node);
+	node_close(other);
+	assert_ok(filter_load(plug(node), 2, NULL, 0));
+	assert_contains(filter_report, " blocked:kept ");
+	expect_blocked(node, 8);
+	expect_stamped(node, (struct script){7}, 2);
+}
+
+static ino_t
+file_number(const struct node *node)
+{
+	struct stat status;
+
+	assert_ok(stat(file_of(node), &status));
+	return status.st_ino;
+}
+
+PORT_TEST(changes_within_a_full_map_need_no_checkpoint)
+{
+	struct node *node = new_port(1, "{'flows': {'max_entries': 1}}");
+
+	expect_stamped(node, (struct script){40, {UPGRADE_FORGET}}, 1);
+	assert_ok(filter_set(node, "flows", 1, 1));
+	assert_ok(filter_set(node, "flows", 1, 2));
+
+	const ino_t first = file_number(node);
+
+	for (uint32_t key = 1; key < 4; key++) {
+		assert_ok(filter_set(node, "flows", key, 3));
+		assert_int_equal(file_number(node), first);
+		assert_ok(xdpmd_map_delete(filter_map(node, "flows"), &key));
+		assert_ok(filter_set(node, "flows", key + 1, 4));
+		assert_int_equal(file_number(node), first);
+	}
+	assert_int_equal(filter_get(restart(node), "flows", 4), 4);
+}
+
 static int
 try_probe(struct node *node, const char *devargs)
 {
 	return node_try_probe(node, fx_format("port=%s,%s", node->cable->name, devargs));
+}
+
+PORT_TEST(a_pin_that_is_too_small_fails_the_probe_and_stays_as_it_was)
+{
+	struct node *node =
+		new_port(1, "{'blocked': [{'key': 7, 'value': 1}, {'key': 9, 'value': 1}]}");
+	struct node *other = fx_port();
+
+	node_close(node);
+	assert_ok(filter_load(
+		other, 1, "{'blocked': {'max_entries': 2, 'entries': [{'key': 8, 'value': 1}]}}",
+		0));
+	platform_take_log();
+	assert_true(try_probe(node, devargs_of(node)) < 0);
+	assert_contains(platform_take_log(), "do not fit into pinned map blocked");
+	node_close(node);
+	assert_int_equal(filter_count(other, "blocked"), 1);
+
+	assert_ok(filter_load(other, 1, "{'blocked': {'max_entries': 3}}", 0));
+	assert_int_equal(filter_count(plug(node), "blocked"), 3);
+	assert_contains(platform_take_log(), "to keep the size, probe this port first");
 }
 
 static void
@@ -326,18 +430,27 @@ PORT_TEST(changes_are_synced_and_the_file_does_not_grow_for_ever)
 	assert_int_equal(filter_get(restart(node), "counts", 1), values[0] - 1);
 }
 
+/* The limit holds for the test's own log too, if that is a file. */
+static void
+limit_files(rlim_t size)
+{
+	struct rlimit limit;
+
+	signal(SIGXFSZ, SIG_IGN);
+	assert_ok(getrlimit(RLIMIT_FSIZE, &limit));
+	limit.rlim_cur = RTE_MIN(size, limit.rlim_max);
+	assert_ok(setrlimit(RLIMIT_FSIZE, &limit));
+}
+
 PORT_TEST(a_change_that_cannot_be_written_is_not_made)
 {
 	struct node *node = new_port(1, filter_entries);
 	struct xdpmd_route route = {sizeof(route), AF_INET, .prefix = {10, 8}, .prefix_length = 16};
-	struct rlimit former, limit;
 	struct stat status;
 	int results[6];
 
-	assert_ok(getrlimit(RLIMIT_FSIZE, &former));
 	assert_ok(stat(file_of(node), &status));
-	limit = (struct rlimit){status.st_size - 64, former.rlim_max};
-	assert_ok(setrlimit(RLIMIT_FSIZE, &limit));
+	limit_files(status.st_size - 64);
 	results[0] = filter_set(node, "blocked", 8, 1);
 	results[1] = xdpmd_map_delete(filter_map(node, "blocked"), &(uint32_t){7});
 	results[2] =
@@ -347,11 +460,11 @@ PORT_TEST(a_change_that_cannot_be_written_is_not_made)
 				 false);
 	results[3] = filter_load(node, 1, "{'blocked': [{'key': 8, 'value': 1}]}", 0);
 	results[4] = filter_load(node, 2, "{'blocked': [{'key': 8, 'value': 1}]}", 0);
-	limit.rlim_cur = 64;
-	assert_ok(setrlimit(RLIMIT_FSIZE, &limit));
+	limit_files(64);
 	results[5] = xdpmd_port_detach(node->id);
-	assert_ok(setrlimit(RLIMIT_FSIZE, &former));
+	limit_files(RLIM_INFINITY);
 
+	assert_contains(xdpmd_last_error(), "the process's limit on a file's size");
 	for (size_t i = 0; i < RTE_DIM(results); i++)
 		assert_int_equal(results[i], -EFBIG);
 	assert_int_equal(route_ifindex(route), 0);
@@ -361,6 +474,27 @@ PORT_TEST(a_change_that_cannot_be_written_is_not_made)
 	expect_stamped(node, (struct script){8}, 1);
 	assert_ok(filter_set(node, "blocked", 8, 1));
 	expect_blocked(restart(node), 8);
+}
+
+PORT_TEST(a_refused_change_gives_its_room_back)
+{
+	struct node *node = new_port(1, filter_entries);
+	struct stat before, after;
+
+	assert_ok(stat(file_of(node), &before));
+	limit_files(before.st_size + 3 * STATE_BUFFER_SIZE);
+	xdp_transaction_begin();
+	while (filter_set(node, "blocked", 7, 70) == 0)
+		continue;
+
+	int result = xdp_transaction_settle(xdp_failure());
+
+	xdp_transaction_end();
+	limit_files(RLIM_INFINITY);
+	assert_int_equal(result, -EFBIG);
+	assert_ok(stat(file_of(node), &after));
+	assert_int_equal(after.st_size, before.st_size);
+	expect_filter_entries(restart(node));
 }
 
 PORT_TEST(a_restore_that_runs_out_of_memory_fails_whole)
@@ -396,6 +530,12 @@ const struct port_case folder_cases[] = {
 	CASE(a_rule_fits_where_a_program_has_made_room, ON_NET_XDP),
 	CASE(entries_and_routes_follow_a_port_by_its_name, ON_NET_XDP),
 	CASE(of_two_folders_with_one_pin_the_later_change_wins, ON_NET_XDP),
+	CASE(an_entry_that_waits_for_its_port_can_be_removed, ON_NET_XDP),
+	CASE(a_pin_of_a_port_without_a_folder_keeps_its_rules, ON_NET_XDP),
+	CASE(a_pin_that_another_port_replaces_is_saved, ON_NET_XDP),
+	CASE(changes_within_a_full_map_need_no_checkpoint, ON_NET_XDP),
+	CASE(a_pin_that_is_too_small_fails_the_probe_and_stays_as_it_was, ON_NET_XDP),
+	CASE(a_refused_change_gives_its_room_back, ON_NET_XDP),
 	CASE(a_damaged_foreign_or_busy_folder_is_refused_and_left_alone, ON_NET_XDP),
 	CASE(a_power_cut_loses_only_what_was_not_synced, ON_NET_XDP),
 	CASE(changes_are_synced_and_the_file_does_not_grow_for_ever, ON_NET_XDP),

@@ -4,6 +4,8 @@
 
 #include "port/filter.h"
 #include "support/failing_alloc.h"
+#include "xdp/base/error.h"
+#include "xdp/loader/elf/parts.h"
 #include "xdp/loader/loader.h"
 
 #define SWAPS 60
@@ -216,6 +218,99 @@ PORT_TEST(fresh_maps_are_empty_unless_another_port_uses_them)
 			 -EINVAL);
 }
 
+PORT_TEST(fresh_maps_leave_a_pin_that_another_port_keeps)
+{
+	struct node *node = filtering_port(NULL), *other = filtering_port(NULL);
+
+	assert_ok(filter_set(node, "pinned_extra", 1, 2));
+	assert_ok(xdpmd_port_detach(other->id));
+	assert_ok(filter_load(node, 2, NULL, XDPMD_LOAD_FRESH_MAPS));
+	EXPECT_REPORT("pinned_extra:kept", "blocked:new");
+	assert_contains(platform_take_log(), fx_format("since port %s keeps it", other->name));
+}
+
+static int
+refuse(void *context __rte_unused)
+{
+	return xdp_fail(ENOSPC, "refused");
+}
+
+static const struct xdpmd_map *
+home_of(const struct node *node)
+{
+	return xdp_map_inner(filter_map(node, "homes"), &(uint32_t){0});
+}
+
+PORT_TEST(initial_values_reach_a_kept_map_only_if_the_load_succeeds)
+{
+	struct node *node = filtering_port(NULL);
+	struct xdpmd_object *next = xdpmd_object_open(built("test/bpf/port/upgrade3.bpf.o"));
+	struct xdp_handover handover = {node->name, filter_object(node), .commit = refuse};
+
+	xdp_object_find_entry(next, "blocked")->wants_pin = false;
+	assert_ok(xdp_handover_plan(&handover, next));
+	assert_int_equal(xdp_object_load_over(next, NULL, &handover), -ENOSPC);
+	assert_string_equal(xdpmd_last_error(), "refused");
+	assert_ptr_equal(home_of(node), filter_map(node, "home"));
+	xdp_handover_free(&handover, false);
+
+	handover = (struct xdp_handover){node->name, filter_object(node)};
+	assert_ok(xdp_object_load_over(next, NULL, &handover));
+	assert_ptr_equal(home_of(node), filter_map(node, "new_home"));
+	xdp_handover_free(&handover, true);
+	xdpmd_object_close(next);
+}
+
+PORT_TEST(an_inner_map_that_a_user_has_stored_wins_over_an_initial_value)
+{
+	struct node *node =
+		filtering_port("{'homes': [{'key': 0, 'value': [{'key': 1, 'value': 2}]}]}");
+	const struct xdpmd_map *own = home_of(node);
+
+	assert_ptr_not_equal(own, filter_map(node, "home"));
+	assert_ok(filter_load(node, 1, NULL, XDPMD_LOAD_KEEP_MAPS));
+	assert_ptr_equal(home_of(node), own);
+	assert_ok(filter_load(node, 1, "{'homes': {'max_entries': 3}}", XDPMD_LOAD_KEEP_MAPS));
+	assert_ptr_equal(home_of(node), own);
+}
+
+PORT_TEST(a_program_in_a_slot_follows_a_resized_map)
+{
+	struct node *node = filtering_port("{'stages': [{'key': 1, 'value': 'guard'}]}");
+	const struct script script = {5, {UPGRADE_TAIL_CALL, .key = 1}};
+
+	assert_ok(filter_load(node, 2, NULL, XDPMD_LOAD_KEEP_MAPS));
+	EXPECT_REPORT("flows:resized", "stages:kept");
+	expect_stamped(node, script, 2);
+	assert_ok(filter_set(node, "flows", 5, 1));
+	node_play(node, script, FRAME_MIN);
+	expect_xstat(node, "xdp_drop", 1);
+
+	/* Version 2 has no program of this name. */
+	assert_ok(filter_load(node, 1, "{'stages': [{'key': 1, 'value': 'old_guard'}]}", 0));
+	assert_int_equal(filter_load(node, 2, NULL, XDPMD_LOAD_KEEP_MAPS), -ENOTEMPTY);
+	platform_take_log();
+	assert_ok(filter_load(node, 2, NULL, 0));
+	assert_contains(
+		platform_take_log(),
+		"program old_guard stays in map stages, and will not see the new map flows");
+}
+
+PORT_TEST(an_old_handle_has_the_room_and_the_keys_of_the_resized_map)
+{
+	struct node *node = filtering_port("{'flows': {'max_entries': 1}}");
+	struct xdpmd_object *first = xdp_object_get(filter_object(node));
+	struct xdpmd_map *flows = filter_map(node, "flows");
+
+	assert_ok(filter_load(node, 1, "{'flows': {'max_entries': 3}}", 0));
+	for (uint32_t key = 0; key < 4; key++)
+		assert_int_equal(xdpmd_map_update(flows, &key, &(uint64_t){1}, BPF_NOEXIST),
+				 key < 3 ? 0 : -E2BIG);
+	assert_ok(xdpmd_map_delete(flows, &(uint32_t){2}));
+	assert_int_equal(filter_count(node, "flows"), 2);
+	xdpmd_object_close(first);
+}
+
 PORT_TEST(the_structure_of_the_first_release_still_loads)
 {
 	struct first_load {
@@ -349,6 +444,11 @@ const struct port_case upgrade_cases[] = {
 	CASE(pinned_maps_outlive_a_swap_and_an_unload, ON_NET_XDP),
 	CASE(a_pinned_map_gives_way_once_no_program_uses_it, ON_NET_XDP),
 	CASE(fresh_maps_are_empty_unless_another_port_uses_them, ON_NET_XDP),
+	CASE(fresh_maps_leave_a_pin_that_another_port_keeps, ON_NET_XDP),
+	CASE(initial_values_reach_a_kept_map_only_if_the_load_succeeds, ON_NET_XDP),
+	CASE(an_inner_map_that_a_user_has_stored_wins_over_an_initial_value, ON_NET_XDP),
+	CASE(a_program_in_a_slot_follows_a_resized_map, ON_NET_XDP),
+	CASE(an_old_handle_has_the_room_and_the_keys_of_the_resized_map, ON_NET_XDP),
 	CASE(the_structure_of_the_first_release_still_loads, ON_NET_XDP),
 	CASE(a_resize_that_runs_out_of_memory_changes_nothing, ON_NET_XDP),
 	CASE(resizing_under_traffic_lets_no_frame_through_and_loses_no_change, ON_NET_XDP),

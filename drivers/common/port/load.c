@@ -66,11 +66,12 @@ port_load_at_probe(struct port *port, const struct xdpmd_port_load *load)
 	if (object == NULL)
 		return xdp_failure();
 	xdp_object_defer_interfaces(object);
-	port_swap_begin_at_probe(&swap, port);
 
+	int result = port_swap_begin_at_probe(&swap, port);
 	struct xdp_handover handover = handover_of(&swap, 0);
-	int result = prepare(&swap, object, load->program, &handover);
 
+	if (result == 0)
+		result = prepare(&swap, object, load->program, &handover);
 	if (result == 0)
 		result = port_attachment_add_pins(swap.attachment, &port->state->pins);
 	if (result == 0) {

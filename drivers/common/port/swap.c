@@ -25,20 +25,25 @@ port_swaps_release(void)
 	pthread_mutex_unlock(&turn);
 }
 
-static void
+static int
 note_ports(struct port_swap *swap, const struct port *port)
 {
 	rte_strlcpy(swap->name, port->interface.name, sizeof(swap->name));
 	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++) {
 		const struct port *other = port_find(id);
-		struct xdp_other_port *noted = &swap->others[swap->other_count];
 
-		if (other == NULL || other == port || port_object(other) == NULL)
+		if (other == NULL || other == port)
 			continue;
+
+		struct xdp_other_port *noted = &swap->others[swap->other_count++];
+
 		rte_strlcpy(noted->name, other->interface.name, sizeof(noted->name));
-		noted->object = xdp_object_get(port_object(other));
-		swap->other_count++;
+		noted->object =
+			port_object(other) != NULL ? xdp_object_get(port_object(other)) : NULL;
+		if (xdp_pin_set_merge(&noted->pins, &other->state->pins, NULL) < 0)
+			return xdp_failure();
 	}
+	return xdp_pin_set_merge(&swap->pins, &port->state->pins, NULL);
 }
 
 static bool
@@ -63,8 +68,7 @@ look_at_port(struct port_swap *swap)
 	port_resolve_interfaces(port);
 	swap->has_folder = port->state->folder != NULL;
 	swap->old = port_object(port) != NULL ? xdp_object_get(port_object(port)) : NULL;
-	note_ports(swap, port);
-	return xdp_pin_set_merge(&swap->pins, &port->state->pins, NULL);
+	return note_ports(swap, port);
 }
 
 int
@@ -83,11 +87,11 @@ port_swap_begin(struct port_swap *swap, bool is_load)
 	return result;
 }
 
-void
+int
 port_swap_begin_at_probe(struct port_swap *swap, const struct port *port)
 {
 	xdp_hurry_begin();
-	note_ports(swap, port);
+	return note_ports(swap, port);
 }
 
 /* A second call allocates nothing, unless the port has got further pins since. */
@@ -162,8 +166,10 @@ port_swap_end(struct port_swap *swap)
 	xdpmd_object_close(swap->old);
 	xdp_pin_set_clear(&swap->pins);
 	xdp_pin_set_clear(&swap->next_pins);
-	while (swap->other_count > 0)
-		xdpmd_object_close(swap->others[--swap->other_count].object);
+	for (unsigned int i = 0; i < swap->other_count; i++) {
+		xdpmd_object_close(swap->others[i].object);
+		xdp_pin_set_clear(&swap->others[i].pins);
+	}
 	xdp_hurry_end();
 }
 

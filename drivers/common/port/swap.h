@@ -43,7 +43,7 @@ int port_swap_publish(struct port_swap *swap, struct xdp_handover *handover);
 void port_swap_end(struct port_swap *swap);
 
 /* For a port that is being probed, under the lock. Such a swap is not saved or published. */
-void port_swap_begin_at_probe(struct port_swap *swap, const struct port *port);
+int port_swap_begin_at_probe(struct port_swap *swap, const struct port *port);
 
 /* Around other changes of pins. Call the first before port_lock(). */
 void port_swaps_hold(void);

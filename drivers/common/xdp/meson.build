@@ -86,6 +86,7 @@ sources += files(
         'loader/elf/handover.c',
         'loader/elf/handover_plan.c',
         'loader/elf/handover_report.c',
+        'loader/elf/handover_slots.c',
         'loader/elf/kernel_types.c',
         'loader/elf/legacy_maps.c',
         'loader/elf/link.c',

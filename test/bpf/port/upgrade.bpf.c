@@ -62,6 +62,16 @@ MAP_OF(HASH, __u32, __u64, 4, PINNED) pinned_extra SEC(".maps");
 MAP_OF(HASH, __u32, __u64, 4) extra SEC(".maps");
 #endif
 
+/* Version 3 has another map at the start. */
+MAP_OF(HASH, __u32, __u64, 4) home SEC(".maps"), new_home SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__type(key, __u32);
+	__uint(max_entries, 2);
+	__array(values, typeof(home));
+} homes SEC(".maps") = {.values = {VERSION == 3 ? &new_home : &home}};
+
 volatile const __u8 stamp = VERSION;
 __u32 mode;
 
@@ -83,6 +93,21 @@ SEC("xdp") int stage(struct xdp_md *ctx)
 		script->stamp = 100 + stamp;
 	return XDP_PASS;
 }
+
+SEC("xdp") int guard(struct xdp_md *ctx)
+{
+	struct script *script = script_of(ctx);
+	__u32 number = script != NULL ? script->number : 0;
+
+	return bpf_map_lookup_elem(&flows, &number) != NULL ? XDP_DROP : XDP_PASS;
+}
+
+#if VERSION == 1
+SEC("xdp") int old_guard(struct xdp_md *ctx)
+{
+	return bpf_map_lookup_elem(&flows, &(__u32){0}) != NULL ? XDP_DROP : XDP_PASS;
+}
+#endif
 
 SEC("xdp") int filter(struct xdp_md *ctx)
 {

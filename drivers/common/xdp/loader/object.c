@@ -173,25 +173,6 @@ xdp_object_resolve_interfaces(struct xdpmd_object *object)
 	return result;
 }
 
-static int
-fill_slots(const struct xdp_object_map *entry)
-{
-	const struct xdp_slot *slot;
-
-	SLIST_FOREACH(slot, &entry->slots, next) {
-		int result = 0;
-
-		if (slot->program != NULL)
-			result = xdpmd_map_update_program(entry->map, &slot->key, NULL,
-							  slot->program);
-		else if (slot->inner->created)
-			result = xdpmd_map_update_inner(entry->map, &slot->key, slot->inner->map);
-		if (result < 0)
-			return xdp_fail_in(result, "initial value %u", slot->key);
-	}
-	return 0;
-}
-
 struct filling {
 	struct xdpmd_object *object;
 	struct xdp_handover *handover;
@@ -208,11 +189,7 @@ complete(void *context)
 static int
 fill_maps(struct xdpmd_object *object, struct xdp_handover *handover)
 {
-	for (uint32_t i = 0; i < object->map_count; i++)
-		if (object->maps[i]->created && fill_slots(object->maps[i]) < 0)
-			return xdp_fail_in(xdp_failure(), "%s", object->name);
-
-	int result = xdp_handover_begin(object);
+	int result = xdp_handover_begin(handover, object);
 
 	if (result == 0)
 		result = xdp_maps_file_store(object->maps_file, !object->defer_interfaces, false,

@@ -94,6 +94,19 @@ xdp_watch_stamp(struct xdp_watch *watch)
 	return watch->stamp;
 }
 
+int
+xdp_map_each_waiting(const struct xdpmd_map *map, xdp_entry_fn *callback, void *context)
+{
+	if (!LOAD(&map->watch.watched, RELAXED))
+		return 0;
+	xdp_transaction_hold();
+
+	int result = journal != NULL ? journal->each_waiting(map, callback, context) : 0;
+
+	xdp_transaction_end();
+	return result;
+}
+
 static int
 record_and_apply(const struct xdp_change *change, xdp_change_fn *apply)
 {
@@ -102,10 +115,20 @@ record_and_apply(const struct xdp_change *change, xdp_change_fn *apply)
 
 	int result = journal->record(change, !in_transaction);
 
-	if (result == 0)
-		result = apply(change);
-	journal->conclude(change, result == 0);
+	result = journal->conclude(change, result == 0 ? apply(change) : result);
 	return in_transaction ? result : journal->settle(result);
+}
+
+/* Of a map and those that have taken its place, the last that is in use decides the result. */
+static struct xdpmd_map *
+chief_of(struct xdpmd_map *map)
+{
+	struct xdpmd_map *chief = map;
+
+	for (; map->superseded; map = map->successor)
+		if (LOAD(&map->successor->users, RELAXED) > 0)
+			chief = map->successor;
+	return chief;
 }
 
 /* The caller's key may be the buffer for the value that it takes, so this goes by a copy. */
@@ -113,22 +136,25 @@ static int
 change_with_successors(const struct xdp_change *change, xdp_change_fn *apply)
 {
 	uint64_t key[XDP_MAP_KEY_MAX / sizeof(uint64_t)];
+	struct xdpmd_map *chief = chief_of(change->map);
 	struct xdp_change own = *change;
 
+	own.map = chief;
 	if (own.key != NULL)
-		own.key = memcpy(key, own.key, own.map->attr.key_size);
+		own.key = memcpy(key, own.key, chief->attr.key_size);
 
 	int result = record_and_apply(&own, apply);
 
-	/* A queue's value comes out only by being taken, and the successor's is the one that
-	 * counts. */
-	if (own.map != NULL && own.map->attr.key_size > 0)
-		own.taken = NULL;
 	own.flags = BPF_ANY;
-	while (result == 0 && own.map != NULL && (own.map = own.map->successor) != NULL) {
-		if (LOAD(&own.map->users, RELAXED) > 0)
-			result = record_and_apply(&own, apply);
-		if (result == -ENOENT)
+	for (own.map = change->map; result == 0 && own.map != NULL; own.map = own.map->successor) {
+		if (own.map == chief || LOAD(&own.map->users, RELAXED) == 0)
+			continue;
+		/* A queue's value comes out only by being taken, and a copy that counts has the
+		 * same. */
+		own.taken =
+			chief->attr.key_size == 0 && !own.map->superseded ? change->taken : NULL;
+		result = record_and_apply(&own, apply);
+		if (result == -ENOENT || own.map->superseded)
 			result = 0;
 	}
 	return result;
@@ -145,7 +171,8 @@ xdp_table_change(const struct xdp_change *change, struct xdp_watch *watch, xdp_c
 		return result;
 	}
 	xdp_transaction_hold();
-	result = change_with_successors(change, apply);
+	result = change->map != NULL ? change_with_successors(change, apply)
+				     : record_and_apply(change, apply);
 	if (!in_transaction)
 		xdp_transaction_end();
 	return result;

@@ -74,13 +74,23 @@ void xdp_watch(struct xdp_watch *watch);
 /* After xdp_transaction_hold(): notes that the table has changed now, and returns its new stamp. */
 uint64_t xdp_watch_stamp(struct xdp_watch *watch);
 
+/* `entry` is the change that would store it. A negative result ends the walk. */
+typedef int xdp_entry_fn(void *context, const struct xdp_change *entry);
+
+/* Outside a transaction: the entries of the map that the journal keeps for ports that are missing.
+ */
+int xdp_map_each_waiting(const struct xdpmd_map *map, xdp_entry_fn *callback, void *context);
+
 /* Its functions are called in turns. */
 struct xdp_journal {
 	/* Before a change. One that is `alone` cannot be undone, so it must not fail to commit. */
 	int (*record)(const struct xdp_change *change, bool alone);
-	void (*conclude)(const struct xdp_change *change, bool made);
+	/* After it. Returns its result, which is a success if it has removed an entry that waits.
+	 */
+	int (*conclude)(const struct xdp_change *change, int result);
 	/* Commits what was recorded, or forgets it if `result` is a failure, which it passes on. */
 	int (*settle)(int result);
+	int (*each_waiting)(const struct xdpmd_map *map, xdp_entry_fn *callback, void *context);
 };
 
 /* After xdp_transaction_hold(). */

@@ -29,6 +29,12 @@ xdp_map_has_slots(const struct xdpmd_map *map)
 }
 
 bool
+xdp_map_evicts(const struct xdpmd_map *map)
+{
+	return map_has(map, MAP_LRU);
+}
+
+bool
 xdp_map_can_carry(const struct xdpmd_map *map)
 {
 	return map->type->ops != NULL && map->type->ops->next_entry != NULL;
@@ -209,6 +215,24 @@ xdp_map_carry(struct xdpmd_map *to, struct xdpmd_map *from, uint64_t *lost)
 		return xdp_failure();
 	*lost = copy.lost;
 	return 0;
+}
+
+static int
+count_beyond(void *context, const struct xdp_change *entry)
+{
+	struct copy *copy = context;
+	uint64_t place = xdp_map_is_array(entry->map) ? map_read_u32(entry->key) : copy->count++;
+
+	copy->lost += place >= copy->to->attr.max_entries;
+	return 0;
+}
+
+int
+xdp_map_has_room_for(const struct xdpmd_map *to, struct xdpmd_map *from)
+{
+	struct copy copy = {(struct xdpmd_map *)(uintptr_t)to};
+
+	return xdp_map_each_entry(from, count_beyond, &copy) < 0 ? xdp_failure() : copy.lost == 0;
 }
 
 static int

@@ -7,9 +7,6 @@
 
 #include "xdp/maps/change.h"
 
-/* `entry` is the change that would store it. A negative result ends the walk. */
-typedef int xdp_entry_fn(void *context, const struct xdp_change *entry);
-
 /* An array's slot of zeros is no entry. Bloom filters and event buffers show none. */
 int xdp_map_each_entry(struct xdpmd_map *map, xdp_entry_fn *callback, void *context);
 
@@ -23,12 +20,16 @@ bool xdp_map_can_carry(const struct xdpmd_map *map);
 bool xdp_map_is_keyed(const struct xdpmd_map *map);
 
 bool xdp_map_has_slots(const struct xdpmd_map *map);
+bool xdp_map_evicts(const struct xdpmd_map *map);
 
 /* For maps that differ in size alone. A keyed `to` keeps its own entries. Counts what did not fit.
  */
 int xdp_map_carry(struct xdpmd_map *to, struct xdpmd_map *from, uint64_t *lost);
 
-/* For such maps too. An entry that is in both never lapses. Nobody else may be using `from`. */
+/* For such maps too: whether `to` has room for just the entries of `from`. */
+int xdp_map_has_room_for(const struct xdpmd_map *to, struct xdpmd_map *from);
+
+/* Likewise. An entry that is in both never lapses. Nobody else may be using `from`. */
 int xdp_map_make_equal(struct xdpmd_map *to, struct xdpmd_map *from);
 
 #endif

@@ -45,7 +45,7 @@ struct xdp_value_area {
 struct xdp_watch {
 	bool watched;
 	uint32_t changers; /* threads that are changing it unwatched */
-	uint64_t stamp;	   /* of its last change that a state folder holds */
+	uint64_t stamp;	   /* of its last change; 0 until a state folder stands behind it */
 };
 
 typedef bool map_note_fn(const struct xdpmd_map *map, const void *key, struct map_notes *notes);
@@ -109,6 +109,7 @@ struct xdpmd_map {
 	/* A reference to the map of another size that has taken its entries, and gets its changes.
 	 */
 	struct xdpmd_map *successor;
+	bool superseded; /* the load of that one has succeeded */
 };
 
 /* An entry of a DEVMAP, DEVMAP_HASH, CPUMAP or XSKMAP. Valid until xdp_cpu_leave(). */

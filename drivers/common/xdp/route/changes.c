@@ -23,6 +23,13 @@ xdp_routing_each(xdp_entry_fn *callback, void *context)
 						 : route_each_neighbour(callback, context);
 }
 
+int
+xdp_routing_remove(const struct xdp_change *entry)
+{
+	return entry->kind == XDP_CHANGE_ADD_ROUTE ? route_change(entry->value, false)
+						   : route_change_neighbour(entry->value, false);
+}
+
 static int
 change(enum xdp_change_kind kind, const void *value)
 {

@@ -60,4 +60,7 @@ int xdp_routing_apply(const struct xdp_change *change);
 /* Gives each route and neighbour as the change that would add it. */
 int xdp_routing_each(xdp_entry_fn *callback, void *context);
 
+/* Takes one of those out again, of which nobody hears. */
+int xdp_routing_remove(const struct xdp_change *entry);
+
 #endif

@@ -195,6 +195,16 @@ state_folder_is_sound(struct state_folder *folder)
 	return sound;
 }
 
+/* What lies past the end that counts may be all the room that the disk has. It does no other harm.
+ */
+static void
+cut(const struct state_folder *folder, int fd, uint64_t size)
+{
+	if (fd < 0 || ftruncate(fd, size) < 0)
+		xdp_log(folder->header.port, RTE_LOG_INFO,
+			"xdp_state=%s: cannot shorten the file: %s", folder->path, strerror(errno));
+}
+
 /* Starts an empty file or, with -1, leaves none to append to. */
 static void
 set_file(struct state_folder *folder, int fd)
@@ -203,8 +213,10 @@ set_file(struct state_folder *folder, int fd)
 	/* The rewrite may fail, and then the old file is still the one that counts. */
 	if (needs_sync(folder))
 		sync_file(folder);
-	if (folder->fd >= 0)
+	if (folder->fd >= 0) {
+		cut(folder, folder->fd, sizeof(folder->header) + folder->header.committed.size);
 		close(folder->fd);
+	}
 	folder->fd = fd;
 	folder->rewrites++;
 	folder->sync_failed = false;
@@ -213,11 +225,24 @@ set_file(struct state_folder *folder, int fd)
 	pthread_mutex_unlock(&folder->lock);
 }
 
+static void
+cut_file_that_was_read(struct state_folder *folder)
+{
+	int fd = openat(folder->directory, STATE_FILE_NAME, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+
+	cut(folder, fd, folder->read_size);
+	folder->read_size = 0;
+	if (fd >= 0)
+		close(fd);
+}
+
 int
 state_folder_begin_rewrite(struct state_folder *folder)
 {
 	if (!folder->has_thread && start_thread(folder) < 0)
 		return xdp_failure();
+	if (folder->read_size > 0)
+		cut_file_that_was_read(folder);
 	unlinkat(folder->directory, STATE_NEW_FILE_NAME, 0);
 
 	int fd = openat(folder->directory, STATE_NEW_FILE_NAME,
@@ -334,4 +359,11 @@ state_folder_rewind(struct state_folder *folder, struct state_mark mark)
 {
 	folder->end = mark;
 	folder->written = RTE_MIN(folder->written, mark.size);
+}
+
+void
+state_folder_give_back(struct state_folder *folder)
+{
+	if (folder->fd >= 0)
+		cut(folder, folder->fd, sizeof(folder->header) + folder->written);
 }

@@ -21,6 +21,8 @@ struct state_folder {
 	char *path;
 	int directory; /* holds the lock that keeps others out */
 	bool has_file;
+	uint64_t read_size; /* of the file that was read, as far as it counted; 0 once it is cut to
+			       that */
 
 	struct state_mark end; /* of what has been appended */
 	uint64_t written;      /* the rest of that is in `buffer` */
@@ -72,6 +74,9 @@ int state_folder_commit(struct state_folder *folder, uint64_t stamp);
 
 /* Forgets what was appended since `end` had this value. */
 void state_folder_rewind(struct state_folder *folder, struct state_mark mark);
+
+/* After that: frees the room that it had taken on the disk. */
+void state_folder_give_back(struct state_folder *folder);
 
 /* Fails with "the state is damaged: ...". */
 int state_fail_damaged(const char *format, ...) __attribute__((format(printf, 1, 2), cold));

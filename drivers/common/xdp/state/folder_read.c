@@ -183,5 +183,6 @@ state_folder_open(struct state_folder *folder, const char *path, const char *por
 	int result = read_file(folder, fd, contents);
 
 	close(fd);
+	folder->read_size = sizeof(struct state_header) + contents->size;
 	return result;
 }

@@ -204,6 +204,12 @@ create_maps(struct state_restoration *restoration)
 				 "map %s was changing while it was saved, and has no room for "
 				 "%" PRIu64 " of its entries",
 				 item->map->name, item->unfit);
+		if (item->map != NULL && xdp_map_is_percpu(item->map) &&
+		    restoration->cpu_count > xdpmd_cpu_count())
+			xdp_warn(restoration->port,
+				 "map %s: what was counted on CPUs that this process lacks is left "
+				 "out",
+				 item->map->name);
 		if (item->map != NULL &&
 		    (((const struct state_map *)(item->record + 1))->flags & STATE_MAP_FROZEN))
 			xdp_map_freeze(item->map);

@@ -26,6 +26,7 @@ struct state_item {
 	struct xdpmd_map *pinned;
 	struct xdp_pin *pin;
 	bool wins;	/* its entries replace those of the pinned map */
+	bool merges;	/* and those of the pinned map stay beside them */
 	bool is_needed; /* a program uses it */
 	uint64_t unfit; /* entries for which it had no room */
 

@@ -59,7 +59,12 @@ state_restore_map(const struct state_restoration *restoration, struct state_item
 		return xdp_failure();
 	map->holds_variables = saved->flags & STATE_MAP_OF_VARIABLES;
 	map->size_chosen = saved->flags & STATE_MAP_SIZE_CHOSEN;
-	map->watch.stamp = saved->stamp;
+	/* A stamp of 0 marks a map that no folder stands behind. */
+	map->watch.stamp = RTE_MAX(saved->stamp, UINT64_C(1));
+	/* Such an array has had a slot for each CPU. */
+	if (map->attr.type == BPF_MAP_TYPE_PERF_EVENT_ARRAY && !map->size_chosen &&
+	    map->attr.max_entries == restoration->cpu_count)
+		map->attr.max_entries = RTE_MAX(restoration->cpu_count, xdpmd_cpu_count());
 	if ((map->holds_variables && !can_hold_variables(&map->attr)) ||
 	    ((saved->flags & STATE_MAP_FROZEN) &&
 	     !(map->holds_variables && (map->attr.flags & BPF_F_RDONLY_PROG))))

@@ -18,12 +18,17 @@ meet_pinned(struct state_item *item, struct xdpmd_map *live)
 	struct xdpmd_map any_size = {.attr = item->map->attr, .inner = item->map->inner};
 	const bool is_used = xdp_pin_is_used(item->pin);
 
-	item->wins = live->watch.stamp == 0 || item->map->watch.stamp > live->watch.stamp;
-	/* Without a user it can give way whole. */
-	if (!is_used && item->wins)
-		return 0;
 	any_size.attr.max_entries = live->attr.max_entries;
-	if (xdp_map_same_attr(&any_size, live)) {
+
+	const bool is_alike = xdp_map_same_attr(&any_size, live);
+
+	/* No folder has heard of the changes that made its entries, so none can outdate them. */
+	item->merges = live->watch.stamp == 0 && is_alike;
+	item->wins = item->merges || item->map->watch.stamp > live->watch.stamp;
+	/* Without a user it can give way whole. */
+	if (!is_used && item->wins && !item->merges)
+		return 0;
+	if (is_alike) {
 		item->pinned = xdp_map_use(live);
 		return 0;
 	}
@@ -167,6 +172,38 @@ state_restore_entry(struct state_restoration *restoration, const struct state_re
 	return restore_neighbour(restoration, record);
 }
 
+/* Changes only the folder's own copy, so that a failure leaves the other ports as they were. */
+static int
+prepare_pin(const struct state_restoration *restoration, const struct state_item *item)
+{
+	const struct xdpmd_map *live = item->pinned;
+	uint64_t lost = 0;
+
+	if (live == NULL)
+		return 0;
+	xdp_watch(&item->pinned->watch);
+	if (item->merges && live->attr.key_size > 0 &&
+	    xdp_map_carry(item->map, item->pinned, &lost) < 0)
+		return xdp_failure();
+
+	int has_room = xdp_map_has_room_for(live, item->map);
+
+	if (has_room < 0)
+		return has_room;
+	if ((lost > 0 && !xdp_map_evicts(live)) || !has_room)
+		return xdp_fail(
+			E2BIG,
+			"its entries do not fit into pinned map %s, which another port has made "
+			"with room for %u; probe this port first",
+			live->name, live->attr.max_entries);
+	if (item->map->attr.max_entries != live->attr.max_entries)
+		xdp_warn(restoration->port,
+			 "pinned map %s had room for %u entries, but another port has made it with "
+			 "room for %u; to keep the size, probe this port first",
+			 live->name, item->map->attr.max_entries, live->attr.max_entries);
+	return 0;
+}
+
 static int
 publish_pin(const struct state_item *item)
 {
@@ -174,21 +211,16 @@ publish_pin(const struct state_item *item)
 		xdp_pin_replace(item->pin, item->map);
 		return 0;
 	}
-	xdp_watch(&item->pinned->watch);
 	item->pinned->watch.stamp = item->map->watch.stamp;
-	item->pinned->size_chosen |= item->map->size_chosen;
-	state_waiting_forget(item->pinned);
+	if (!item->merges)
+		state_waiting_forget(item->pinned);
 	return xdp_map_make_equal(item->pinned, item->map);
 }
 
 static int
 delete_route(void *context __rte_unused, const struct xdp_change *entry)
 {
-	struct xdp_change change = *entry;
-
-	change.kind = entry->kind == XDP_CHANGE_ADD_ROUTE ? XDP_CHANGE_DELETE_ROUTE
-							  : XDP_CHANGE_DELETE_NEIGHBOUR;
-	return xdp_routing_apply(&change);
+	return xdp_routing_remove(entry);
 }
 
 /* Routes that no folder has changed are the application's, and stay beside the saved ones. */
@@ -208,6 +240,9 @@ publish_routing(const struct state_restoration *restoration)
 int
 state_restoration_publish(struct state_restoration *restoration)
 {
+	for (const struct state_item *item = restoration->items; item != NULL; item = item->next)
+		if (item->wins && prepare_pin(restoration, item) < 0)
+			return xdp_failure();
 	for (const struct state_item *item = restoration->items; item != NULL; item = item->next)
 		if (item->pin != NULL && item->wins && publish_pin(item) < 0)
 			return xdp_failure();

@@ -45,7 +45,7 @@ struct xdp_state {
 	struct state_writer writer;
 	uint64_t checkpoint_size;
 	uint64_t checkpoint_weight;
-	uint64_t pin_replacements; /* at the checkpoint */
+	uint64_t pin_replacements; /* that it has heard of */
 	bool stale;		   /* the next change needs a checkpoint */
 
 	/* The transaction under way, or the one change. */
@@ -117,8 +117,10 @@ static int
 checkpoint(struct xdp_state *state, const struct xdp_state_subject *subject)
 {
 	struct state_writer writer = {&state->folder};
-	int result = state_folder_begin_rewrite(&state->folder);
+	int result = state_waiting_follow();
 
+	if (result == 0)
+		result = state_folder_begin_rewrite(&state->folder);
 	if (result == 0)
 		result = state_folder_end_rewrite(&state->folder,
 						  state_write_checkpoint(&writer, subject));
@@ -137,7 +139,6 @@ static bool
 needs_checkpoint(struct xdp_state *state)
 {
 	return state->stale || !state_folder_is_sound(&state->folder) ||
-	       state->pin_replacements != xdp_pin_replacements() ||
 	       weight_of(state) - state->checkpoint_weight >
 		       RTE_MAX(state->checkpoint_size, (uint64_t)JOURNAL_SIZE_MIN);
 }
@@ -174,12 +175,31 @@ record_in(struct xdp_state *state, const struct xdp_change *change, bool alone)
 	return alone ? state_folder_flush(&state->folder) : 0;
 }
 
+/* Returns whether another port has put a new map under one of the port's pins. */
+static bool
+follow_pins(struct xdp_state *state)
+{
+	struct state_writer *writer = &state->writer;
+	const uint64_t replacements = xdp_pin_replacements(), definitions = writer->definitions;
+
+	if (state->pin_replacements == replacements)
+		return false;
+	writer->folder = NULL;
+	if (state_write_checkpoint(writer, &state->subject) == 0)
+		state->pin_replacements = replacements;
+	writer->folder = &state->folder;
+	state->stale |= writer->definitions != definitions;
+	return writer->definitions != definitions;
+}
+
 static int
 record(const struct xdp_change *change, bool alone)
 {
 	struct xdp_state *state;
 
 	change_stands = alone;
+	LIST_FOREACH(state, &states, link)
+		follow_pins(state);
 	LIST_FOREACH(state, &states, link)
 		if ((change->map == NULL ||
 		     state_writer_find(&state->writer, change->map) != NULL) &&
@@ -188,45 +208,35 @@ record(const struct xdp_change *change, bool alone)
 	return 0;
 }
 
-/*
- * The journal does not hear what programs remove. So a map that had room for an entry may have none
- * when the records are read back, and then only a checkpoint will do.
- */
-static bool
-may_overflow(struct xdp_state *state, const struct xdpmd_map *map)
-{
-	uint32_t type = map->attr.type;
-	bool pops = type == BPF_MAP_TYPE_QUEUE || type == BPF_MAP_TYPE_STACK;
-	bool evicts = type == BPF_MAP_TYPE_LRU_HASH || type == BPF_MAP_TYPE_LRU_PERCPU_HASH;
-
-	return ++state_writer_find(&state->writer, map)->entries > map->attr.max_entries &&
-	       (pops || (!evicts && xdp_map_is_keyed(map) &&
-			 __atomic_load_n(&map->program_removes, __ATOMIC_RELAXED)));
-}
-
-static void
-conclude(const struct xdp_change *change, bool made)
+static int
+conclude(const struct xdp_change *change, int result)
 {
 	struct xdp_watch *watch = change->map != NULL ? &change->map->watch : &xdp_routing_watch;
-	uint64_t stamp = 0;
 	struct xdp_state *state;
+
+	if ((result == 0 || (result == -ENOENT && change->kind != XDP_CHANGE_STORE)) &&
+	    state_waiting_cancel(change))
+		result = 0;
+
+	/* A table is stamped only once a folder has stood behind it. */
+	bool is_stamped = watch->stamp != 0;
+
+	LIST_FOREACH(state, &states, link)
+		is_stamped |= state->records_change;
+
+	const uint64_t stamp = result == 0 && is_stamped ? xdp_watch_stamp(watch) : 0;
 
 	LIST_FOREACH(state, &states, link) {
 		if (!state->records_change)
 			continue;
 		state->records_change = false;
-		if (!made) {
-			state->rewrites |= !rewind_to(state, state->before_change);
-			continue;
-		}
-		if (stamp == 0)
-			stamp = xdp_watch_stamp(watch);
 		state->stamp = RTE_MAX(state->stamp, stamp);
-		if (change->kind == XDP_CHANGE_STORE && may_overflow(state, change->map))
-			state->rewrites = true;
+		if (result < 0)
+			state->rewrites |= !rewind_to(state, state->before_change);
+		else if (change->map != NULL)
+			state->rewrites |= !state_writer_has_room(&state->writer, change);
 	}
-	if (made)
-		state_waiting_cancel(change);
+	return result;
 }
 
 static int
@@ -252,6 +262,9 @@ commit_all(void)
 	struct xdp_state *state;
 
 	LIST_FOREACH(state, &states, link)
+		if (follow_pins(state))
+			state->touched = state->rewrites = true;
+	LIST_FOREACH(state, &states, link)
 		if (state->touched && !state->rewrites && state_folder_flush(&state->folder) < 0)
 			return fail_in(state, xdp_failure());
 	for (int next = false; next <= true; next++)
@@ -259,6 +272,20 @@ commit_all(void)
 			if (state->touched && state->has_next == next && commit(state) < 0)
 				return fail_in(state, xdp_failure());
 	return 0;
+}
+
+/* Whatever is in doubt, the next change writes anew. */
+static void
+take_back(struct xdp_state *state, bool was_made)
+{
+	const bool has_committed = state->folder.header.committed.size != state->start.mark.size;
+
+	if (state->rewrites || has_committed || (was_made && change_stands)) {
+		state->stale = true;
+		return;
+	}
+	state->stale |= !rewind_to(state, state->start);
+	state_folder_give_back(&state->folder);
 }
 
 static int
@@ -270,10 +297,8 @@ settle(int result)
 	if (was_made)
 		result = commit_all();
 	LIST_FOREACH(state, &states, link) {
-		/* Whatever is in doubt, the next change writes anew. */
 		if (state->touched && result < 0)
-			state->stale |=
-				was_made || state->rewrites || !rewind_to(state, state->start);
+			take_back(state, was_made);
 		clear_subject(&state->next);
 		state->touched = state->has_next = false;
 	}
@@ -285,7 +310,29 @@ settle(int result)
 	return result;
 }
 
-static const struct xdp_journal journal = {record, conclude, settle};
+struct waiting_walk {
+	xdp_entry_fn *callback;
+	void *context;
+};
+
+static int
+visit_waiting(void *context, const struct state_entry *entry)
+{
+	const struct waiting_walk *walk = context;
+
+	return walk->callback(walk->context, &entry->change);
+}
+
+static int
+each_waiting(const struct xdpmd_map *map, xdp_entry_fn *callback, void *context)
+{
+	return state_map_names_ports(map)
+		       ? state_waiting_each(map, visit_waiting,
+					    &(struct waiting_walk){callback, context})
+		       : 0;
+}
+
+static const struct xdp_journal journal = {record, conclude, settle, each_waiting};
 
 int
 xdp_state_save(const char *port, const struct xdp_state_subject *subject)
@@ -463,8 +510,8 @@ static void
 keep_entries(void *interface, struct xdpmd_map *map)
 {
 	if (state_waiting_keep(map, interface) < 0)
-		xdp_warn(map->name, "its entries for a port that leaves are not saved: %s",
-			 xdpmd_last_error());
+		xdp_warn(((const struct xdp_interface *)interface)->name,
+			 "the entries that name it are not saved: %s", xdpmd_last_error());
 }
 
 void
@@ -476,9 +523,7 @@ xdp_state_interface_leaves(const struct xdp_interface *interface)
 		return;
 	xdp_transaction_begin();
 	xdp_transaction_hold();
-	if (state_waiting_remember(interface) < 0)
-		xdp_warn(interface->name, "its routes are saved by ifindex: %s",
-			 xdpmd_last_error());
+	keep_entries((void *)(uintptr_t)interface, NULL);
 	LIST_FOREACH(state, &states, link)
 		state_writer_each_map(&state->writer, keep_entries, (void *)(uintptr_t)interface);
 	xdp_transaction_end();

@@ -14,6 +14,7 @@
 struct copy {
 	struct state_entry entry;
 	struct copy *next;
+	uint32_t follower; /* the id of the resized map that has got a copy of it */
 	union {
 		uint32_t target[2];
 		struct xdpmd_route route;
@@ -22,14 +23,7 @@ struct copy {
 	_Alignas(uint64_t) uint8_t key[];
 };
 
-struct departed_port {
-	SLIST_ENTRY(departed_port) link;
-	uint32_t ifindex;
-	char name[XDP_INTERFACE_NAME_SIZE];
-};
-
 static struct state_entries waiting;
-static SLIST_HEAD(, departed_port) departed;
 
 static bool
 is_route(const struct xdp_change *change)
@@ -121,18 +115,19 @@ new_copy(const struct state_entry *entry)
 	return copy;
 }
 
-static void
+static bool
 take_out(struct state_entries *entries, const struct state_entry *entry)
 {
 	struct copy **found = tfind(entry, &entries->tree, compare);
 
 	if (found == NULL)
-		return;
+		return false;
 
 	struct copy *copy = *found;
 
 	tdelete(copy, &entries->tree, compare);
 	free_copy(copy);
+	return true;
 }
 
 int
@@ -201,17 +196,6 @@ ifindex_of(const struct xdp_change *change)
 				: &((struct xdpmd_neighbour *)value)->ifindex;
 }
 
-static struct departed_port *
-find_departed(uint32_t ifindex)
-{
-	struct departed_port *port;
-
-	SLIST_FOREACH(port, &departed, link)
-		if (port->ifindex == ifindex)
-			break;
-	return port;
-}
-
 struct state_entry
 state_entry_of(const struct xdp_change *change)
 {
@@ -227,8 +211,6 @@ state_entry_of(const struct xdp_change *change)
 
 	if (interface != NULL)
 		snprintf(entry.port, sizeof(entry.port), "%s", interface->name);
-	else if (find_departed(ifindex) != NULL)
-		memcpy(entry.port, find_departed(ifindex)->name, sizeof(entry.port));
 	xdp_cpu_leave(run);
 	return entry;
 }
@@ -275,38 +257,45 @@ state_waiting_add(struct state_entries *entries)
 	return result;
 }
 
-static bool
-is_orphan(const struct copy *copy)
+int
+state_waiting_follow(void)
 {
-	const struct xdpmd_map *map = copy->entry.change.map;
+	for (struct copy *copy = list_of(&waiting); copy != NULL; copy = copy->next) {
+		struct state_entry entry = copy->entry;
 
-	if (map == NULL || __atomic_load_n(&map->users, __ATOMIC_RELAXED) > 0)
-		return false;
-	if (map->successor != NULL)
-		xdp_warn(map->name, "the entry that waited for port %s was lost in its resizing",
-			 copy->entry.port);
-	return true;
+		entry.change.map = entry.change.map != NULL ? entry.change.map->successor : NULL;
+		if (entry.change.map == NULL || entry.change.map->resource.id == copy->follower)
+			continue;
+		if (tfind(&entry, &waiting.tree, compare) == NULL &&
+		    state_entries_put(&waiting, &entry) < 0)
+			return xdp_failure();
+		copy->follower = entry.change.map->resource.id;
+	}
+	return 0;
 }
 
 void
 state_waiting_resolve(void)
 {
 	for (struct copy *copy = list_of(&waiting), *next; copy != NULL; copy = next) {
+		const struct xdpmd_map *map = copy->entry.change.map;
+
 		next = copy->next;
-		if (is_orphan(copy) || resolve(copy))
+		if ((map != NULL && __atomic_load_n(&map->users, __ATOMIC_RELAXED) == 0) ||
+		    resolve(copy))
 			take_out(&waiting, &copy->entry);
 	}
 }
 
-void
+bool
 state_waiting_cancel(const struct xdp_change *change)
 {
 	if (waiting.tree == NULL || (change->map != NULL && !state_map_names_ports(change->map)))
-		return;
+		return false;
 
 	const struct state_entry entry = state_entry_of(change);
 
-	take_out(&waiting, &entry);
+	return take_out(&waiting, &entry);
 }
 
 void
@@ -347,62 +336,49 @@ state_waiting_each(const struct xdpmd_map *map, state_entry_fn *callback, void *
 	return walk.result;
 }
 
-int
-state_waiting_remember(const struct xdp_interface *interface)
-{
-	struct departed_port *port = find_departed(interface->ifindex);
-
-	if (port == NULL && (port = malloc(sizeof(*port))) != NULL)
-		SLIST_INSERT_HEAD(&departed, port, link);
-	if (port == NULL)
-		return xdp_fail_memory();
-	port->ifindex = interface->ifindex;
-	memcpy(port->name, interface->name, sizeof(port->name));
-	return 0;
-}
-
 static int
-keep_if_for(void *interface, const struct xdp_change *slot)
+keep_if_for(void *interface, const struct xdp_change *added)
 {
-	if (*ifindex_of(slot) != ((const struct xdp_interface *)interface)->ifindex)
+	if (*ifindex_of(added) != ((const struct xdp_interface *)interface)->ifindex)
 		return 0;
 
-	const struct state_entry entry = state_entry_of(slot);
+	const struct state_entry entry = state_entry_of(added);
 
-	return state_entries_put(&waiting, &entry);
+	if (state_entries_put(&waiting, &entry) < 0)
+		return xdp_failure();
+	/* A port leaves the maps by itself, but another that got its ifindex would get its routes.
+	 */
+	return added->map == NULL ? xdp_routing_remove(added) : 0;
 }
 
 int
 state_waiting_keep(struct xdpmd_map *map, const struct xdp_interface *interface)
 {
-	return state_map_names_ports(map)
-		       ? xdp_map_each_entry(map, keep_if_for, (void *)(uintptr_t)interface)
-		       : 0;
+	void *context = (void *)(uintptr_t)interface;
+
+	if (map == NULL)
+		return xdp_routing_each(keep_if_for, context);
+	return state_map_names_ports(map) ? xdp_map_each_entry(map, keep_if_for, context) : 0;
 }
 
 void
 state_waiting_report(const char *who)
 {
-	const struct copy *first = list_of(&waiting);
+	const char *port = NULL;
 	size_t count = 0;
 
-	for (const struct copy *copy = first; copy != NULL; copy = copy->next)
-		count++;
-	if (first != NULL)
+	state_waiting_resolve();
+	for (const struct copy *copy = list_of(&waiting); copy != NULL; copy = copy->next, count++)
+		port = copy->entry.port;
+	if (port != NULL)
 		xdp_warn(who,
-			 "saved entries and routes wait for ports that are missing, such as "
-			 "%s: %zu of them",
-			 first->entry.port, count);
+			 "saved entries and routes wait for ports that are missing, such as %s: "
+			 "%zu of them",
+			 port, count);
 }
 
 void
 state_waiting_clear(void)
 {
 	state_entries_clear(&waiting);
-	while (!SLIST_EMPTY(&departed)) {
-		struct departed_port *port = SLIST_FIRST(&departed);
-
-		SLIST_REMOVE_HEAD(&departed, link);
-		free(port);
-	}
 }

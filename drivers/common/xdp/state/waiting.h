@@ -11,7 +11,7 @@
 #include "xdp/base/interface.h"
 #include "xdp/maps/change.h"
 
-/* A change, with the name that its port has or last had. */
+/* A change, with the name that its port has. */
 struct state_entry {
 	struct xdp_change change;
 	char port[XDP_INTERFACE_NAME_SIZE]; /* empty if it names none, or an unknown one */
@@ -39,8 +39,11 @@ int state_waiting_add(struct state_entries *entries);
 /* Stores those whose ports exist now. */
 void state_waiting_resolve(void);
 
-/* A change has been made, so what waited for its key is out of date. */
-void state_waiting_cancel(const struct xdp_change *change);
+/* Gives a map that has been resized the entries that wait in the old one. */
+int state_waiting_follow(void);
+
+/* A change has been made, so what waited for its key is out of date. Says whether anything did. */
+bool state_waiting_cancel(const struct xdp_change *change);
 
 /* Forgets those of a map or, with NULL, the routes and neighbours. */
 void state_waiting_forget(const struct xdpmd_map *map);
@@ -48,8 +51,7 @@ void state_waiting_forget(const struct xdpmd_map *map);
 /* Walks those of a map, in the same way. */
 int state_waiting_each(const struct xdpmd_map *map, state_entry_fn *callback, void *context);
 
-/* A port is about to leave. Its name is remembered, and its entries in that map wait for it. */
-int state_waiting_remember(const struct xdp_interface *interface);
+/* A port is about to leave, so its entries in that map or, with NULL, its routes wait for it. */
 int state_waiting_keep(struct xdpmd_map *map, const struct xdp_interface *interface);
 
 /* Logs a warning if any entry waits. */

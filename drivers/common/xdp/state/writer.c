@@ -267,9 +267,61 @@ state_write_change(struct state_writer *writer, const struct xdp_change *change)
 			    (struct part){change->value, xdpmd_map_buffer_size(map)});
 }
 
+static bool
+loses_keys_to_programs(const struct xdpmd_map *map)
+{
+	return __atomic_load_n(&map->program_removes, __ATOMIC_RELAXED) && xdp_map_is_keyed(map) &&
+	       !xdp_map_evicts(map);
+}
+
+/* Without the memory for it, every store counts as that of a new key. */
+static struct xdpmd_map *
+new_key_set(const struct xdpmd_map *map)
+{
+	bool is_trie = map->attr.type == BPF_MAP_TYPE_LPM_TRIE;
+	struct xdpmd_map *keys = xdp_map_new(
+		map->name,
+		&(struct xdp_map_attr){is_trie ? BPF_MAP_TYPE_LPM_TRIE : BPF_MAP_TYPE_HASH,
+				       map->attr.key_size, 1, map->attr.max_entries,
+				       BPF_F_NO_PREALLOC});
+
+	if (keys != NULL && xdp_map_create(keys) == 0)
+		return keys;
+	xdp_map_unuse(keys);
+	return NULL;
+}
+
+static void
+count_entry(struct state_known *known, const struct xdp_change *entry)
+{
+	const struct xdp_change insertion = {XDP_CHANGE_STORE, known->keys, entry->key, "",
+					     BPF_NOEXIST};
+
+	known->entries += known->keys == NULL || xdp_map_apply(&insertion) != -EEXIST;
+}
+
+bool
+state_writer_has_room(struct state_writer *writer, const struct xdp_change *change)
+{
+	const struct xdpmd_map *map = change->map;
+	struct state_known *known = state_writer_find(writer, map);
+
+	if (change->kind == XDP_CHANGE_REMOVE && known->keys != NULL &&
+	    xdp_map_apply(&(struct xdp_change){XDP_CHANGE_REMOVE, known->keys, change->key}) == 0) {
+		known->entries--;
+		writer->definitions++;
+	}
+	if (change->kind != XDP_CHANGE_STORE)
+		return true;
+	count_entry(known, change);
+	return known->entries <= map->attr.max_entries ||
+	       !(loses_keys_to_programs(map) ||
+		 (map->attr.key_size == 0 && xdp_map_can_carry(map)));
+}
+
 struct walk {
 	struct state_writer *writer;
-	uint64_t count;
+	struct state_known *known; /* NULL for routes */
 };
 
 static int
@@ -277,7 +329,8 @@ write_walked(void *context, const struct xdp_change *entry)
 {
 	struct walk *walk = context;
 
-	walk->count++;
+	if (walk->known != NULL)
+		count_entry(walk->known, entry);
 	return state_write_change(walk->writer, entry);
 }
 
@@ -298,8 +351,10 @@ write_bloom(struct state_writer *writer, const struct xdpmd_map *map)
 static int
 write_contents(struct state_writer *writer, struct xdpmd_map *map)
 {
-	struct walk walk = {writer};
+	struct walk walk = {writer, state_writer_find(writer, map)};
 
+	if (writer->folder != NULL && loses_keys_to_programs(map))
+		walk.known->keys = new_key_set(map);
 	if (map->attr.type == BPF_MAP_TYPE_BLOOM_FILTER)
 		return write_bloom(writer, map);
 	if (state_map_names_ports(map) && state_waiting_each(map, write_entry, writer) < 0)
@@ -307,7 +362,6 @@ write_contents(struct state_writer *writer, struct xdpmd_map *map)
 	if ((writer->folder != NULL || xdp_map_has_slots(map)) &&
 	    xdp_map_each_entry(map, write_walked, &walk) < 0)
 		return xdp_failure();
-	state_writer_find(writer, map)->entries = walk.count;
 	return 0;
 }
 
@@ -446,9 +500,16 @@ state_writer_each_map(const struct state_writer *writer,
 	twalk_r(writer->known, visit_known, &(struct map_walk){callback, context});
 }
 
+static void
+free_known(void *known)
+{
+	xdp_map_unuse(((struct state_known *)known)->keys);
+	free(known);
+}
+
 void
 state_writer_free(struct state_writer *writer)
 {
-	tdestroy(writer->known, free);
+	tdestroy(writer->known, free_known);
 	writer->known = NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "xdp/loader/elf/handover.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "xdp/base/error.h"
@@ -22,6 +23,7 @@ carry(struct xdp_object_map *entry)
 		return xdp_failure();
 	xdp_map_put(former->successor);
 	former->successor = xdp_map_get(entry->map);
+	former->superseded = false;
 	return 0;
 }
 
@@ -39,8 +41,10 @@ carry_all(struct xdpmd_object *object, bool keyed)
 }
 
 int
-xdp_handover_begin(struct xdpmd_object *object)
+xdp_handover_begin(const struct xdp_handover *handover, struct xdpmd_object *object)
 {
+	if (xdp_handover_fill_slots(handover, object, false) < 0)
+		return xdp_failure();
 	xdp_transaction_begin();
 
 	int result = carry_all(object, false);
@@ -60,46 +64,67 @@ stamp_new_pins(const struct xdpmd_object *object)
 			continue;
 		xdp_transaction_hold();
 		entry->map->watch.stamp = entry->former->watch.stamp;
-		xdp_watch_stamp(&entry->map->watch);
+		if (entry->map->watch.stamp != 0)
+			xdp_watch_stamp(&entry->map->watch);
 	}
 }
 
 int
 xdp_handover_complete(struct xdp_handover *handover, struct xdpmd_object *object)
 {
-	if (carry_all(object, true) < 0 || xdp_handover_account(handover, object) < 0)
+	/* Running programs see the inherited slots, so these get only inner maps that are filled.
+	 */
+	if (carry_all(object, true) < 0 || xdp_handover_account(handover, object) < 0 ||
+	    xdp_handover_renew_programs(handover, object) < 0 ||
+	    xdp_handover_fill_slots(handover, object, true) < 0)
 		return xdp_failure();
 	stamp_new_pins(object);
 	return handover->commit != NULL ? handover->commit(handover->context) : 0;
 }
 
+static void
+settle_map(struct xdp_object_map *entry, bool succeeded)
+{
+	if (!entry->created || entry->former == NULL)
+		return;
+	xdp_transaction_hold();
+	if (succeeded && entry->repins)
+		xdp_pin_replace(entry->pin, entry->map);
+	entry->repins &= !succeeded;
+	if (entry->former->successor != entry->map)
+		return;
+	entry->former->superseded = succeeded;
+	if (!succeeded) {
+		entry->former->successor = NULL;
+		xdp_map_put(entry->map);
+	}
+}
+
 void
 xdp_handover_settle(struct xdpmd_object *object, bool succeeded)
 {
-	xdp_transaction_begin();
-	for (uint32_t i = 0; i < object->map_count; i++) {
-		struct xdp_object_map *entry = object->maps[i];
+	char failure[XDP_ERROR_SIZE];
+	int code = succeeded ? 0 : -xdp_failure();
 
-		if (succeeded && entry->repins && entry->created) {
-			xdp_transaction_hold();
-			xdp_pin_replace(entry->pin, entry->map);
-			entry->repins = false;
-		}
-		if (succeeded || !entry->carries)
-			continue;
-		xdp_transaction_hold();
-		if (entry->former->successor == entry->map) {
-			entry->former->successor = NULL;
-			xdp_map_put(entry->map);
-		}
-	}
+	snprintf(failure, sizeof(failure), "%s", xdpmd_last_error());
+	xdp_transaction_begin();
+	if (!succeeded)
+		xdp_transaction_settle(-code);
+	xdp_handover_settle_slots(object, succeeded);
+	for (uint32_t i = 0; i < object->map_count; i++)
+		settle_map(object->maps[i], succeeded);
+	/* Another port's folder may keep one of the pins. */
+	if (succeeded && xdp_transaction_settle(0) < 0)
+		xdp_warn(object->name, "%s", xdpmd_last_error());
 	xdp_transaction_end();
+	if (!succeeded)
+		xdp_fail(code, "%s", failure);
 }
 
 static bool
 is_resized(const struct xdp_map_fate *fate)
 {
-	return fate->report.outcome == XDPMD_MAP_RESIZED;
+	return fate->entry != NULL && fate->entry->carries;
 }
 
 bool

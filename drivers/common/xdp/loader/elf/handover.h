@@ -17,7 +17,8 @@
 /* A port other than the one that changes its program. */
 struct xdp_other_port {
 	char name[XDP_INTERFACE_NAME_SIZE];
-	struct xdpmd_object *object;
+	struct xdpmd_object *object; /* NULL without one */
+	struct xdp_pin_set pins;
 };
 
 /* What became of one map. */
@@ -25,6 +26,7 @@ struct xdp_map_fate {
 	struct xdpmd_map_report report;
 	char name[XDP_NAME_SIZE];
 	const char *reason; /* why entries were lost */
+	const char *keeper; /* another port, for which a pin stays in spite of fresh maps */
 	bool holds_variables;
 	struct xdp_object_map *entry; /* of the new object, or NULL */
 };
@@ -64,7 +66,7 @@ const char *xdp_handover_other_port(const struct xdp_handover *handover,
  * The steps of the load. The entries of a maps file win over those that are carried, and get room
  * first, so they are stored between these two, in one transaction with the second.
  */
-int xdp_handover_begin(struct xdpmd_object *object);
+int xdp_handover_begin(const struct xdp_handover *handover, struct xdpmd_object *object);
 int xdp_handover_complete(struct xdp_handover *handover, struct xdpmd_object *object);
 
 /* After those: pins the new maps in the place of the old, or lets the old ones go on alone. */
@@ -90,5 +92,26 @@ const char *xdp_map_outcome_name(enum xdpmd_map_outcome outcome);
 
 /* Adds the pins of a loaded object. */
 int xdp_object_add_pins(const struct xdpmd_object *object, struct xdp_pin_set *set);
+
+/* The rest is what the steps share. */
+
+/* Fills in the fates, and refuses the losses of a handover that is lossless. */
+int xdp_handover_account(struct xdp_handover *handover, struct xdpmd_object *object);
+
+/*
+ * Once the maps without programs are planned: whether a program in a slot would go on with a map
+ * that is replaced. Then the maps of programs are carried too, and the object's programs of the
+ * same names are marked for compiling, and later take the place of the old ones.
+ */
+int xdp_handover_outdates_programs(const struct xdp_handover *handover,
+				   struct xdpmd_object *object);
+int xdp_handover_mark_programs(struct xdpmd_object *object, struct xdpmd_map *former);
+int xdp_handover_renew_programs(const struct xdp_handover *handover, struct xdpmd_object *object);
+
+/* Stores the initial values of the object's own maps, or of the inherited ones, which can be
+ * undone. */
+int xdp_handover_fill_slots(const struct xdp_handover *handover, const struct xdpmd_object *object,
+			    bool inherited);
+void xdp_handover_settle_slots(const struct xdpmd_object *object, bool succeeded);
 
 #endif

@@ -12,20 +12,25 @@ const char *
 xdp_handover_other_port(const struct xdp_handover *handover, const struct xdpmd_map *map)
 {
 	for (unsigned int i = 0; i < handover->other_count; i++)
-		if (xdp_object_entry_of(handover->others[i].object, map) != NULL)
+		if (handover->others[i].object != NULL &&
+		    xdp_object_entry_of(handover->others[i].object, map) != NULL)
 			return handover->others[i].name;
 	return NULL;
 }
 
-/* A size that a user has chosen lasts until a user chooses another. */
-static bool
-keep(struct xdp_object_map *entry, struct xdpmd_map *map)
-{
-	const bool chosen = entry->map->size_chosen;
+struct planner {
+	const struct xdp_handover *handover;
+	struct xdpmd_object *object;
+	bool renews_programs; /* so no map of programs is kept, unless another port uses it */
+};
 
-	if (!xdp_can_borrow(entry, map, map->size_chosen && !chosen))
+static bool
+keep(const struct planner *planner, struct xdp_object_map *entry, struct xdpmd_map *map)
+{
+	if (!xdp_can_keep(entry, map) ||
+	    (planner->renews_programs && xdp_handover_other_port(planner->handover, map) == NULL))
 		return false;
-	if (chosen)
+	if (entry->map->size_chosen)
 		map->size_chosen = true;
 	xdp_borrow_map(entry, map);
 	return true;
@@ -40,21 +45,25 @@ can_resize(const struct xdp_object_map *entry, const struct xdpmd_map *map)
 static void
 succeed(struct xdp_object_map *entry, struct xdpmd_map *map, bool carries)
 {
+	if (carries && xdp_can_keep(entry, map)) {
+		entry->map->attr.max_entries = map->attr.max_entries;
+		entry->map->size_chosen |= map->size_chosen;
+	}
 	entry->former = xdp_map_get(map);
 	entry->carries = carries;
 }
 
 static int
-meet_pinned(const struct xdp_handover *handover, struct xdp_object_map *entry,
-	    struct xdpmd_map *map)
+meet_pinned(const struct planner *planner, struct xdp_object_map *entry, struct xdpmd_map *map)
 {
+	const struct xdp_handover *handover = planner->handover;
 	const char *other = xdp_handover_other_port(handover, map);
 
 	if (handover->fresh && other == NULL) {
 		succeed(entry, map, false);
 		return 0;
 	}
-	if (keep(entry, map))
+	if (keep(planner, entry, map))
 		return 0;
 
 	/* A port's own program gives way to another size, but its rules to no other shape. */
@@ -75,14 +84,14 @@ meet_pinned(const struct xdp_handover *handover, struct xdp_object_map *entry,
 }
 
 static int
-plan_pinned(const struct xdp_handover *handover, struct xdp_object_map *entry)
+plan_pinned(const struct planner *planner, struct xdp_object_map *entry)
 {
 	entry->pin = xdp_pin_hold(entry->name, NULL);
 	if (entry->pin == NULL)
 		return 0;
 
 	struct xdpmd_map *map = xdp_pin_map(entry->pin);
-	int result = meet_pinned(handover, entry, map);
+	int result = meet_pinned(planner, entry, map);
 
 	xdp_map_put(map);
 	entry->repins = result == 0 && !entry->borrowed;
@@ -95,9 +104,9 @@ plan_pinned(const struct xdp_handover *handover, struct xdp_object_map *entry)
 
 /* Returns whether the entry keeps the old object's map, or gets its entries. */
 static bool
-inherit(const struct xdp_handover *handover, const struct xdpmd_object *object,
-	struct xdp_object_map *entry)
+inherit(const struct planner *planner, struct xdp_object_map *entry)
 {
+	const struct xdp_handover *handover = planner->handover;
 	const struct xdpmd_object *old = handover->old;
 	const struct xdp_object_map *former =
 		old != NULL && !handover->fresh ? xdp_object_counterpart(old, entry) : NULL;
@@ -107,27 +116,45 @@ inherit(const struct xdp_handover *handover, const struct xdpmd_object *object,
 		return false;
 	if (entry->section != NULL)
 		return former->section != NULL && xdp_can_borrow(entry, former->map, false) &&
-		       xdp_globals_alike(object, entry, old, former) && keep(entry, former->map);
-	if (keep(entry, former->map))
+		       xdp_globals_alike(planner->object, entry, old, former) &&
+		       keep(planner, entry, former->map);
+	if (keep(planner, entry, former->map))
 		return true;
 	if (can_resize(entry, former->map))
 		succeed(entry, former->map, true);
 	return entry->carries;
 }
 
-int
-xdp_handover_plan(const struct xdp_handover *handover, struct xdpmd_object *object)
+static int
+plan_maps(const struct planner *planner, bool of_programs)
 {
-	for (uint32_t i = 0; i < object->map_count; i++) {
-		struct xdp_object_map *entry = object->maps[i];
+	for (uint32_t i = 0; i < planner->object->map_count; i++) {
+		struct xdp_object_map *entry = planner->object->maps[i];
 
 		if (entry->created || entry->refusal != NULL || entry->former != NULL ||
-		    inherit(handover, object, entry))
+		    xdp_holds_programs(entry->map) != of_programs)
 			continue;
-		if (entry->wants_pin && plan_pinned(handover, entry) < 0)
+		if (!inherit(planner, entry) && entry->wants_pin && plan_pinned(planner, entry) < 0)
+			return xdp_failure();
+		if (entry->carries && planner->renews_programs &&
+		    xdp_handover_mark_programs(planner->object, entry->former) < 0)
 			return xdp_failure();
 	}
 	return 0;
+}
+
+int
+xdp_handover_plan(const struct xdp_handover *handover, struct xdpmd_object *object)
+{
+	struct planner planner = {handover, object};
+	int result = plan_maps(&planner, false);
+
+	if (result == 0)
+		result = xdp_handover_outdates_programs(handover, object);
+	if (result < 0)
+		return result;
+	planner.renews_programs = result > 0;
+	return plan_maps(&planner, true);
 }
 
 int

@@ -43,9 +43,11 @@ account_new(struct xdp_handover *handover, struct xdp_object_map *entry)
 	    drop(handover, entry->name, entry->former, UNLIKE) < 0)
 		return xdp_failure();
 
-	enum xdpmd_map_outcome outcome = entry->borrowed  ? XDPMD_MAP_KEPT
-					 : entry->carries ? XDPMD_MAP_RESIZED
-							  : XDPMD_MAP_NEW;
+	bool resized =
+		entry->carries && entry->former->attr.max_entries != entry->map->attr.max_entries;
+	enum xdpmd_map_outcome outcome = resized			     ? XDPMD_MAP_RESIZED
+					 : entry->borrowed || entry->carries ? XDPMD_MAP_KEPT
+									     : XDPMD_MAP_NEW;
 	struct xdp_map_fate *fate = add_fate(handover, entry->name, outcome, entry->map);
 
 	fate->entry = entry;
@@ -63,15 +65,31 @@ is_accounted_for(const struct xdpmd_object *object, const struct xdpmd_map *map)
 	return false;
 }
 
+/* Says whether a pin that the port lets go of stays all the same, and notes that. */
+static bool
+stays_for_other(struct xdp_handover *handover, const struct xdp_pin *pin, struct xdpmd_map *map)
+{
+	for (unsigned int i = 0; i < handover->other_count; i++) {
+		if (xdp_pin_set_has(&handover->others[i].pins, pin)) {
+			add_fate(handover, pin->name, XDPMD_MAP_KEPT, map)->keeper =
+				handover->others[i].name;
+			return true;
+		}
+	}
+	return false;
+}
+
 static int
 account_old(struct xdp_handover *handover, const struct xdpmd_object *object,
 	    const struct xdp_object_map *former)
 {
 	const struct xdp_object_map *namesake = xdp_object_counterpart(object, former);
-	bool stays_pinned =
-		former->pin != NULL && !handover->fresh && xdp_pin_names(former->pin, former->map);
+	bool is_pinned = former->pin != NULL && xdp_pin_names(former->pin, former->map);
 
-	if (stays_pinned || xdp_handover_other_port(handover, former->map) != NULL) {
+	if (is_pinned && handover->fresh && stays_for_other(handover, former->pin, former->map))
+		return 0;
+	if ((is_pinned && !handover->fresh) ||
+	    xdp_handover_other_port(handover, former->map) != NULL) {
 		if (namesake == NULL)
 			add_fate(handover, former->name, XDPMD_MAP_KEPT, former->map);
 		return 0;
@@ -105,7 +123,7 @@ account_pin(struct xdp_handover *handover, const struct xdpmd_object *object, st
 	int result = 0;
 
 	if (!is_accounted_for(object, map) && !is_accounted_for(handover->old, map) &&
-	    xdp_handover_other_port(handover, map) == NULL)
+	    !stays_for_other(handover, pin, map))
 		result = drop(handover, pin->name, map, FRESH);
 	xdp_map_put(map);
 	return result;
@@ -177,7 +195,8 @@ static void
 warn_of(const struct xdp_handover *handover, const char *who, const struct xdp_map_fate *fate)
 {
 	const struct xdp_object_map *entry = fate->entry;
-	const char *other = entry != NULL ? xdp_handover_other_port(handover, entry->map) : NULL;
+	const char *other =
+		entry != NULL ? xdp_handover_other_port(handover, entry->map) : fate->keeper;
 	char text[XDP_ERROR_SIZE / 2];
 
 	if (fate->report.lost > 0) {
@@ -185,8 +204,8 @@ warn_of(const struct xdp_handover *handover, const char *who, const struct xdp_m
 		xdp_warn(who, "lost %s", text);
 	}
 	if (handover->fresh && other != NULL)
-		xdp_warn(who, "pinned map %s is kept and not emptied, since port %s uses it",
-			 fate->name, other);
+		xdp_warn(who, "pinned map %s is kept and not emptied, since port %s %s it",
+			 fate->name, other, entry != NULL ? "uses" : "keeps");
 	if (!handover->fresh && entry != NULL && entry->former != NULL && !entry->carries)
 		xdp_warn(who,
 			 "pinned map %s, which no program used, gives way to one of another shape",

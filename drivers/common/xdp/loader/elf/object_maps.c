@@ -267,6 +267,12 @@ xdp_can_borrow(const struct xdp_object_map *entry, const struct xdpmd_map *map, 
 	return xdp_map_same_attr(&wanted, map);
 }
 
+bool
+xdp_can_keep(const struct xdp_object_map *entry, const struct xdpmd_map *map)
+{
+	return xdp_can_borrow(entry, map, map->size_chosen && !entry->map->size_chosen);
+}
+
 void
 xdp_borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map)
 {

@@ -57,6 +57,11 @@ struct xdp_slot {
 	uint32_t key;
 	struct xdpmd_program *program;
 	struct xdp_object_map *inner;
+
+	/* During a handover: what an inherited map had there, and whether it was replaced. */
+	struct xdpmd_map *held_map;
+	struct xdp_code *held_code;
+	bool stored;
 };
 
 struct xdp_object_map {
@@ -155,8 +160,8 @@ void xdp_borrow_map(struct xdp_object_map *entry, struct xdpmd_map *map);
 int xdp_fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *map,
 		    const char *whose);
 
-/* Fills in the fates of a handover, and refuses the losses of one that is lossless. */
-int xdp_handover_account(struct xdp_handover *handover, struct xdpmd_object *object);
+/* The same, where a size that a user has chosen for `map` wins over the object's. */
+bool xdp_can_keep(const struct xdp_object_map *entry, const struct xdpmd_map *map);
 
 /* A map without storage, of the same attributes and types. */
 struct xdpmd_map *xdp_map_copy_description(const struct xdpmd_map *map, const char *name);
@@ -198,6 +203,13 @@ xdp_holds_maps(const struct xdpmd_map *map)
 {
 	return map->attr.type == BPF_MAP_TYPE_ARRAY_OF_MAPS ||
 	       map->attr.type == BPF_MAP_TYPE_HASH_OF_MAPS;
+}
+
+static inline bool
+xdp_holds_programs(const struct xdpmd_map *map)
+{
+	return map->attr.type == BPF_MAP_TYPE_PROG_ARRAY || map->attr.type == BPF_MAP_TYPE_DEVMAP ||
+	       map->attr.type == BPF_MAP_TYPE_DEVMAP_HASH || map->attr.type == BPF_MAP_TYPE_CPUMAP;
 }
 
 static inline bool

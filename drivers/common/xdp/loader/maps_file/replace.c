@@ -11,6 +11,7 @@
 #include "xdp/base/progress.h"
 #include "xdp/loader/maps_file/entry_list.h"
 #include "xdp/maps/bloom.h"
+#include "xdp/maps/contents.h"
 #include "xdp/maps/walk.h"
 
 struct place {
@@ -116,6 +117,12 @@ note_if_stale(void *context, const uint8_t *key, const uint8_t *value __rte_unus
 }
 
 static int
+note_waiting(void *comparison, const struct xdp_change *entry)
+{
+	return note_if_stale(comparison, entry->key, NULL);
+}
+
+static int
 compare(struct xdp_entry_list *list, struct xdpmd_map *map, struct xdp_entry_list *stale,
 	unsigned int *line)
 {
@@ -126,6 +133,8 @@ compare(struct xdp_entry_list *list, struct xdpmd_map *map, struct xdp_entry_lis
 
 	if (result == 0)
 		result = xdp_map_walk_sparse(map, note_if_stale, &comparison);
+	if (result == 0)
+		result = xdp_map_each_waiting(map, note_waiting, &comparison);
 	free(comparison.places);
 	return result;
 }
@@ -166,7 +175,6 @@ bool
 xdp_entry_list_needs_room(const struct xdp_entry_list *list, const struct xdpmd_map *map,
 			  const struct xdp_entry_list *stale)
 {
-	return map->attr.key_size == 0 || map->attr.type == BPF_MAP_TYPE_LRU_HASH ||
-	       map->attr.type == BPF_MAP_TYPE_LRU_PERCPU_HASH ||
+	return map->attr.key_size == 0 || xdp_map_evicts(map) ||
 	       list->count + stale->count > map->attr.max_entries;
 }
