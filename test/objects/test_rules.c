@@ -244,10 +244,18 @@ refuse_one(const struct xdp_change *change __rte_unused, bool alone __rte_unused
 	return ++spy.changes == spy.refused ? xdp_fail(ENOSPC, "the disk is full") : 0;
 }
 
-static void
-send_frame(const struct xdp_change *change __rte_unused, bool made __rte_unused)
+static int
+send_frame(const struct xdp_change *change __rte_unused, int result)
 {
 	spy.lapses += run_program(spy.object, "guard") != XDP_TX;
+	return result;
+}
+
+static int
+none_waits(const struct xdpmd_map *map __rte_unused, xdp_entry_fn *callback __rte_unused,
+	   void *context __rte_unused)
+{
+	return 0;
 }
 
 static int
@@ -270,7 +278,7 @@ set_journal(const struct xdp_journal *journal)
 static void
 test_a_rule_in_both_files_never_lapses(void **state __rte_unused)
 {
-	static const struct xdp_journal journal = {refuse_one, send_frame, pass_on};
+	static const struct xdp_journal journal = {refuse_one, send_frame, pass_on, none_waits};
 	struct xdpmd_object *model = load_rules(rules(2, ""));
 
 	spy.object = load_rules(rules(2, ""));
