@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "fixture.h"
+#include "xdp/maps/lpm_trie.h"
 
 #define KEYS 96
 #define ENTRIES 48
@@ -122,7 +123,7 @@ expected_update(const struct model *model, const struct entry *entry, uint64_t f
 		return flags == BPF_NOEXIST ? -EEXIST : 0;
 	if (flags == BPF_EXIST)
 		return -ENOENT;
-	if (model->present == ENTRIES)
+	if (model->present == model->map->attr.max_entries)
 		return model->is_trie ? -ENOSPC : -E2BIG;
 	return 0;
 }
@@ -184,6 +185,21 @@ check_walks(struct model *model)
 	assert_int_equal(count, 0);
 }
 
+/* A bit that stayed would cost every look-up a search. */
+static void
+check_emptied_trie(struct model *model)
+{
+	const struct lpm_trie *trie = model->map->storage;
+	uint8_t key[XDP_MAP_KEY_MAX];
+
+	for (; xdpmd_map_next_key(model->map, NULL, key) == 0; model->present--)
+		assert_ok(xdpmd_map_delete(model->map, key));
+	assert_int_equal(model->present, 0);
+	assert_int_equal(trie->tiers, 0);
+	for (uint32_t group = 0; group < (1U << trie->root_bits) / LPM_GROUP_ROOTS; group += 32)
+		assert_int_equal(trie->occupied[group / 32], 0);
+}
+
 static void
 compare(const struct xdp_map_attr *attr)
 {
@@ -201,6 +217,8 @@ compare(const struct xdp_map_attr *attr)
 		if (step % 500 == 0)
 			check_walks(&model);
 	}
+	if (model.is_trie)
+		check_emptied_trie(&model);
 	for (int i = 0; i < KEYS; i++)
 		free(model.entries[i].block);
 	xdp_map_unuse(model.map);
@@ -218,9 +236,44 @@ static void
 tries_agree_with_a_list(void **state __rte_unused)
 {
 	const uint32_t data_sizes[] = {1, 2, 3, 4, 5, 6, 8, 12, 16, 20, 255, 256};
+	/* In the smallest table all tiers collide. The largest has a tier more, and is sparse. */
+	const uint32_t entries[] = {12, ENTRIES, 1 << 20};
 
 	for (size_t i = 0; i < RTE_DIM(data_sizes); i++)
-		compare(ATTR(LPM_TRIE, 4 + data_sizes[i], 8, ENTRIES, BPF_F_NO_PREALLOC));
+		for (size_t j = 0; j < RTE_DIM(entries); j++)
+			compare(ATTR(LPM_TRIE, 4 + data_sizes[i], 8, entries[j],
+				     BPF_F_NO_PREALLOC));
+}
+
+static uint32_t
+depth_of(const struct lpm_trie *trie, uint32_t link)
+{
+	if (link == LPM_NONE)
+		return 0;
+
+	uint32_t left = depth_of(trie, lpm_node(trie, link)->children[0]);
+	uint32_t right = depth_of(trie, lpm_node(trie, link)->children[1]);
+
+	return 1 + RTE_MAX(left, right);
+}
+
+/* Consecutive /48 networks of IPv6, in each of four VRFs. One trie would be 15 nodes deep. */
+static void
+shared_bits_make_no_trie_deep(void **state __rte_unused)
+{
+	const uint32_t entries = 1 << 14;
+	struct xdpmd_map *map = make_map(ATTR(LPM_TRIE, 24, 8, entries, BPF_F_NO_PREALLOC));
+	const struct lpm_trie *trie = map->storage;
+
+	for (uint32_t i = 0; i < entries; i++) {
+		const uint32_t key[6] = {32 + 48, i % 4, RTE_BE32(0x20010db8),
+					 rte_cpu_to_be_32(i / 4 << 16)};
+
+		assert_ok(xdpmd_map_update(map, key, U64(i), BPF_NOEXIST));
+	}
+	for (uint32_t bucket = 0; bucket < 1U << trie->root_bits; bucket++)
+		assert_in_range(depth_of(trie, trie->roots[bucket]), 0, 5);
+	xdp_map_unuse(map);
 }
 
 int
@@ -229,6 +282,7 @@ run_model_tests(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(hashes_agree_with_a_list),
 		cmocka_unit_test(tries_agree_with_a_list),
+		cmocka_unit_test(shared_bits_make_no_trie_deep),
 	};
 
 	return cmocka_run_group_tests_name("model", tests, NULL, NULL);

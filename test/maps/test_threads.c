@@ -146,6 +146,71 @@ a_key_that_stays_is_never_missed(void **state __rte_unused)
 	check_churn(ATTR(LPM_TRIE, 8, 8, KEYS, BPF_F_NO_PREALLOC));
 }
 
+#define STABLE_LENGTH 41
+
+/* All are prefixes of one address. Each value is its prefix's length. */
+static const void *
+nested_prefix(uint32_t key[4], uint32_t length)
+{
+	memset(key, 0x5a, 4 * sizeof(*key));
+	key[0] = length;
+	return key;
+}
+
+static void
+change_tiers(struct worker *worker, bool by_program)
+{
+	uint64_t random = test_random(&worker->seed) >> 8;
+	/* With so few lengths to a tier, each is often empty. */
+	uint64_t length = random % 25 * 4;
+	uint32_t key[4];
+
+	nested_prefix(key, length);
+	if ((random >> 32) % 3 != 0)
+		(by_program ? program_delete : xdpmd_map_delete)(worker->map, key);
+	else
+		worker->errors += (by_program ? program_update : xdpmd_map_update)(worker->map, key,
+										   &length, 0) != 0;
+}
+
+static void
+match_among_tiers(struct worker *worker)
+{
+	uint32_t key[4];
+
+	worker->errors += program_lookup(worker->map, nested_prefix(key, 96)) == NULL;
+	change_tiers(worker, true);
+}
+
+/* Unlike a program, the control side never reads a value that has been reused. */
+static void
+check_tiers(struct worker *controller)
+{
+	uint32_t key[4];
+	uint64_t length = 0;
+
+	xdpmd_map_lookup(controller->map, nested_prefix(key, 70), &length);
+	controller->errors += length < STABLE_LENGTH || length > 70;
+	change_tiers(controller, false);
+}
+
+static void
+a_prefix_that_stays_is_found_while_tiers_come_and_go(void **state __rte_unused)
+{
+	const uint32_t entries[] = {26, 1 << 17};
+	uint32_t key[4];
+
+	for (size_t i = 0; i < RTE_DIM(entries); i++) {
+		struct xdpmd_map *map =
+			make_map(ATTR(LPM_TRIE, sizeof(key), 8, entries[i], BPF_F_NO_PREALLOC));
+
+		assert_ok(xdpmd_map_update(map, nested_prefix(key, STABLE_LENGTH),
+					   U64(STABLE_LENGTH), 0));
+		race(map, match_among_tiers, check_tiers);
+		xdp_map_unuse(map);
+	}
+}
+
 static void
 insert_anew(struct worker *worker)
 {
@@ -339,6 +404,7 @@ run_thread_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_key_that_stays_is_never_missed),
+		cmocka_unit_test(a_prefix_that_stays_is_found_while_tiers_come_and_go),
 		cmocka_unit_test(cpus_evict_at_once),
 		cmocka_unit_test(spin_locks_exclude_whatever_their_word_holds),
 		cmocka_unit_test(rings_and_queues_lose_nothing_that_they_took),

@@ -89,6 +89,30 @@ walks_in_step_find_the_longest_match(void **state __rte_unused)
 	}
 }
 
+/* The key's /40 lies between its /64, which is absent, and a /0 in the bucket of the /64. */
+static void
+a_shorter_tier_in_the_same_bucket_does_not_end_the_search(void **state __rte_unused)
+{
+	uint64_t seed = 1;
+	struct xdpmd_map *map = random_trie(16, &seed);
+	struct key key = {128, {0xff}};
+	uint32_t words[2] = {0xff000000};
+
+	while (lpm_bucket(map->storage, words, 64) != 0)
+		words[1]++;
+	memcpy(&key.bytes[4], &(rte_be32_t){rte_cpu_to_be_32(words[1])}, sizeof(words[1]));
+	assert_ok(xdpmd_map_update(map, &(struct key){0}, &(uint32_t){0}, BPF_ANY));
+	key.length = 40;
+	assert_ok(xdpmd_map_update(map, &key, &key.length, BPF_NOEXIST));
+	key.length = 128;
+	map_notes_begin(&notes, 0);
+	assert_true(map_note(map, &key, &notes));
+	map_notes_fetch(&notes);
+	assert_int_equal(map_read_u32(map_value(map, notes.walks[0].best, 0)), 40);
+	assert_int_equal(look_up(map, &key, NULL), look_up(map, &key, &notes));
+	xdp_map_unuse(map);
+}
+
 /* The result is forged, to tell it from that of a new walk. */
 static bool
 is_reused(const struct xdpmd_map *map, const struct key *key)
@@ -142,6 +166,7 @@ test_tries(void)
 {
 	static const struct CMUnitTest tests[] = {
 		cmocka_unit_test(walks_in_step_find_the_longest_match),
+		cmocka_unit_test(a_shorter_tier_in_the_same_bucket_does_not_end_the_search),
 		cmocka_unit_test(a_result_serves_only_its_key_in_an_unchanged_trie),
 	};
 

@@ -7,7 +7,8 @@
 #define QUARANTINE_MIN 64U
 #define QUARANTINE_MAX 1024U
 #define QUARANTINE_BYTES (64U << 10) /* what even a small trie spends on values that wait */
-#define ROOT_BITS_MAX 18U
+#define ROOT_BITS_MAX 21U
+#define SHORT_TIER_BITS_MAX 16U
 
 /* `data` is NULL to delete. */
 static int
@@ -76,61 +77,28 @@ write_prefix(const struct lpm_trie *trie, const struct lpm_node *node, char *key
 	memcpy(key, &prefix, sizeof(prefix.length) + trie->key_bits / CHAR_BIT);
 }
 
-static const struct lpm_node *
-first_leaf(const struct lpm_trie *trie, uint32_t link)
-{
-	const struct lpm_node *node = NULL;
-
-	while (link != LPM_NONE) {
-		node = lpm_node(trie, link);
-		link = node->children[node->children[0] == LPM_NONE];
-	}
-	return node;
-}
-
-/* Children come before their parent. `last` has a value. */
-static const struct lpm_node *
-successor(const struct lpm_trie *trie, uint32_t root, const struct lpm_node *last)
-{
-	const struct lpm_node *next = NULL;
-	uint32_t next_subtree = LPM_NONE;
-
-	for (const struct lpm_node *node = lpm_node(trie, root); node != last;) {
-		unsigned int side = lpm_bit(last->words, node->length);
-
-		if (side == 0 && node->children[1] != LPM_NONE) {
-			next_subtree = node->children[1];
-		} else if (node->value != LPM_NONE) {
-			next_subtree = LPM_NONE;
-			next = node;
-		}
-		node = lpm_node(trie, node->children[side]);
-	}
-	return next_subtree != LPM_NONE ? first_leaf(trie, next_subtree) : next;
-}
-
-/* As in the kernel, a prefix comes after all the longer ones within it. */
+/* Longest first, so that as in the kernel a prefix comes after all the longer ones within it. */
 static int
 lpm_next_key(struct xdpmd_map *map, const void *key, void *next_key)
 {
 	struct lpm_trie *trie = map->storage;
-	const uint32_t *root = trie->roots;
-	const struct lpm_node *node = NULL;
+	uint32_t length = trie->key_bits + 1;
+	uint32_t number = LPM_NONE;
 	struct lpm_prefix prefix;
 
 	map_mutex_lock(&trie->writers);
 	if (key != NULL && lpm_read_prefix(trie, key, &prefix))
-		node = lpm_find_exactly(trie, &prefix);
-	if (node != NULL) {
-		root = lpm_root(trie, &prefix);
-		node = successor(trie, *root++, node);
+		number = lpm_find_exactly(trie, &prefix);
+	if (number != LPM_NONE) {
+		length = prefix.length;
+		number = trie->next[number];
 	}
-	while (node == NULL && root <= lpm_short_root(trie))
-		node = first_leaf(trie, *root++);
-	if (node != NULL)
-		write_prefix(trie, node, next_key);
+	while (number == LPM_NONE && length > 0)
+		number = trie->first_of_length[--length];
+	if (number != LPM_NONE)
+		write_prefix(trie, lpm_node(trie, number * trie->node_words), next_key);
 	map_mutex_unlock(&trie->writers);
-	return node != NULL ? 0 : -ENOENT;
+	return number != LPM_NONE ? 0 : -ENOENT;
 }
 
 /* Returns the value of the node with this number, and its key if it has one. */
@@ -194,6 +162,24 @@ quarantine_of(uint32_t count)
 	return RTE_MIN(QUARANTINE_MIN + count, QUARANTINE_MAX);
 }
 
+/*
+ * Each tier in use may cost a look-up one more search, so the first word, which is all that IPv4
+ * has, gets few. Longer keys tend to begin alike, and get one for each further byte.
+ */
+static void
+plan_tiers(struct lpm_trie *trie)
+{
+	uint32_t count = 1;
+
+	if (trie->root_bits > SHORT_TIER_BITS_MAX)
+		trie->tier_start[count++] = trie->root_bits - CHAR_BIT;
+	trie->tier_start[count++] = trie->root_bits;
+	for (uint32_t bits = LPM_WORD_BITS; bits < trie->key_bits && count < LPM_TIERS_MAX;
+	     bits += CHAR_BIT)
+		trie->tier_start[count++] = bits;
+	trie->tier_start[count] = trie->key_bits + 1;
+}
+
 static int
 lpm_create(struct xdpmd_map *map)
 {
@@ -209,17 +195,25 @@ lpm_create(struct xdpmd_map *map)
 	/* Number 0 is never used, and a replacement holds one value more. */
 	uint64_t values = UINT64_C(2) + entries + value_quarantine + reserved;
 	uint64_t nodes = UINT64_C(2) * entries + node_quarantine;
+	/* Beyond the cache, a node that a walk is spared is worth more roots. */
+	uint64_t roots = entries > 1U << LPM_CACHED_ROOT_BITS ? UINT64_C(2) * entries : entries;
 	uint64_t size = sizeof(trie);
 
 	trie.node_words = sizeof(struct lpm_node) / 4 + trie.key_words;
 	trie.root_bits = RTE_MIN(trie.key_bits, ROOT_BITS_MAX);
-	while (trie.root_bits > 0 && entries >> trie.root_bits == 0)
-		trie.root_bits--;
+	trie.root_bits =
+		RTE_MIN(trie.root_bits, rte_log2_u64(RTE_MAX(roots, (uint64_t)LPM_GROUP_ROOTS)));
+	roots = UINT64_C(1) << trie.root_bits;
+	plan_tiers(&trie);
 
-	uint64_t roots_at = map_plan(&size, (1U << trie.root_bits) + 1, sizeof(uint32_t));
+	uint64_t roots_at = map_plan(&size, roots, sizeof(uint32_t));
+	uint64_t occupied_at =
+		map_plan(&size, roots / LPM_GROUP_ROOTS / LPM_WORD_BITS + 1, sizeof(uint32_t));
+	uint64_t firsts_at = map_plan(&size, trie.key_bits + 1, sizeof(uint32_t));
 	uint64_t nodes_at = map_plan(&size, nodes, trie.node_words * 4);
 	uint64_t values_at = map_plan_values(map, &size, values);
-	uint64_t node_queue_at = map_plan(&size, nodes, sizeof(uint32_t));
+	uint64_t previous_at = map_plan(&size, nodes, sizeof(uint32_t));
+	uint64_t next_at = map_plan(&size, nodes, sizeof(uint32_t));
 	uint64_t value_queue_at = map_plan(&size, values, sizeof(uint32_t));
 	uint64_t reserve_at = map_plan(&size, reserved, sizeof(uint32_t));
 	int result = map_allocate(map, size);
@@ -228,8 +222,12 @@ lpm_create(struct xdpmd_map *map)
 		return result;
 	trie.nodes = map_at(map, nodes_at);
 	trie.roots = map_at(map, roots_at);
-	trie.node_pool = (struct lpm_pool){map_at(map, node_queue_at), nodes, node_quarantine};
-	trie.value_pool = (struct lpm_pool){map_at(map, value_queue_at), values, value_quarantine};
+	trie.occupied = map_at(map, occupied_at);
+	trie.first_of_length = map_at(map, firsts_at);
+	trie.previous = map_at(map, previous_at);
+	trie.next = map_at(map, next_at);
+	trie.node_pool = (struct lpm_pool){trie.next, node_quarantine};
+	trie.value_pool = (struct lpm_pool){map_at(map, value_queue_at), value_quarantine};
 	*(struct lpm_trie *)map->storage = trie;
 	map_reserve_init(&((struct lpm_trie *)map->storage)->reserve, map_at(map, reserve_at),
 			 reserved);

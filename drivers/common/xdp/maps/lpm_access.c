@@ -4,17 +4,31 @@
 
 #include "xdp/maps/lpm_trie.h"
 
-/* Lengths rise along a path; insisting on that bounds a walk through reused nodes. */
-static __rte_always_inline uint32_t
-longest_match(const struct lpm_trie *trie, const uint32_t *root, const struct lpm_prefix *prefix)
+static inline bool
+is_occupied(const struct lpm_trie *trie, uint32_t group)
 {
+	return LOAD(&trie->occupied[group / LPM_WORD_BITS], ACQUIRE) >> group % LPM_WORD_BITS & 1;
+}
+
+/*
+ * Lengths rise along a path; insisting on that bounds a walk through reused nodes. A prefix of a
+ * shorter tier that shares the bucket does not count, since a tier in between may have a match.
+ */
+static __rte_always_inline uint32_t
+longest_match(const struct lpm_trie *trie, const struct lpm_prefix *prefix, uint32_t tier_start)
+{
+	const uint32_t bucket = lpm_bucket(trie, prefix->words, tier_start);
+
+	if (trie->root_bits > LPM_CACHED_ROOT_BITS && !is_occupied(trie, bucket / LPM_GROUP_ROOTS))
+		return LPM_NONE;
+
 	/* The key's word that the walk has come to, and the next. */
 	uint64_t window = (uint64_t)prefix->words[0] << LPM_WORD_BITS | prefix->words[1];
 	uint32_t word = 0;
 	uint32_t shortest = 0;
 	uint32_t best = LPM_NONE;
 
-	for (uint32_t link = LOAD(root, ACQUIRE); link != LPM_NONE;) {
+	for (uint32_t link = LOAD(&trie->roots[bucket], ACQUIRE); link != LPM_NONE;) {
 		const struct lpm_node *node = lpm_node(trie, link);
 		uint32_t length = LOAD(&node->length, RELAXED);
 		/* Both, so that the next node is only a selection away from this one's length. */
@@ -35,6 +49,7 @@ longest_match(const struct lpm_trie *trie, const uint32_t *root, const struct lp
 
 		if (difference >> (LPM_WORD_BITS - bits) != 0)
 			break;
+		value &= -(uint32_t)(length >= tier_start);
 		best = value != LPM_NONE ? value : best;
 		/* No branch: it would be mispredicted half the time. */
 		link = left ^ ((left ^ right) & -(uint32_t)(window << bits >> 63));
@@ -53,9 +68,9 @@ search(const struct lpm_trie *trie, const struct lpm_prefix *prefix)
 	do {
 		nodes_freed = lpm_freed(&trie->node_pool);
 		values_freed = lpm_freed(&trie->value_pool);
-		value = longest_match(trie, lpm_root(trie, prefix), prefix);
-		if (value == LPM_NONE)
-			value = longest_match(trie, lpm_short_root(trie), prefix);
+		value = LPM_NONE;
+		for (uint32_t tiers = LOAD(&trie->tiers, ACQUIRE); tiers != 0 && value == LPM_NONE;)
+			value = longest_match(trie, prefix, lpm_take_tier(trie, &tiers));
 	} while (lpm_overtaken(&trie->node_pool, nodes_freed) ||
 		 lpm_overtaken(&trie->value_pool, values_freed));
 	return value;
@@ -87,10 +102,9 @@ pool_take(struct lpm_pool *pool)
 	if (pool_gives_fresh(pool))
 		return ++pool->fresh;
 
-	uint32_t number = pool->queue[pool->oldest];
+	uint32_t number = pool->oldest;
 
-	if (++pool->oldest == pool->capacity)
-		pool->oldest = 0;
+	pool->oldest = pool->next[number];
 	STORE(&pool->reused, pool->reused + 1, RELAXED);
 	/* Pairs with lpm_overtaken(): who sees the new contents sees the new count. */
 	rte_atomic_thread_fence(__ATOMIC_RELEASE);
@@ -100,9 +114,11 @@ pool_take(struct lpm_pool *pool)
 static void
 pool_give(struct lpm_pool *pool, uint32_t number)
 {
-	uint32_t end = pool->oldest + (pool->freed - pool->reused);
-
-	pool->queue[end < pool->capacity ? end : end - pool->capacity] = number;
+	if (pool->freed == pool->reused)
+		pool->oldest = number;
+	else
+		pool->next[pool->newest] = number;
+	pool->newest = number;
 	STORE(&pool->freed, pool->freed + 1, RELEASE);
 }
 
@@ -138,8 +154,19 @@ common_bits(const struct lpm_node *node, const uint32_t *words, uint32_t known, 
 	return limit;
 }
 
+static uint32_t
+tier_of(const struct lpm_trie *trie, uint32_t length)
+{
+	uint32_t tier = 0;
+
+	while (trie->tier_start[tier + 1] <= length)
+		tier++;
+	return tier;
+}
+
 /* Where a prefix is or belongs. Only for the holder of the writers' lock. */
 struct place {
+	uint32_t bucket;
 	uint32_t *link;
 	uint32_t *parent_link; /* NULL at the root */
 	struct lpm_node *node; /* at `link`, or NULL */
@@ -150,7 +177,9 @@ struct place {
 static struct place
 locate(const struct lpm_trie *trie, const struct lpm_prefix *prefix)
 {
-	struct place place = {.link = lpm_root(trie, prefix)};
+	uint32_t tier_start = trie->tier_start[tier_of(trie, prefix->length)];
+	uint32_t bucket = lpm_bucket(trie, prefix->words, tier_start);
+	struct place place = {bucket, &trie->roots[bucket]};
 
 	for (; *place.link != LPM_NONE; place.node = NULL) {
 		struct lpm_node *node = lpm_node(trie, *place.link);
@@ -169,12 +198,80 @@ locate(const struct lpm_trie *trie, const struct lpm_prefix *prefix)
 	return place;
 }
 
-const struct lpm_node *
+uint32_t
 lpm_find_exactly(const struct lpm_trie *trie, const struct lpm_prefix *prefix)
 {
 	struct place place = locate(trie, prefix);
 
-	return place.exact && place.node->value != LPM_NONE ? place.node : NULL;
+	if (!place.exact || place.node->value == LPM_NONE)
+		return LPM_NONE;
+	return *place.link / trie->node_words;
+}
+
+/* Every look-up reads these bits, so they are written only when they change. */
+static void
+set_bit(uint32_t *words, uint32_t position, bool value)
+{
+	uint32_t *word = &words[position / LPM_WORD_BITS];
+	uint32_t mask = UINT32_C(1) << position % LPM_WORD_BITS;
+
+	if (value != ((*word & mask) != 0))
+		STORE(word, *word ^ mask, RELEASE);
+}
+
+static void
+update_occupied(struct lpm_trie *trie, uint32_t bucket)
+{
+	const uint32_t *roots = &trie->roots[RTE_ALIGN_FLOOR(bucket, LPM_GROUP_ROOTS)];
+	uint32_t links = LPM_NONE;
+
+	for (uint32_t i = 0; i < LPM_GROUP_ROOTS; i++)
+		links |= roots[i];
+	set_bit(trie->occupied, bucket / LPM_GROUP_ROOTS, links != LPM_NONE);
+}
+
+static void
+update_tiers(struct lpm_trie *trie, uint32_t tier)
+{
+	uint32_t length = trie->tier_start[tier];
+	bool used = false;
+
+	for (; !used && length < trie->tier_start[tier + 1]; length++)
+		used = trie->first_of_length[length] != LPM_NONE;
+	set_bit(&trie->tiers, tier, used);
+}
+
+/* LPM_NONE has a `previous` too, which is never read. */
+static void
+list_entry(struct lpm_trie *trie, uint32_t link, uint32_t length)
+{
+	uint32_t number = link / trie->node_words;
+	uint32_t next = trie->first_of_length[length];
+
+	trie->previous[number] = LPM_NONE;
+	trie->next[number] = next;
+	trie->previous[next] = number;
+	trie->first_of_length[length] = number;
+	STORE(&trie->entries, trie->entries + 1, RELAXED);
+	if (next == LPM_NONE)
+		update_tiers(trie, tier_of(trie, length));
+}
+
+static void
+unlist_entry(struct lpm_trie *trie, uint32_t link, uint32_t length)
+{
+	uint32_t number = link / trie->node_words;
+	uint32_t previous = trie->previous[number];
+	uint32_t next = trie->next[number];
+
+	trie->previous[next] = previous;
+	if (previous != LPM_NONE)
+		trie->next[previous] = next;
+	else
+		trie->first_of_length[length] = next;
+	STORE(&trie->entries, trie->entries - 1, RELAXED);
+	if (trie->first_of_length[length] == LPM_NONE)
+		update_tiers(trie, tier_of(trie, length));
 }
 
 static void
@@ -207,7 +304,7 @@ adopt(const struct lpm_trie *trie, uint32_t parent_link, uint32_t child_link)
 	STORE(&parent->children[side], child_link, RELAXED);
 }
 
-static void
+static uint32_t
 add_node(struct lpm_trie *trie, const struct place *place, const struct lpm_prefix *prefix,
 	 uint32_t value)
 {
@@ -222,6 +319,8 @@ add_node(struct lpm_trie *trie, const struct place *place, const struct lpm_pref
 		adopt(trie, top, *place->link);
 	}
 	STORE(place->link, top, RELEASE);
+	update_occupied(trie, place->bucket);
+	return leaf;
 }
 
 static int
@@ -238,16 +337,17 @@ store_locked(struct xdpmd_map *map, const struct lpm_prefix *prefix, const void 
 		return -ENOSPC;
 
 	uint32_t value = run != NULL ? pool_take(&trie->value_pool) : take_unheld_value(trie, old);
+	uint32_t link = *place.link;
 
 	map_store_value(map, map_value(map, value, 0), data);
 	if (place.exact) {
 		set_words(trie, place.node, prefix->words);
 		STORE(&place.node->value, value, RELEASE);
 	} else {
-		add_node(trie, &place, prefix, value);
+		link = add_node(trie, &place, prefix, value);
 	}
 	if (old == LPM_NONE)
-		STORE(&trie->entries, trie->entries + 1, RELAXED);
+		list_entry(trie, link, prefix->length);
 	else if (run != NULL)
 		pool_give(&trie->value_pool, old);
 	return 0;
@@ -305,10 +405,11 @@ lpm_remove(struct xdpmd_map *map, const void *key, const struct xdp_run *run)
 	if (value != LPM_NONE) {
 		STORE(&place.node->value, LPM_NONE, RELAXED);
 		pool_give(&trie->value_pool, run != NULL ? value : trade_value(trie, value));
-		STORE(&trie->entries, trie->entries - 1, RELAXED);
+		unlist_entry(trie, *place.link, prefix.length);
 		prune(trie, place.link);
 		if (place.parent_link != NULL)
 			prune(trie, place.parent_link);
+		update_occupied(trie, place.bucket);
 	}
 	map_mutex_unlock(&trie->writers);
 	return value != LPM_NONE ? 0 : -ENOENT;

@@ -27,6 +27,18 @@ hash_of(const struct xdpmd_map *map, const struct lpm_prefix *prefix)
 	return hash >> (32 - MAP_WALK_INDEX_BITS);
 }
 
+/* Returns 0 if no tier is left. */
+static __rte_always_inline size_t
+go_to_next_tier(struct noted_walk *walk, const struct lpm_trie *trie)
+{
+	if (walk->tiers == 0)
+		return 0;
+	walk->tier_start = lpm_take_tier(trie, &walk->tiers);
+	walk->root = &trie->roots[lpm_bucket(trie, walk->words, walk->tier_start)];
+	rte_prefetch0(walk->root);
+	return 1;
+}
+
 bool
 lpm_note(const struct xdpmd_map *map, const void *key, struct map_notes *notes)
 {
@@ -47,8 +59,10 @@ lpm_note(const struct xdpmd_map *map, const void *key, struct map_notes *notes)
 	walk->length = prefix.length;
 	for (uint32_t i = 0; i <= trie->key_words; i++)
 		STORE(&walk->words[i], prefix.words[i], RELAXED);
-	walk->link = lpm_root(trie, &prefix) - trie->roots;
-	rte_prefetch0(&trie->roots[walk->link]);
+	walk->last_word = trie->key_words - 1;
+	walk->tiers = LOAD(&trie->tiers, ACQUIRE);
+	if (go_to_next_tier(walk, trie) == 0)
+		return false;
 	notes->walk_index[hash_of(map, &prefix)] = notes->walk_count++;
 	notes->key_count++;
 	return true;
@@ -61,7 +75,7 @@ go_to(struct noted_walk *walk, uint32_t link)
 	const struct lpm_node *node = (const struct lpm_node *)(walk->nodes + link);
 
 	rte_prefetch0(node);
-	rte_prefetch0(&node->words[walk->word]);
+	rte_prefetch0(&node->words[walk->last_word]);
 	walk->link = link;
 	return link != LPM_NONE;
 }
@@ -74,10 +88,10 @@ move_window(struct noted_walk *walk, uint32_t word)
 }
 
 static __rte_always_inline size_t
-start(struct noted_walk *walk, const uint32_t *root)
+start(struct noted_walk *walk)
 {
 	move_window(walk, 0);
-	return go_to(walk, LOAD(root, ACQUIRE));
+	return go_to(walk, LOAD(walk->root, ACQUIRE));
 }
 
 /* Goes on to the word in which a node's prefix ends. Returns whether those before it match. */
@@ -111,6 +125,7 @@ step(struct noted_walk *walk)
 	uint32_t value = LOAD(&node->value, ACQUIRE) & matches;
 	uint32_t link = LOAD(&node->children[window << bits >> 63], ACQUIRE) & matches;
 
+	value &= -(uint32_t)(length >= walk->tier_start);
 	walk->best = value != LPM_NONE ? value : walk->best;
 	return go_to(walk, link);
 }
@@ -132,33 +147,44 @@ walk_in_step(struct noted_walk **walks, size_t count)
 	}
 }
 
+/* Searches one tier for each key. Keeps the walks that need another, and returns their count. */
+static size_t
+search_tier(struct noted_walk **searches, size_t count)
+{
+	struct noted_walk *walks[MAP_NOTED_WALKS_MAX];
+	size_t started = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		walks[started] = searches[i];
+		started += start(searches[i]);
+	}
+	walk_in_step(walks, started);
+	for (size_t i = 0; i < count; i++) {
+		struct noted_walk *walk = searches[i];
+		const struct xdpmd_map *map = walk->map;
+		const char *value = map_value(map, walk->best, 0);
+
+		rte_prefetch0(value);
+		rte_prefetch0(value +
+			      RTE_MIN(map->attr.value_size - 1, (uint32_t)RTE_CACHE_LINE_SIZE));
+		searches[kept] = walk;
+		if (walk->best == LPM_NONE)
+			kept += go_to_next_tier(walk, map->storage);
+	}
+	return kept;
+}
+
 void
 lpm_fetch(struct map_notes *notes)
 {
-	struct noted_walk *walks[MAP_NOTED_WALKS_MAX];
-	struct noted_walk *const first = &notes->walks[notes->walks_fetched];
-	const struct noted_walk *const end = &notes->walks[notes->walk_count];
+	struct noted_walk *searches[MAP_NOTED_WALKS_MAX];
 	size_t count = 0;
 
-	for (struct noted_walk *walk = first; walk < end; walk++) {
-		const struct lpm_trie *trie = walk->map->storage;
-
-		walks[count] = walk;
-		count += start(walk, &trie->roots[walk->link]);
-	}
-	walk_in_step(walks, count);
-	count = 0;
-	for (struct noted_walk *walk = first; walk < end; walk++) {
-		const char *value = map_value(walk->map, walk->best, 0);
-
-		rte_prefetch0(value);
-		rte_prefetch0(value + RTE_MIN(walk->map->attr.value_size - 1,
-					      (uint32_t)RTE_CACHE_LINE_SIZE));
-		walks[count] = walk;
-		if (walk->best == LPM_NONE)
-			count += start(walk, lpm_short_root(walk->map->storage));
-	}
-	walk_in_step(walks, count);
+	for (uint32_t i = notes->walks_fetched; i < notes->walk_count; i++)
+		searches[count++] = &notes->walks[i];
+	while (count > 0)
+		count = search_tier(searches, count);
 	notes->walks_fetched = notes->walk_count;
 }
 

@@ -31,8 +31,12 @@ struct noted_chain {
 struct noted_walk {
 	const struct xdpmd_map *map;
 	const uint32_t *nodes;
+	const uint32_t *root;
+	uint32_t tiers; /* that are still to be searched */
+	uint32_t tier_start;
 	uint64_t window; /* the word of the key that the walk has come to, and the next */
 	uint32_t word;
+	uint32_t last_word;
 	uint32_t link;
 	uint32_t best;
 	uint32_t version; /* of the trie, for which `best` is right */
