@@ -257,11 +257,11 @@ depth_of(const struct lpm_trie *trie, uint32_t link)
 	return 1 + RTE_MAX(left, right);
 }
 
-/* Consecutive /48 networks of IPv6, in each of four VRFs. One trie would be 15 nodes deep. */
+/* Consecutive /48 networks of IPv6, in each of four VRFs. One trie would be 16 nodes deep. */
 static void
 shared_bits_make_no_trie_deep(void **state __rte_unused)
 {
-	const uint32_t entries = 1 << 14;
+	const uint32_t entries = 1 << 15;
 	struct xdpmd_map *map = make_map(ATTR(LPM_TRIE, 24, 8, entries, BPF_F_NO_PREALLOC));
 	const struct lpm_trie *trie = map->storage;
 
@@ -270,7 +270,10 @@ shared_bits_make_no_trie_deep(void **state __rte_unused)
 					 rte_cpu_to_be_32(i / 4 << 16)};
 
 		assert_ok(xdpmd_map_update(map, key, U64(i), BPF_NOEXIST));
+		assert_int_equal(value_of(map, key), i);
+		assert_true(trie->sparse || i > 1000);
 	}
+	assert_false(trie->sparse);
 	for (uint32_t bucket = 0; bucket < 1U << trie->root_bits; bucket++)
 		assert_in_range(depth_of(trie, trie->roots[bucket]), 0, 5);
 	xdp_map_unuse(map);

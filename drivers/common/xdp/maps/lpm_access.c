@@ -19,7 +19,7 @@ longest_match(const struct lpm_trie *trie, const struct lpm_prefix *prefix, uint
 {
 	const uint32_t bucket = lpm_bucket(trie, prefix->words, tier_start);
 
-	if (trie->root_bits > LPM_CACHED_ROOT_BITS && !is_occupied(trie, bucket / LPM_GROUP_ROOTS))
+	if (LOAD(&trie->sparse, RELAXED) && !is_occupied(trie, bucket / LPM_GROUP_ROOTS))
 		return LPM_NONE;
 
 	/* The key's word that the walk has come to, and the next. */
@@ -223,11 +223,15 @@ static void
 update_occupied(struct lpm_trie *trie, uint32_t bucket)
 {
 	const uint32_t *roots = &trie->roots[RTE_ALIGN_FLOOR(bucket, LPM_GROUP_ROOTS)];
+	uint32_t groups = (UINT32_C(1) << trie->root_bits) / LPM_GROUP_ROOTS;
+	bool sparse = trie->root_bits > LPM_CACHED_ROOT_BITS && trie->entries < groups / 4;
 	uint32_t links = LPM_NONE;
 
 	for (uint32_t i = 0; i < LPM_GROUP_ROOTS; i++)
 		links |= roots[i];
 	set_bit(trie->occupied, bucket / LPM_GROUP_ROOTS, links != LPM_NONE);
+	if (sparse != trie->sparse)
+		STORE(&trie->sparse, sparse, RELAXED);
 }
 
 static void

@@ -54,6 +54,7 @@ struct lpm_trie {
 	/* A bit for each group of roots with a node, so that a sparse trie stays in the cache. */
 	uint32_t *occupied;
 	uint32_t tiers; /* a bit for each that is in use */
+	bool sparse;	/* whether `occupied` is worth asking; it is right either way */
 	uint32_t root_bits;
 	uint32_t node_words;
 	uint32_t key_words;
