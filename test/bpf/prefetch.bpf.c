@@ -28,6 +28,7 @@ MAP(prefixes, LPM_TRIE, struct prefix, struct entry, KEYS, BPF_F_NO_PREALLOC);
 MAP(long_prefixes, LPM_TRIE, struct long_prefix, __u32, KEYS, BPF_F_NO_PREALLOC);
 MAP(wide_array, ARRAY, __u32, __u64, 8 * KEYS, 0);
 MAP(settings, ARRAY, __u32, __u32, 1, 0);
+MAP(moves, ARRAY, __u32, struct moves, 1, 0);
 MAP(counters, PERCPU_ARRAY, __u32, __u64, 2, 0);
 MAP(scratch, PERCPU_ARRAY, __u32, struct state, 1, 0);
 MAP(programs, PROG_ARRAY, __u32, __u32, 4, 0);
@@ -305,6 +306,25 @@ SHAPE(through_metadata)
 	*metadata = key;
 	bpf_tail_call(ctx, &programs, 2);
 	return XDP_DROP;
+}
+
+/* It takes any frame, and its key is the length that the first segment ends up with. */
+SEC("xdp.frags")
+int
+moves_bounds(struct xdp_md *ctx)
+{
+	const struct moves *by = bpf_map_lookup_elem(&moves, &(__u32){0});
+
+	if (by == NULL)
+		return XDP_ABORTED;
+	bpf_xdp_adjust_meta(ctx, by->metadata);
+	bpf_xdp_adjust_head(ctx, by->head);
+	bpf_xdp_adjust_tail(ctx, by->tail);
+	bpf_xdp_store_bytes(ctx, bpf_xdp_get_buff_len(ctx) - sizeof(*by), (void *)by, sizeof(*by));
+
+	__u32 key = ctx->data_end - ctx->data;
+
+	return bpf_map_lookup_elem(&table, &key) != NULL ? XDP_TX : XDP_PASS;
 }
 
 SHAPE(by_prefix)

@@ -25,6 +25,12 @@ struct entry {
 	__u32 other_key;
 };
 
+struct moves {
+	__s32 metadata;
+	__s32 head;
+	__s32 tail;
+};
+
 struct prefix {
 	__u32 length;
 	__be32 address;

@@ -50,6 +50,7 @@ int program_delete(struct xdpmd_map *map, const void *key);
 /* For values of up to 8 bytes, which must be there. */
 uint64_t value_of(struct xdpmd_map *map, const void *key);
 
+int run_bucket_tests(void);
 int run_creation_tests(void);
 int run_data_tests(void);
 int run_event_tests(void);

@@ -15,6 +15,7 @@ main(int argc, char **argv)
 	xdp_cpu_bind(0);
 	failures += run_creation_tests();
 	failures += run_data_tests();
+	failures += run_bucket_tests();
 	failures += run_event_tests();
 	failures += run_model_tests();
 	failures += run_populate_tests();

@@ -3,6 +3,7 @@
 test('maps', executable('test_maps', files(
                 'fixture.c',
                 'main.c',
+                'test_buckets.c',
                 'test_creation.c',
                 'test_data.c',
                 'test_events.c',

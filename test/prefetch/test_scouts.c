@@ -6,6 +6,7 @@
  * entries the program then counts a hit in.
  */
 
+#include <stdlib.h>
 #include <sys/socket.h>
 
 #include "bpf/prefetch.h"
@@ -16,7 +17,7 @@
 #include "xdp/loader/elf/object.h"
 #include "xdp/loader/loader.h"
 #include "xdp/maps/hash_table.h"
-#include "xdp/maps/notes.h"
+#include "xdp/vm/scout.h"
 
 #define FRAMES 32
 #define BURSTS 3
@@ -176,7 +177,7 @@ count_notes(const struct map_notes *notes, const struct xdpmd_map *map, uint32_t
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < notes->chains_fetched; i++)
-		count += notes->chains[i].bucket == hash_bucket(map->storage, &key, 1);
+		count += notes->chains[i].bucket == hash_place(map->storage, &key, 1).bucket;
 	return count;
 }
 
@@ -339,42 +340,110 @@ a_trie_that_changes_in_a_burst_is_walked_again(void **state __rte_unused)
 		run_twins("changes_prefixes", seed, NULL, NULL);
 }
 
-struct evictions {
-	bool gone[TWINS][KEYS];
-	uint32_t count;
-	uint32_t foreseen;
-};
-
+/* Earlier tests have marked some entries as used, which the hand passes. */
 static void
-count_victims(const struct twin *twin, const void *context)
+victims_stay_the_same(void **state __rte_unused)
 {
-	struct evictions *evictions = (void *)(uintptr_t)context;
-	const struct xdpmd_map *map = map_of(twin, "second");
-	bool *gone = evictions->gone[twin - twins];
+	const uint32_t bursts = 20;
+	uint32_t gone = 0;
 
 	/* The update has the key of the look-up. */
-	assert_int_equal(twin->burst.notes->key_count, FRAMES);
-	for (uint32_t key = 0; key < KEYS; key++) {
-		if (gone[key] || entry_of(map, key) != NULL)
-			continue;
-		gone[key] = true;
-		evictions->count++;
-		evictions->foreseen += count_notes(twin->burst.notes, map, key) > 0;
+	for (uint64_t seed = 1; seed <= bursts; seed++)
+		run_twins("new_flows", seed, check_key_count, &(uint32_t){FRAMES});
+	for (uint32_t key = 0; key < KEYS; key++)
+		gone += entry_of(map_of(&twins[SCOUTED], "second"), key) == NULL;
+	assert_int_equal(gone, bursts * FRAMES);
+}
+
+enum frame_kind {
+	ALONE,
+	CHAINED,
+	SHARED,
+	CLONED,
+	FRAME_KINDS
+};
+
+/* Its buffer has no room at either end, so that a sanitizer sees any access beside the frame. */
+static struct rte_mbuf
+tight_segment(uint16_t length)
+{
+	char *buffer = malloc(RTE_MAX(length, 1));
+
+	assert_non_null(buffer);
+	memset(buffer, MAGIC, length);
+	return (struct rte_mbuf){.buf_addr = buffer,
+				 .buf_len = length,
+				 .data_len = length,
+				 .pkt_len = length,
+				 .nb_segs = 1,
+				 .refcnt = 1};
+}
+
+static void
+scout_odd_frame(struct twin *twin, enum frame_kind kind, uint16_t length, uint32_t key)
+{
+	struct rte_mbuf segments[] = {tight_segment(length), tight_segment(1)};
+	struct rte_mbuf before[RTE_DIM(segments)];
+	struct rte_mbuf *frame = segments;
+	struct xdp_burst burst;
+
+	if (kind == CHAINED) {
+		frame->next = &segments[1];
+		frame->nb_segs++;
+		frame->pkt_len++;
+	}
+	rte_mbuf_refcnt_set(frame, kind == SHARED ? 2 : 1);
+	frame->ol_flags = kind == CLONED ? RTE_MBUF_F_INDIRECT : 0;
+	memcpy(before, segments, sizeof(before));
+
+	struct xdp_run *run = xdp_cpu_enter();
+
+	xdp_burst_begin(&burst, run, &frame, 1);
+	xdp_prefetch_begin(&twin->prefetch, XDP_PREFETCH_ON, &burst, code_of(twin, "moves_bounds"));
+
+	const struct map_notes *notes = run->notes;
+
+	xdp_prefetch_end(&twin->prefetch, &burst);
+	xdp_cpu_leave(run);
+	assert_int_equal(notes->key_count, 1);
+	/* A scout's copy holds only the start of a long frame. */
+	if (length < SCOUT_FRAME_MAX)
+		assert_int_equal(count_notes(notes, map_of(twin, "table"), key), 1);
+	assert_memory_equal(segments, before, sizeof(before));
+	for (size_t i = 0; i < RTE_DIM(segments); i++) {
+		for (size_t at = 0; at < segments[i].buf_len; at++)
+			assert_int_equal(((uint8_t *)segments[i].buf_addr)[at], MAGIC);
+		free(segments[i].buf_addr);
 	}
 }
 
-/* Earlier tests have marked some entries as used, which the hand passes. */
+/* A port scouts frames before it joins or copies them. The key is that of a plain frame's run. */
 static void
-victims_are_foreseen_and_stay_the_same(void **state __rte_unused)
+scouts_that_move_bounds_leave_odd_frames_alone(void **state __rte_unused)
 {
-	static struct evictions evictions;
-	const uint32_t bursts = 20;
+	static const uint16_t lengths[] = {0, 1, 13, 14, 15, 64, 191, 193, 1514, 2048, 3000};
+	static const int32_t deltas[] = {INT32_MIN, -4096, -216, -32, -4, 0, 1, 50, 4096};
+	static const uint8_t bytes[3000];
+	const size_t count = RTE_DIM(deltas);
+	struct twin *plain = &twins[UNSCOUTED];
 
-	for (uint64_t seed = 1; seed <= bursts; seed++)
-		run_twins("new_flows", seed, count_victims, &evictions);
-	assert_int_equal(evictions.count, 2 * bursts * FRAMES);
-	/* Nothing announces the first burst's. */
-	assert_true(evictions.foreseen >= 2 * (bursts - 1) * FRAMES);
+	for (size_t i = 0; i < count * count * count; i++) {
+		struct moves moves = {deltas[i % count], deltas[i / count % count],
+				      deltas[i / count / count]};
+		uint16_t length = lengths[i % RTE_DIM(lengths)];
+
+		for (int twin = 0; twin < TWINS; twin++)
+			assert_ok(xdpmd_map_update(map_of(&twins[twin], "moves"), &(uint32_t){0},
+						   &moves, 0));
+		plain->burst.count = 0;
+		test_burst_add(&plain->burst, bytes, length);
+		test_burst_run(&plain->burst, code_of(plain, "moves_bounds"), &plain->prefetch,
+			       XDP_PREFETCH_OFF);
+		for (int twin = SCOUTED; twin < TWINS; twin++)
+			for (enum frame_kind kind = 0; kind < FRAME_KINDS; kind++)
+				scout_odd_frame(&twins[twin], kind, length,
+						plain->burst.mbufs[0].data_len);
+	}
 }
 
 static void
@@ -442,9 +511,10 @@ test_scouts(void)
 		cmocka_unit_test(a_look_up_that_keeps_missing_is_not_waited_for),
 		cmocka_unit_test(a_failed_check_counts_once),
 		cmocka_unit_test(a_trie_that_changes_in_a_burst_is_walked_again),
+		cmocka_unit_test(scouts_that_move_bounds_leave_odd_frames_alone),
 		cmocka_unit_test(the_report_says_why_not),
 		/* Last, since it takes keys out of a table. */
-		cmocka_unit_test(victims_are_foreseen_and_stay_the_same),
+		cmocka_unit_test(victims_stay_the_same),
 	};
 
 	return cmocka_run_group_tests_name("scouts", tests, load_twins, close_twins);

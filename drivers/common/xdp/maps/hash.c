@@ -12,6 +12,10 @@
 #define STRETCHES_PER_CPU 32
 #define RANK_BITS 16
 
+#define ENTRIES_PER_BUCKET 4
+/* An eviction passes over buckets that others have locked, so even a small map needs several. */
+#define BUCKETS_MIN 16U
+
 /* Linux hands the free elements of an LRU map to a CPU in batches of this many. */
 #define LRU_SPARES_MAX 128U
 #define LRU_SPARES_BYTES_MAX (16 << 20) /* for all CPUs together */
@@ -65,7 +69,7 @@ hash_create(struct xdpmd_map *map)
 {
 	bool percpu = map_has(map, MAP_PERCPU);
 	unsigned int cpus = xdpmd_cpu_count();
-	uint64_t buckets = UINT64_C(2) * map->attr.max_entries;
+	uint64_t buckets = RTE_MAX(map->attr.max_entries / ENTRIES_PER_BUCKET, BUCKETS_MIN);
 	uint32_t value_at = sizeof(struct hash_element) + RTE_ALIGN_CEIL(map->attr.key_size, 8);
 	uint32_t element_size = value_at + (percpu ? 0 : map_padded_value_size(map));
 	uint64_t element_bytes = value_at + xdpmd_map_buffer_size(map);
@@ -121,7 +125,7 @@ hash_destroy(struct xdpmd_map *map)
 
 /* What a search found, and what shows whether that still holds. */
 struct sighting {
-	const struct hash_bucket *bucket;
+	struct hash_place place;
 	uint32_t version;
 	uint32_t index;
 };
@@ -133,15 +137,15 @@ sight(const struct xdpmd_map *map, const void *key, struct sighting *seen)
 	uint32_t words[KEY_WORDS_MAX];
 
 	key_read(words, key, map->attr.key_size);
-	seen->bucket = hash_bucket(table, words, table->key_words);
-	seen->index = hash_search(table, seen->bucket, words, table->key_words, &seen->version);
+	seen->place = hash_place(table, words, table->key_words);
+	seen->index = hash_search(table, seen->place, words, table->key_words, &seen->version);
 	return seen->index != HASH_NONE;
 }
 
 static bool
 outdated(const struct sighting *seen)
 {
-	return map_mutex_changed(&seen->bucket->mutex, seen->version);
+	return map_mutex_changed(&seen->place.bucket->mutex, seen->version);
 }
 
 void *
@@ -206,25 +210,25 @@ program_remove(struct xdpmd_map *map, const void *key, const struct xdp_run *run
 	return hash_take(map, key, NULL, run);
 }
 
-/* Reads the first entry of a bucket whose rank is at least `*rank`. `values` may be NULL. */
+/* Reads the first entry of a chain whose rank is at least `*rank`. `values` may be NULL. */
 static bool
-read_from_rank(const struct xdpmd_map *map, const struct hash_bucket *bucket, uint32_t *rank,
-	       void *key, void *values)
+read_from_rank(const struct xdpmd_map *map, struct hash_bucket *bucket, size_t chain,
+	       uint32_t *rank, void *key, void *values)
 {
 	const struct hash_table *table = map->storage;
-	struct sighting seen = {.bucket = bucket};
+	struct sighting seen = {.place.bucket = bucket};
 	uint32_t words[KEY_WORDS_MAX];
 	uint32_t found = 0;
 
 	do {
 		seen.version = map_mutex_version(&bucket->mutex);
-		seen.index = LOAD(&bucket->head, ACQUIRE);
+		seen.index = LOAD(&bucket->heads[chain], ACQUIRE);
 		while (seen.index != HASH_NONE && !outdated(&seen)) {
 			const struct hash_element *element = hash_element(table, seen.index);
 
 			found = LOAD(&element->rank, RELAXED);
 			if (found >= *rank) {
-				hash_copy_key(table, element, words);
+				hash_copy_key(element, words, table->key_words);
 				if (values != NULL)
 					map_load_all_cpus(map, map_value(map, seen.index, 0),
 							  values);
@@ -240,18 +244,19 @@ read_from_rank(const struct xdpmd_map *map, const struct hash_bucket *bucket, ui
 	return true;
 }
 
-/* The cursor is a bucket and a rank in it. */
+/* The cursor is a chain, counted through all buckets, and a rank in it. */
 static int
 hash_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *values)
 {
 	const struct hash_table *table = map->storage;
+	const uint64_t end = (uint64_t)table->bucket_count * HASH_CHAINS;
 	uint32_t rank = *cursor % (1 << RANK_BITS);
 
-	for (uint64_t at = *cursor >> RANK_BITS; at < table->bucket_count; at++, rank = 0) {
-		const struct hash_bucket *bucket = &table->buckets[at];
+	for (uint64_t at = *cursor >> RANK_BITS; at < end; at++, rank = 0) {
+		struct hash_bucket *bucket = &table->buckets[at / HASH_CHAINS];
 
-		if (LOAD(&bucket->head, RELAXED) != HASH_NONE &&
-		    read_from_rank(map, bucket, &rank, key, values)) {
+		if (LOAD(&bucket->heads[at % HASH_CHAINS], RELAXED) != HASH_NONE &&
+		    read_from_rank(map, bucket, at % HASH_CHAINS, &rank, key, values)) {
 			*cursor = (at << RANK_BITS) + rank + 1;
 			return 0;
 		}
@@ -264,14 +269,17 @@ cursor_after(const struct xdpmd_map *map, const void *key)
 {
 	const struct hash_table *table = map->storage;
 	struct sighting seen;
+	uint64_t chain;
 	uint32_t rank;
 
 	do {
 		if (key == NULL || !sight(map, key, &seen))
 			return 0;
+		chain = hash_chain(seen.place.bucket, seen.place.tag);
 		rank = LOAD(&hash_element(table, seen.index)->rank, RELAXED);
 	} while (outdated(&seen));
-	return ((uint64_t)(seen.bucket - table->buckets) << RANK_BITS) + rank + 1;
+	chain += (uint64_t)(seen.place.bucket - table->buckets) * HASH_CHAINS;
+	return (chain << RANK_BITS) + rank + 1;
 }
 
 static int
@@ -285,10 +293,11 @@ hash_next_key(struct xdpmd_map *map, const void *key, void *next_key)
 static bool
 hash_key_of(const struct xdpmd_map *map, uint32_t index, uint32_t *words)
 {
-	const struct hash_element *element = hash_element(map->storage, index);
+	const struct hash_table *table = map->storage;
+	const struct hash_element *element = hash_element(table, index);
 
-	hash_copy_key(map->storage, element, words);
-	return LOAD(&element->linked, RELAXED);
+	hash_copy_key(element, words, table->key_words);
+	return LOAD(&element->tag, RELAXED) != HASH_NO_TAG;
 }
 
 const struct map_ops map_hash_ops = {

@@ -30,6 +30,16 @@ hash_cpu_of(const struct hash_table *table, const struct xdp_run *run)
 	return &table->cpus[run != NULL ? run->cpu : table->cpu_count];
 }
 
+/* Whether it is a full LRU map, as those mostly are. They use only the shared list. */
+static inline bool
+hash_stock_is_out(const struct xdpmd_map *map)
+{
+	const struct hash_table *table = map->storage;
+
+	return map_has(map, MAP_LRU) &&
+	       (uint32_t)LOAD(&hash_cpu_of(table, NULL)->free_list, RELAXED) == table->list_end;
+}
+
 static inline uint32_t
 hash_stock_fresh(struct hash_table *table)
 {

@@ -25,6 +25,7 @@ struct hash_bucket;
 struct noted_chain {
 	const struct xdpmd_map *map;
 	const struct hash_bucket *bucket;
+	uint8_t tag;
 };
 
 /* A key of a trie, and its way down. */
