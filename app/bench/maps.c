@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <bpf/bpf.h>
 
@@ -18,6 +19,8 @@
 #define NAME_SIZE 64
 /* Enough entries for the growth of the kernel's slabs to stand out. */
 #define WEIGHED_ENTRIES 100000
+#define SETTLING_WAIT_US 1000000
+#define SETTLING_WAITS_MAX 30
 
 static const struct kind {
 	const char *name;
@@ -83,6 +86,21 @@ read_figure(const char *path, const char *label)
 	die("%s lacks %s", path, label);
 }
 
+/* In KiB. The kernel frees the maps of an earlier run late, which would hide the growth. */
+static double
+settled_slabs(void)
+{
+	double size = read_figure("/proc/meminfo", "SUnreclaim:");
+	double before = size + 1;
+
+	for (unsigned int i = 0; i < SETTLING_WAITS_MAX && size < before; i++) {
+		before = size;
+		usleep(batch_size(SETTLING_WAIT_US));
+		size = read_figure("/proc/meminfo", "SUnreclaim:");
+	}
+	return size;
+}
+
 /*
  * What the kernel reports for a trie leaves out the branch nodes, half of all, so this watches its
  * slabs grow. The copies stay open, since their late freeing would spoil the next figure.
@@ -98,7 +116,7 @@ weigh_kernel_trie(struct xdpmd_map *map)
 
 	must(xdpmd_map_lookup_batch(map, &(uint64_t){0}, keys, values, entries));
 
-	double before = read_figure("/proc/meminfo", "SUnreclaim:");
+	double before = settled_slabs();
 
 	for (uint32_t i = 0; i < copies; i++) {
 		int fd = bpf_map_create(BPF_MAP_TYPE_LPM_TRIE, NULL, xdpmd_map_key_size(map),

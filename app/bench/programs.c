@@ -276,6 +276,8 @@ compare(const struct program_case *what)
 		if (!subject_has(&subject, side))
 			continue;
 		runners[side] = (struct runner){what, &subject, side, 1000};
+		/* The first run links tail calls, which would pass for a slow program. */
+		measure(&runners[side]);
 		runners[side].repeat = batch_size(BATCH_NS) / measure(&runners[side]);
 		if (side != SIDE_XDPMD)
 			check_frames(&runners[SIDE_XDPMD], &runners[side]);

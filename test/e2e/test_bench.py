@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The benchmark runs, and its sides agree. It ends with an error where they do not."""
 
+import importlib
 import json
+import os
 import subprocess
 import sys
 
@@ -29,15 +31,41 @@ def require_kernel(row):
 
 def test_programs_give_equal_verdicts_and_frames():
     found = rows("programs")
-    assert {"xdpmd", "native"} <= set(found["encapsulating balancer"]["bars"])
-    require_kernel(found["empty"])
-    assert sum("kernel" in row["bars"] for row in found.values()) == 10
+    assert "native" in found["encapsulating balancer"]["figures"]
+    require_kernel(found["encapsulating balancer"])
+    assert sum("kernel" in row["bars"] for row in found.values()) == 11
 
 
 def test_map_operations_succeed_on_both_sides():
     found = rows("maps", "--only", "* look-up, *")
     assert len(found) == 4
-    require_kernel(found["LPM look-up, 1,000 entries"])
+    require_kernel(found["LPM look-up, 10^3"])
+
+
+def test_random_flows_give_equal_verdicts_and_frames():
+    found = rows("flows")
+    assert len(found) == 12
+    assert all("prefetching off" in row["bars"] for row in found.values())
+    require_kernel(found["balancer, 10^3, all new"])
+    assert [name for name, row in found.items()
+            if "kernel" not in row["bars"]] == ["routes, 10^3, uniform"]
+
+
+def test_two_lcores_find_their_flows_in_one_table():
+    skip_unless(len(os.sched_getaffinity(0)) > 1, "two lcores need two CPUs")
+    (row,) = rows("lcores", "--only", "firewall, 10^3, uniform").values()
+    assert min(map(float, row["cells"][:2])) > 0
+
+
+@pytest.mark.parametrize("kernel, cells, met", [
+    ([50, 60, 51], ["10.0", "40.0", "0.25"], False),
+    ([10.5, 20.5, 11.5], ["10.0", "0.5", "20.00"], None)])
+def test_times_are_net_of_the_same_rounds_empty_program(monkeypatch, kernel, cells, met):
+    monkeypatch.syspath_prepend(REPORT)
+    sides = {"xdpmd": [12, 14, 13], "xdpmd empty": [2, 4, 3],
+             "kernel": kernel, "kernel empty": [10, 20, 11]}
+    row = importlib.import_module("beside_kernel").net_row("case", sides, 0.2)
+    assert (row.cells, row.met) == (cells, met)
 
 
 def test_each_mac_does_its_work_by_the_burst():
