@@ -145,8 +145,11 @@ compare_memory(const struct subject *subject, const struct kind *kind, uint32_t 
 
 	double bytes = read_figure(path, "memlock:");
 
-	if (xdpmd_map_type(map) == BPF_MAP_TYPE_LPM_TRIE)
+	if (xdpmd_map_type(map) == BPF_MAP_TYPE_LPM_TRIE) {
+		/* The first copies fill the holes that the slabs already had. */
+		weigh_kernel_trie(map);
 		bytes = RTE_MAX(bytes, weigh_kernel_trie(map));
+	}
 	emit(name, side_names[SIDE_KERNEL], bytes / entries);
 }
 
