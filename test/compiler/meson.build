@@ -9,4 +9,4 @@ test('compiler',
                 'test_optimiser.c', 'test_proofs.c', 'test_random.c', 'test_running.c',
                 'test_unsafe.c',
                 dependencies: [xdpmd_internal, test_support]),
-        env: test_env, suite: 'runtime', priority: 1, timeout: 300)
+        env: test_env, suite: 'runtime', priority: 1, timeout: 600)

@@ -46,8 +46,8 @@ def test_the_operators_page_runs_as_printed(lab):
     testpmd, _ = start(lab, devargs)
     run_section(lab, "Run")
     output = run_section(lab, "Upgrade and roll back").stdout
-    assert set(re.search(r"  new +(.*)\n", output)[1].split(", ")) == {"filter_ports",
-                                                                      "filter_ethernet"}
+    new = re.search(r"  new +(.*)\n", output)[1]
+    assert set(new.split(", ")) == {"filter_ports", "filter_ethernet"}
     assert re.search("used by no program: filter_ethernet, filter_ports\n", output)
     assert "filter_ports" not in tool(lab, "pin", "list")
     kill(testpmd)

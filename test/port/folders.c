@@ -479,12 +479,14 @@ PORT_TEST(a_change_that_cannot_be_written_is_not_made)
 PORT_TEST(a_refused_change_gives_its_room_back)
 {
 	struct node *node = new_port(1, filter_entries);
+	/* Finding it takes the ports' lock, which must not be asked for within a transaction. */
+	struct xdpmd_map *blocked = filter_map(node, "blocked");
 	struct stat before, after;
 
 	assert_ok(stat(file_of(node), &before));
 	limit_files(before.st_size + 3 * STATE_BUFFER_SIZE);
 	xdp_transaction_begin();
-	while (filter_set(node, "blocked", 7, 70) == 0)
+	while (xdpmd_map_update(blocked, &(uint32_t){7}, &(uint64_t){70}, BPF_ANY) == 0)
 		continue;
 
 	int result = xdp_transaction_settle(xdp_failure());
