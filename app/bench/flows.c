@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <rte_bitops.h>
+
 #include "traffic.h"
 #include "workload.h"
 #include "xdp/route/routes.h"

@@ -2,6 +2,8 @@
 
 /* Maps for longest-prefix match: creation, and the control side. */
 
+#include <rte_bitops.h>
+
 #include "xdp/maps/lpm_trie.h"
 
 #define QUARANTINE_MIN 64U
