@@ -21,7 +21,7 @@ sources = sorted(path for top in ("app", "drivers") for path in (root / top).rgl
 
 def includes():
     for path in sources:
-        bases = path.parent, root / "drivers", root / "drivers/common", root / "test"
+        bases = path.parent, *(root / top for top in ("drivers", "drivers/common", "app", "test"))
         for name in re.findall(r'(?m)^\s*#\s*include\s*["<](.+?)[">]', path.read_text()):
             found = [(base / name).resolve() for base in bases if (base / name).is_file()]
             yield from ((path, target, f"includes {name}") for target in found[:1])

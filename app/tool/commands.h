@@ -7,7 +7,7 @@
 
 #include "tool.h"
 
-#define OPTION_BIT(id) (1u << (id))
+#define OPTION_BIT(id) (UINT64_C(1) << (id))
 
 struct option_spec {
 	const char *name;
@@ -22,8 +22,8 @@ struct command {
 	const char *operands;
 	unsigned int operands_min;
 	unsigned int operands_max;
-	unsigned int options;
-	unsigned int required_options;
+	uint64_t options;
+	uint64_t required_options;
 	command_fn *run;
 	const char *summary;
 	const char *details;

@@ -61,7 +61,7 @@ add_armv7_dpdk() {
 sysroot() {
 	local target=$1 folder work
 	local packages=(libc6-dev "libgcc-$(gcc -dumpversion)-dev" libbpf-dev libcmocka-dev libelf-dev
-		libjansson-dev libpcap-dev)
+		libjansson-dev libmnl-dev libpcap-dev libseccomp-dev)
 	folder=$cache/sysroot-$target
 	if [ ! -d "$folder" ]; then
 		echo "Fetching Debian's packages for $target" >&2
