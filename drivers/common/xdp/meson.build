@@ -132,6 +132,7 @@ sources += files(
         'maps/type.c',
         'maps/walk.c',
         'registry/btf.c',
+        'registry/listing.c',
         'registry/pins.c',
         'registry/registry.c',
         'route/changes.c',

@@ -58,7 +58,8 @@ struct xdp_code {
 	struct xdp_code_report report;
 	uint32_t map_count;
 	struct xdpmd_map *maps[XDP_PROGRAM_MAPS_MAX]; /* those it uses, each with a reference */
-	struct xdp_resource *origin; /* a reference to where the loader had it from, or NULL */
+	struct xdp_resource *origin;  /* a reference to where the loader had it from, or NULL */
+	struct xdp_resource *listing; /* a reference to the registry's copy of its source */
 	struct xdp_resource resource;
 };
 

@@ -15,7 +15,7 @@ enum xdp_resource_kind {
 	XDP_RESOURCE_PROGRAM,
 	XDP_RESOURCE_MAP,
 	XDP_RESOURCE_BTF,
-	XDP_RESOURCE_ORIGIN, /* the loader's, which the registry does not list */
+	XDP_RESOURCE_ORIGIN, /* where a program came from, which is not listed */
 	XDP_RESOURCE_KINDS,
 };
 

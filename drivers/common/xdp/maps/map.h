@@ -79,6 +79,7 @@ struct xdpmd_map {
 	uint64_t version;
 
 	bool frozen;		 /* its contents never change again */
+	bool sealed;		 /* only programs change it; atomic */
 	bool holds_variables;	 /* a section of global ones */
 	bool size_chosen;	 /* by a user, so it outlasts a change of program */
 	bool program_removes;	 /* a program has called bpf_map_delete_elem() on it */
@@ -93,6 +94,8 @@ struct xdpmd_map {
 
 	/* Private to this folder. */
 	void *storage; /* NULL until created */
+	bool has_file; /* the storage is a mapping of `file`, which other processes may map too */
+	int file;
 	struct xdp_value_area area;
 	struct xdp_timer *timers; /* one for each value of the area, or NULL */
 	bool timers_ended;

@@ -7,6 +7,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/compiler/compile.h"
+#include "xdp/registry/listing.h"
 #include "xdp/vm/execute.h"
 
 /* Each is sorted by id. */
@@ -55,7 +56,32 @@ enter_program(struct xdp_code *code)
 struct xdp_code *
 xdp_registry_load_program(const struct xdp_source *source)
 {
-	return enter_program(xdp_compile(source));
+	struct xdp_code *code = xdp_compile(source);
+	struct xdp_listing *listing = code != NULL ? xdp_listing_new(source) : NULL;
+
+	if (listing == NULL) {
+		xdp_code_put(code);
+		return NULL;
+	}
+	code->listing = &listing->resource;
+	return enter_program(code);
+}
+
+void
+xdp_registry_pass_id(struct xdp_code *from, struct xdp_code *to)
+{
+	struct resource_list *list = &lists[XDP_RESOURCE_PROGRAM];
+
+	pthread_mutex_lock(&lock);
+	if (to->resource.unregister != NULL) {
+		TAILQ_REMOVE(list, &to->resource, link);
+		to->resource.id = from->resource.id;
+	}
+	TAILQ_INSERT_AFTER(list, &from->resource, &to->resource, link);
+	TAILQ_REMOVE(list, &from->resource, link);
+	to->resource.unregister = unregister;
+	from->resource.unregister = NULL;
+	pthread_mutex_unlock(&lock);
 }
 
 struct xdp_code *

@@ -21,6 +21,12 @@ struct xdp_code *xdp_registry_load_program(const struct xdp_source *source);
 struct xdp_code *xdp_registry_wrap_program(const struct rte_bpf *bpf);
 struct xdp_btf *xdp_registry_load_btf(const void *bytes, uint32_t size);
 
+/*
+ * From now on the id of `from` finds `to`, and both show it. The caller holds both, and `to` is
+ * new, or has passed that id on before.
+ */
+void xdp_registry_pass_id(struct xdp_code *from, struct xdp_code *to);
+
 /* Gives a map from xdp_map_new() its storage. See xdp_map_create() for the errors. */
 int xdp_registry_create_map(struct xdpmd_map *map);
 

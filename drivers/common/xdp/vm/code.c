@@ -29,6 +29,7 @@ destroy(struct xdp_resource *resource)
 	for (uint32_t i = 0; i < compiled->code.map_count; i++)
 		xdp_map_put(compiled->code.maps[i]);
 	xdp_resource_put(compiled->code.origin);
+	xdp_resource_put(compiled->code.listing);
 	free(compiled);
 }
 

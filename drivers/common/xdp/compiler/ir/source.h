@@ -38,6 +38,7 @@ struct xdp_source {
 	uint32_t symbol_count;
 	const struct xdp_line *lines; /* sorted by `insn` */
 	uint32_t line_count;
+	struct xdp_resource *btf; /* NULL, or its types, which only the registry reads */
 	enum xdp_attach_kind kind;
 	bool frags;
 	bool interpret; /* use librte_bpf's interpreter even where there is a JIT */

@@ -273,6 +273,7 @@ compile(const struct link *link, struct xdpmd_program *program)
 		.symbol_count = link->symbol_count,
 		.lines = link->lines,
 		.line_count = link->line_count,
+		.btf = program->object->btf != NULL ? &program->object->btf->resource : NULL,
 		.kind = program->kind,
 		.frags = program->frags,
 		.interpret = program->object->interpret,
