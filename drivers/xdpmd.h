@@ -389,6 +389,13 @@ struct xdpmd_target_stats {
 int xdpmd_port_next_target(uint16_t port_id, uint32_t *cursor, struct xdpmd_target_stats *stats);
 
 /**
+ * How many frames the polls of an Rx queue have taken, whatever their verdicts, modulo 2^32. A poll
+ * may return none of them, so it was idle only if this has not changed. Fit for the fast path, in
+ * the thread that polls the queue. It is 0 for a queue or port that xdpmd does not have.
+ */
+uint32_t xdpmd_port_progress(uint16_t port_id, uint16_t queue_id);
+
+/**
  * The length of the metadata that a program left just before the data of a received frame. Ask
  * before changing the mbuf. Fit for the fast path.
  */

@@ -337,6 +337,8 @@ PORT_TEST(a_cpu_queue_holds_its_size_and_outlasts_its_program)
 	assert_int_equal(node_xstat(node, "xdp_lost_no_target"), 1);
 	assert_int_equal(node_xstat(node, "xdp_lost_target_full"), 15);
 	assert_int_equal(node_target(node, XDPMD_TARGET_CPU, 1).errors, 15);
+	assert_int_equal(xdpmd_port_progress(node->id, 0), 26);
+	assert_int_equal(xdpmd_port_progress(node->id, 1), 0);
 
 	assert_ok(xdpmd_map_delete(fx_map("cpus"), &key));
 	assert_ok(xdpmd_port_detach(node->id));
@@ -347,6 +349,9 @@ PORT_TEST(a_cpu_queue_holds_its_size_and_outlasts_its_program)
 		frame_script(&frame)->seen = (struct script_seen){FRAME_MIN, node->ifindex};
 		expect_passed(node, &frame);
 	}
+	assert_int_equal(xdpmd_port_progress(node->id, 1), 10);
+	assert_int_equal(xdpmd_port_progress(node->id, UINT16_MAX), 0);
+	assert_int_equal(xdpmd_port_progress(UINT16_MAX, 0), 0);
 }
 
 /* Or a ring that is polled with long bursts would outrun the queues that it feeds. */

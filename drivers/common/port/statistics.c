@@ -2,6 +2,7 @@
 
 /* The statistics that ethdev and the API make of the counters. */
 
+#include <rte_ring.h>
 #include <rte_string_fns.h>
 
 #include "port/ethdev.h"
@@ -280,4 +281,19 @@ xdpmd_port_next_target(uint16_t port_id, uint32_t *cursor, struct xdpmd_target_s
 
 	port_unlock();
 	return result;
+}
+
+uint32_t
+xdpmd_port_progress(uint16_t port_id, uint16_t queue_id)
+{
+	const struct port *port = port_find(port_id);
+	const struct port_rx_queue *queue = port != NULL && queue_id < RTE_MAX_QUEUES_PER_PORT
+						    ? port->state->rx[queue_id]
+						    : NULL;
+
+	if (queue == NULL)
+		return 0;
+	/* The caller has written all of these, so bursts need no counter for it. */
+	return queue->ring.traffic.packets + queue->ring.traffic.errors +
+	       queue->cpumap_queue->cons.tail;
 }
