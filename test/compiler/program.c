@@ -167,7 +167,7 @@ world_reset(uint64_t seed)
 		.nb_segs = 1,
 	};
 	rte_mbuf_refcnt_set(&world.mbuf, 1);
-	world.run->ingress_ifindex = 1;
+	world.run->ingress.own = 1;
 	world.run->rx_queue_index = 0;
 	xdp_run_begin(world.run, &world.mbuf);
 }

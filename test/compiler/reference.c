@@ -50,9 +50,8 @@ static void
 load(struct machine *machine, const struct bpf_insn *insn)
 {
 	const struct xdp_run *run = world.run;
-	const uint64_t context[] = {run->data,		 run->data_end,
-				    run->data_meta,	 run->ingress_ifindex,
-				    run->rx_queue_index, run->egress_ifindex};
+	const uint64_t context[] = {run->data,	      run->data_end,	   run->data_meta,
+				    run->ingress.own, run->rx_queue_index, run->egress.own};
 	uint64_t address = machine->reg[insn->src_reg] + insn->off;
 	uint32_t size = insn_access_size(insn->code);
 	uint64_t value = 0;

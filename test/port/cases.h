@@ -46,6 +46,7 @@ extern const struct port_case failed_probe_cases[];
 extern const struct port_case required_cases[];
 extern const struct port_case stack_cases[];
 extern const struct port_case room_cases[];
+extern const struct port_case twin_cases[];
 extern const struct port_case tsnep_cases[];
 
 /* Each type in its first mode. NULL follows the last. */

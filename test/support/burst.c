@@ -41,7 +41,7 @@ test_burst_run(struct test_burst *burst, const struct xdp_code *code, struct xdp
 		xdp_metadata_offset = offsetof(struct rte_mbuf, dynfield1);
 	for (uint16_t i = 0; i < burst->count; i++)
 		frames[i] = &burst->mbufs[i];
-	run->ingress_ifindex = 1;
+	run->ingress.own = 1;
 	run->rx_queue_index = 0;
 	xdp_burst_begin(&sorted, run, frames, burst->count);
 	if (code->scout != NULL)

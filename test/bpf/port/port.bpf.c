@@ -246,6 +246,26 @@ route_back(struct xdp_md *ctx)
 	return XDP_TX;
 }
 
+/* Reports the port to 10.0.0.1, which it asks for by the ifindex that is the key of the step. */
+SEC("xdp")
+int
+find_way(struct xdp_md *ctx)
+{
+	struct script *script = script_of(ctx);
+	struct bpf_fib_lookup lookup = {.family = FAMILY_IPV4, .ipv4_dst = bpf_htonl(0x0a000001)};
+	__u32 mtu = 0;
+
+	if (script == NULL)
+		return XDP_ABORTED;
+	lookup.ifindex = script->step.key;
+	if (bpf_check_mtu(ctx, lookup.ifindex, &mtu, 0, 0) != 0 ||
+	    bpf_fib_lookup(ctx, &lookup, sizeof(lookup), BPF_FIB_LOOKUP_OUTPUT) != 0)
+		return XDP_ABORTED;
+	report(ctx, script);
+	script->seen.egress = lookup.ifindex;
+	return XDP_PASS;
+}
+
 /* Checks its pointer once, and then trusts the frame for an offset. */
 SEC("xdp")
 int

@@ -104,7 +104,7 @@ deliver(struct port_rx_queue *queue, struct xdp_run *run, const struct queued_fr
 		frames[i] = queued[i].frame;
 		rte_prefetch0(frames[i]);
 	}
-	run->ingress_ifindex = queue->ring.port->interface.ifindex;
+	run->ingress = xdp_interface_ifindexes(&queue->ring.port->interface);
 	run->rx_queue_index = 0;
 	for (uint16_t i = 0; i < count; i++) {
 		if (queued[i].code == 0)

@@ -85,9 +85,9 @@ passes_second(struct router *router, struct rte_mbuf **frame, const struct port 
 	const struct port_rx_queue *source = router->batches.source;
 	struct xdp_run *run = router->burst->xdp.run;
 
-	run->ingress_ifindex = source->ring.port->interface.ifindex;
+	run->ingress = xdp_interface_ifindexes(&source->ring.port->interface);
 	run->rx_queue_index = 0;
-	run->egress_ifindex = port->interface.ifindex;
+	run->egress = xdp_interface_ifindexes(&port->interface);
 	if (xdp_mbuf_run_second(frame, code, run, source->own_pool) == XDP_PASS)
 		return true;
 	lose(router, *frame, PORT_LOST_SECOND_PROGRAM, port);

@@ -98,7 +98,7 @@ run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct x
 	uint64_t *counters = queue->counters;
 	uint64_t faults = burst->run->fault_count;
 
-	burst->run->ingress_ifindex = ring->port->interface.ifindex;
+	burst->run->ingress = xdp_interface_ifindexes(&ring->port->interface);
 	burst->run->rx_queue_index = ring->index;
 	if (code->scout != NULL)
 		scout_and_sort(queue, burst, code);

@@ -90,6 +90,7 @@ struct xdp_helper {
 	uint8_t result;
 	uint16_t flags;
 	uint64_t map_types;
+	const struct xdp_helper *for_twins; /* if it differs for a source with `sees_twins` */
 };
 
 #endif

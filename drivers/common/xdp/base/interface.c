@@ -10,14 +10,22 @@
 #include "xdp/base/error.h"
 
 #define BUCKETS 256
+#define LOOPBACK_IFINDEX 1
 #define LOOPBACK_MTU 65536
+
+/* Above the default ifindexes, and yet low: programs index arrays of 64 entries by ifindex. */
+#define SECOND_IFINDEX_MIN RTE_MAX(63, RTE_MAX_ETHPORTS + 1)
 
 /* Readers take no lock. With the default ifindexes, no chain is longer than one. */
 static struct xdp_interface *buckets[BUCKETS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* 0 until it is needed, so that without `xdpmd exec` a port may have any ifindex. */
+static uint32_t second_ifindex;
+
 static bool standalone;
-static struct xdp_interface loopback = {.ifindex = 1, .mtu = LOOPBACK_MTU, .name = "lo"};
+static struct xdp_interface loopback = {LOOPBACK_IFINDEX, LOOPBACK_IFINDEX, LOOPBACK_MTU,
+					.name = "lo"};
 
 static struct xdp_interface *
 follow(struct xdp_interface *const *link)
@@ -35,15 +43,55 @@ find_listed(uint32_t ifindex)
 	return interface;
 }
 
+static uint32_t
+twin_ifindex_so_far(uint32_t ifindex)
+{
+	uint32_t second = __atomic_load_n(&second_ifindex, __ATOMIC_ACQUIRE);
+
+	return ifindex == LOOPBACK_IFINDEX && second != 0 ? second : ifindex;
+}
+
+static void
+pick_second_ifindex(void)
+{
+	struct xdp_interface *first = find_listed(LOOPBACK_IFINDEX);
+	uint32_t ifindex = SECOND_IFINDEX_MIN;
+
+	while (find_listed(ifindex) != NULL)
+		ifindex++;
+	if (first != NULL)
+		__atomic_store_n(&first->twin_ifindex, ifindex, __ATOMIC_RELAXED);
+	__atomic_store_n(&second_ifindex, ifindex, __ATOMIC_RELEASE);
+}
+
+uint32_t
+xdp_interface_twin_ifindex(uint32_t ifindex)
+{
+	/* Only the first call takes the lock, so programs may use what follows it. */
+	if (unlikely(twin_ifindex_so_far(ifindex) == LOOPBACK_IFINDEX)) {
+		pthread_mutex_lock(&lock);
+		if (second_ifindex == 0)
+			pick_second_ifindex();
+		pthread_mutex_unlock(&lock);
+	}
+	return twin_ifindex_so_far(ifindex);
+}
+
+uint32_t
+xdp_interface_own_ifindex(uint32_t ifindex)
+{
+	return ifindex == twin_ifindex_so_far(LOOPBACK_IFINDEX) ? LOOPBACK_IFINDEX : ifindex;
+}
+
 struct xdp_interface *
 xdp_interface_find(uint32_t ifindex)
 {
 	struct xdp_interface *interface = find_listed(ifindex);
 
-	if (unlikely(interface == NULL) && ifindex == loopback.ifindex &&
-	    xdp_interface_is_standalone())
-		return &loopback;
-	return interface;
+	if (likely(interface != NULL) || xdp_interface_own_ifindex(ifindex) != LOOPBACK_IFINDEX)
+		return interface;
+	interface = find_listed(LOOPBACK_IFINDEX);
+	return interface == NULL && xdp_interface_is_standalone() ? &loopback : interface;
 }
 
 struct xdp_interface *
@@ -84,7 +132,11 @@ xdp_interface_add(struct xdp_interface *interface)
 	if (holder != NULL) {
 		result = xdp_fail(EEXIST, "ifindex %u is taken by %s", holder->ifindex,
 				  holder->name);
+	} else if (interface->ifindex == second_ifindex) {
+		result = xdp_fail(EEXIST, "ifindex %u is taken: xdpmd exec uses it for ifindex 1",
+				  second_ifindex);
 	} else {
+		interface->twin_ifindex = twin_ifindex_so_far(interface->ifindex);
 		interface->next = *head;
 		__atomic_store_n(head, interface, __ATOMIC_RELEASE);
 	}
@@ -107,6 +159,8 @@ xdp_interface_remove(struct xdp_interface *interface, void (*forget)(uint32_t if
 	if (listed) {
 		__atomic_store_n(link, interface->next, __ATOMIC_RELEASE);
 		forget(interface->ifindex);
+		if (interface->twin_ifindex != interface->ifindex)
+			forget(interface->twin_ifindex);
 	}
 	pthread_mutex_unlock(&lock);
 	if (listed)

@@ -10,11 +10,14 @@
 
 #include <rte_ether.h>
 
+#include "xdp/base/run.h"
+
 #define XDP_INTERFACE_NAME_SIZE 64
 
 /* Part of its owner, who keeps `mtu` and `address` current. */
 struct xdp_interface {
 	uint32_t ifindex;
+	uint32_t twin_ifindex; /* private: see xdp_interface_twin_ifindex() */
 	uint32_t mtu;
 	bool is_socket; /* for an XSKMAP, and not for a DEVMAP */
 	uint32_t queue; /* of a socket: the queue_id that programs read from an XSKMAP */
@@ -28,6 +31,23 @@ int xdp_interface_add(struct xdp_interface *interface);
 
 /* If it is listed: takes it off the list, calls `forget`, and waits for a grace period. */
 void xdp_interface_remove(struct xdp_interface *interface, void (*forget)(uint32_t ifindex));
+
+/*
+ * The ifindex of an interface's twin under `xdpmd exec`. It is the interface's own, unless that is
+ * 1, which Linux keeps for its loopback device. The first call for 1 picks a second ifindex that
+ * is free, and from then on both name the same interface.
+ */
+uint32_t xdp_interface_twin_ifindex(uint32_t ifindex);
+
+/* The reverse. Any other number stays as it is. */
+uint32_t xdp_interface_own_ifindex(uint32_t ifindex);
+
+static inline struct xdp_ifindexes
+xdp_interface_ifindexes(const struct xdp_interface *interface)
+{
+	return (struct xdp_ifindexes){interface->ifindex,
+				      __atomic_load_n(&interface->twin_ifindex, __ATOMIC_RELAXED)};
+}
 
 /* Results are NULL, or valid until xdp_cpu_leave(). The first is fit for the fast path. */
 struct xdp_interface *xdp_interface_find(uint32_t ifindex);

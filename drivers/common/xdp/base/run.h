@@ -79,6 +79,12 @@ struct xdp_reservation {
 	uint32_t size;
 };
 
+/* What programs call an interface: see xdp_interface_twin_ifindex(). */
+struct xdp_ifindexes {
+	uint32_t own;
+	uint32_t twin;
+};
+
 struct xdp_run {
 	/* Set for each frame. Addresses have 64 bits on every host, as registers do. */
 	uint64_t data;
@@ -91,9 +97,9 @@ struct xdp_run {
 	struct rte_mbuf *mbuf;
 
 	/* Set by the caller for each burst. */
-	uint32_t ingress_ifindex;
+	struct xdp_ifindexes ingress;
+	struct xdp_ifindexes egress;
 	uint32_t rx_queue_index;
-	uint32_t egress_ifindex;
 
 	uint32_t cpu;
 	struct xdp_redirect redirect;

@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <errno.h>
 
+#include "xdp/base/interface.h"
 #include "xdp/compiler/callbacks.h"
 #include "xdp/compiler/compile.h"
 #include "xdp/compiler/inline.h"
@@ -37,6 +38,9 @@ xdp_compile(const struct xdp_source *source)
 	struct xdp_code *code = &unit.compiled->code;
 	int result = 0;
 
+	/* No run may be the first to ask, since that takes a lock. */
+	if (source->sees_twins)
+		xdp_interface_twin_ifindex(1);
 	for (size_t i = 0; i < RTE_DIM(passes) && result == 0; i++)
 		result = passes[i](&unit);
 	unit_free(&unit);

@@ -24,7 +24,7 @@ xdp_helper_fn xdp_dynptr_from_mem, xdp_dynptr_from_xdp, xdp_dynptr_read, xdp_dyn
 xdp_helper_fn xdp_perf_event_output;
 
 /* forward.c */
-xdp_helper_fn xdp_redirect_ifindex, xdp_check_mtu, xdp_fib_lookup;
+xdp_helper_fn xdp_redirect_ifindex, xdp_check_mtu, xdp_fib_lookup, xdp_fib_lookup_for_twins;
 
 /* frame.c */
 xdp_helper_fn xdp_get_buff_len, xdp_load_bytes, xdp_store_bytes;

@@ -50,7 +50,7 @@ XDP_HELPER(xdp_check_mtu)
 		return -EINVAL;
 
 	const struct xdp_interface *interface =
-		xdp_interface_find(ifindex != 0 ? ifindex : run->ingress_ifindex);
+		xdp_interface_find(ifindex != 0 ? ifindex : run->ingress.own);
 
 	if (interface == NULL)
 		return -ENODEV;
@@ -149,7 +149,7 @@ look_up(const struct xdp_run *run, struct bpf_fib_lookup *lookup, uint32_t flags
 	switch (route == NULL ? XDPMD_ROUTE_LOCAL : route->type) {
 	case XDPMD_ROUTE_UNICAST:
 		if ((flags & LOOKUP_OUTPUT) && lookup->family == AF_INET &&
-		    route->ifindex != lookup->ifindex)
+		    route->ifindex != xdp_interface_own_ifindex(lookup->ifindex))
 			return BPF_FIB_LKUP_RET_NOT_FWDED;
 		return resolve_next_hop(lookup, route, flags);
 	case XDPMD_ROUTE_BLACKHOLE:
@@ -178,5 +178,21 @@ XDP_HELPER(xdp_fib_lookup)
 	int result = look_up(xdp_pointer(r1), &lookup, flags);
 
 	memcpy(xdp_pointer(r2), &lookup, sizeof(lookup));
+	return result;
+}
+
+XDP_HELPER(xdp_fib_lookup_for_twins)
+{
+	void *place = xdp_pointer(r2 + offsetof(struct bpf_fib_lookup, ifindex));
+	uint64_t result = xdp_fib_lookup(r1, r2, r3, r4, r5);
+	uint32_t ifindex;
+
+	/* With any other result, the ifindex is still the program's. */
+	if (result == BPF_FIB_LKUP_RET_SUCCESS || result == BPF_FIB_LKUP_RET_NO_NEIGH ||
+	    result == RESULT_NO_SOURCE) {
+		memcpy(&ifindex, place, sizeof(ifindex));
+		ifindex = xdp_interface_twin_ifindex(ifindex);
+		memcpy(place, &ifindex, sizeof(ifindex));
+	}
 	return result;
 }

@@ -96,7 +96,8 @@ note_neighbour(uint8_t family, const void *address, const struct xdp_run *run)
 	       xdp_neighbour_note(route->ifindex, family, address, run->notes);
 }
 
-static XDP_HELPER(fib_lookup)
+static uint64_t
+scout_route(xdp_helper_fn *look_up, uint64_t r1, uint64_t r2, uint64_t r3, uint64_t r4)
 {
 	struct xdp_run *run = xdp_pointer(r1);
 	struct scout_machine *machine = scout_machine_of(run);
@@ -108,16 +109,29 @@ static XDP_HELPER(fib_lookup)
 	if (machine->waits == 0 && !xdp_route_note(*family, address, run->notes))
 		machine->waits++;
 	if (machine->waits > 1 || (machine->waits == 1 && !note_neighbour(*family, address, run)))
-		return xdp_fib_lookup(r1, r2, r3, r4, r5);
+		return look_up(r1, r2, r3, r4, 0);
 	machine->request = SCOUT_WAIT;
 	return 0;
 }
 
+static XDP_HELPER(fib_lookup)
+{
+	return scout_route(xdp_fib_lookup, r1, r2, r3, r4);
+}
+
+static XDP_HELPER(fib_lookup_for_twins)
+{
+	return scout_route(xdp_fib_lookup_for_twins, r1, r2, r3, r4);
+}
+
+#define FIB_LOOKUP(call)                                                                           \
+	"bpf_fib_lookup", call,                                                                    \
+		{{XDP_ARG_CONTEXT}, {XDP_ARG_OUT}, {XDP_ARG_SIZE}, {XDP_ARG_NUMBER}},              \
+		.flags = STOPS
+
 const struct xdp_helper scout_helper_fib_lookup = {
-	"bpf_fib_lookup",
-	fib_lookup,
-	{{XDP_ARG_CONTEXT}, {XDP_ARG_OUT}, {XDP_ARG_SIZE}, {XDP_ARG_NUMBER}},
-	.flags = STOPS,
+	FIB_LOOKUP(fib_lookup),
+	.for_twins = &(const struct xdp_helper){FIB_LOOKUP(fib_lookup_for_twins)},
 };
 
 static XDP_HELPER(tail_call)

@@ -69,7 +69,9 @@ static const struct xdp_helper *const offered[] = {
 
 	OWN(redirect, xdp_redirect_ifindex, {NUMBER, NUMBER, RUN}),
 	OWN(check_mtu, xdp_check_mtu, {CONTEXT, NUMBER, OUT(sizeof(uint32_t)), NUMBER, NUMBER}),
-	OWN(fib_lookup, xdp_fib_lookup, {CONTEXT, SIZED_OUT, NUMBER}),
+	OWN(fib_lookup, xdp_fib_lookup, {CONTEXT, SIZED_OUT, NUMBER},
+	    .for_twins = &(const struct xdp_helper){"bpf_fib_lookup", xdp_fib_lookup_for_twins,
+						    {CONTEXT, SIZED_OUT, NUMBER}}),
 
 	OWN(tcp_raw_gen_syncookie_ipv4, xdp_gen_syncookie_ipv4, {IN(IPV4_HEADER_SIZE), SIZED_IN}),
 	OWN(tcp_raw_gen_syncookie_ipv6, xdp_gen_syncookie_ipv6, {IN(IPV6_HEADER_SIZE), SIZED_IN}),

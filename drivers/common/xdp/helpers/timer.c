@@ -133,9 +133,9 @@ xdp_run_callback(const struct xdp_callback *callback, struct xdp_run *run)
 	static char no_bytes;
 	static struct rte_mbuf no_frame = {.buf_addr = &no_bytes, .nb_segs = 1};
 
-	run->ingress_ifindex = 0;
+	run->ingress = (struct xdp_ifindexes){0};
 	run->rx_queue_index = 0;
-	run->egress_ifindex = 0;
+	run->egress = (struct xdp_ifindexes){0};
 	xdp_run_begin(run, &no_frame);
 	xdp_code_run(((const struct compiled_callback *)callback)->code, run);
 }

@@ -3,6 +3,7 @@
 /* The public calls on routes and neighbours, which go the way of all changes. */
 
 #include "xdp/base/error.h"
+#include "xdp/base/interface.h"
 #include "xdp/route/routes.h"
 #include "xdp/route/table.h"
 
@@ -43,13 +44,23 @@ change_route(enum xdp_change_kind kind, const struct xdpmd_route *route)
 {
 	if (route_check_header("route", route->size, sizeof(*route), route->family) < 0)
 		return xdp_failure();
-	return change(kind, route);
+
+	struct xdpmd_route own = *route;
+
+	own.ifindex = xdp_interface_own_ifindex(route->ifindex);
+	return change(kind, &own);
 }
 
 static int
 change_neighbour(enum xdp_change_kind kind, const struct xdpmd_neighbour *neighbour)
 {
-	return xdp_neighbour_check(neighbour) < 0 ? xdp_failure() : change(kind, neighbour);
+	if (xdp_neighbour_check(neighbour) < 0)
+		return xdp_failure();
+
+	struct xdpmd_neighbour own = *neighbour;
+
+	own.ifindex = xdp_interface_own_ifindex(neighbour->ifindex);
+	return change(kind, &own);
 }
 
 int

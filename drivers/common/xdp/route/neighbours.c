@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "xdp/base/error.h"
+#include "xdp/base/interface.h"
 #include "xdp/route/routes.h"
 #include "xdp/route/table.h"
 
@@ -50,7 +51,8 @@ xdp_neighbour_read(struct xdpmd_neighbour *neighbour)
 {
 	struct key key;
 
-	make_key(&key, neighbour->ifindex, neighbour->family, neighbour->address);
+	make_key(&key, xdp_interface_own_ifindex(neighbour->ifindex), neighbour->family,
+		 neighbour->address);
 	return route_table_read(&table, &key, neighbour);
 }
 

@@ -223,9 +223,11 @@ find_port(struct copy *copy)
 
 	struct xdp_run *run = xdp_cpu_enter();
 	const struct xdp_interface *interface = xdp_interface_find_name(copy->entry.port);
+	uint32_t *ifindex = ifindex_of(&copy->entry.change);
 
-	if (interface != NULL)
-		*ifindex_of(&copy->entry.change) = interface->ifindex;
+	/* An entry that names the port by its second ifindex goes on doing so. */
+	if (interface != NULL && xdp_interface_own_ifindex(*ifindex) != interface->ifindex)
+		*ifindex = interface->ifindex;
 	xdp_cpu_leave(run);
 	return interface != NULL;
 }
@@ -339,7 +341,8 @@ state_waiting_each(const struct xdpmd_map *map, state_entry_fn *callback, void *
 static int
 keep_if_for(void *interface, const struct xdp_change *added)
 {
-	if (*ifindex_of(added) != ((const struct xdp_interface *)interface)->ifindex)
+	if (xdp_interface_own_ifindex(*ifindex_of(added)) !=
+	    ((const struct xdp_interface *)interface)->ifindex)
 		return 0;
 
 	const struct state_entry entry = state_entry_of(added);

@@ -164,7 +164,7 @@ XDP_HELPER(xdp_checked_access)
 
 	if (load && (regions & REGION_CONTEXT) && size == 4 && context_offset % 4 == 0 &&
 	    context_offset < sizeof(struct xdp_md)) {
-		int32_t field = vm_context_field(context_offset);
+		int32_t field = vm_context_field(context_offset, r2 & ACCESS_SEES_TWINS);
 
 		return read_memory((char *)vm + field, vm_field_is_address(field) ? 8 : 4);
 	}

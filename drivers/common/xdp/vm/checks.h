@@ -16,6 +16,7 @@
 
 /* A load, store or atomic: its opcode, the immediate of an atomic, and the regions it may reach. */
 #define ACCESS_DESCRIPTION(code, atomic, regions) ((code) | (atomic) << 8 | (regions) << 16)
+#define ACCESS_SEES_TWINS (1 << 24) /* added to that */
 
 /* (vm, description); operands: the address, the value, and r0 for a compare-exchange */
 xdp_helper_fn xdp_checked_access;

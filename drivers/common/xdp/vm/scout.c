@@ -145,7 +145,7 @@ prepare(struct scout_machine *machine, const struct xdp_run *real)
 {
 	struct xdp_run *run = &machine->vm.run;
 
-	run->ingress_ifindex = real->ingress_ifindex;
+	run->ingress = real->ingress;
 	run->rx_queue_index = real->rx_queue_index;
 	run->cpu = real->cpu;
 	run->notes = real->notes;

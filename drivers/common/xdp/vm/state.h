@@ -65,12 +65,15 @@ enum region {
 
 /* Where a field of struct xdp_md lies in the state. The three addresses take 8 bytes there. */
 static inline int32_t
-vm_context_field(uint32_t offset)
+vm_context_field(uint32_t offset, bool sees_twins)
 {
-	static const int32_t fields[] = {
-		VM_OFFSET(run.data),	       VM_OFFSET(run.data_end),
-		VM_OFFSET(run.data_meta),      VM_OFFSET(run.ingress_ifindex),
-		VM_OFFSET(run.rx_queue_index), VM_OFFSET(run.egress_ifindex),
+	const int32_t fields[] = {
+		VM_OFFSET(run.data),
+		VM_OFFSET(run.data_end),
+		VM_OFFSET(run.data_meta),
+		sees_twins ? VM_OFFSET(run.ingress.twin) : VM_OFFSET(run.ingress.own),
+		VM_OFFSET(run.rx_queue_index),
+		sees_twins ? VM_OFFSET(run.egress.twin) : VM_OFFSET(run.egress.own),
 	};
 
 	return fields[offset / 4];

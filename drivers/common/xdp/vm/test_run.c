@@ -62,9 +62,9 @@ run_repeatedly(const struct xdp_code *code, struct rte_mbuf *mbuf, struct xdpmd_
 		uint32_t runs = RTE_MIN(left, (uint32_t)RUNS_PER_VISIT);
 		uint64_t earlier_faults = run->fault_count;
 
-		run->ingress_ifindex = 1;
+		run->ingress = (struct xdp_ifindexes){1, 1};
 		run->rx_queue_index = 0;
-		run->egress_ifindex = 0;
+		run->egress = (struct xdp_ifindexes){0};
 		xdp_run_begin(run, mbuf);
 		run->data = data;
 		run->data_end = data_end;

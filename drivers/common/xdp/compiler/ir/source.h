@@ -41,7 +41,8 @@ struct xdp_source {
 	struct xdp_resource *btf; /* NULL, or its types, which only the registry reads */
 	enum xdp_attach_kind kind;
 	bool frags;
-	bool interpret; /* use librte_bpf's interpreter even where there is a JIT */
+	bool sees_twins; /* it is given the ifindexes of xdp_interface_twin_ifindex() */
+	bool interpret;	 /* use librte_bpf's interpreter even where there is a JIT */
 	/* For tests: the fallbacks for a validator that does not prune, and for an unknown JIT. */
 	bool cut_paths;
 	bool far_jumps;

@@ -105,7 +105,8 @@ access_in_c(struct legaliser *legaliser, uint8_t base, uint8_t regions)
 	if (atomic && insn->imm == BPF_CMPXCHG)
 		legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(operands, 2), R0));
 	legalise_call_aside(legaliser, xdp_checked_access,
-			    ACCESS_DESCRIPTION(insn->code, atomic ? insn->imm : 0, regions),
+			    ACCESS_DESCRIPTION(insn->code, atomic ? insn->imm : 0, regions) |
+				    (legaliser->unit->source->sees_twins ? ACCESS_SEES_TWINS : 0),
 			    regions == REGIONS_TRUSTED ? "makes a misaligned atomic access"
 						       : "reaches memory that is not its own",
 			    legaliser->searches_long && regions != REGIONS_TRUSTED &&

@@ -110,10 +110,19 @@ most_direct_function(const struct xdp_helper *helper, const struct xdpmd_map *ma
 	return helper->call;
 }
 
+static const struct xdp_helper *
+helper_to_call(const struct legaliser *legaliser)
+{
+	const struct xdp_helper *helper = insn_object(legaliser->insn);
+
+	return legaliser->unit->source->sees_twins && helper->for_twins != NULL ? helper->for_twins
+										: helper;
+}
+
 static void
 call_helper(struct legaliser *legaliser)
 {
-	const struct xdp_helper *helper = insn_object(legaliser->insn);
+	const struct xdp_helper *helper = helper_to_call(legaliser);
 	const struct call *call = &legaliser->fact->call;
 	unsigned int count = pass_vm(legaliser, helper);
 	bool searches = call->checked || (helper->flags & XDP_HELPER_FOLLOWS_POINTERS);

@@ -217,7 +217,7 @@ load_context(const struct step *step, const struct reach *reach, struct value *l
 		return step_fault(step, "reads egress_ifindex outside an xdp/devmap section");
 	access->nullable = reach->pointer.flags & VALUE_NULLABLE;
 	access->in_vm = true;
-	access->vm_offset = vm_context_field(start.min);
+	access->vm_offset = vm_context_field(start.min, step->unit->source->sees_twins);
 	access->is_context_address = vm_field_is_address(access->vm_offset);
 	if (!access->is_context_address) {
 		*loaded = value_number(number_range(0, UINT32_MAX));
