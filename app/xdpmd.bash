@@ -9,7 +9,16 @@ _xdpmd_offer() {
 
 # compgen -W would expand what a name holds, and names come from object files.
 _xdpmd_offer_names() {
-	mapfile -t COMPREPLY < <(grep -E '^[[:alnum:]_.:-]+$' | awk -v start="$1" 'index($0, start) == 1 || start == ""')
+	mapfile -t COMPREPLY < <(grep -E '^[[:alnum:]_.:/#-]+$' | awk -v start="$1" 'index($0, start) == 1 || start == ""')
+}
+
+# A port with several programs lists one before each map, and a name that repeats needs it.
+_xdpmd_offer_maps() {
+	_xdpmd_offer_names "$1" < <("$2" map list "${@:3}" 2>/dev/null | awk '
+		NR == 1 { several = $2 == "PROGRAM"; next }
+		!several { print $2; next }
+		{ owner[NR] = $2; map[NR] = $3; count[$3]++ }
+		END { for (i in map) print (count[map[i]] > 1 ? owner[i] "/" : "") map[i] }')
 }
 
 _xdpmd_offer_files() {
@@ -34,7 +43,7 @@ _xdpmd() {
 		case ${line[i]} in
 		--file-prefix) target=(--file-prefix "${line[++i]}") ;;
 		--pcap | --prog | --maps | --out | --repeat | --skip | --interval | --count) ((++i)) ;;
-		--address | --buffer-size | --headroom) ((++i)) ;;
+		--address | --buffer-size | --headroom | --priority | --into | --key) ((++i)) ;;
 		-*) ;;
 		*) words+=("${line[i]}") ;;
 		esac
@@ -59,11 +68,17 @@ _xdpmd() {
 	case $previous:$current in
 	--pcap:* | --maps:* | --out:*) _xdpmd_offer_files "$current" ;;
 	--prog:*)
-		_xdpmd_offer_names "$current" < <("$tool" check "${words[*]: -1}" 2>/dev/null |
-			sed -n 's/^program \([^,]*\),.*/\1/p')
+		if [[ ${kinds[*]} == *OBJ* ]]; then
+			_xdpmd_offer_names "$current" < <("$tool" check "${words[*]: -1}" 2>/dev/null |
+				sed -n 's/^program \([^,]*\),.*/\1/p')
+		else
+			_xdpmd_offer_names "$current" < <("$tool" status "${words[0]}" "${target[@]}" 2>/dev/null |
+				sed -n 's/^.* \([^ ]*\) (id [0-9]*[,)].*/\1/p')
+		fi
 		;;
+	--into:*) _xdpmd_offer_maps "$current" "$tool" "${words[0]}" "${target[@]}" ;;
 	--file-prefix:* | --repeat:* | --skip:* | --interval:* | --count:*) ;;
-	--address:* | --buffer-size:* | --headroom:*) ;;
+	--address:* | --buffer-size:* | --headroom:* | --priority:* | --key:*) ;;
 	*:-*) _xdpmd_offer "$(awk '/^  --/ { print $1 }' <<<"$help") --help" "$current" ;;
 	*)
 		case ${kinds[${#words[@]}]} in
@@ -76,10 +91,7 @@ _xdpmd() {
 			_xdpmd_offer_names "$current" < <("$tool" pin list "${target[@]}" 2>/dev/null |
 				awk 'NR > 1 && !/^used by/ { print $1 }')
 			;;
-		MAP)
-			_xdpmd_offer_names "$current" < <("$tool" map list "${words[0]}" "${target[@]}" 2>/dev/null |
-				awk 'NR > 1 { print $2 }')
-			;;
+		MAP) _xdpmd_offer_maps "$current" "$tool" "${words[0]}" "${target[@]}" ;;
 		esac
 		;;
 	esac

@@ -16,7 +16,7 @@
  * at once, and while ports run.
  *
  * Ownership. An object owns its programs and maps, and their handles last as long as it does.
- * A port holds the object of its program, so the caller may close an object once it is attached.
+ * A port holds the objects of its programs, so the caller may close an object once it is attached.
  *
  * State. On a port with xdp_state=, a change that has returned 0 is in that folder, and one that
  * cannot be written there fails, as with -ENOSPC.
@@ -175,6 +175,8 @@ int xdpmd_map_delete_batch(struct xdpmd_map *map, const void *keys, uint32_t *co
 /**
  * Stores a loaded program in a program array, where `value` is NULL, or beside the 32-bit
  * ifindex or queue size at `value` in a DEVMAP or CPUMAP. The map holds the program from then on.
+ * It may be of another object. That stays open, with its maps, its timers and the programs in its
+ * own slots, until no map that is in use leads to it any more. So the caller may close it.
  */
 int xdpmd_map_update_program(struct xdpmd_map *map, const void *key, const void *value,
 			     const struct xdpmd_program *program);
@@ -269,12 +271,13 @@ int xdpmd_neighbour_delete(const struct xdpmd_neighbour *neighbour);
 /** Fail with -EBUSY if the port has a program. */
 #define XDPMD_ATTACH_IF_NONE (1u << 0)
 
-/** Attaches a loaded program, in the place of any other. */
+/** Attaches a loaded program, in the place of all others. */
 int xdpmd_port_attach(uint16_t port_id, const struct xdpmd_program *program, uint32_t flags);
 
 /**
  * Attaches `program`, or detaches if it is NULL, provided that `expected` is attached now. If not,
- * fails with -EEXIST. An `expected` of NULL stands for no program.
+ * fails with -EEXIST. An `expected` of NULL stands for no program. In a chain, only `expected`
+ * gives way, and a priority that was chosen for it passes to `program`.
  */
 int xdpmd_port_replace(uint16_t port_id, const struct xdpmd_program *program,
 		       const struct xdpmd_program *expected);
@@ -288,11 +291,51 @@ int xdpmd_port_detach(uint16_t port_id);
  */
 int xdpmd_port_attach_bpf(uint16_t port_id, const struct rte_bpf *bpf, uint32_t flags);
 
-/** Start with empty maps, pinned ones too, unless another port uses them. */
+/*
+ * Chains. A port runs its programs by their priorities, the lowest first, and then by their names.
+ * After XDP_PASS the next one runs. A program's XDP_RUN_CONFIG() can name other verdicts for that,
+ * and another priority than 50. A frame that goes on after the last program passes.
+ */
+
+#define XDPMD_CHAIN_MAX 16
+
+/** Use `priority` in the place of the program's own. */
+#define XDPMD_ADD_PRIORITY (1u << 3)
+
+/**
+ * Runs a loaded program beside the port's others, if it has any. Fails with -E2BIG if the chain is
+ * full, -EEXIST if it has that program of that file, and -EBUSY beside one that no file gave.
+ */
+int xdpmd_port_add(uint16_t port_id, const struct xdpmd_program *program, uint32_t flags,
+		   uint32_t priority);
+
+/** Takes one program off the port, or fails with -ENOENT. "NAME#ID" tells namesakes apart. */
+int xdpmd_port_remove(uint16_t port_id, const char *name);
+
+struct xdpmd_program_info {
+	size_t size;
+	uint32_t program_id;
+	uint32_t priority; /**< This and the next are 0 unless the port has a chain. */
+	uint32_t goes_on;  /**< Bit v is set if the next program runs after verdict v. */
+	/** NULL for a struct rte_bpf. The caller must close it. */
+	struct xdpmd_object *object;
+	struct xdpmd_program *program; /**< Of `object`. */
+};
+
+/** Walks a port's programs in their order. `*cursor` starts at 0. After the last comes -ENOENT. */
+int xdpmd_port_next_program(uint16_t port_id, uint32_t *cursor, struct xdpmd_program_info *info);
+
+/** Start with empty maps, pinned ones too, unless another port or program uses them. */
 #define XDPMD_LOAD_FRESH_MAPS (1u << 1)
 
 /** Fail with -ENOTEMPTY rather than lose an entry. */
 #define XDPMD_LOAD_KEEP_MAPS (1u << 2)
+
+/** Add the program to the port's chain, as xdpmd_port_add() does. It shares only pinned maps. */
+#define XDPMD_LOAD_ADD (1u << 4)
+
+/** Take the place and the maps of the port's program of the same name, and leave the others. */
+#define XDPMD_LOAD_REPLACE (1u << 5)
 
 enum xdpmd_map_outcome {
 	XDPMD_MAP_KEPT,	   /**< Taken over, or left pinned, with all its entries. */
@@ -316,16 +359,19 @@ struct xdpmd_port_load {
 	const char *path;      /**< The object file. */
 	const char *program;   /**< NULL if the file has only one that can attach to a port. */
 	const char *maps_file; /**< May be NULL. */
-	uint32_t flags;	       /**< XDPMD_ATTACH_IF_NONE, and one of XDPMD_LOAD_* */
+	uint32_t flags;	       /**< XDPMD_ATTACH_IF_NONE, XDPMD_LOAD_* and XDPMD_ADD_PRIORITY */
 	xdpmd_map_report_fn *report; /**< Told of each map once the load is done. May be NULL. */
 	void *context;
+	uint32_t priority; /**< With XDPMD_ADD_PRIORITY, for a load that adds or replaces. */
 };
 
 /**
  * Opens, loads and attaches in one step, as the devargs do. Each map with the name and attributes
  * of one of the present program's, or of a pinned one, is taken over with its contents. One that
  * differs in size alone is resized: changes through a handle of the old map then reach both, but
- * look-ups through it see only the old. Entries that are lost are logged.
+ * look-ups through it see only the old. Entries that are lost are logged. Without
+ * XDPMD_LOAD_ADD or XDPMD_LOAD_REPLACE a whole chain gives way. The present program is then the one
+ * of the same name, or else the first.
  */
 int xdpmd_port_load(uint16_t port_id, const struct xdpmd_port_load *load);
 
@@ -360,7 +406,8 @@ struct xdpmd_port_info {
 	struct xdpmd_program *program; /**< Of `object`. */
 };
 
-/** Also describes a socket, whose `ifindex` is what an XSKMAP takes. */
+/** Of a chain it gives the first program. Also describes a socket, whose `ifindex` is what an
+ * XSKMAP takes. */
 int xdpmd_port_query(uint16_t port_id, struct xdpmd_port_info *info);
 
 /**

@@ -27,6 +27,12 @@ optional_text(const char *text)
 	return text != NULL ? xdp_json_text(text) : NULL;
 }
 
+static json_t *
+optional_number(const struct arguments *arguments, enum option_id id)
+{
+	return arguments->options[id] != NULL ? json_integer(arguments->numbers[id]) : NULL;
+}
+
 static char *
 make_request(const struct arguments *arguments, const char *command)
 {
@@ -47,6 +53,11 @@ make_request(const struct arguments *arguments, const char *command)
 	request = xdp_json_merge(request, json_pack("{s:b, s:b}",
 				 "sparse", arguments->options[OPTION_SPARSE] != NULL,
 				 "sum", arguments->options[OPTION_SUM] != NULL));
+	request = xdp_json_merge(request, json_pack("{s:b, s:o*, s:o*, s:o*}",
+				 "keep_maps", arguments->options[OPTION_KEEP_MAPS] != NULL,
+				 "priority", optional_number(arguments, OPTION_PRIORITY),
+				 "into", optional_text(arguments->options[OPTION_INTO]),
+				 "key", optional_text(arguments->options[OPTION_KEY])));
 	/* clang-format on */
 	char *text = json_dumps(request, JSON_COMPACT);
 

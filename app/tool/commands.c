@@ -8,11 +8,12 @@
 	(OPTION_BIT(OPTION_PROG) | OPTION_BIT(OPTION_MAPS) | OPTION_BIT(OPTION_INTERPRET) |        \
 	 OPTION_BIT(OPTION_JSON))
 #define LIVE (OPTION_BIT(OPTION_FILE_PREFIX) | OPTION_BIT(OPTION_JSON))
+#define ON_MAPS (LIVE | OPTION_BIT(OPTION_PROG))
 
 const struct option_spec option_specs[OPTIONS] = {
 	[OPTION_PCAP] = {"pcap", "IN",
 			 "the capture to read: pcap or pcapng, or - for standard input"},
-	[OPTION_PROG] = {"prog", "NAME", "the program, where the file has several"},
+	[OPTION_PROG] = {"prog", "NAME", "the program, where the file or the port has several"},
 	[OPTION_MAPS] = {"maps", "FILE", "a maps file: entries, sizes, variables and routes"},
 	[OPTION_OUT] = {"out", "OUT.pcap", "write the frames to a capture"},
 	[OPTION_DUMP_MAPS] = {"dump-maps", NULL, "print the maps after the last frame"},
@@ -26,7 +27,13 @@ const struct option_spec option_specs[OPTIONS] = {
 	[OPTION_INTERPRET] = {"interpret", NULL, "use librte_bpf's interpreter, not its JIT"},
 	[OPTION_FRESH_MAPS] = {"fresh-maps", NULL, "start with empty maps, pinned ones too"},
 	[OPTION_KEEP_MAPS] = {"keep-maps", NULL, "refuse the load if any entry would be lost"},
-	[OPTION_REPLACE] = {"replace", NULL, "the maps that the file names keep no other entries"},
+	[OPTION_ADD] = {"add", NULL, "run it in a chain with the port's other programs"},
+	[OPTION_PRIORITY] = {"priority", "N",
+			     "its place in the chain, the lowest first (its own, or 50)", true, 0},
+	[OPTION_INTO] = {"into", "MAP", "put it in a program array, DEVMAP or CPUMAP of the port"},
+	[OPTION_KEY] = {"key", "KEY", "the slot for --into"},
+	[OPTION_REPLACE] = {"replace", NULL,
+			    "replace just the maps or the program that the file names"},
 	[OPTION_SPARSE] = {"sparse", NULL, "leave out array slots that are all zeros"},
 	[OPTION_SUM] = {"sum", NULL, "add up the numbers of all CPUs; this cannot be loaded"},
 	[OPTION_SKIP] = {"skip", "N", "for --out: the frame starts N bytes into a record", true, 0},
@@ -109,28 +116,40 @@ const struct command commands[] = {
 		.operands_min = 2,
 		.operands_max = 2,
 		.options = LIVE | OPTION_BIT(OPTION_PROG) | OPTION_BIT(OPTION_MAPS) |
-			   OPTION_BIT(OPTION_FRESH_MAPS) | OPTION_BIT(OPTION_KEEP_MAPS),
+			   OPTION_BIT(OPTION_FRESH_MAPS) | OPTION_BIT(OPTION_KEEP_MAPS) |
+			   OPTION_BIT(OPTION_ADD) | OPTION_BIT(OPTION_PRIORITY) |
+			   OPTION_BIT(OPTION_REPLACE) | OPTION_BIT(OPTION_INTO) |
+			   OPTION_BIT(OPTION_KEY),
 		.run = command_load,
 		.summary = "attach a program, or replace the port's",
 		.details =
 			"No frame is lost: each sees the old program or the new. Maps of the same\n"
 			"name and attributes keep their contents, also in another size. It says "
 			"what\n"
-			"became of each map. A failed load changes nothing.\n",
+			"became of each map. A failed load changes nothing.\n"
+			"A whole chain gives way, unless --add puts the program beside the "
+			"others,\n"
+			"or --replace in the place of the one of its name.\n",
 		.examples = "  xdpmd load net_netsec0 filter.o --maps rules.json\n"
 			    "  xdpmd load net_netsec0 filter-2.o --keep-maps\n"
-			    "  xdpmd load 0 count.o --fresh-maps\n",
+			    "  xdpmd load 0 count.o --fresh-maps\n"
+			    "  xdpmd load net_netsec0 count.o --add --priority 5\n"
+			    "  xdpmd load net_netsec0 balancer.o --into root_array --key 2\n",
 	},
 	{
 		.name = "unload",
 		.operands = "PORT",
 		.operands_min = 1,
 		.operands_max = 1,
-		.options = LIVE,
+		.options = LIVE | OPTION_BIT(OPTION_PROG),
 		.run = command_unload,
-		.summary = "detach the port's program",
-		.details = "The port then passes every frame.\n",
-		.examples = "  xdpmd unload net_netsec0\n",
+		.summary = "detach the port's programs, or one of them",
+		.details = "A port without a program passes every frame. --prog takes one program "
+			   "out\n"
+			   "of a chain, and the others keep their maps. NAME#ID tells namesakes "
+			   "apart.\n",
+		.examples = "  xdpmd unload net_netsec0\n"
+			    "  xdpmd unload net_netsec0 --prog count\n",
 	},
 	{
 		.name = "map list",
@@ -140,7 +159,9 @@ const struct command commands[] = {
 		.options = LIVE,
 		.run = command_map_list,
 		.summary = "list the maps of the attached programs",
-		.details = "In --json, a map that several ports share has the same id on each.\n",
+		.details = "In --json, a map that several ports share has the same id on each.\n"
+			   "Where programs of a port have maps of one name, other commands take\n"
+			   "PROGRAM/MAP, or --prog.\n",
 		.examples = "  xdpmd map list\n",
 	},
 	{
@@ -148,7 +169,7 @@ const struct command commands[] = {
 		.operands = "PORT [MAP]",
 		.operands_min = 1,
 		.operands_max = 2,
-		.options = LIVE | OPTION_BIT(OPTION_SPARSE) | OPTION_BIT(OPTION_SUM),
+		.options = ON_MAPS | OPTION_BIT(OPTION_SPARSE) | OPTION_BIT(OPTION_SUM),
 		.run = command_map_show,
 		.summary = "print one map, or all, as a maps file",
 		.details =
@@ -162,7 +183,7 @@ const struct command commands[] = {
 		.operands = "PORT FILE",
 		.operands_min = 2,
 		.operands_max = 2,
-		.options = LIVE | OPTION_BIT(OPTION_REPLACE),
+		.options = ON_MAPS | OPTION_BIT(OPTION_REPLACE),
 		.run = command_map_load,
 		.summary = "store the entries of a maps file",
 		.details = "Entries that the file lacks stay, unless --replace is given. One that "
@@ -176,7 +197,7 @@ const struct command commands[] = {
 		.operands = "PORT MAP KEY",
 		.operands_min = 2,
 		.operands_max = 3,
-		.options = LIVE | OPTION_BIT(OPTION_SUM),
+		.options = ON_MAPS | OPTION_BIT(OPTION_SUM),
 		.run = command_map_show,
 		.summary = "print one entry",
 		.details = "KEY is as in a maps file, but a string needs no quotes. A queue or a "
@@ -191,7 +212,7 @@ const struct command commands[] = {
 		.operands = "PORT MAP KEY VALUE",
 		.operands_min = 3,
 		.operands_max = 4,
-		.options = LIVE,
+		.options = ON_MAPS,
 		.run = command_map_change,
 		.summary = "add or replace one entry",
 		.details =
@@ -207,7 +228,7 @@ const struct command commands[] = {
 		.operands = "PORT MAP KEY",
 		.operands_min = 2,
 		.operands_max = 3,
-		.options = LIVE,
+		.options = ON_MAPS,
 		.run = command_map_change,
 		.summary = "delete one entry",
 		.details = "A queue or a stack has no KEY, and loses its next value.\n",
@@ -241,7 +262,7 @@ const struct command commands[] = {
 		.operands = "PORT MAP",
 		.operands_min = 2,
 		.operands_max = 2,
-		.options = LIVE | OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_SKIP) |
+		.options = ON_MAPS | OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_SKIP) |
 			   OPTION_BIT(OPTION_COUNT),
 		.run = command_events,
 		.summary = "follow a ring buffer or perf event array",

@@ -158,6 +158,8 @@ take_operands(const struct command *command, const struct words *words, struct a
 	}
 	if (arguments->options[OPTION_SKIP] != NULL && arguments->options[OPTION_OUT] == NULL)
 		return xdp_fail(EINVAL, "--skip needs --out");
+	if (command->run == command_load && check_load_options(arguments) < 0)
+		return xdp_failure();
 	memcpy(arguments->operands, words->list, words->count * sizeof(*words->list));
 	arguments->operand_count = words->count;
 	arguments->command = command->name;

@@ -191,11 +191,16 @@ void
 print_maps(const json_t *maps)
 {
 	int port_width = widest(maps, "port", 0);
+	int program_width = widest(maps, "program", 0);
 	int name_width = widest(maps, "name", strlen("MAP"));
 	int type_width = widest(maps, "type", strlen("TYPE"));
 
 	if (port_width > 0)
 		printf("%-*s  ", port_width, "PORT");
+	if (program_width > 0) {
+		program_width = widest(maps, "program", strlen("PROGRAM"));
+		printf("%-*s  ", program_width, "PROGRAM");
+	}
 	printf("%-*s  %-*s  %5s  %6s  %11s\n", name_width, "MAP", type_width, "TYPE", "KEY",
 	       "VALUE", "MAX ENTRIES");
 	for (size_t i = 0; i < json_array_size(maps); i++) {
@@ -203,6 +208,8 @@ print_maps(const json_t *maps)
 
 		if (port_width > 0)
 			printf("%-*s  ", port_width, text_of(map, "port"));
+		if (program_width > 0)
+			printf("%-*s  ", program_width, text_of(map, "program"));
 		printf("%-*s  %-*s  %5lld  %6lld  %11lld\n", name_width, text_of(map, "name"),
 		       type_width, text_of(map, "type"), number_of(map, "key_size"),
 		       number_of(map, "value_size"), number_of(map, "max_entries"));

@@ -2,6 +2,7 @@
 
 /* xdpmd status, load and unload: each shows ports as they now are. */
 
+#include <errno.h>
 #include <string.h>
 
 #include <rte_common.h>
@@ -29,28 +30,88 @@ print_heading(const json_t *port)
 }
 
 static void
-print_program(const json_t *port, const char *label, int indent)
+print_origin(struct item_line *line, const json_t *program)
 {
-	const json_t *program = json_object_get(port, "program");
-	struct item_line line = {label, indent};
-
-	if (!json_is_object(program)) {
-		print_item(&line, "no program");
-	} else if (json_object_get(program, "object") == NULL) {
-		print_item(&line, "%s (id %lld)", text_of(program, "name"),
+	if (json_object_get(program, "object") == NULL) {
+		print_item(line, "%s (id %lld)", text_of(program, "name"),
 			   number_of(program, "id"));
-		print_item(&line, "the application's own");
+		print_item(line, "the application's own");
 	} else {
-		print_item(&line, "%s (id %lld, %s)", text_of(program, "name"),
+		print_item(line, "%s (id %lld, %s)", text_of(program, "name"),
 			   number_of(program, "id"),
 			   is_set(program, "jit") ? "JIT" : "interpreted");
-		print_item(&line, "from %s", text_of(program, "object"));
+		print_item(line, "from %s", text_of(program, "object"));
 	}
+}
+
+static void
+print_member(const json_t *member)
+{
+	const json_t *verdicts = json_object_get(member, "goes_on"), *verdict;
+	char label[INDENT + sizeof("4294967295")];
+	struct item_line line = {label, INDENT};
+	size_t i;
+
+	snprintf(label, sizeof(label), "%*lld ", INDENT - 1, number_of(member, "priority"));
+	print_origin(&line, member);
+	if (json_array_size(verdicts) == 0)
+		print_item(&line, "never goes on");
+	json_array_foreach(verdicts, i, verdict)
+		if (json_is_string(verdict))
+			print_item(&line, i == 0 ? "goes on after %s" : "%s",
+				   printable(json_string_value(verdict)));
+	end_items(&line);
+}
+
+static void
+print_guest(const json_t *guest)
+{
+	struct item_line line = {"  guest", INDENT};
+
+	print_origin(&line, guest);
+	print_item(&line, "in %s at key %lld", text_of(guest, "map"), number_of(guest, "key"));
+	end_items(&line);
+}
+
+static void
+print_program(const json_t *port, const char *label, int indent)
+{
+	const json_t *program = json_object_get(port, "program"), *item;
+	const json_t *chain = json_object_get(port, "chain");
+	struct item_line line = {label, indent};
+	size_t i;
+
+	if (!json_is_object(program))
+		print_item(&line, "no program");
+	else if (chain != NULL)
+		print_item(&line, "a chain of %zu, by priority", json_array_size(chain));
+	else
+		print_origin(&line, program);
 	if (is_set(port, "program_required"))
 		print_item(&line, json_is_object(program)
 					  ? "required"
 					  : "so every frame is dropped (xdp_required=1)");
 	end_items(&line);
+	json_array_foreach(chain, i, item)
+		print_member(item);
+	json_array_foreach(json_object_get(port, "guests"), i, item)
+		print_guest(item);
+}
+
+/* A new list with the look-ups of all the port's programs. */
+static json_t *
+gather_lookups(const json_t *port)
+{
+	static const char *const lists[] = {"chain", "guests"};
+	json_t *lookups = json_array();
+	const json_t *program = json_object_get(port, "program");
+	size_t i;
+
+	json_array_extend(lookups, json_object_get(program, "lookups"));
+	for (size_t list = 0; list < RTE_DIM(lists); list++)
+		json_array_foreach(json_object_get(port, lists[list]), i, program)
+			json_array_extend(lookups, json_object_get(program, "lookups"));
+	return lookups;
 }
 
 /* What a look-up is prefetched in, or "". */
@@ -69,7 +130,7 @@ static void
 print_prefetch(const json_t *port)
 {
 	const json_t *prefetch = json_object_get(port, "prefetch");
-	const json_t *lookups = json_object_get(json_object_get(port, "program"), "lookups");
+	json_t *lookups = gather_lookups(port);
 	const json_t *queues = json_object_get(prefetch, "queues"), *item;
 	struct item_line line = {"  prefetch", INDENT};
 	size_t count = 0, i;
@@ -83,6 +144,7 @@ print_prefetch(const json_t *port)
 		if (*name != '\0' && first == i)
 			print_item(&line, count++ == 0 ? "in %s" : "%s", printable(name));
 	}
+	json_decref(lookups);
 	if (count == 0)
 		return;
 	print_item(&line, "mode %s", text_of(prefetch, "mode"));
@@ -247,18 +309,45 @@ command_status(const struct arguments *arguments)
 }
 
 int
+check_load_options(const struct arguments *arguments)
+{
+	const char *const *options = arguments->options;
+	const int in_chain = (options[OPTION_ADD] != NULL) + (options[OPTION_REPLACE] != NULL);
+
+	if (in_chain + (options[OPTION_INTO] != NULL) > 1)
+		return xdp_fail(EINVAL, "load takes only one of --add, --replace and --into");
+	if (options[OPTION_PRIORITY] != NULL && in_chain == 0)
+		return xdp_fail(EINVAL, "--priority needs --add or --replace");
+	if ((options[OPTION_INTO] != NULL) != (options[OPTION_KEY] != NULL))
+		return xdp_fail(EINVAL, "--into and --key need each other");
+	return 0;
+}
+
+/* An application that is too old would ignore an option, but refuses a command. */
+static const char *
+variant_of_load(const struct arguments *arguments)
+{
+	if (arguments->options[OPTION_ADD] != NULL)
+		return "load adding";
+	if (arguments->options[OPTION_REPLACE] != NULL)
+		return "load replacing";
+	if (arguments->options[OPTION_INTO] != NULL)
+		return "load into";
+	return arguments->options[OPTION_KEEP_MAPS] != NULL ? "load keeping maps" : "load";
+}
+
+int
 command_load(const struct arguments *arguments)
 {
 	const char *paths[] = {arguments->operands[1], arguments->options[OPTION_MAPS]};
-	/* An application that is too old would ignore an option, but refuses a command. */
-	bool keeps = arguments->options[OPTION_KEEP_MAPS] != NULL;
 
-	return show_ports(arguments, keeps ? "load keeping maps" : arguments->command, paths,
-			  print_change);
+	return show_ports(arguments, variant_of_load(arguments), paths, print_change);
 }
 
 int
 command_unload(const struct arguments *arguments)
 {
-	return show_ports(arguments, arguments->command, NULL, print_change);
+	const char *command = arguments->options[OPTION_PROG] != NULL ? "unload one" : "unload";
+
+	return show_ports(arguments, command, NULL, print_change);
 }

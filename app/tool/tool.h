@@ -27,6 +27,10 @@ enum option_id {
 	OPTION_INTERPRET,
 	OPTION_FRESH_MAPS,
 	OPTION_KEEP_MAPS,
+	OPTION_ADD,
+	OPTION_PRIORITY,
+	OPTION_INTO,
+	OPTION_KEY,
 	OPTION_REPLACE,
 	OPTION_SPARSE,
 	OPTION_SUM,
@@ -56,6 +60,9 @@ command_fn command_check, command_run;
 command_fn command_status, command_top, command_load, command_unload, command_events, command_trace;
 command_fn command_map_list, command_map_show, command_map_change, command_map_load;
 command_fn command_pins;
+
+/* Refuses options of load that do not go together. */
+int check_load_options(const struct arguments *arguments);
 
 /* Opens the first operand, and applies --interpret and --maps. */
 struct xdpmd_object *open_offline(const struct arguments *arguments);

@@ -57,6 +57,19 @@ rate(const json_t *now, const json_t *before, const char *name, double seconds)
 	return json_real((count >= former ? count - former : count) / seconds);
 }
 
+/* NULL for a port without a chain. */
+static json_t *
+names_in_chain(const json_t *port)
+{
+	const json_t *chain = json_object_get(port, "chain"), *member;
+	json_t *names = chain != NULL ? json_array() : NULL;
+	size_t i;
+
+	json_array_foreach(chain, i, member)
+		names = xdp_json_append(names, json_incref(json_object_get(member, "name")));
+	return names;
+}
+
 static json_t *
 port_rates(const json_t *port, const json_t *before, double seconds)
 {
@@ -78,9 +91,10 @@ port_rates(const json_t *port, const json_t *before, double seconds)
 					   "frames", rate(item, former, "frames", seconds),
 					   "errors", rate(item, former, "errors", seconds)));
 	}
-	return json_pack("{s:O, s:O?, s:o, s:o, s:O}", "name", json_object_get(port, "name"),
+	return json_pack("{s:O, s:O?, s:o*, s:o, s:o, s:O}", "name", json_object_get(port, "name"),
 			 "program", json_object_get(json_object_get(port, "program"), "name"),
-			 "rates", rates, "targets", targets, "counters", counters);
+			 "chain", names_in_chain(port), "rates", rates, "targets", targets,
+			 "counters", counters);
 }
 
 static json_t *
@@ -127,10 +141,39 @@ rate_of(const json_t *object, const char *name, double scale)
 	return abbreviate(json_number_value(json_object_get(object, name)) * scale);
 }
 
-static const char *
-program_of(const json_t *port)
+struct label {
+	char text[XDP_ERROR_SIZE];
+};
+
+/* A chain shows as "first+2". The name gives way to the number where `width` is too little. */
+static struct label
+program_of(const json_t *port, int width)
 {
-	return json_is_string(json_object_get(port, "program")) ? text_of(port, "program") : "-";
+	const size_t count = json_array_size(json_object_get(port, "chain"));
+	const bool has_program = json_is_string(json_object_get(port, "program"));
+	struct figure more = {""};
+	struct label label;
+
+	if (count > 1)
+		snprintf(more.text, sizeof(more.text), "+%u", (unsigned int)count - 1);
+	snprintf(label.text, sizeof(label.text), "%.*s%s",
+		 RTE_MAX(width - (int)strlen(more.text), 0),
+		 has_program ? text_of(port, "program") : "-", more.text);
+	return label;
+}
+
+static int
+widest_program(const json_t *ports)
+{
+	size_t width = strlen("PROGRAM"), i;
+	const json_t *port;
+
+	json_array_foreach(ports, i, port) {
+		const struct label label = program_of(port, PROGRAM_WIDTH_MAX);
+
+		width = RTE_MAX(width, strlen(label.text));
+	}
+	return width;
 }
 
 static int
@@ -143,7 +186,7 @@ static struct table
 fit_table(const json_t *ports, int width)
 {
 	struct table table = {.name_width = widest(ports, "name", strlen("PORT"))};
-	int program = RTE_MIN(widest(ports, "program", strlen("PROGRAM")), PROGRAM_WIDTH_MAX);
+	int program = widest_program(ports);
 	int optional = 0, spare = width - table.name_width;
 
 	for (size_t i = 0; i < RTE_DIM(columns); i++) {
@@ -179,7 +222,8 @@ draw_row(const struct table *table, const json_t *port)
 	screen_line(port == NULL, "%-*s%s%-*.*s%s", table->name_width,
 		    port != NULL ? text_of(port, "name") : "PORT",
 		    table->program_width > 0 ? "  " : "", table->program_width,
-		    table->program_width, port != NULL ? program_of(port) : "PROGRAM", cells);
+		    table->program_width,
+		    port != NULL ? program_of(port, table->program_width).text : "PROGRAM", cells);
 }
 
 /* A line of a list: a heading, or an item under it. */
@@ -209,7 +253,8 @@ static void
 draw_stack(const struct table *table, const json_t *port)
 {
 	screen_line(false, "%s", "");
-	screen_line(true, "%s  %s", text_of(port, "name"), program_of(port));
+	screen_line(true, "%s  %s", text_of(port, "name"),
+		    program_of(port, PROGRAM_WIDTH_MAX).text);
 	for (size_t i = 0; i < RTE_DIM(columns); i++) {
 		struct figure figure = rate_of(json_object_get(port, "rates"), columns[i].counter,
 					       columns[i].scale);

@@ -33,8 +33,9 @@ use(struct state_restoration *restoration)
 	struct state_writer writer = {0};
 
 	fuzz_outcome(state_restoration_publish(restoration) == 0);
-	if (restoration->subject.program != NULL)
-		fuzz_outcome(xdpmd_program_test_run(restoration->subject.program, &run) == 0);
+	for (unsigned int i = 0; i < restoration->subject.count; i++)
+		fuzz_outcome(xdpmd_program_test_run(restoration->subject.programs[i].program,
+						    &run) == 0);
 	REQUIRE(state_write_checkpoint(&writer, &restoration->subject) == 0);
 	state_writer_free(&writer);
 }

@@ -2,6 +2,7 @@
 
 sources += files(
         'connection.c',
+        'loads.c',
         'protocol.c',
         'request.c',
         'server.c',

@@ -7,7 +7,8 @@
  *
  *     {"version": 1, "command": "map delete", "operands": ["net_xdp0", "flows", "10.0.0.1"]}
  *
- * It may also have "program", "maps", "fresh_maps", "count", "sparse" and "sum". Files
+ * It may also have "program", "maps", "fresh_maps", "count", "sparse" and "sum", and for the
+ * variants of "load" "keep_maps", "priority", "into" and "key". Files
  * travel as descriptors, in the order of their names, so the application needs no access to them.
  * Each message of the answer is one of the bytes below, and text. The output of "load", "unload",
  * "map load" and their variants is an object that may have "warnings", a list of lines for the

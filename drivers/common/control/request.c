@@ -37,24 +37,37 @@ control_print(FILE *out, json_t *value)
 static int
 find_object(struct control_request *request)
 {
-	struct xdpmd_port_info info = {.size = sizeof(info)};
-	int result = xdpmd_port_query(request->port_id, &info);
+	struct xdp_scope *scope = &request->scope;
 
-	xdpmd_object_close(request->object);
-	request->object = info.object;
+	xdp_scope_clear(scope);
+	request->object = NULL;
 	request->map = NULL;
-	if (result == 0 && info.object == NULL)
+	if (port_scope(request->port_id, scope) < 0)
+		return xdp_failure();
+	if (scope->count == 0)
 		return xdp_fail(ENOENT, "port %s has no XDP program, and so no maps",
 				request->operands[0]);
-	return result;
+	if (request->program == NULL)
+		return 0;
+
+	int index = xdp_scope_find(scope, request->program);
+
+	if (index < 0)
+		return xdp_fail_in(index, "port %s", request->operands[0]);
+	request->object = xdpmd_program_object(scope->items[index].program);
+	return 0;
 }
 
 int
 control_find_map(struct control_request *request)
 {
+	const char *name = request->operands[1];
+
 	if (find_object(request) < 0)
 		return xdp_failure();
-	request->map = xdpmd_object_find_map(request->object, request->operands[1]);
+	request->map = request->object != NULL
+			       ? xdpmd_object_find_map(request->object, name)
+			       : xdp_scope_find_map(&request->scope, name, &request->object);
 	return request->map != NULL ? 0 : xdp_failure();
 }
 
@@ -91,75 +104,12 @@ note_warning(void *warnings, const char *line)
 	json_array_append_new(warnings, json_string(line));
 }
 
-/* Takes over `answer`, an object. */
-static int
-show_change(const struct control_request *request, json_t *answer)
+int
+control_print_change(const struct control_request *request, json_t *answer)
 {
 	if (json_array_size(request->warnings) > 0)
 		answer = xdp_json_merge(answer, json_pack("{s:O}", "warnings", request->warnings));
 	return control_print(request->out, answer);
-}
-
-static int
-show_port(const struct control_request *request)
-{
-	return show_change(request, control_describe_ports(request->port_id));
-}
-
-/* Without memory, the list becomes NULL. */
-static void
-note_map(void *list, const struct xdpmd_map_report *report)
-{
-	json_t *map = json_pack("{s:o, s:s, s:I, s:I}", "name", xdp_json_text(report->name),
-				"outcome", xdp_map_outcome_name(report->outcome), "max_entries",
-				(json_int_t)report->max_entries, "lost", (json_int_t)report->lost);
-
-	*(json_t **)list = xdp_json_append(*(json_t **)list, map);
-}
-
-static int
-load(struct control_request *request)
-{
-	if (request->file_count != 1u + (request->maps != NULL))
-		return xdp_fail(EINVAL, "the request lacks its files");
-	request->object = xdp_object_open_fd(request->files[0], request->operands[1]);
-	if (request->object == NULL ||
-	    (request->maps != NULL &&
-	     xdp_object_set_maps_fd(request->object, request->files[1], request->maps) < 0) ||
-	    xdp_cli_find_program(request->object, request->program) == NULL)
-		return xdp_failure();
-
-	json_t *maps = json_array();
-	const struct xdpmd_port_load options = {
-		.program = request->program,
-		.flags = (request->fresh_maps ? XDPMD_LOAD_FRESH_MAPS : 0) |
-			 (request->keep_maps ? XDPMD_LOAD_KEEP_MAPS : 0),
-		.report = note_map,
-		.context = &maps,
-	};
-	int result = port_load_object(request->port_id, request->object, &options);
-
-	if (result < 0) {
-		json_decref(maps);
-		return result;
-	}
-	return show_change(request, xdp_json_merge(control_describe_ports(request->port_id),
-						   json_pack("{s:o}", "map_changes", maps)));
-}
-
-static int
-load_keeping_maps(struct control_request *request)
-{
-	request->keep_maps = true;
-	return load(request);
-}
-
-static int
-unload(struct control_request *request)
-{
-	int result = xdpmd_port_detach(request->port_id);
-
-	return result < 0 ? result : show_port(request);
 }
 
 static int
@@ -185,6 +135,9 @@ dump(struct control_request *request)
 {
 	if (request->operand_count > 1 && control_find_map(request) < 0)
 		return xdp_failure();
+	if (request->program == NULL)
+		return xdp_dump_scope(&request->scope, request->map, dump_flags(request),
+				      request->out);
 	return xdp_dump_maps(request->object, request->map, dump_flags(request), request->out);
 }
 
@@ -194,10 +147,14 @@ apply_maps(struct control_request *request, bool replace)
 	if (request->file_count != 1)
 		return xdp_fail(EINVAL, "the request lacks its file");
 
-	int count = xdp_object_apply_maps_fd(request->object, request->files[0],
-					     request->operands[1], replace);
+	const char *name = request->operands[1];
+	int fd = request->files[0];
+	int count = request->object != NULL
+			    ? xdp_object_apply_maps_fd(request->object, fd, name, replace)
+			    : xdp_scope_apply_maps_fd(&request->scope, fd, name, replace);
 
-	return count < 0 ? count : show_change(request, json_pack("{s:i}", "entries", count));
+	return count < 0 ? count
+			 : control_print_change(request, json_pack("{s:i}", "entries", count));
 }
 
 static int
@@ -266,8 +223,8 @@ delete_entry(struct control_request *request)
 
 static const struct command commands[] = {
 	{"status", show_status, NOTHING, 0, 1},
-	{"load", load, PORT, 2, 2},
-	{"unload", unload, PORT, 1, 1},
+	{"load", control_load, PORT, 2, 2},
+	{"unload", control_unload, PORT, 1, 1},
 	{"map dump", dump, OBJECT, 1, 2},
 	{"map load", load_maps, OBJECT, 2, 2},
 	{"map lookup", look_up, MAP, 2, 3},
@@ -276,7 +233,11 @@ static const struct command commands[] = {
 	{"events", control_events, MAP, 2, 2},
 	{"trace", control_trace, NOTHING, 0, 0},
 	{"map replace", replace_maps, OBJECT, 2, 2},
-	{"load keeping maps", load_keeping_maps, PORT, 2, 2},
+	{"load keeping maps", control_load_keeping_maps, PORT, 2, 2},
+	{"load adding", control_load_adding, PORT, 2, 2},
+	{"load replacing", control_load_replacing, PORT, 2, 2},
+	{"load into", control_load_into, PORT, 2, 2},
+	{"unload one", control_unload_one, PORT, 1, 1},
 	{"pin list", list_pins, NOTHING, 0, 0},
 	{"pin delete", delete_pin, NOTHING, 1, 1},
 };
@@ -312,7 +273,10 @@ dispatch(struct control_request *request, json_t *message)
 			   &request->maps, "fresh_maps", &request->fresh_maps, "count",
 			   &request->count) < 0 ||
 	    json_unpack_ex(message, &error, 0, "{s?b, s?b}", "sparse", &request->sparse, "sum",
-			   &request->sum) < 0)
+			   &request->sum) < 0 ||
+	    json_unpack_ex(message, &error, 0, "{s?b, s?I, s?s, s?s}", "keep_maps",
+			   &request->keep_maps, "priority", &request->priority, "into",
+			   &request->into, "key", &request->key) < 0)
 		return xdp_fail(EINVAL, "the request is malformed: %s", error.text);
 	for (size_t i = 0; i < RTE_DIM(commands); i++) {
 		if (strcmp(commands[i].name, name) != 0)
@@ -328,6 +292,7 @@ dispatch(struct control_request *request, json_t *message)
 int
 control_execute(struct control_request *request, const char *message, size_t size)
 {
+	request->priority = -1;
 	request->warnings = json_array();
 	if (request->warnings == NULL)
 		return xdp_fail_memory();
@@ -338,7 +303,7 @@ control_execute(struct control_request *request, const char *message, size_t siz
 	int result = parsed != NULL ? dispatch(request, parsed)
 				    : xdp_fail(EINVAL, "the request is not JSON: %s", error.text);
 
-	xdpmd_object_close(request->object);
+	xdp_scope_clear(&request->scope);
 	xdp_warn_watch(NULL, NULL);
 	json_decref(request->warnings);
 	json_decref(parsed);

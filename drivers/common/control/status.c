@@ -13,6 +13,7 @@
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
 #include "xdp/loader/loader.h"
+#include "xdp/maps/map.h"
 
 #define XSTATS_MAX (PORT_XDP_COUNTERS + PORT_EXTRA_COUNTERS_MAX)
 
@@ -55,20 +56,94 @@ control_find_port(const char *word)
 	return result;
 }
 
+/* `origin` may be NULL. */
 static json_t *
-describe_program(const struct port *port)
+describe_program(const struct xdp_code *code, const struct xdpmd_program *origin)
 {
-	const struct port_state *state = port->state;
+	if (origin == NULL)
+		return json_pack("{s:o, s:I}", "name", xdp_json_text(code->name), "id",
+				 (json_int_t)code->resource.id);
+	return xdp_json_merge(
+		xdp_describe_program(origin),
+		json_pack("{s:I, s:o}", "id", (json_int_t)code->resource.id, "object",
+			  xdp_json_text(xdp_object_name(xdpmd_program_object(origin)))));
+}
 
-	if (state->code == NULL)
-		return json_null();
-	if (port_object(port) == NULL)
-		return json_pack("{s:o, s:I}", "name", xdp_json_text(state->code->name), "id",
-				 (json_int_t)state->code->resource.id);
-	return xdp_json_merge(xdp_describe_program(port_origin(port)),
-			      json_pack("{s:I, s:o}", "id", (json_int_t)state->code->resource.id,
-					"object",
-					xdp_json_text(xdp_object_name(port_object(port)))));
+static json_t *
+describe_member(const struct port_program *member)
+{
+	json_t *verdicts = json_array();
+
+	for (uint32_t verdict = 0; verdict <= XDP_REDIRECT; verdict++)
+		if (member->config.goes_on & 1u << verdict)
+			verdicts =
+				xdp_json_append(verdicts, json_string(xdp_verdict_words[verdict]));
+	return xdp_json_merge(describe_program(member->code, member->origin),
+			      json_pack("{s:I, s:o}", "priority",
+					(json_int_t)member->config.priority, "goes_on", verdicts));
+}
+
+static json_t *
+describe_guest(const struct xdp_scope_item *guest)
+{
+	return xdp_json_merge(describe_program(xdp_program_code(guest->program), guest->program),
+			      json_pack("{s:o, s:I}", "map", xdp_json_text(guest->host->name),
+					"key", (json_int_t)guest->key));
+}
+
+/* Among several programs, each map says whose it is. */
+static json_t *
+describe_maps(const struct xdp_scope *scope)
+{
+	json_t *list = json_array();
+
+	for (unsigned int item = 0; item < scope->count; item++) {
+		char program[XDP_PROGRAM_WORD_SIZE];
+		json_t *map;
+		size_t i;
+
+		if (xdp_scope_repeats(scope, item))
+			continue;
+
+		json_t *maps = xdp_describe_maps(xdpmd_program_object(scope->items[item].program));
+
+		if (maps == NULL || scope->count == 1) {
+			json_decref(list);
+			return maps;
+		}
+		xdp_scope_name(scope, item, program);
+		json_array_foreach(maps, i, map)
+			list = xdp_json_append(list,
+					       xdp_json_merge(json_incref(map),
+							      json_pack("{s:o}", "program",
+									xdp_json_text(program))));
+		json_decref(maps);
+	}
+	return list;
+}
+
+/* The lists that only a port with several programs has. */
+static json_t *
+describe_several(const struct port_attachment *attachment, const struct xdp_scope *scope)
+{
+	const unsigned int count = port_attachment_count(attachment);
+	json_t *lists = json_object();
+
+	if (port_attachment_is_chain(attachment)) {
+		json_t *chain = json_array();
+
+		for (unsigned int i = 0; i < count; i++)
+			chain = xdp_json_append(chain, describe_member(&attachment->programs[i]));
+		lists = xdp_json_merge(lists, json_pack("{s:o}", "chain", chain));
+	}
+	if (scope->count > count) {
+		json_t *guests = json_array();
+
+		for (unsigned int i = count; i < scope->count; i++)
+			guests = xdp_json_append(guests, describe_guest(&scope->items[i]));
+		lists = xdp_json_merge(lists, json_pack("{s:o}", "guests", guests));
+	}
+	return lists;
 }
 
 static json_t *
@@ -161,9 +236,11 @@ describe_prefetch(const struct port *port)
 }
 
 static json_t *
-describe_port(const struct port *port)
+describe_with(const struct port *port, const struct xdp_scope *scope)
 {
 	const struct port_state *state = port->state;
+	const struct port_program *first =
+		state->attachment != NULL ? state->attachment->programs : NULL;
 	struct rte_eth_link link = {0};
 
 	if (state->running && rte_eth_link_get_nowait(state->port_id, &link) < 0)
@@ -182,12 +259,26 @@ describe_port(const struct port *port)
 			 "speed_mbps", (json_int_t)(has_speed ? link.link_speed : 0),
 			 "mtu", port->interface.mtu,
 			 "program_required", state->needs_program,
-			 "program", describe_program(port),
-			 "maps", port_object(port) != NULL ? xdp_describe_maps(port_object(port)) : json_array(),
+			 "program", first != NULL ? describe_program(first->code, first->origin) : json_null(),
+			 "maps", describe_maps(scope),
 			 "prefetch", describe_prefetch(port),
 			 "counters", describe_counters(port),
 			 "targets", describe_targets(state->port_id));
 	/* clang-format on */
+}
+
+static json_t *
+describe_port(const struct port *port)
+{
+	const struct port_attachment *attachment = port->state->attachment;
+	struct xdp_scope scope = {0};
+	json_t *description = NULL;
+
+	if (port_attachment_scope(attachment, &scope) == 0)
+		description = xdp_json_merge(describe_with(port, &scope),
+					     describe_several(attachment, &scope));
+	xdp_scope_clear(&scope);
+	return description;
 }
 
 /* `dev` is NULL if there is no port of that name. */

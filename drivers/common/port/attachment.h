@@ -6,25 +6,36 @@
 #define PORT_ATTACHMENT_H
 
 #include "port/base/state.h"
-#include "xdp/base/code.h"
-#include "xdpmd.h"
+#include "xdp/loader/elf/object.h"
+#include "xdp/loader/elf/scope.h"
+#include "xdp/state/state.h"
 
 struct port_program {
 	struct xdp_code *code;
 	/* NULL unless an object file gave it. The attachment then holds that object. */
 	struct xdpmd_program *origin;
+	struct xdp_terms terms;
+	bool has_devargs_maps; /* it has loaded or taken over those that xdp_maps= fills */
+
+	struct xdp_run_config config; /* zeros outside a chain */
+	bool bad_verdict_logged;
 };
 
 /* It is built without the lock, and takes the place of the one before as a whole. */
 struct port_attachment {
 	/* NULL, or a reference to the object of the devargs, whose entries still wait for ports. */
 	struct xdpmd_object *unresolved;
-	bool keeps_maps; /* it takes over those of the one before, and has no maps file of its own
-			  */
-	bool lists_sockets; /* sockets enter themselves in the object's xsks_map */
+	struct xdp_code *code; /* what a burst enters: the one program, or a chain */
 	unsigned int count;
-	struct port_program programs[]; /* a burst enters the first */
+	struct port_program programs[XDPMD_CHAIN_MAX]; /* in the order in which they run */
 };
+
+/* Accepts NULL. */
+static inline unsigned int
+port_attachment_count(const struct port_attachment *attachment)
+{
+	return attachment != NULL ? attachment->count : 0;
+}
 
 /* What must be attached for a change to go ahead. Zeros accept anything. */
 struct port_condition {
@@ -42,12 +53,25 @@ int port_check_kind(enum xdp_attach_kind kind, const char *name);
 struct port_attachment *port_attachment_new(struct xdp_code *code,
 					    const struct xdpmd_program *origin);
 
+/* An attachment of one or more, which it puts in order; or NULL. It takes its own references. */
+struct port_attachment *port_attachment_of(const struct port_program *programs, unsigned int count);
+
+/* One that holds the same programs and code, or NULL. */
+struct port_attachment *port_attachment_copy(const struct port_attachment *attachment);
+
 /* For one that no burst can reach. Accepts NULL. */
 void port_attachment_free(struct port_attachment *attachment);
 
-/* Both accept NULL. The first gives NULL too for a program that no object file gave. */
-struct xdpmd_object *port_attachment_object(const struct port_attachment *attachment);
+/* NULL for a program that no object file gave. */
+struct xdpmd_object *port_program_object(const struct port_program *program);
+
+/* These accept NULL. The last fills an empty scope, which the caller clears after a failure too. */
+bool port_attachment_is_chain(const struct port_attachment *attachment);
 int port_attachment_add_pins(const struct port_attachment *attachment, struct xdp_pin_set *pins);
+int port_attachment_scope(const struct port_attachment *attachment, struct xdp_scope *scope);
+
+/* The same for the maps of a port, which are then ready to be used. It takes the lock. */
+int port_scope(uint16_t port_id, struct xdp_scope *scope);
 
 /* Frees one that has left its port, once no burst runs it. Accepts NULL. */
 void port_retire(struct port_attachment *old);
@@ -55,10 +79,6 @@ void port_retire(struct port_attachment *old);
 /* swap.c: takes the lock. It takes over `attachment`, also on failure. NULL detaches. */
 int port_attach(uint16_t port_id, struct port_attachment *attachment,
 		struct port_condition condition);
-
-/* load.c: xdpmd_port_load() for an object that is open. Called without the lock. */
-int port_load_object(uint16_t port_id, struct xdpmd_object *object,
-		     const struct xdpmd_port_load *load);
 
 /* The rest is called under port_lock(). */
 
@@ -74,9 +94,8 @@ void port_settle_devargs(struct port *port, struct port_attachment *next);
 /* Exchanges and retires. It leaves the pins and the state folder alone. */
 void port_set_attachment(struct port *port, struct port_attachment *attachment);
 
-/* Where the port's first program came from, or NULL. */
-struct xdpmd_program *port_origin(const struct port *port);
-struct xdpmd_object *port_object(const struct port *port);
+/* The id of the port's first program, or 0. A chain's own code has none that the registry knows. */
+uint32_t port_program_id(const struct port *port);
 
 /*
  * load.c, for the devargs. A maps file may name ports that are probed later, so its routes and the

@@ -2,33 +2,47 @@
 
 #include "port/folder.h"
 
+#include "xdp/loader/elf/origin.h"
 #include "xdp/loader/loader.h"
 #include "xdp/state/state.h"
 
 static struct xdp_state_subject
 subject_of(const struct port_attachment *attachment, const struct xdp_pin_set *pins)
 {
-	if (attachment == NULL)
-		return (struct xdp_state_subject){.pins = *pins};
-	return (struct xdp_state_subject){attachment->programs[0].origin,
-					  attachment->programs[0].origin == NULL,
-					  attachment->lists_sockets, *pins};
+	struct xdp_state_subject subject = {.pins = *pins};
+
+	for (unsigned int i = 0; i < port_attachment_count(attachment); i++) {
+		const struct port_program *program = &attachment->programs[i];
+
+		if (xdp_origin_of(program->code) == NULL)
+			subject.own_program = true;
+		else
+			subject.programs[subject.count++] =
+				(struct xdp_state_program){program->origin, program->terms};
+	}
+	return subject;
 }
 
 static int
 attach_restored(struct port *port, const struct xdp_state_subject *subject)
 {
+	struct port_program programs[XDPMD_CHAIN_MAX];
+
 	if (xdp_pin_set_merge(&port->state->pins, &subject->pins, NULL) < 0)
 		return xdp_failure();
-	if (subject->program == NULL)
+	if (subject->count == 0)
 		return 0;
+	for (unsigned int i = 0; i < subject->count; i++) {
+		const struct xdp_state_program *saved = &subject->programs[i];
 
-	struct port_attachment *attachment =
-		port_attachment_new(xdp_program_code(subject->program), subject->program);
+		programs[i] = (struct port_program){xdp_program_code(saved->program),
+						    saved->program, saved->terms};
+	}
+
+	struct port_attachment *attachment = port_attachment_of(programs, subject->count);
 
 	if (attachment == NULL)
 		return xdp_failure();
-	attachment->lists_sockets = subject->lists_sockets;
 	port_set_attachment(port, attachment);
 	return 0;
 }
@@ -54,7 +68,7 @@ port_folder_open(struct port *port)
 	if (attach_restored(port, subject) < 0)
 		return xdp_fail_in(xdp_failure(), "xdp_state=%s", path);
 	port_log(port, RTE_LOG_NOTICE, "xdp_state=%s has restored %s%s", path,
-		 subject->program != NULL ? port->state->code->name : "a port without a program",
+		 subject->count > 0 ? port->state->code->name : "a port without a program",
 		 port->devargs.object != NULL ? ", so xdp= and xdp_maps= are not read" : "");
 	if (subject->own_program) {
 		port->devargs.required = true;

@@ -6,7 +6,15 @@
 
 #include "port/folder.h"
 #include "port/swap.h"
+#include "xdp/loader/elf/guests.h"
 #include "xdp/maps/change.h"
+
+/* Guests that use the program array which holds them end with it. */
+static bool
+is_in_use(struct xdp_pin *pin)
+{
+	return xdp_pin_is_used(pin) && !xdp_guests_alone_use(pin);
+}
 
 int
 xdpmd_pin_next(struct xdpmd_pin_info *info)
@@ -28,7 +36,7 @@ xdpmd_pin_next(struct xdpmd_pin_info *info)
 	info->key_size = map->attr.key_size;
 	info->value_size = map->attr.value_size;
 	info->max_entries = map->attr.max_entries;
-	info->in_use = xdp_pin_is_used(pin);
+	info->in_use = is_in_use(pin);
 	xdp_map_put(map);
 	xdp_pin_release(pin);
 	return 0;
@@ -63,7 +71,7 @@ delete_pin(struct xdp_pin *pin)
 {
 	struct xdp_pin_set sets[RTE_MAX_ETHPORTS] = {0};
 
-	if (xdp_pin_is_used(pin))
+	if (is_in_use(pin))
 		return xdp_fail(EBUSY, "pinned map %s is in use: unload its program first",
 				pin->name);
 	xdp_transaction_begin();

@@ -78,12 +78,12 @@ port_sockets_follow(struct port *port)
 }
 
 static struct xdpmd_map *
-default_map(const struct port *port)
+default_map(const struct port_program *program)
 {
-	if (port_object(port) == NULL)
+	if (program->origin == NULL)
 		return NULL;
 
-	struct xdpmd_map *map = xdpmd_object_find_map(port_object(port), DEFAULT_MAP);
+	struct xdpmd_map *map = xdpmd_object_find_map(port_program_object(program), DEFAULT_MAP);
 
 	return map != NULL && xdpmd_map_type(map) == BPF_MAP_TYPE_XSKMAP ? map : NULL;
 }
@@ -101,40 +101,44 @@ slot_holder(const struct xdpmd_map *map, const struct port_socket *socket)
 }
 
 static int
-list(struct port_socket *socket, const struct port *port)
+list(struct port_socket *socket, const struct port_program *program)
 {
-	struct xdpmd_map *map = default_map(port);
+	struct xdpmd_map *map = default_map(program);
 	uint32_t key = queue_of(socket);
 
-	if (map == NULL || !port->state->attachment->lists_sockets || socket->frames == NULL ||
+	if (map == NULL || !program->terms.lists_sockets || socket->frames == NULL ||
 	    slot_holder(map, socket) != 0)
 		return 0;
 
 	int result = xdpmd_map_update(map, &key, &socket->port.interface.ifindex, BPF_ANY);
 
-	socket->listed = result == 0;
+	socket->listed |= result == 0;
 	return result;
 }
 
 static void
 unlist(struct port_socket *socket, const struct port *port)
 {
-	struct xdpmd_map *map = socket->listed ? default_map(port) : NULL;
+	const struct port_attachment *attachment = port->state->attachment;
 	uint32_t key = queue_of(socket);
 
-	if (map != NULL && slot_holder(map, socket) == socket->port.interface.ifindex) {
-		xdpmd_map_delete(map, &key);
-		xdp_synchronize();
+	for (unsigned int i = 0; socket->listed && i < port_attachment_count(attachment); i++) {
+		struct xdpmd_map *map = default_map(&attachment->programs[i]);
+
+		if (map != NULL && slot_holder(map, socket) == socket->port.interface.ifindex) {
+			xdpmd_map_delete(map, &key);
+			xdp_synchronize();
+		}
 	}
 	socket->listed = false;
 }
 
 void
-port_sockets_list(struct port *port)
+port_sockets_list(struct port *port, const struct port_program *program)
 {
 	for (struct port_socket *socket = port->state->sockets; socket != NULL;
 	     socket = socket->next)
-		port_report(&socket->port, list(socket, port));
+		port_report(&socket->port, list(socket, program));
 }
 
 struct port *
@@ -226,7 +230,9 @@ bind_to(struct port_socket *socket, struct port *port)
 	if (result < 0)
 		return result;
 	attach(socket, port);
-	result = list(socket, port);
+	for (unsigned int i = 0; i < port_attachment_count(port->state->attachment) && result == 0;
+	     i++)
+		result = list(socket, &port->state->attachment->programs[i]);
 	if (result < 0)
 		port_socket_unbind(socket);
 	return result;

@@ -7,6 +7,8 @@
 
 #include "port/port.h"
 
+struct port_program;
+
 /* All are called under port_lock(), apart from port_socket_send(). */
 
 /* The port called `name`, if a socket can bind to it. */
@@ -28,7 +30,7 @@ struct rte_mempool *port_socket_pool(const struct port *port, uint16_t queue);
 /* After a port has started, and before it stops. */
 void port_sockets_follow(struct port *port);
 
-/* Enters the port's sockets in the xsks_map of its program, where it asks for that. */
-void port_sockets_list(struct port *port);
+/* Enters the port's sockets in the xsks_map of one of its programs, where that asks for it. */
+void port_sockets_list(struct port *port, const struct port_program *program);
 
 #endif

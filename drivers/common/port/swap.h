@@ -14,15 +14,17 @@
 struct port_swap {
 	uint16_t port_id;
 	struct port_condition condition;
-	bool fresh_pins; /* the port lets go of those that the new attachment lacks */
+	bool fresh_pins;	    /* the port lets go of those that the new attachment lacks */
+	struct xdpmd_object *guest; /* NULL, or one that comes while the attachment stays */
 
 	/* port_swap_begin() notes these, and holds what they refer to. */
 	char name[XDP_INTERFACE_NAME_SIZE];
 	bool has_folder;
 	bool has_turn;
-	struct xdpmd_object *old;
+	struct port_attachment *before; /* a copy of the present one, or NULL */
+	struct xdp_scope scope;		/* of that */
 	struct xdp_pin_set pins;
-	struct xdp_other_port others[RTE_MAX_ETHPORTS];
+	struct xdp_other_user *others; /* at first, the other ports and their guests */
 	unsigned int other_count;
 
 	struct port_attachment *attachment; /* the new one, which the swap owns; NULL detaches */
@@ -30,17 +32,28 @@ struct port_swap {
 };
 
 /*
- * Refuses at once what the condition rules out. Loads take turns, since each builds on the maps of
- * the one before, and so do all swaps of ports with a state folder. End it after a failure too.
+ * Refuses at once what the condition rules out. Loads and changes of a chain take turns, since each
+ * builds on the one before, and so do all swaps of ports with a state folder.
+ * End it after a failure too.
  */
-int port_swap_begin(struct port_swap *swap, bool is_load);
+int port_swap_begin(struct port_swap *swap, bool takes_turn);
+
+/* Counts the port's programs and guests among the others: from item `first` on, but for `except`.
+ */
+int port_swap_note_staying(struct port_swap *swap, unsigned int first,
+			   const struct xdpmd_program *except);
 
 /* In a transaction. The argument is a struct port_swap, as a handover's `commit` gets it. */
 int port_swap_save(void *argument);
 
-/* With a handover, which may be NULL, it also has resized maps catch up. */
-int port_swap_publish(struct port_swap *swap, struct xdp_handover *handover);
+/* With a handover, which may be NULL, it also has the resized maps of `object` catch up. */
+int port_swap_publish(struct port_swap *swap, struct xdp_handover *handover,
+		      struct xdpmd_object *object);
+int port_swap_publish_pins(struct port_swap *swap); /* in its place, for a guest */
 void port_swap_end(struct port_swap *swap);
+
+/* Saves and publishes a swap that loads nothing, unless `result` is a failure, and ends it. */
+int port_swap_finish(struct port_swap *swap, int result);
 
 /* For a port that is being probed, under the lock. Such a swap is not saved or published. */
 int port_swap_begin_at_probe(struct port_swap *swap, const struct port *port);

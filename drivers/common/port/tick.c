@@ -26,9 +26,13 @@ visit(struct port *port, bool report)
 		ops->tick(port);
 	if (ops->update_counters != NULL)
 		ops->update_counters(port);
-	if (port->state->code != NULL && xdp_code_link(port->state->code) < 0)
-		port_log(port, RTE_LOG_WARNING, "the tail calls of %s stay unlinked: %s",
-			 port->state->code->name, xdpmd_last_error());
+	for (unsigned int i = 0; i < port_attachment_count(port->state->attachment); i++) {
+		struct xdp_code *code = port->state->attachment->programs[i].code;
+
+		if (xdp_code_link(code) < 0)
+			port_log(port, RTE_LOG_WARNING, "the tail calls of %s stay unlinked: %s",
+				 code->name, xdpmd_last_error());
+	}
 	if (report)
 		port_report_faults(port);
 }

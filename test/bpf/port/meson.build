@@ -10,4 +10,13 @@ foreach version : ['1', '2', '3']
             command: [bpf_cc, '-DVERSION=' + version, '-c', '@INPUT@', '-o', '@OUTPUT@'],
             build_by_default: true)
 endforeach
+
+foreach name, versions : {'chain': ['1', '2'], 'guest': ['1', '2'], 'root': ['1']}
+    foreach version : versions
+        port_programs += custom_target(input: name + '.bpf.c', output: name + version + '.bpf.o',
+                depend_files: ['script.h', 'chain.h', '../common.h'],
+                command: [bpf_cc, '-DVERSION=' + version, '-c', '@INPUT@', '-o', '@OUTPUT@'],
+                build_by_default: true)
+    endforeach
+endforeach
 alias_target('port-programs', port_programs)

@@ -98,8 +98,8 @@ struct port_state {
 	struct port_attachment *attachment; /* NULL without a program */
 	struct xdp_pin_set pins;	    /* of the programs that it has run */
 	struct xdp_state *folder;	    /* NULL without xdp_state= */
-	uint64_t second_losses_seen;
-	uint64_t bad_verdicts_logged;
+	uint64_t slot_faults_seen;    /* the counters that the faults of programs in slots raise */
+	uint64_t bad_verdicts_before; /* the attachment came */
 
 	struct eth_dev_ops eth_ops;
 	struct rte_eth_dev_info info; /* the latest, for secondary processes */

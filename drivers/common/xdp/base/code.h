@@ -60,6 +60,7 @@ struct xdp_code {
 	struct xdpmd_map *maps[XDP_PROGRAM_MAPS_MAX]; /* those it uses, each with a reference */
 	struct xdp_resource *origin;  /* a reference to where the loader had it from, or NULL */
 	struct xdp_resource *listing; /* a reference to the registry's copy of its source */
+	uint32_t users;		      /* see xdp_code_use() */
 	struct xdp_resource resource;
 };
 

@@ -168,6 +168,23 @@ xdp_cli_delete(struct xdpmd_object *object, struct xdpmd_map *map, const char *k
 	return result;
 }
 
+int
+xdp_cli_slot_key(struct xdpmd_object *object, const struct xdpmd_map *map, const char *word,
+		 uint32_t *key)
+{
+	if (!xdp_holds_programs(map))
+		return xdp_fail(EINVAL, "map %s: type %s holds no programs", map->name,
+				xdp_map_type_name(map->attr.type));
+
+	struct xdp_entry_list *list = read_cli_entry(object, map, word, NULL);
+
+	if (list == NULL)
+		return xdp_failure();
+	memcpy(key, TAILQ_FIRST(&list->entries)->key, sizeof(*key));
+	xdp_entry_list_free(list);
+	return 0;
+}
+
 struct xdpmd_program *
 xdp_cli_find_program(struct xdpmd_object *object, const char *name)
 {

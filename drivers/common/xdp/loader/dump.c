@@ -11,6 +11,7 @@
 #include "xdp/base/progress.h"
 #include "xdp/loader/loader.h"
 #include "xdp/loader/maps_file/entry_list.h"
+#include "xdp/maps/contents.h"
 #include "xdp/maps/percpu.h"
 
 struct dump {
@@ -82,33 +83,29 @@ show_data(const struct dump *dump, const uint8_t *value)
 
 /* Empty where the entry has no program, or has just gone. */
 static void
-find_program_name(const struct xdpmd_map *map, const uint8_t *key, char name[XDP_NAME_SIZE])
+find_program_name(const struct dump *dump, const uint8_t *key, char name[XDP_PROGRAM_WORD_SIZE])
 {
-	struct xdp_run *run = xdp_cpu_enter();
-	const struct xdp_code *code;
 	uint32_t index;
 
 	memcpy(&index, key, sizeof(index));
-	if (xdp_map_value_kind(map) == XDP_VALUES_PROGRAMS) {
-		code = xdp_map_code(map, index);
-	} else {
-		const struct xdp_target *target = xdp_map_target(map, index);
 
-		code = target != NULL ? target->code : NULL;
-	}
-	snprintf(name, XDP_NAME_SIZE, "%s", code != NULL ? code->name : "");
-	xdp_cpu_leave(run);
+	struct xdp_code *code = xdp_map_read_slot(dump->map, index, &(uint32_t){0});
+
+	*name = '\0';
+	if (code != NULL)
+		xdp_object_name_in_slot(dump->object, code, name);
+	xdp_code_put(code);
 }
 
 static void
 show_target(const struct dump *dump, const uint8_t *key, const uint8_t *value)
 {
 	bool ports = xdp_map_value_kind(dump->map) == XDP_VALUES_PORTS;
-	char program[XDP_NAME_SIZE];
+	char program[XDP_PROGRAM_WORD_SIZE];
 	uint32_t number;
 
 	memcpy(&number, value, sizeof(number));
-	find_program_name(dump->map, key, program);
+	find_program_name(dump, key, program);
 	if (*program != '\0')
 		fprintf(dump->out, "{\"%s\": ", ports ? "port" : "qsize");
 	if (ports)
@@ -159,14 +156,14 @@ show_inner(const struct dump *outer, const uint8_t *key)
 static int
 show_reference(const struct dump *dump, const uint8_t *key, const uint8_t *value)
 {
-	char program[XDP_NAME_SIZE];
+	char program[XDP_PROGRAM_WORD_SIZE];
 
 	fputs("\"value\": ", dump->out);
 	switch (xdp_map_value_kind(dump->map)) {
 	case XDP_VALUES_MAPS:
 		return show_inner(dump, key);
 	case XDP_VALUES_PROGRAMS:
-		find_program_name(dump->map, key, program);
+		find_program_name(dump, key, program);
 		xdp_json_print_text(dump->out, program);
 		return 0;
 	default:
@@ -230,11 +227,18 @@ dump_map(struct dump *dump, bool with_size)
 	return result;
 }
 
-int
-xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, unsigned int flags,
-	      FILE *out)
+/* A maps file that is being printed. */
+struct listing {
+	struct xdpmd_map *only; /* or NULL */
+	unsigned int flags;
+	FILE *out;
+	bool has_begun;
+};
+
+static int
+begin_listing(const struct listing *listing)
 {
-	const char *separator = "";
+	const struct xdpmd_map *map = listing->only;
 
 	if (map != NULL && map->attr.type == BPF_MAP_TYPE_BLOOM_FILTER)
 		return xdp_fail(EINVAL,
@@ -243,20 +247,70 @@ xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, unsigned
 	if (map != NULL && !xdp_map_has_entries(map))
 		return xdp_fail(EINVAL, "map %s, a %s, has no entries to show", map->name,
 				xdp_map_type_name(map->attr.type));
-	putc('{', out);
-	for (uint32_t i = 0; i < object->map_count; i++) {
-		const struct xdp_object_map *entry = object->maps[i];
-		struct dump dump = {object, entry->map, out, flags, "  "};
+	putc('{', listing->out);
+	return 0;
+}
 
-		if ((map != NULL && entry->map != map) || !entry->created ||
-		    !xdp_map_has_entries(entry->map))
-			continue;
-		fprintf(out, "%s\n  ", separator);
-		xdp_json_print_text(out, entry->name);
-		fputs(": ", out);
-		if (dump_map(&dump, entry->map->attr.max_entries != entry->usual_size) < 0)
+static int
+list_map(struct listing *listing, const struct xdpmd_object *object,
+	 const struct xdp_object_map *entry, const char *name)
+{
+	struct dump dump = {object, entry->map, listing->out, listing->flags, "  "};
+
+	if ((listing->only != NULL && entry->map != listing->only) || !entry->created ||
+	    !xdp_map_has_entries(entry->map))
+		return 0;
+	fputs(listing->has_begun ? ",\n  " : "\n  ", listing->out);
+	listing->has_begun = true;
+	xdp_json_print_text(listing->out, name);
+	fputs(": ", listing->out);
+	return dump_map(&dump, entry->map->attr.max_entries != entry->usual_size);
+}
+
+int
+xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, unsigned int flags,
+	      FILE *out)
+{
+	struct listing listing = {map, flags, out};
+
+	if (begin_listing(&listing) < 0)
+		return xdp_failure();
+	for (uint32_t i = 0; i < object->map_count; i++)
+		if (list_map(&listing, object, object->maps[i], object->maps[i]->name) < 0)
 			return xdp_failure();
-		separator = ",";
+	fputs("\n}\n", out);
+	return 0;
+}
+
+static bool
+has_earlier_user(const struct xdp_scope *scope, unsigned int index, const struct xdpmd_map *map)
+{
+	for (unsigned int i = 0; i < index; i++)
+		if (xdp_object_entry_of(scope->items[i].program->object, map) != NULL)
+			return true;
+	return false;
+}
+
+int
+xdp_dump_scope(const struct xdp_scope *scope, struct xdpmd_map *map, unsigned int flags, FILE *out)
+{
+	struct listing listing = {map, flags, out};
+
+	if (begin_listing(&listing) < 0)
+		return xdp_failure();
+	for (unsigned int item = 0; item < scope->count; item++) {
+		const struct xdpmd_object *object = scope->items[item].program->object;
+
+		for (uint32_t i = 0; i < object->map_count; i++) {
+			char name[XDP_MAP_WORD_SIZE];
+
+			if ((map != NULL && object->maps[i]->map != map) ||
+			    has_earlier_user(scope, item, object->maps[i]->map))
+				continue;
+			xdp_scope_name_entry(scope, item, object->maps[i], name);
+			if (list_map(&listing, object, object->maps[i], name) < 0)
+				return xdp_failure();
+		}
 	}
 	fputs("\n}\n", out);
 	return 0;

@@ -7,6 +7,7 @@
 
 #include "xdp/loader/elf/handover.h"
 #include "xdp/loader/elf/object.h"
+#include "xdp/loader/elf/scope.h"
 #include "xdp/maps/walk.h"
 #include "xdp/values/json.h"
 
@@ -15,9 +16,6 @@
 /* xdpmd_object_open() on a file that is open, and stays the caller's. */
 struct xdpmd_object *xdp_object_open_fd(int fd, const char *name);
 
-/* Takes a reference, which xdpmd_object_close() drops. */
-struct xdpmd_object *xdp_object_get(struct xdpmd_object *object);
-
 /* xdpmd_object_load(), after xdp_handover_plan(). The caller reports on the handover, and frees it.
  */
 int xdp_object_load_over(struct xdpmd_object *object, struct xdpmd_program *program,
@@ -25,6 +23,9 @@ int xdp_object_load_over(struct xdpmd_object *object, struct xdpmd_program *prog
 
 /* The path, or the name that it was opened with. */
 const char *xdp_object_name(const struct xdpmd_object *object);
+
+/* Whether two have the same name or the same bytes. */
+bool xdp_object_same_file(const struct xdpmd_object *a, const struct xdpmd_object *b);
 
 bool xdp_object_has_maps_file(const struct xdpmd_object *object);
 
@@ -49,6 +50,9 @@ int xdp_object_set_maps_text(struct xdpmd_object *object, char *text, size_t siz
  */
 int xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name, bool replace);
 
+/* The same for the objects of a scope, all at once. */
+int xdp_scope_apply_maps_fd(const struct xdp_scope *scope, int fd, const char *name, bool replace);
+
 /* As JSON that is the caller's, or NULL without memory. A loaded program has its report too. */
 json_t *xdp_describe_program(const struct xdpmd_program *program);
 json_t *xdp_describe_maps(const struct xdpmd_object *object);
@@ -68,6 +72,10 @@ bool xdp_map_has_entries(const struct xdpmd_map *map);
 int xdp_dump_maps(const struct xdpmd_object *object, struct xdpmd_map *map, unsigned int flags,
 		  FILE *out);
 
+/* The same for the objects of a scope. Each map comes once, under a name that finds it there. */
+int xdp_dump_scope(const struct xdp_scope *scope, struct xdpmd_map *map, unsigned int flags,
+		   FILE *out);
+
 /* Prints one entry, without a line end. */
 int xdp_dump_entry(const struct xdpmd_object *object, struct xdpmd_map *map, const uint8_t *key,
 		   const uint8_t *value, unsigned int flags, FILE *out);
@@ -81,6 +89,10 @@ int xdp_cli_lookup(struct xdpmd_object *object, struct xdpmd_map *map, const cha
 int xdp_cli_update(struct xdpmd_object *object, struct xdpmd_map *map, const char *key,
 		   const char *value);
 int xdp_cli_delete(struct xdpmd_object *object, struct xdpmd_map *map, const char *key);
+
+/* Reads the key of a map that can hold programs. */
+int xdp_cli_slot_key(struct xdpmd_object *object, const struct xdpmd_map *map, const char *word,
+		     uint32_t *key);
 
 /* xdpmd_object_find_program(), whose error names the option where there are several. */
 struct xdpmd_program *xdp_cli_find_program(struct xdpmd_object *object, const char *name);

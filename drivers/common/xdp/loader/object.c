@@ -8,6 +8,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/base/input.h"
+#include "xdp/loader/elf/guests.h"
 #include "xdp/loader/elf/parts.h"
 #include "xdp/loader/loader.h"
 #include "xdp/loader/maps_file/maps_file.h"
@@ -95,15 +96,9 @@ xdp_object_get(struct xdpmd_object *object)
 	return object;
 }
 
-void
-xdpmd_object_close(struct xdpmd_object *object)
+static void
+destroy(struct xdpmd_object *object)
 {
-	if (object == NULL || __atomic_sub_fetch(&object->references, 1, __ATOMIC_ACQ_REL) > 0)
-		return;
-
-	/* Callers close on their way out of a failure. */
-	int error = errno;
-
 	xdp_maps_file_free(object->maps_file);
 	xdp_object_free_maps(object);
 	for (uint32_t i = 0; i < object->program_count; i++)
@@ -119,6 +114,22 @@ xdpmd_object_close(struct xdpmd_object *object)
 	pthread_mutex_destroy(&object->load_lock);
 	xdp_resource_put(&object->file->resource);
 	free(object);
+}
+
+void
+xdpmd_object_close(struct xdpmd_object *object)
+{
+	if (object == NULL)
+		return;
+
+	/* Callers close on their way out of a failure. */
+	const int error = errno;
+	const unsigned int left = __atomic_sub_fetch(&object->references, 1, __ATOMIC_ACQ_REL);
+
+	if (left == 0)
+		destroy(object);
+	else if (left == 1) /* which may be the one that keeps a guest */
+		xdp_guests_collect();
 	errno = error;
 }
 
@@ -126,6 +137,14 @@ const char *
 xdp_object_name(const struct xdpmd_object *object)
 {
 	return object->name;
+}
+
+bool
+xdp_object_same_file(const struct xdpmd_object *a, const struct xdpmd_object *b)
+{
+	return strcmp(a->name, b->name) == 0 ||
+	       (a->file->size == b->file->size &&
+		memcmp(a->file->image, b->file->image, a->file->size) == 0);
 }
 
 bool
@@ -263,16 +282,32 @@ xdpmd_object_set_maps_file(struct xdpmd_object *object, const char *path)
 	return xdp_object_set_maps_text(object, text, size, path);
 }
 
-int
-xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name, bool replace)
+/* Takes over `file`. A NULL one passes its error on. */
+static int
+apply_maps(struct xdp_maps_file *file, bool replace)
 {
-	size_t size = 0;
-	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
-	struct xdp_maps_file *file = xdp_maps_file_read(object, text, size, name);
 	int result = file == NULL ? xdp_failure()
 		     : replace	  ? xdp_maps_file_replace(file)
 				  : xdp_maps_file_apply(file);
 
 	xdp_maps_file_free(file);
 	return result;
+}
+
+int
+xdp_object_apply_maps_fd(struct xdpmd_object *object, int fd, const char *name, bool replace)
+{
+	size_t size = 0;
+	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
+
+	return apply_maps(xdp_maps_file_read(object, text, size, name), replace);
+}
+
+int
+xdp_scope_apply_maps_fd(const struct xdp_scope *scope, int fd, const char *name, bool replace)
+{
+	size_t size = 0;
+	char *text = xdp_input_read(fd, XDP_MAPS_FILE_SIZE_MAX, &size);
+
+	return apply_maps(xdp_maps_file_read_in(scope, text, size, name), replace);
 }

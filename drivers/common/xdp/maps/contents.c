@@ -106,6 +106,17 @@ read_slot(const struct xdpmd_map *map, struct xdp_change *entry, uint32_t *value
 	return target != NULL || entry->inner != NULL || entry->code != NULL;
 }
 
+struct xdp_code *
+xdp_map_read_slot(const struct xdpmd_map *map, uint32_t key, uint32_t *value)
+{
+	struct xdp_change entry = {.key = &key};
+	uint32_t whole[2];
+
+	read_slot(map, &entry, whole);
+	*value = whole[0];
+	return entry.code;
+}
+
 static int
 visit(struct xdpmd_map *map, const void *key, void *value, xdp_entry_fn *callback, void *context)
 {

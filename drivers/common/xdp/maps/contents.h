@@ -32,4 +32,10 @@ int xdp_map_has_room_for(const struct xdpmd_map *to, struct xdpmd_map *from);
 /* Likewise. An entry that is in both never lapses. Nobody else may be using `from`. */
 int xdp_map_make_equal(struct xdpmd_map *to, struct xdpmd_map *from);
 
+/*
+ * For a map that can hold programs: returns a reference to the one at `key`, or NULL. `*value` gets
+ * the ifindex or the queue size there, or 0.
+ */
+struct xdp_code *xdp_map_read_slot(const struct xdpmd_map *map, uint32_t key, uint32_t *value);
+
 #endif

@@ -9,6 +9,7 @@
 #include "xdp/maps/notes.h"
 #include "xdp/maps/storage.h"
 #include "xdp/maps/timer_parts.h"
+#include "xdp/maps/users.h"
 
 static void
 destroy(struct xdp_resource *resource)
@@ -134,6 +135,8 @@ xdp_map_unuse(struct xdpmd_map *map)
 		return;
 	if (__atomic_sub_fetch(&map->users, 1, __ATOMIC_ACQ_REL) == 0 && map->storage != NULL)
 		abandon(map);
+	else if (map->storage != NULL && map->type->ops == &map_slot_ops)
+		xdp_users_changed();
 	/* Timers let go of their programs where nothing may be freed. */
 	if (map->timers != NULL)
 		xdp_resource_collect();

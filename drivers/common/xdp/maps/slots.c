@@ -9,6 +9,7 @@
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
 #include "xdp/maps/storage.h"
+#include "xdp/maps/users.h"
 
 #define NO_SLOT UINT32_MAX
 
@@ -31,6 +32,7 @@ struct slots {
 	uint32_t retired_count;
 	uint64_t token; /* 0 once the map has settled */
 	uint32_t first_free;
+	bool lost_program; /* and nobody has heard of that yet */
 
 	/* The map has lost its users, and holds its inner maps by plain references. */
 	bool abandoned;
@@ -183,8 +185,7 @@ hold(struct xdpmd_map *map, uint32_t slot, const struct map_slot_content *conten
 
 	if (map_has(map, MAP_OF_MAPS))
 		return slots->abandoned ? xdp_map_get(content->inner) : xdp_map_use(content->inner);
-	if (content->target.code != NULL)
-		xdp_code_get(content->target.code);
+	xdp_code_use(content->target.code);
 	if (!map_has(map, MAP_OF_TARGETS))
 		return content->target.code;
 
@@ -238,8 +239,9 @@ let_go_of_retired(struct xdpmd_map *map)
 	void *entry = slots->retired[--slots->retired_count];
 	struct xdp_code *code = code_of(map, entry);
 
+	slots->lost_program |= code != NULL;
 	pthread_mutex_unlock(&lock);
-	xdp_code_put(code);
+	xdp_code_unuse_quietly(code);
 	xdp_map_unuse(map_has(map, MAP_OF_MAPS) ? entry : NULL);
 	pthread_mutex_lock(&lock);
 }
@@ -280,7 +282,37 @@ map_slots_begin(struct xdpmd_map *map)
 void
 map_slots_end(struct xdpmd_map *map)
 {
+	struct slots *slots = map->storage;
+
 	settle(map);
+
+	const bool lost_program = slots->lost_program;
+
+	slots->lost_program = false;
+	pthread_mutex_unlock(&lock);
+	if (lost_program)
+		xdp_users_changed();
+}
+
+static void
+each_held(const struct xdpmd_map *map, xdp_held_fn *callback, void *context)
+{
+	const struct slots *slots = map->storage;
+	uint32_t cursor = 0, retired = slots->retired_count;
+	void *entry;
+
+	while ((entry = retired > 0 ? slots->retired[--retired] : next_entry(map, &cursor)) != NULL)
+		if (code_of(map, entry) != NULL)
+			callback(context, code_of(map, entry), NULL);
+		else if (map_has(map, MAP_OF_MAPS) && callback(context, NULL, entry))
+			each_held(entry, callback, context);
+}
+
+void
+xdp_map_each_held(const struct xdpmd_map *map, xdp_held_fn *callback, void *context)
+{
+	pthread_mutex_lock(&lock);
+	each_held(map, callback, context);
 	pthread_mutex_unlock(&lock);
 }
 

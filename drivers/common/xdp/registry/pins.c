@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "xdp/base/error.h"
+#include "xdp/maps/users.h"
 
 static LIST_HEAD(, xdp_pin) pins = LIST_HEAD_INITIALIZER(pins);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -75,8 +76,10 @@ xdp_pin_release(struct xdp_pin *pin)
 	if (last)
 		LIST_REMOVE(pin, link);
 	pthread_mutex_unlock(&lock);
-	if (!last)
+	if (!last) {
+		xdp_users_changed();
 		return;
+	}
 	/* Outside the lock, since the last user's leaving may wait for a grace period. */
 	xdp_map_unuse(pin->map);
 	free(pin);
@@ -100,6 +103,16 @@ xdp_pin_names(struct xdp_pin *pin, const struct xdpmd_map *map)
 	pthread_mutex_unlock(&lock);
 
 	return names;
+}
+
+unsigned int
+xdp_pin_holders(struct xdp_pin *pin)
+{
+	pthread_mutex_lock(&lock);
+	unsigned int holders = pin->holders;
+	pthread_mutex_unlock(&lock);
+
+	return holders;
 }
 
 bool

@@ -31,6 +31,7 @@ void xdp_pin_release(struct xdp_pin *pin);
 struct xdpmd_map *xdp_pin_map(struct xdp_pin *pin);
 
 bool xdp_pin_names(struct xdp_pin *pin, const struct xdpmd_map *map);
+unsigned int xdp_pin_holders(struct xdp_pin *pin);
 
 /* Whether an object or an outer map uses its map too. */
 bool xdp_pin_is_used(struct xdp_pin *pin);

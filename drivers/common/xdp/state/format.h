@@ -47,8 +47,8 @@ enum state_record_kind {
 	STATE_MAP,	   /* id; -; struct state_map */
 	STATE_FILE,	   /* id; the size of its name; name, bytes of the object file */
 	STATE_BINDING,	   /* file; map; struct state_binding */
-	STATE_PROGRAM,	   /* id; file; the index of its first instruction, in 64 bits */
-	STATE_ATTACHMENT,  /* program or 0; enum state_attachment_flag */
+	STATE_PROGRAM,	   /* id; file; struct state_program */
+	STATE_ATTACHMENT,  /* program or 0; enum state_attachment_flag; priority, if it is chosen */
 	STATE_PIN,	   /* map; -; name, in STATE_NAME_SIZE bytes */
 	STATE_JOURNAL,	   /* ends the checkpoint */
 
@@ -100,11 +100,23 @@ struct state_binding {
 	char name[STATE_NAME_SIZE]; /* in the object */
 };
 
+enum state_program_flag {
+	STATE_PROGRAM_GUEST = 1 << 0, /* it keeps all of its object alive */
+};
+
+struct state_program {
+	uint32_t first_insn;
+	uint32_t flags;
+};
+
+/* A chain has a record for each of its programs, in their order. */
 enum state_attachment_flag {
 	STATE_LISTS_SOCKETS = 1 << 0,
 	STATE_OWN_PROGRAM = 1 << 1, /* it ran one that no object file gave */
 	STATE_UNRESOLVED =
 		1 << 2, /* the entries of xdp_maps= that name ports were not stored yet */
+	STATE_ADDED = 1 << 3,
+	STATE_PRIORITY_CHOSEN = 1 << 4, /* it follows, in 32 bits */
 };
 
 /* In these three the name of a port wins over the ifindex, unless it is empty. */

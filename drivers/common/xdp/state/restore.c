@@ -166,7 +166,9 @@ read_first(struct state_restoration *restoration, const struct state_record *rec
 	case STATE_PATCH:
 		return change_map(restoration, record, *in_journal);
 	case STATE_ATTACHMENT:
-		restoration->attachment = record;
+		if (restoration->attachment_count == XDPMD_CHAIN_MAX)
+			return state_fail_damaged("its chain is too long");
+		restoration->attachments[restoration->attachment_count++] = record;
 		return 0;
 	case STATE_JOURNAL:
 		*in_journal = true;
@@ -196,7 +198,7 @@ create_maps(struct state_restoration *restoration)
 	while ((record = state_next_record(restoration, record)) != NULL)
 		if (read_first(restoration, record, &in_journal) < 0)
 			return xdp_failure();
-	if (!in_journal || restoration->attachment == NULL)
+	if (!in_journal || restoration->attachment_count == 0)
 		return state_fail_damaged("its checkpoint is not whole");
 	for (const struct state_item *item = restoration->items; item != NULL; item = item->next) {
 		if (item->unfit > 0)
@@ -218,12 +220,12 @@ create_maps(struct state_restoration *restoration)
 }
 
 static int
-attach(struct state_restoration *restoration)
+attach(struct state_restoration *restoration, const struct state_record *record)
 {
-	const struct state_record *record = restoration->attachment;
 	struct xdp_state_subject *subject = &restoration->subject;
+	struct xdp_terms terms = {record->other & STATE_LISTS_SOCKETS, record->other & STATE_ADDED,
+				  record->other & STATE_PRIORITY_CHOSEN};
 
-	subject->lists_sockets = record->other & STATE_LISTS_SOCKETS;
 	subject->own_program = record->other & STATE_OWN_PROGRAM;
 	if (record->other & STATE_UNRESOLVED)
 		xdp_warn(restoration->port,
@@ -231,8 +233,20 @@ attach(struct state_restoration *restoration)
 			 "name ports were stored: store them with xdpmd map load");
 	if (record->subject == 0)
 		return 0;
-	subject->program = state_restore_program(restoration, record->subject);
-	return subject->program != NULL ? 0 : xdp_failure();
+	if (terms.has_priority) {
+		const uint32_t *priority = state_last_part(record, 0, sizeof(*priority));
+
+		if (priority == NULL)
+			return xdp_failure();
+		terms.priority = *priority;
+	}
+
+	struct xdpmd_program *program = state_restore_program(restoration, record->subject);
+
+	if (program == NULL)
+		return xdp_failure();
+	subject->programs[subject->count++] = (struct xdp_state_program){program, terms};
+	return 0;
 }
 
 static int
@@ -247,8 +261,9 @@ build(struct state_restoration *restoration)
 	while ((record = state_next_record(restoration, record)) != NULL)
 		if (record->kind == STATE_PIN && state_restore_pin(restoration, record) < 0)
 			return xdp_failure();
-	if (attach(restoration) < 0)
-		return xdp_failure();
+	for (unsigned int i = 0; i < restoration->attachment_count; i++)
+		if (attach(restoration, restoration->attachments[i]) < 0)
+			return xdp_failure();
 	while ((record = state_next_record(restoration, record)) != NULL)
 		if (record->kind > STATE_STORE && record->kind != STATE_PATCH &&
 		    state_restore_entry(restoration, record) < 0)

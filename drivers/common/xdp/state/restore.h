@@ -39,7 +39,8 @@ struct state_restoration {
 	const struct state_contents *contents; /* only while it is being built */
 	void *tree;			       /* of the items, */
 	struct state_item *items;	       /* and their list */
-	const struct state_record *attachment;
+	const struct state_record *attachments[XDPMD_CHAIN_MAX];
+	unsigned int attachment_count;
 	uint32_t cpu_count;
 	uint64_t routing_stamp;
 	bool routing_wins;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "xdp/base/error.h"
+#include "xdp/loader/elf/guests.h"
 #include "xdp/loader/elf/parts.h"
 #include "xdp/state/restore.h"
 
@@ -46,8 +47,25 @@ bind_map(const struct state_restoration *restoration, struct xdpmd_object *objec
 	return 0;
 }
 
-/* Of an object that is not the port's, only programs in slots live on, with the maps that they use.
- */
+/* Whether the port or a guest keeps the object of that file. */
+static bool
+is_kept(const struct state_restoration *restoration, const struct state_item *file)
+{
+	for (const struct state_item *item = restoration->items; item != NULL; item = item->next) {
+		const struct state_program *saved = (const void *)(item->record + 1);
+
+		if (item->kind != STATE_PROGRAM || item->record->other != file->id)
+			continue;
+		if (item->record->size == sizeof(*saved) && (saved->flags & STATE_PROGRAM_GUEST))
+			return true;
+		for (unsigned int i = 0; i < restoration->attachment_count; i++)
+			if (restoration->attachments[i]->subject == item->id)
+				return true;
+	}
+	return false;
+}
+
+/* Of any other object only programs in slots live on, with the maps that they use. */
 static int
 leave_out_the_rest(struct xdpmd_object *object)
 {
@@ -64,7 +82,7 @@ leave_out_the_rest(struct xdpmd_object *object)
 }
 
 static int
-open_file(const struct state_restoration *restoration, struct state_item *file, bool is_attached)
+open_file(const struct state_restoration *restoration, struct state_item *file)
 {
 	const struct state_record *record = file->record;
 	const char *name = (const char *)(record + 1);
@@ -88,7 +106,8 @@ open_file(const struct state_restoration *restoration, struct state_item *file, 
 	for (uint32_t i = 0; i < object->elf.symbol_count; i++)
 		object->elf.symbols[i].has_value |=
 			object->elf.symbols[i].is_kconfig && object->elf.symbols[i].map != NULL;
-	if ((!is_attached && leave_out_the_rest(object) < 0) || xdp_object_create_maps(object) < 0)
+	if ((!is_kept(restoration, file) && leave_out_the_rest(object) < 0) ||
+	    xdp_object_create_maps(object) < 0)
 		return xdp_failure();
 	object->maps_filled = true;
 	return 0;
@@ -98,22 +117,24 @@ struct xdpmd_program *
 state_restore_program(struct state_restoration *restoration, uint32_t id)
 {
 	const struct state_item *item = state_find_item(restoration, STATE_PROGRAM, id);
-	const uint64_t *first_insn =
-		item != NULL ? state_last_part(item->record, 0, sizeof(*first_insn)) : NULL;
+	const struct state_program *saved =
+		item != NULL ? state_last_part(item->record, 0, sizeof(*saved)) : NULL;
 	struct state_item *file =
-		first_insn != NULL ? state_find_item(restoration, STATE_FILE, item->record->other)
-				   : NULL;
+		saved != NULL ? state_find_item(restoration, STATE_FILE, item->record->other)
+			      : NULL;
 
-	if (file == NULL ||
-	    (file->object == NULL &&
-	     open_file(restoration, file, id == restoration->attachment->subject) < 0))
+	if (file == NULL || (file->object == NULL && open_file(restoration, file) < 0))
 		return NULL;
-	for (uint32_t i = 0; i < file->object->program_count; i++) {
-		struct xdpmd_program *program = &file->object->programs[i];
 
-		if (program->first_insn == *first_insn)
-			return xdp_object_compile(file->object, program) == 0 ? program : NULL;
+	struct xdpmd_program *program = xdp_object_program_at(file->object, saved->first_insn);
+
+	if (program == NULL) {
+		state_fail_damaged("%s lacks a saved program", file->object->name);
+		return NULL;
 	}
-	state_fail_damaged("%s lacks a saved program", file->object->name);
-	return NULL;
+	if (xdp_object_compile(file->object, program) < 0)
+		return NULL;
+	if (saved->flags & STATE_PROGRAM_GUEST)
+		xdp_guest_admit(file->object, NULL);
+	return program;
 }

@@ -41,7 +41,7 @@ struct xdp_state {
 	bool started;
 	pid_t process;
 
-	struct xdp_state_subject subject; /* it holds the object and the pins */
+	struct xdp_state_subject subject; /* it holds the objects and the pins */
 	struct state_writer writer;
 	uint64_t checkpoint_size;
 	uint64_t checkpoint_weight;
@@ -78,8 +78,8 @@ fail_in(const struct xdp_state *state, int result)
 static void
 clear_subject(struct xdp_state_subject *subject)
 {
-	if (subject->program != NULL)
-		xdpmd_object_close(xdpmd_program_object(subject->program));
+	for (unsigned int i = 0; i < subject->count; i++)
+		xdpmd_object_close(xdpmd_program_object(subject->programs[i].program));
 	xdp_pin_set_clear(&subject->pins);
 	*subject = (struct xdp_state_subject){0};
 }
@@ -87,9 +87,10 @@ clear_subject(struct xdp_state_subject *subject)
 static int
 copy_subject(struct xdp_state_subject *to, const struct xdp_state_subject *from)
 {
-	*to = (struct xdp_state_subject){from->program, from->own_program, from->lists_sockets};
-	if (from->program != NULL)
-		xdp_object_get(xdpmd_program_object(from->program));
+	*to = *from;
+	to->pins = (struct xdp_pin_set){0};
+	for (unsigned int i = 0; i < from->count; i++)
+		xdp_object_get(xdpmd_program_object(from->programs[i].program));
 	return xdp_pin_set_merge(&to->pins, &from->pins, NULL);
 }
 

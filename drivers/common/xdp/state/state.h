@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A port's state folder: its program, maps and pins and the process's routes, and each change of
+ * A port's state folder: its programs, maps and pins and the process's routes, and each change of
  * them before it is acknowledged. No burst comes here. These functions hold changes out, so the
  * order of locks is the port's first; only xdp_state_save() is called in a transaction.
  */
@@ -14,11 +14,22 @@
 
 struct xdp_state;
 
+/* How a program is on its port, apart from what its object file says. */
+struct xdp_terms {
+	bool lists_sockets; /* sockets enter themselves in the object's xsks_map */
+	bool added;	    /* it came as a member of a chain, and is one even when it is alone */
+	bool has_priority;  /* a user has chosen the next */
+	uint32_t priority;
+};
+
 /* What a port has. */
 struct xdp_state_subject {
-	struct xdpmd_program *program; /* NULL for none, or for one that no object file gave */
-	bool own_program;	       /* the latter */
-	bool lists_sockets;
+	struct xdp_state_program {
+		struct xdpmd_program *program;
+		struct xdp_terms terms;
+	} programs[XDPMD_CHAIN_MAX]; /* in their order */
+	unsigned int count;
+	bool own_program; /* in their place it has one that no object file gave */
 	struct xdp_pin_set pins;
 };
 

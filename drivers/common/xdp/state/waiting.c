@@ -8,6 +8,7 @@
 
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
+#include "xdp/maps/users.h"
 #include "xdp/route/routes.h"
 
 /* It holds its map and its program, and is a user of its inner map. */
@@ -82,7 +83,7 @@ free_copy(void *argument)
 	struct copy *copy = argument;
 
 	xdp_map_unuse(copy->entry.change.inner);
-	xdp_code_put(copy->entry.change.code);
+	xdp_code_unuse(copy->entry.change.code);
 	xdp_map_put(copy->entry.change.map);
 	free(copy);
 }
@@ -108,8 +109,7 @@ new_copy(const struct state_entry *entry)
 	memcpy(copy->key, change->key, key_size);
 	memcpy(copy->value.target, change->value, sizeof(copy->value.target[0]));
 	xdp_map_get(change->map);
-	if (change->code != NULL)
-		xdp_code_get(change->code);
+	xdp_code_use(change->code);
 	if (change->inner != NULL)
 		xdp_map_use(change->inner);
 	return copy;

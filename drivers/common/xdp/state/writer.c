@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "xdp/base/error.h"
+#include "xdp/loader/elf/guests.h"
 #include "xdp/loader/elf/parts.h"
 #include "xdp/maps/bloom.h"
 #include "xdp/route/routes.h"
@@ -22,6 +23,7 @@ struct part {
 #define PART(value) ((struct part){&(value), sizeof(value)})
 
 static int write_map(struct state_writer *writer, struct xdpmd_map *map);
+static int write_object(struct state_writer *writer, const struct xdpmd_object *object);
 
 static int
 write_record(struct state_writer *writer, struct state_record record, struct part first,
@@ -144,6 +146,18 @@ write_binding(struct state_writer *writer, const struct xdp_object_file *file, c
 			    PART(binding), NO_PART);
 }
 
+/* A guest comes back with all its maps, and not just with those that its programs use. */
+static int
+write_guest(struct state_writer *writer, const struct xdp_code *code)
+{
+	const struct xdpmd_program *guest = xdp_guest_find(code);
+	int result = guest != NULL ? write_object(writer, guest->object) : 0;
+
+	writer->met_guest = true;
+	xdpmd_object_close(guest != NULL ? guest->object : NULL);
+	return result;
+}
+
 /* Its own record comes before those of its maps, since one of them may hold it. */
 static int
 write_program(struct state_writer *writer, const struct xdp_code *code)
@@ -154,7 +168,8 @@ write_program(struct state_writer *writer, const struct xdp_code *code)
 		return xdp_fail(ENOTSUP, "program %s cannot be saved: no object file gave it",
 				code->name);
 
-	const uint64_t first_insn = origin->first_insn;
+	const bool is_guest = xdp_code_is_guest(code);
+	const struct state_program saved = {origin->first_insn, is_guest ? STATE_PROGRAM_GUEST : 0};
 	int is_new = meet(writer, &code->resource);
 
 	if (is_new <= 0)
@@ -162,7 +177,8 @@ write_program(struct state_writer *writer, const struct xdp_code *code)
 	if (write_file(writer, origin->file) < 0 ||
 	    write_record(writer,
 			 record_of(STATE_PROGRAM, code->resource.id, origin->file->resource.id),
-			 PART(first_insn), NO_PART) < 0)
+			 PART(saved), NO_PART) < 0 ||
+	    (is_guest && write_guest(writer, code) < 0))
 		return xdp_failure();
 	for (uint32_t i = 0; i < origin->map_count; i++)
 		if (write_binding(writer, origin->file, origin->maps[i].name, origin->maps[i].map,
@@ -311,6 +327,8 @@ state_writer_has_room(struct state_writer *writer, const struct xdp_change *chan
 		known->entries--;
 		writer->definitions++;
 	}
+	if (writer->met_guest)
+		return false;
 	if (change->kind != XDP_CHANGE_STORE)
 		return true;
 	count_entry(known, change);
@@ -410,40 +428,64 @@ write_object(struct state_writer *writer, const struct xdpmd_object *object)
 }
 
 static int
-write_attachment(struct state_writer *writer, const struct xdp_state_subject *subject)
+write_attachment(struct state_writer *writer, const struct xdp_state_program *attached)
 {
-	const struct xdpmd_program *program = subject->program;
-	uint32_t flags = (subject->lists_sockets ? STATE_LISTS_SOCKETS : 0) |
-			 (subject->own_program ? STATE_OWN_PROGRAM : 0);
+	const struct xdpmd_program *program = attached->program;
+	const struct xdp_terms *terms = &attached->terms;
+	uint32_t flags = (terms->lists_sockets ? STATE_LISTS_SOCKETS : 0) |
+			 (terms->added ? STATE_ADDED : 0) |
+			 (terms->has_priority ? STATE_PRIORITY_CHOSEN : 0);
 
-	if (program != NULL &&
-	    (write_object(writer, program->object) < 0 || write_program(writer, program->code) < 0))
+	if (write_object(writer, program->object) < 0 || write_program(writer, program->code) < 0)
 		return xdp_failure();
-	if (program != NULL && __atomic_load_n(&program->object->awaits_ports, __ATOMIC_RELAXED))
+	if (__atomic_load_n(&program->object->awaits_ports, __ATOMIC_RELAXED))
 		flags |= STATE_UNRESOLVED;
-	return write_record(writer,
-			    record_of(STATE_ATTACHMENT,
-				      program != NULL ? program->code->resource.id : 0, flags),
-			    NO_PART, NO_PART);
+	return write_record(writer, record_of(STATE_ATTACHMENT, program->code->resource.id, flags),
+			    terms->has_priority ? PART(terms->priority) : NO_PART, NO_PART);
+}
+
+static int
+write_attachments(struct state_writer *writer, const struct xdp_state_subject *subject)
+{
+	const uint32_t flags = subject->own_program ? STATE_OWN_PROGRAM : 0;
+
+	if (subject->count == 0)
+		return write_record(writer, record_of(STATE_ATTACHMENT, 0, flags), NO_PART,
+				    NO_PART);
+	for (unsigned int i = 0; i < subject->count; i++)
+		if (write_attachment(writer, &subject->programs[i]) < 0)
+			return xdp_failure();
+	return 0;
+}
+
+static struct xdpmd_map *
+find_repinned(const struct xdpmd_object *object, const struct xdp_pin *pin)
+{
+	for (uint32_t i = 0; i < object->map_count; i++)
+		if (object->maps[i]->pin == pin && object->maps[i]->repins)
+			return xdp_map_get(object->maps[i]->map);
+	return NULL;
 }
 
 /* A load is saved just before its maps take the place of the pinned ones. */
 static struct xdpmd_map *
-map_of_pin(const struct xdp_state_subject *subject, struct xdp_pin *pin)
+map_of_pin(const struct state_writer *writer, const struct xdp_state_subject *subject,
+	   struct xdp_pin *pin)
 {
-	const struct xdpmd_object *object =
-		subject->program != NULL ? subject->program->object : NULL;
+	struct xdpmd_map *map = NULL;
 
-	for (uint32_t i = 0; object != NULL && i < object->map_count; i++)
-		if (object->maps[i]->pin == pin && object->maps[i]->repins)
-			return xdp_map_get(object->maps[i]->map);
-	return xdp_pin_map(pin);
+	for (unsigned int i = 0; i < subject->count && map == NULL; i++)
+		map = find_repinned(subject->programs[i].program->object, pin);
+	for (struct xdpmd_object *guest = NULL; (guest = xdp_guest_next(guest)) != NULL;)
+		if (map == NULL && find(writer, &guest->file->resource) != NULL)
+			map = find_repinned(guest, pin);
+	return map != NULL ? map : xdp_pin_map(pin);
 }
 
 static int
 write_pin(struct state_writer *writer, const struct xdp_state_subject *subject, struct xdp_pin *pin)
 {
-	struct xdpmd_map *map = map_of_pin(subject, pin);
+	struct xdpmd_map *map = map_of_pin(writer, subject, pin);
 	char name[STATE_NAME_SIZE] = "";
 	int result = write_map(writer, map);
 
@@ -455,17 +497,38 @@ write_pin(struct state_writer *writer, const struct xdp_state_subject *subject, 
 	return result;
 }
 
+static int
+write_pins_of_guests(struct state_writer *writer, const struct xdp_state_subject *subject)
+{
+	int result = 0;
+
+	for (struct xdpmd_object *guest = NULL; (guest = xdp_guest_next(guest)) != NULL;) {
+		if (find(writer, &guest->file->resource) == NULL)
+			continue;
+		for (uint32_t i = 0; i < guest->map_count && result == 0; i++) {
+			struct xdp_pin *pin = guest->maps[i]->pin;
+
+			if (pin != NULL && !xdp_pin_set_has(&subject->pins, pin))
+				result = write_pin(writer, subject, pin);
+		}
+	}
+	return result;
+}
+
 int
 state_write_checkpoint(struct state_writer *writer, const struct xdp_state_subject *subject)
 {
 	xdp_watch(&xdp_routing_watch);
 	if (write_record(writer, record_of(STATE_PROCESS, xdpmd_cpu_count(), 0),
 			 PART(xdp_routing_watch.stamp), NO_PART) < 0 ||
-	    write_attachment(writer, subject) < 0)
+	    write_attachments(writer, subject) < 0)
 		return xdp_failure();
 	for (unsigned int i = 0; i < subject->pins.count; i++)
 		if (write_pin(writer, subject, subject->pins.pins[i]) < 0)
 			return xdp_failure();
+	if (write_pins_of_guests(writer, subject) < 0)
+		return xdp_failure();
+	writer->met_guest = false;
 	if (writer->folder != NULL && (state_waiting_each(NULL, write_entry, writer) < 0 ||
 				       xdp_routing_each(write_walked, &(struct walk){writer}) < 0))
 		return xdp_failure();

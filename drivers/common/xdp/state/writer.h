@@ -23,6 +23,7 @@ struct state_writer {
 	void *known;		     /* a tree */
 	uint64_t definitions;	     /* rises with each that a rewind could not take back */
 	uint64_t map_memory;	     /* of the maps among them */
+	bool met_guest;		     /* since the checkpoint, which alone can have its pins */
 };
 
 /* It watches each map that it meets. */
@@ -33,8 +34,8 @@ int state_write_change(struct state_writer *writer, const struct xdp_change *cha
 
 /*
  * Takes note of a change of the port's map that was made. The records do not say what programs
- * remove, so a map that had room for an entry may have none when they are read back. Then this
- * returns false, and only a checkpoint will do.
+ * remove, so a map that had room for an entry may have none when they are read back. Then, and for
+ * a new guest, this returns false, and only a checkpoint will do.
  */
 bool state_writer_has_room(struct state_writer *writer, const struct xdp_change *change);
 

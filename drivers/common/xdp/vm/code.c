@@ -24,6 +24,9 @@ destroy(struct xdp_resource *resource)
 	for (uint32_t i = 0; i < compiled->callback_count; i++)
 		xdp_code_put(compiled->callbacks[i].code);
 	free(compiled->callbacks);
+	for (uint32_t i = 0; i < compiled->member_count; i++)
+		xdp_code_put(compiled->members[i].code);
+	free(compiled->members);
 	xdp_code_put(compiled->code.scout);
 	free(compiled->code.report.lookups);
 	for (uint32_t i = 0; i < compiled->code.map_count; i++)

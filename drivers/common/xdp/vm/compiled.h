@@ -12,6 +12,7 @@
 
 #include "xdp/base/helper.h"
 #include "xdp/maps/timer.h"
+#include "xdp/vm/chain.h"
 #include "xdp/vm/execute.h"
 #include "xdp/vm/state.h"
 
@@ -94,6 +95,10 @@ struct compiled {
 	struct linkage linkage;
 	const struct rte_bpf *wrapped;
 	uint64_t (*wrapped_jit)(void *mbuf);
+
+	/* A chain, or the scout of one, has these in the place of fragments. */
+	struct xdp_chain_member *members;
+	uint32_t member_count;
 
 	/* A program owns the callbacks of its timers, and each of those points back. */
 	struct compiled_callback *callbacks;

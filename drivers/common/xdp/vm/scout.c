@@ -187,16 +187,9 @@ run_first_stage(const struct xdp_burst *burst, const struct xdp_code *scout,
 	return machine - memory->machines;
 }
 
-void
-xdp_scout_burst(const struct xdp_burst *burst, const struct xdp_code *scout, bool learns)
+static void
+run_stages(const struct xdp_burst *burst, const struct xdp_code *scout, struct scout_memory *memory)
 {
-	struct scout_memory *memory = RTE_PTR_ADD(burst->run, XDP_CPU_STATES_SIZE);
-
-	map_notes_begin(&memory->notes, burst->run->cpu);
-	memory->clock = NULL;
-	memory->learns = learns;
-	burst->run->notes = &memory->notes;
-
 	size_t count = run_first_stage(burst, scout, memory);
 	uint64_t waiting = count > 0 ? UINT64_MAX >> (XDP_BURST_MAX - count) : 0;
 
@@ -207,4 +200,22 @@ xdp_scout_burst(const struct xdp_burst *burst, const struct xdp_code *scout, boo
 				waiting &= ~RTE_BIT64(i);
 		map_notes_fetch(&memory->notes);
 	}
+}
+
+void
+xdp_scout_burst(const struct xdp_burst *burst, const struct xdp_code *scout, bool learns)
+{
+	struct scout_memory *memory = RTE_PTR_ADD(burst->run, XDP_CPU_STATES_SIZE);
+	const struct compiled *chain = compiled_of(scout);
+	uint32_t next = 0;
+
+	map_notes_begin(&memory->notes, burst->run->cpu);
+	memory->clock = NULL;
+	memory->learns = learns;
+	burst->run->notes = &memory->notes;
+	/* Each scout of a chain sees all frames as they came, whatever earlier programs will do. */
+	do
+		run_stages(burst, chain->members != NULL ? chain->members[next].code : scout,
+			   memory);
+	while (++next < chain->member_count);
 }

@@ -22,8 +22,8 @@ struct definition {
 };
 
 /* __uint(name, N) is a pointer to an array of N elements, and __ulong() an enum. */
-static int
-read_number(const struct btf *btf, uint32_t id, uint32_t *number)
+int
+xdp_read_number(const struct btf *btf, uint32_t id, uint32_t *number)
 {
 	const struct btf_type *array = xdp_type_resolve(btf, xdp_type_pointee(btf, id));
 	const struct btf_type *type = xdp_type_resolve(btf, id);
@@ -78,7 +78,7 @@ read_attribute(const struct btf *btf, const struct btf_member *member, struct de
 	map->ignored = 0;
 	for (size_t i = 0; i < RTE_DIM(numbers); i++)
 		if (strcmp(name, numbers[i].name) == 0)
-			return read_number(btf, member->type, numbers[i].number);
+			return xdp_read_number(btf, member->type, numbers[i].number);
 	if (strcmp(name, "key") == 0)
 		return read_type(btf, member->type, &map->key_id, &map->attr.key_size);
 	if (strcmp(name, "value") == 0)

@@ -11,13 +11,12 @@
 #ifndef XDP_ELF_HANDOVER_H
 #define XDP_ELF_HANDOVER_H
 
-#include "xdp/base/interface.h"
 #include "xdp/registry/pins.h"
 
-/* A port other than the one that changes its program. */
-struct xdp_other_port {
-	char name[XDP_INTERFACE_NAME_SIZE];
-	struct xdpmd_object *object; /* NULL without one */
+/* Who goes on with its maps and pins while a program changes. */
+struct xdp_other_user {
+	char name[sizeof("program ") + XDP_NAME_SIZE]; /* "port NAME" or "program NAME" */
+	struct xdpmd_object *object;		       /* NULL without one */
 	struct xdp_pin_set pins;
 };
 
@@ -35,10 +34,13 @@ struct xdp_map_fate {
 struct xdp_handover {
 	const char *port;
 	const struct xdpmd_object *old;
-	bool fresh;			/* take no map over, unless another port uses it */
+	/* Further objects that leave the port. They hand nothing over, but their losses count. */
+	const struct xdpmd_object *const *leaving;
+	unsigned int leaving_count;
+	bool fresh;			/* take no map over, unless another uses it */
 	bool lossless;			/* refuse rather than lose an entry */
-	const struct xdp_pin_set *pins; /* those that the port keeps */
-	const struct xdp_other_port *others;
+	const struct xdp_pin_set *pins; /* those that the port lets go of, or NULL */
+	const struct xdp_other_user *others;
 	unsigned int other_count;
 
 	/* The last step of the load that may fail, or NULL. Watched maps cannot change meanwhile.
@@ -58,8 +60,8 @@ struct xdp_handover {
  */
 int xdp_handover_plan(const struct xdp_handover *handover, struct xdpmd_object *object);
 
-/* The name of another port whose program uses the map, or NULL. */
-const char *xdp_handover_other_port(const struct xdp_handover *handover,
+/* The name of one of the others that uses the map, or NULL. */
+const char *xdp_handover_other_user(const struct xdp_handover *handover,
 				    const struct xdpmd_map *map);
 
 /*

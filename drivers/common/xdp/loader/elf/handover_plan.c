@@ -9,7 +9,7 @@
 #include "xdp/maps/contents.h"
 
 const char *
-xdp_handover_other_port(const struct xdp_handover *handover, const struct xdpmd_map *map)
+xdp_handover_other_user(const struct xdp_handover *handover, const struct xdpmd_map *map)
 {
 	for (unsigned int i = 0; i < handover->other_count; i++)
 		if (handover->others[i].object != NULL &&
@@ -21,14 +21,14 @@ xdp_handover_other_port(const struct xdp_handover *handover, const struct xdpmd_
 struct planner {
 	const struct xdp_handover *handover;
 	struct xdpmd_object *object;
-	bool renews_programs; /* so no map of programs is kept, unless another port uses it */
+	bool renews_programs; /* so no map of programs is kept, unless another uses it */
 };
 
 static bool
 keep(const struct planner *planner, struct xdp_object_map *entry, struct xdpmd_map *map)
 {
 	if (!xdp_can_keep(entry, map) ||
-	    (planner->renews_programs && xdp_handover_other_port(planner->handover, map) == NULL))
+	    (planner->renews_programs && xdp_handover_other_user(planner->handover, map) == NULL))
 		return false;
 	if (entry->map->size_chosen)
 		map->size_chosen = true;
@@ -57,7 +57,7 @@ static int
 meet_pinned(const struct planner *planner, struct xdp_object_map *entry, struct xdpmd_map *map)
 {
 	const struct xdp_handover *handover = planner->handover;
-	const char *other = xdp_handover_other_port(handover, map);
+	const char *other = xdp_handover_other_user(handover, map);
 
 	if (handover->fresh && other == NULL) {
 		succeed(entry, map, false);
@@ -76,7 +76,7 @@ meet_pinned(const struct planner *planner, struct xdp_object_map *entry, struct 
 	}
 	xdp_fail_unlike(entry, map, "pinned");
 	if (other != NULL)
-		return xdp_fail(EINVAL, "%s, which port %s uses", xdpmd_last_error(), other);
+		return xdp_fail(EINVAL, "%s, which %s uses", xdpmd_last_error(), other);
 	if (handover->port != NULL)
 		return xdp_fail(EINVAL, "%s, which a program uses; --fresh-maps would replace it",
 				xdpmd_last_error());

@@ -10,6 +10,7 @@
 #include <rte_log.h>
 
 #include "xdp/base/error.h"
+#include "xdp/loader/elf/guests.h"
 #include "xdp/loader/elf/parts.h"
 #include "xdp/maps/contents.h"
 
@@ -79,39 +80,95 @@ stays_for_other(struct xdp_handover *handover, const struct xdp_pin *pin, struct
 	return false;
 }
 
+struct guest_count {
+	const struct xdpmd_object *owner;
+	uint64_t count;
+};
+
+static int
+count_guest(void *context, const struct xdp_change *slot)
+{
+	struct guest_count *guests = context;
+
+	guests->count += xdp_code_is_guest(slot->code) &&
+			 xdp_origin_of(slot->code)->file != guests->owner->file;
+	return 0;
+}
+
 static int
 account_old(struct xdp_handover *handover, const struct xdpmd_object *object,
-	    const struct xdp_object_map *former)
+	    const struct xdpmd_object *old, const struct xdp_object_map *former)
 {
-	const struct xdp_object_map *namesake = xdp_object_counterpart(object, former);
+	const char *gone = old != handover->old ? "its program leaves the chain" : NULL;
+	const struct xdp_object_map *namesake =
+		gone == NULL ? xdp_object_counterpart(object, former) : NULL;
 	bool is_pinned = former->pin != NULL && xdp_pin_names(former->pin, former->map);
 
 	if (is_pinned && handover->fresh && stays_for_other(handover, former->pin, former->map))
 		return 0;
 	if ((is_pinned && !handover->fresh) ||
-	    xdp_handover_other_port(handover, former->map) != NULL) {
+	    xdp_handover_other_user(handover, former->map) != NULL) {
 		if (namesake == NULL)
 			add_fate(handover, former->name, XDPMD_MAP_KEPT, former->map);
 		return 0;
 	}
 	if (former->section == NULL && !former->gets_programs)
 		return drop(handover, former->name, former->map,
-			    namesake == NULL	      ? "the new program has no map of that name"
+			    gone != NULL	      ? gone
+			    : namesake == NULL	      ? "the new program has no map of that name"
 			    : namesake->gets_programs ? "the new object fills it itself"
 						      : UNLIKE);
 
-	/* The programs that an object puts in its arrays are code, and no loss. */
+	/* The programs that an object puts in its arrays are code, and no loss. Guests are. */
+	struct guest_count guests = {old};
+
+	if (former->gets_programs && xdp_map_each_entry(former->map, count_guest, &guests) < 0)
+		return xdp_failure();
+
 	uint64_t lost =
-		former->section != NULL ? xdp_globals_lost(object, handover->old, former) : 0;
+		former->section != NULL ? xdp_globals_lost(object, old, former) : guests.count;
 
 	if (lost > 0 || namesake == NULL) {
 		struct xdp_map_fate *fate =
 			add_fate(handover, former->name, XDPMD_MAP_DROPPED, former->map);
 
 		fate->report.lost = lost;
-		fate->holds_variables = true;
-		fate->reason = handover->fresh ? FRESH : "the new program starts from its own";
+		fate->holds_variables = former->section != NULL;
+		fate->reason = handover->fresh ? FRESH
+			       : gone != NULL  ? gone
+					       : "the new program starts from its own";
 	}
+	return 0;
+}
+
+/* The objects that go, of which `old` is the first. It may be NULL. */
+static const struct xdpmd_object *
+outgoing(const struct xdp_handover *handover, unsigned int index)
+{
+	return index == 0 ? handover->old : handover->leaving[index - 1];
+}
+
+/* Whether the new object has the map, or one of the first `count` that go. */
+static bool
+is_met(const struct xdp_handover *handover, const struct xdpmd_object *object, unsigned int count,
+       const struct xdpmd_map *map)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (is_accounted_for(outgoing(handover, i), map))
+			return true;
+	return is_accounted_for(object, map);
+}
+
+static int
+account_outgoing(struct xdp_handover *handover, const struct xdpmd_object *object,
+		 unsigned int index)
+{
+	const struct xdpmd_object *old = outgoing(handover, index);
+
+	for (uint32_t i = 0; old != NULL && i < old->map_count; i++)
+		if (old->maps[i]->created && !is_met(handover, object, index, old->maps[i]->map) &&
+		    account_old(handover, object, old, old->maps[i]) < 0)
+			return xdp_failure();
 	return 0;
 }
 
@@ -122,7 +179,7 @@ account_pin(struct xdp_handover *handover, const struct xdpmd_object *object, st
 	struct xdpmd_map *map = xdp_pin_map(pin);
 	int result = 0;
 
-	if (!is_accounted_for(object, map) && !is_accounted_for(handover->old, map) &&
+	if (!is_met(handover, object, 1 + handover->leaving_count, map) &&
 	    !stays_for_other(handover, pin, map))
 		result = drop(handover, pin->name, map, FRESH);
 	xdp_map_put(map);
@@ -157,10 +214,11 @@ refuse_losses(const struct xdp_handover *handover)
 int
 xdp_handover_account(struct xdp_handover *handover, struct xdpmd_object *object)
 {
-	const struct xdpmd_object *old = handover->old;
-	uint32_t old_count = old != NULL ? old->map_count : 0;
-	unsigned int pin_count = handover->fresh ? handover->pins->count : 0;
+	unsigned int pin_count = handover->pins != NULL ? handover->pins->count : 0;
+	uint32_t old_count = 0;
 
+	for (unsigned int i = 0; i <= handover->leaving_count; i++)
+		old_count += outgoing(handover, i) != NULL ? outgoing(handover, i)->map_count : 0;
 	handover->fates =
 		calloc(2 * object->map_count + old_count + pin_count + 1, sizeof(*handover->fates));
 	if (handover->fates == NULL)
@@ -168,9 +226,8 @@ xdp_handover_account(struct xdp_handover *handover, struct xdpmd_object *object)
 	for (uint32_t i = 0; i < object->map_count; i++)
 		if (object->maps[i]->created && account_new(handover, object->maps[i]) < 0)
 			return xdp_failure();
-	for (uint32_t i = 0; i < old_count; i++)
-		if (old->maps[i]->created && !is_accounted_for(object, old->maps[i]->map) &&
-		    account_old(handover, object, old->maps[i]) < 0)
+	for (unsigned int i = 0; i <= handover->leaving_count; i++)
+		if (account_outgoing(handover, object, i) < 0)
 			return xdp_failure();
 	for (unsigned int i = 0; i < pin_count; i++)
 		if (account_pin(handover, object, handover->pins->pins[i]) < 0)
@@ -196,7 +253,7 @@ warn_of(const struct xdp_handover *handover, const char *who, const struct xdp_m
 {
 	const struct xdp_object_map *entry = fate->entry;
 	const char *other =
-		entry != NULL ? xdp_handover_other_port(handover, entry->map) : fate->keeper;
+		entry != NULL ? xdp_handover_other_user(handover, entry->map) : fate->keeper;
 	char text[XDP_ERROR_SIZE / 2];
 
 	if (fate->report.lost > 0) {
@@ -204,8 +261,8 @@ warn_of(const struct xdp_handover *handover, const char *who, const struct xdp_m
 		xdp_warn(who, "lost %s", text);
 	}
 	if (handover->fresh && other != NULL)
-		xdp_warn(who, "pinned map %s is kept and not emptied, since port %s %s it",
-			 fate->name, other, entry != NULL ? "uses" : "keeps");
+		xdp_warn(who, "pinned map %s is kept and not emptied, since %s %s it", fate->name,
+			 other, entry != NULL ? "uses" : "keeps");
 	if (!handover->fresh && entry != NULL && entry->former != NULL && !entry->carries)
 		xdp_warn(who,
 			 "pinned map %s, which no program used, gives way to one of another shape",

@@ -12,6 +12,7 @@
 #include "xdp/base/error.h"
 #include "xdp/loader/elf/parts.h"
 #include "xdp/maps/contents.h"
+#include "xdp/maps/users.h"
 
 struct search {
 	const struct xdp_handover *handover;
@@ -170,8 +171,7 @@ note_held(const struct xdpmd_map *map, struct xdp_slot *slot)
 		slot->held_code = (struct xdp_code *)xdp_map_code(map, slot->key);
 	if (slot->held_map != NULL)
 		xdp_map_use(slot->held_map);
-	if (slot->held_code != NULL)
-		xdp_code_get(slot->held_code);
+	xdp_code_use(slot->held_code);
 	xdp_cpu_leave(run);
 }
 
@@ -188,11 +188,10 @@ fill_slots(const struct xdp_handover *handover, const struct xdpmd_object *objec
 		    (slot->program == NULL && !slot->inner->created))
 			continue;
 
-		int result =
-			slot->program != NULL
-				? xdpmd_map_update_program(entry->map, &slot->key, NULL,
-							   slot->program)
-				: xdpmd_map_update_inner(entry->map, &slot->key, slot->inner->map);
+		int result = slot->program != NULL ? xdp_map_update_code(entry->map, &slot->key,
+									 NULL, slot->program->code)
+						   : xdpmd_map_update_inner(entry->map, &slot->key,
+									    slot->inner->map);
 
 		if (result < 0)
 			return xdp_fail_in(result, "%s: initial value %u", object->name, slot->key);
@@ -225,7 +224,7 @@ settle_slot(struct xdpmd_map *map, struct xdp_slot *slot, bool undo)
 	else if (undo)
 		xdpmd_map_delete(map, &slot->key);
 	xdp_map_unuse(slot->held_map);
-	xdp_code_put(slot->held_code);
+	xdp_code_unuse(slot->held_code);
 	*slot = (struct xdp_slot){slot->next, slot->key, slot->program, slot->inner};
 }
 

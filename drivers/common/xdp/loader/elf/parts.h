@@ -122,6 +122,15 @@ struct xdpmd_object {
 	bool awaits_ports; /* some of its maps file has been put off so; atomic */
 	bool loading_began;
 	bool maps_filled;
+
+	/* These belong to guests.c. */
+	struct {
+		LIST_ENTRY(xdpmd_object) link;
+		bool is_listed;
+		bool is_foreign; /* one of its programs has gone into a map that it lacks */
+		bool was_attached;
+		bool is_spare;
+	} guest;
 };
 
 /* Opening, in this order. */
@@ -131,6 +140,9 @@ int xdp_read_code_notes(struct xdpmd_object *object);
 int xdp_read_btf_maps(struct xdpmd_object *object);
 int xdp_read_legacy_maps(struct xdpmd_object *object);
 int xdp_read_globals(struct xdpmd_object *object);
+
+/* The number of a member that __uint() or __ulong() declares. `*number` is 0, or must agree. */
+int xdp_read_number(const struct btf *btf, uint32_t id, uint32_t *number);
 
 int xdp_apply_core(struct xdpmd_object *object, uint32_t pc, const struct bpf_core_relo *record);
 
@@ -185,6 +197,9 @@ uint64_t xdp_globals_lost(const struct xdpmd_object *object, const struct xdpmd_
 
 /* xdpmd_object_find_program(), whose message does not name the object. */
 struct xdpmd_program *xdp_object_find_program(const struct xdpmd_object *object, const char *name);
+
+/* The program that starts at that instruction, or NULL. */
+struct xdpmd_program *xdp_object_program_at(const struct xdpmd_object *object, uint32_t first_insn);
 
 /* Fails once loading has begun. */
 int xdp_object_check_unloaded(const struct xdpmd_object *object);

@@ -10,6 +10,7 @@
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
 #include "xdp/compiler/lower/link.h"
+#include "xdp/loader/elf/guests.h"
 #include "xdp/loader/elf/parts.h"
 #include "xdp/vm/test_run.h"
 
@@ -451,6 +452,15 @@ xdpmd_object_next_program(const struct xdpmd_object *object, const struct xdpmd_
 	return index < object->program_count ? &object->programs[index] : NULL;
 }
 
+struct xdpmd_program *
+xdp_object_program_at(const struct xdpmd_object *object, uint32_t first_insn)
+{
+	for (uint32_t i = 0; i < object->program_count; i++)
+		if (object->programs[i].first_insn == first_insn)
+			return &object->programs[i];
+	return NULL;
+}
+
 const char *
 xdpmd_program_name(const struct xdpmd_program *program)
 {
@@ -487,6 +497,8 @@ xdpmd_map_update_program(struct xdpmd_map *map, const void *key, const void *val
 {
 	if (program->code == NULL)
 		return xdp_fail(EINVAL, "program %s is not loaded", program->name);
+	if (xdp_origin_of(program->code) != NULL)
+		xdp_guest_admit(program->object, map);
 	return xdp_map_update_code(map, key, value, program->code);
 }
 

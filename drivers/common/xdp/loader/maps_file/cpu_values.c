@@ -19,10 +19,24 @@ is_word(const json_t *value, const char *word)
 	return json_is_string(value) && strcmp(json_string_value(value), word) == 0;
 }
 
-static int
-add_choice(json_t *choices, const struct xdpmd_object *object, const char *name, json_t *choice)
+struct choice_key {
+	char text[sizeof("4294967295")];
+};
+
+/* A map has several names, and maps of two objects may have the same. */
+static struct choice_key
+key_of(const struct xdp_object_map *owner)
 {
-	const struct xdp_object_map *owner = xdp_object_find_entry(object, name);
+	struct choice_key key;
+
+	snprintf(key.text, sizeof(key.text), "%u", owner->map->resource.id);
+	return key;
+}
+
+static int
+add_choice(json_t *choices, struct xdp_reader *reader, const char *name, json_t *choice)
+{
+	const struct xdp_object_map *owner = xdp_reader_find_entry(reader, name);
 
 	if (owner == NULL)
 		return xdp_failure();
@@ -30,10 +44,11 @@ add_choice(json_t *choices, const struct xdpmd_object *object, const char *name,
 	    (json_object_size(choice) != 1 || json_object_get(choice, "mask") == NULL))
 		return xdp_fail(EINVAL, "%s: must be \"common\", \"zero\" or {\"mask\": ...}",
 				name);
-	return json_object_set_nocheck(choices, owner->name, choice) == 0 ? 0 : xdp_fail_memory();
+	return json_object_set_nocheck(choices, key_of(owner).text, choice) == 0
+		       ? 0
+		       : xdp_fail_memory();
 }
 
-/* A file may call a map by the kernel's shorter name, so the result has the object's names. */
 json_t *
 xdp_cpu_choices_read(struct xdp_reader *reader)
 {
@@ -51,7 +66,7 @@ xdp_cpu_choices_read(struct xdp_reader *reader)
 					  "choice for each map");
 	json_object_foreach(given, name, choice)
 		if (result == 0)
-			result = add_choice(choices, reader->object, name, choice);
+			result = add_choice(choices, reader, name, choice);
 	json_decref(given);
 	if (result == 0)
 		return choices;
@@ -62,7 +77,7 @@ xdp_cpu_choices_read(struct xdp_reader *reader)
 const json_t *
 xdp_cpu_choice_for(const json_t *choices, const struct xdp_object_map *owner)
 {
-	return json_is_object(choices) ? json_object_get(choices, owner->name) : choices;
+	return json_is_object(choices) ? json_object_get(choices, key_of(owner).text) : choices;
 }
 
 int

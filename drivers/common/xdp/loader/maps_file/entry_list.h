@@ -6,6 +6,7 @@
 #define XDP_MAPS_FILE_ENTRY_LIST_H
 
 #include "xdp/loader/elf/parts.h"
+#include "xdp/loader/elf/scope.h"
 #include "xdp/loader/maps_file/port_names.h"
 #include "xdp/values/layout.h"
 
@@ -28,6 +29,7 @@ struct xdp_reference {
 	struct xdp_port_name key_port;
 	struct xdp_port_name port;
 	struct xdpmd_program *program;
+	struct xdpmd_object *guest;	/* a reference to that one's object, if it is another */
 	struct xdp_object_map *map;	/* an inner map of the object's own, */
 	struct xdp_entry_list *entries; /* or the entries of a new one */
 };
@@ -58,14 +60,18 @@ struct xdp_entry_list {
 
 struct xdp_reader {
 	struct xdp_json json;
-	struct xdpmd_object *object;
+	struct xdpmd_object *object; /* in a scope, that of the last name that was found */
 	const char *text;
 	size_t size;
 	uint64_t memory;
 	const char *name;
-	json_t *cpu_choices;	  /* "@other_cpus" */
-	const json_t *cpu_choice; /* for the map that is being read */
+	const struct xdp_scope *scope; /* NULL for a single object */
+	json_t *cpu_choices;	       /* "@other_cpus" */
+	const json_t *cpu_choice;      /* for the map that is being read */
 };
+
+/* Finds a map by the name that the file has for it. */
+struct xdp_object_map *xdp_reader_find_entry(struct xdp_reader *reader, const char *name);
 
 /* Counts memory against the limit, and allocates it zeroed. */
 void *xdp_reader_allocate(struct xdp_reader *reader, size_t size);
@@ -88,6 +94,7 @@ struct xdp_entry_list *xdp_entry_list_read_one(struct xdp_reader *reader,
 
 typedef int xdp_entry_list_program_fn(struct xdpmd_program *program);
 
+/* Leaves out guests, which are loaded already. */
 int xdp_entry_list_each_program(const struct xdp_entry_list *list,
 				xdp_entry_list_program_fn *callback);
 

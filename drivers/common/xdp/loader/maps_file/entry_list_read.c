@@ -75,6 +75,14 @@ xdp_reader_allocate(struct xdp_reader *reader, size_t size)
 	return count_memory(reader, size) == 0 ? allocate(size) : NULL;
 }
 
+struct xdp_object_map *
+xdp_reader_find_entry(struct xdp_reader *reader, const char *name)
+{
+	if (reader->scope != NULL)
+		return xdp_scope_find_entry(reader->scope, name, &reader->object);
+	return xdp_object_find_entry(reader->object, name);
+}
+
 static size_t
 key_room(const struct xdpmd_map *map)
 {
@@ -105,6 +113,7 @@ free_entry(struct xdp_entry *entry)
 		free(entry->reference->key_port.name);
 		free(entry->reference->port.name);
 		xdp_entry_list_free(entry->reference->entries);
+		xdpmd_object_close(entry->reference->guest);
 		free(entry->reference);
 	}
 	free(entry);
@@ -151,9 +160,16 @@ parse_program(const struct form *form, const json_t *name, struct xdp_entry *ent
 				"is %s, but a program goes by its name: "
 				"the kernel's ids mean nothing here",
 				xdp_json_kind(name));
-	entry->reference->program =
-		xdp_object_find_program(form->reader->object, json_string_value(name));
-	return entry->reference->program != NULL ? 0 : xdp_failure();
+
+	struct xdp_reference *reference = entry->reference;
+
+	reference->program =
+		xdp_object_find_for_slot(form->reader->object, json_string_value(name));
+	if (reference->program == NULL)
+		return xdp_failure();
+	if (reference->program->object != form->reader->object)
+		reference->guest = reference->program->object;
+	return 0;
 }
 
 static int

@@ -11,6 +11,7 @@
 #include "xdp/base/progress.h"
 #include "xdp/loader/maps_file/entry_list.h"
 #include "xdp/maps/bloom.h"
+#include "xdp/maps/users.h"
 #include "xdp/maps/walk.h"
 
 struct xdp_former_entry {
@@ -31,7 +32,8 @@ xdp_entry_list_each_program(const struct xdp_entry_list *list, xdp_entry_list_pr
 
 		if (reference == NULL)
 			break;
-		if ((reference->program != NULL && callback(reference->program) < 0) ||
+		if ((reference->program != NULL && reference->guest == NULL &&
+		     callback(reference->program) < 0) ||
 		    (reference->entries != NULL &&
 		     xdp_entry_list_each_program(reference->entries, callback) < 0))
 			return xdp_failure();
@@ -95,8 +97,8 @@ store_entry(struct xdpmd_map *map, const struct xdp_entry *entry, unsigned int *
 	bool has_value = xdp_map_value_kind(map) != XDP_VALUES_PROGRAMS;
 
 	if (reference->program != NULL)
-		return xdpmd_map_update_program(map, entry->key, has_value ? entry->value : NULL,
-						reference->program);
+		return xdp_map_update_code(map, entry->key, has_value ? entry->value : NULL,
+					   reference->program->code);
 	if (reference->map != NULL)
 		return xdpmd_map_update_inner(map, entry->key, reference->map->map);
 	if (reference->entries != NULL)
@@ -127,8 +129,7 @@ note_reference(const struct xdpmd_map *map, const uint8_t *key, struct xdp_forme
 	}
 	if (former->inner != NULL)
 		xdp_map_use(former->inner);
-	if (code != NULL)
-		former->code = xdp_code_get((struct xdp_code *)code);
+	former->code = xdp_code_use((struct xdp_code *)code);
 	xdp_cpu_leave(run);
 }
 
@@ -329,7 +330,7 @@ xdp_entry_list_settle(struct xdp_entry_list *list, struct xdpmd_map *map, bool u
 			memcpy(entry->value, former->value, xdpmd_map_buffer_size(map));
 		if (undo && former->changed && restore(map, entry->key, former) < 0)
 			whole = false;
-		xdp_code_put(former->code);
+		xdp_code_unuse(former->code);
 		xdp_map_unuse(former->inner);
 		free(former);
 		entry->former = NULL;

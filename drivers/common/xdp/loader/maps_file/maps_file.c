@@ -138,7 +138,10 @@ read_globals(struct xdp_maps_file *file, struct xdp_reader *reader)
 	int more;
 
 	for (size_t i = 0; (more = xdp_json_member(&reader->json, i, name)) > 0; i++) {
-		struct xdp_symbol *symbol = xdp_object_find_global(reader->object, name);
+		struct xdp_symbol *symbol =
+			reader->scope != NULL
+				? xdp_scope_find_global(reader->scope, name, &reader->object)
+				: xdp_object_find_global(reader->object, name);
 
 		if (symbol == NULL || count_name(file) < 0)
 			return xdp_failure();
@@ -244,7 +247,7 @@ read_member(struct xdp_maps_file *file, struct xdp_reader *reader, const char *n
 			       ? xdp_fail_in(xdp_failure(), "%s", name)
 			       : 0;
 
-	struct xdp_object_map *owner = xdp_object_find_entry(reader->object, name);
+	struct xdp_object_map *owner = xdp_reader_find_entry(reader, name);
 
 	if (owner == NULL)
 		return fail_unknown_map(reader->object, name);
@@ -296,17 +299,20 @@ convert_utf16(char **text, size_t *size)
 }
 
 static int
-read_text(struct xdp_maps_file *file, struct xdpmd_object *object, const char *text, size_t size)
+read_text(struct xdp_maps_file *file, struct xdpmd_object *object, const struct xdp_scope *scope,
+	  const char *text, size_t size)
 {
-	struct xdp_reader reader = {{text, 1}, object, text, size, .name = file->name};
+	struct xdp_reader reader = {{text, 1},		object,	       text, size,
+				    .name = file->name, .scope = scope};
 	int result = read_members(file, &reader);
 
 	json_decref(reader.cpu_choices);
 	return result < 0 ? xdp_fail_in(result, "%s:%u", file->name, reader.json.line) : 0;
 }
 
-struct xdp_maps_file *
-xdp_maps_file_read(struct xdpmd_object *object, char *text, size_t size, const char *name)
+static struct xdp_maps_file *
+read_file(struct xdpmd_object *object, const struct xdp_scope *scope, char *text, size_t size,
+	  const char *name)
 {
 	if (text == NULL || convert_utf16(&text, &size) < 0) {
 		xdp_fail_in(xdp_failure(), "%s", name);
@@ -323,7 +329,7 @@ xdp_maps_file_read(struct xdpmd_object *object, char *text, size_t size, const c
 		file->name = strdup(name);
 	}
 
-	int result = file != NULL && file->name != NULL ? read_text(file, object, text, size)
+	int result = file != NULL && file->name != NULL ? read_text(file, object, scope, text, size)
 							: xdp_fail_memory();
 
 	free(text);
@@ -331,6 +337,18 @@ xdp_maps_file_read(struct xdpmd_object *object, char *text, size_t size, const c
 		return file;
 	xdp_maps_file_free(file);
 	return NULL;
+}
+
+struct xdp_maps_file *
+xdp_maps_file_read(struct xdpmd_object *object, char *text, size_t size, const char *name)
+{
+	return read_file(object, NULL, text, size, name);
+}
+
+struct xdp_maps_file *
+xdp_maps_file_read_in(const struct xdp_scope *scope, char *text, size_t size, const char *name)
+{
+	return read_file(scope->items[0].program->object, scope, text, size, name);
 }
 
 static int

@@ -11,10 +11,15 @@
 #define XDP_MAPS_FILE_NAMES_MAX 16384
 
 struct xdp_maps_file;
+struct xdp_scope;
 
 /* Takes over `text`, from malloc(). A NULL one passes its error on. */
 struct xdp_maps_file *xdp_maps_file_read(struct xdpmd_object *object, char *text, size_t size,
 					 const char *name);
+
+/* The same for the objects of a scope, which must outlast the file. */
+struct xdp_maps_file *xdp_maps_file_read_in(const struct xdp_scope *scope, char *text, size_t size,
+					    const char *name);
 
 /* Before the object is loaded: sets its sizes and variables, and marks the programs to compile. */
 int xdp_maps_file_prepare(struct xdp_maps_file *file);
