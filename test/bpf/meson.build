@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 subdir('differential')
+subdir('exec')
 subdir('objects')
 subdir('port')
 

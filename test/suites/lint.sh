@@ -39,7 +39,7 @@ mapfile -t c_files < <(files -name '*.[ch]')
 mapfile -t scripts < <(files -name '*.sh' -o -type f -name '*.bash' -o -path .ci/run)
 mapfile -t python < <(files -name '*.py')
 
-compile build drivers/libxdpmd_internal.a
+compile build drivers/libxdpmd_internal.a test/exec/monitor.skel.h
 check layers /usr/bin/python3 test/layers.py . build
 check clang-format clang-format-19 --dry-run --Werror "${c_files[@]}"
 check clang-tidy tidy
