@@ -71,8 +71,12 @@ port_chain_find_namesake(const struct port_swap *swap, const struct xdpmd_progra
 int
 port_chain_check(const struct port_swap *swap, int leaving, const struct xdpmd_program *program)
 {
+	const struct xdp_code *code = xdp_program_code(program);
 	struct xdp_run_config config;
 
+	if (code != NULL && xdp_origin_of(code) == NULL)
+		return xdp_fail(EINVAL, "no object file gave %s, so it cannot be in a chain",
+				code->name);
 	if (leaving == PORT_NO_MEMBER && count_before(swap) == XDPMD_CHAIN_MAX)
 		return xdp_fail(E2BIG, "%s already runs the limit of %u programs", swap->name,
 				XDPMD_CHAIN_MAX);
@@ -93,9 +97,12 @@ port_chain_check(const struct port_swap *swap, int leaving, const struct xdpmd_p
 	return xdp_program_run_config(program, &config);
 }
 
+/* Once for each program that comes to be held back. */
 static void
 warn_of_frags(const struct port_swap *swap, const struct xdp_code *coming)
 {
+	if (!coming->frags && (swap->before == NULL || !swap->before->code->frags))
+		return;
 	for (unsigned int i = 0; i < swap->attachment->count; i++) {
 		const struct xdp_code *other = swap->attachment->programs[i].code;
 

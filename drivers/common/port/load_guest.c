@@ -63,7 +63,7 @@ commit(void *context)
 	struct visit *visit = context;
 
 	xdp_handover_hold(&visit->handover);
-	xdp_guest_admit(visit->swap.guest, NULL);
+	xdp_guest_admit(visit->swap.guest, XDP_GUEST_ABROAD);
 	if (xdp_map_update_code(visit->map, &visit->key, &visit->value,
 				xdp_program_code(visit->program)) < 0)
 		return xdp_failure();
@@ -99,6 +99,8 @@ load_into_slot(struct visit *visit, uint32_t flags)
 	if (port_swap_note_staying(&visit->swap, 0, old) < 0)
 		return xdp_failure();
 	visit->handover = port_load_handover(&visit->swap, old, flags);
+	visit->handover.slot_map = visit->map;
+	visit->handover.slot_key = visit->key;
 	visit->handover.commit = commit;
 	visit->handover.context = visit;
 

@@ -101,7 +101,8 @@ struct state_binding {
 };
 
 enum state_program_flag {
-	STATE_PROGRAM_GUEST = 1 << 0, /* it keeps all of its object alive */
+	STATE_PROGRAM_GUEST = 1 << 0,  /* it keeps all of its object alive */
+	STATE_PROGRAM_ABROAD = 1 << 1, /* and does so even after a port has run that */
 };
 
 struct state_program {

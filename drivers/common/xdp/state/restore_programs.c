@@ -135,6 +135,8 @@ state_restore_program(struct state_restoration *restoration, uint32_t id)
 	if (xdp_object_compile(file->object, program) < 0)
 		return NULL;
 	if (saved->flags & STATE_PROGRAM_GUEST)
-		xdp_guest_admit(file->object, NULL);
+		xdp_guest_admit(file->object, saved->flags & STATE_PROGRAM_ABROAD
+						      ? XDP_GUEST_ABROAD
+						      : XDP_GUEST_AT_HOME);
 	return program;
 }

@@ -168,8 +168,11 @@ write_program(struct state_writer *writer, const struct xdp_code *code)
 		return xdp_fail(ENOTSUP, "program %s cannot be saved: no object file gave it",
 				code->name);
 
-	const bool is_guest = xdp_code_is_guest(code);
-	const struct state_program saved = {origin->first_insn, is_guest ? STATE_PROGRAM_GUEST : 0};
+	const enum xdp_guest_kind kind = xdp_guest_kind_of(code);
+	const bool is_guest = kind != XDP_NO_GUEST;
+	const struct state_program saved = {
+		origin->first_insn, (is_guest ? STATE_PROGRAM_GUEST : 0) |
+					    (kind == XDP_GUEST_ABROAD ? STATE_PROGRAM_ABROAD : 0)};
 	int is_new = meet(writer, &code->resource);
 
 	if (is_new <= 0)

@@ -185,11 +185,11 @@ RTE_INIT(watch_users)
 }
 
 void
-xdp_guest_admit(struct xdpmd_object *object, const struct xdpmd_map *map)
+xdp_guest_admit(struct xdpmd_object *object, enum xdp_guest_kind kind)
 {
 	pthread_mutex_lock(&lock);
-	object->guest.is_foreign |= map == NULL || xdp_object_entry_of(object, map) == NULL;
-	if (!object->guest.is_listed && (object->guest.is_foreign || !object->guest.was_attached)) {
+	object->guest.is_abroad |= kind == XDP_GUEST_ABROAD;
+	if (!object->guest.is_listed && (object->guest.is_abroad || !object->guest.was_attached)) {
 		xdp_object_get(object);
 		LIST_INSERT_HEAD(&guests, object, guest.link);
 		object->guest.is_listed = true;
@@ -202,7 +202,7 @@ void
 xdp_guest_note_attached(struct xdpmd_object *object)
 {
 	pthread_mutex_lock(&lock);
-	const bool leaves = object->guest.is_listed && !object->guest.is_foreign;
+	const bool leaves = object->guest.is_listed && !object->guest.is_abroad;
 
 	object->guest.was_attached = true;
 	if (leaves)
@@ -224,14 +224,18 @@ guest_of(const struct xdp_code *code)
 	return object;
 }
 
-bool
-xdp_code_is_guest(const struct xdp_code *code)
+enum xdp_guest_kind
+xdp_guest_kind_of(const struct xdp_code *code)
 {
-	pthread_mutex_lock(&lock);
-	const bool is_guest = guest_of(code) != NULL;
-	pthread_mutex_unlock(&lock);
+	enum xdp_guest_kind kind = XDP_NO_GUEST;
 
-	return is_guest;
+	pthread_mutex_lock(&lock);
+	const struct xdpmd_object *object = guest_of(code);
+
+	if (object != NULL)
+		kind = object->guest.is_abroad ? XDP_GUEST_ABROAD : XDP_GUEST_AT_HOME;
+	pthread_mutex_unlock(&lock);
+	return kind;
 }
 
 struct xdpmd_program *

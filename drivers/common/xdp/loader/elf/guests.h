@@ -11,10 +11,16 @@
 
 #include "xdp/registry/pins.h"
 
-/* Before a program of a loaded object is stored in `map`. NULL stands for another object's map. */
-void xdp_guest_admit(struct xdpmd_object *object, const struct xdpmd_map *map);
+enum xdp_guest_kind {
+	XDP_NO_GUEST,
+	XDP_GUEST_AT_HOME, /* its programs are only in maps that it has too, and may share */
+	XDP_GUEST_ABROAD,
+};
 
-/* An object that a port has run is no guest in its own maps: those pass to its successor. */
+/* Before a program of a loaded object is stored in a slot. */
+void xdp_guest_admit(struct xdpmd_object *object, enum xdp_guest_kind kind);
+
+/* An object that a port has run is no guest at home: its maps pass to its successor. */
 void xdp_guest_note_attached(struct xdpmd_object *object);
 
 /* Closes the guests that nothing needs any more. */
@@ -24,7 +30,7 @@ bool xdp_guests_exist(void);
 
 /* The program of that code if it is a guest's, with a reference to the object. Accepts NULL. */
 struct xdpmd_program *xdp_guest_find(const struct xdp_code *code);
-bool xdp_code_is_guest(const struct xdp_code *code);
+enum xdp_guest_kind xdp_guest_kind_of(const struct xdp_code *code);
 
 /* Walks the guests. It returns a reference and drops that of `previous`, which starts as NULL. */
 struct xdpmd_object *xdp_guest_next(struct xdpmd_object *previous);

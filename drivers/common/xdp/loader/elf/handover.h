@@ -37,6 +37,9 @@ struct xdp_handover {
 	/* Further objects that leave the port. They hand nothing over, but their losses count. */
 	const struct xdpmd_object *const *leaving;
 	unsigned int leaving_count;
+	/* For a guest: the slot that it is about to take, or a NULL map. */
+	const struct xdpmd_map *slot_map;
+	uint32_t slot_key;
 	bool fresh;			/* take no map over, unless another uses it */
 	bool lossless;			/* refuse rather than lose an entry */
 	const struct xdp_pin_set *pins; /* those that the port lets go of, or NULL */

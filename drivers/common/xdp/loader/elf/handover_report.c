@@ -90,7 +90,7 @@ count_guest(void *context, const struct xdp_change *slot)
 {
 	struct guest_count *guests = context;
 
-	guests->count += xdp_code_is_guest(slot->code) &&
+	guests->count += xdp_guest_kind_of(slot->code) != XDP_NO_GUEST &&
 			 xdp_origin_of(slot->code)->file != guests->owner->file;
 	return 0;
 }

@@ -7,6 +7,7 @@
  */
 
 #include <errno.h>
+#include <string.h>
 
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
@@ -49,12 +50,23 @@ find_namesake(const struct xdpmd_object *object, const struct xdp_code *code)
 	return NULL;
 }
 
+static bool
+has_lasting_program(const struct search *search, const struct xdp_change *slot)
+{
+	const struct xdp_handover *handover = search->handover;
+
+	return slot->code != NULL &&
+	       (slot->map != handover->slot_map ||
+		memcmp(slot->key, &handover->slot_key, sizeof(uint32_t)) != 0);
+}
+
 static int
 note_if_outdated(void *context, const struct xdp_change *slot)
 {
 	struct search *search = context;
 
-	search->found |= slot->code != NULL && find_replaced(search, slot->code, false) != NULL;
+	search->found |= has_lasting_program(search, slot) &&
+			 find_replaced(search, slot->code, false) != NULL;
 	return 0;
 }
 
@@ -99,7 +111,7 @@ renew_program(void *context, const struct xdp_change *slot)
 {
 	const struct search *search = context;
 	const struct xdp_object_map *replaced =
-		slot->code != NULL ? find_replaced(search, slot->code, true) : NULL;
+		has_lasting_program(search, slot) ? find_replaced(search, slot->code, true) : NULL;
 
 	if (replaced == NULL)
 		return 0;

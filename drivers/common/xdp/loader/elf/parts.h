@@ -127,7 +127,7 @@ struct xdpmd_object {
 	struct {
 		LIST_ENTRY(xdpmd_object) link;
 		bool is_listed;
-		bool is_foreign; /* one of its programs has gone into a map that it lacks */
+		bool is_abroad;
 		bool was_attached;
 		bool is_spare;
 	} guest;

@@ -498,7 +498,9 @@ xdpmd_map_update_program(struct xdpmd_map *map, const void *key, const void *val
 	if (program->code == NULL)
 		return xdp_fail(EINVAL, "program %s is not loaded", program->name);
 	if (xdp_origin_of(program->code) != NULL)
-		xdp_guest_admit(program->object, map);
+		xdp_guest_admit(program->object, xdp_object_entry_of(program->object, map) != NULL
+							 ? XDP_GUEST_AT_HOME
+							 : XDP_GUEST_ABROAD);
 	return xdp_map_update_code(map, key, value, program->code);
 }
 

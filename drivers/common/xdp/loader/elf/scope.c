@@ -145,10 +145,13 @@ xdp_scope_find(const struct xdp_scope *scope, const char *word)
 	return matches.count == 1 ? found : xdp_fail_unknown(&names, "program");
 }
 
+typedef void *find_fn(const struct xdpmd_object *object, const char *name);
+
 /* A kind of thing that objects have by name. */
 struct kind {
 	const char *noun;
-	void *(*find)(const struct xdpmd_object *object, const char *name);
+	find_fn *find;	       /* it may take other spellings too, and says why it fails */
+	find_fn *find_exactly; /* it need do neither */
 	bool (*same)(const void *left, const void *right);
 };
 
@@ -181,21 +184,19 @@ fail_unknown(const struct xdp_scope *scope, const struct kind *kind, const char 
 	return NULL;
 }
 
-static void *
-find(const struct xdp_scope *scope, const struct kind *kind, const char *word,
-     struct xdpmd_object **object)
+/* Sets `*found`, which starts as NULL, unless nobody has the name. Fails if several do. */
+static int
+search(const struct xdp_scope *scope, const struct kind *kind, find_fn *find, const char *word,
+       struct xdpmd_object **object, void **found)
 {
 	struct xdp_names choices = {0};
-	bool is_ambiguous = false, is_guests = false;
-	void *found = NULL;
+	bool is_ambiguous = false, in_guest = false;
 
-	*object = object_at(scope, 0);
 	for (unsigned int i = 0; i < scope->count; i++) {
-		if (found != NULL && !is_guests && scope->items[i].host != NULL)
+		if (*found != NULL && !in_guest && scope->items[i].host != NULL)
 			break;
 
-		void *other =
-			xdp_scope_repeats(scope, i) ? NULL : kind->find(object_at(scope, i), word);
+		void *other = xdp_scope_repeats(scope, i) ? NULL : find(object_at(scope, i), word);
 		char program[XDP_PROGRAM_WORD_SIZE], choice[XDP_MAP_WORD_SIZE];
 
 		if (other == NULL)
@@ -203,23 +204,46 @@ find(const struct xdp_scope *scope, const struct kind *kind, const char *word,
 		xdp_scope_name(scope, i, program);
 		snprintf(choice, sizeof(choice), "%s/%.127s", program, word);
 		xdp_names_add(&choices, choice);
-		if (found != NULL) {
-			is_ambiguous |= !kind->same(found, other);
+		if (*found != NULL) {
+			is_ambiguous |= !kind->same(*found, other);
 			continue;
 		}
-		found = other;
-		is_guests = scope->items[i].host != NULL;
+		*found = other;
+		in_guest = scope->items[i].host != NULL;
 		*object = object_at(scope, i);
 	}
-	if (is_ambiguous) {
-		xdp_fail(EINVAL, "several programs have a %s \"%.100s\", so write one of: %s",
-			 kind->noun, word, choices.list);
+	if (is_ambiguous)
+		return xdp_fail(EINVAL,
+				"several programs have a %s \"%.100s\", so write one of: %s",
+				kind->noun, word, choices.list);
+	return 0;
+}
+
+/* Other spellings come last, since "a.bss" and even "a/.bss" are among those of any .bss. */
+static void *
+find(const struct xdp_scope *scope, const struct kind *kind, const char *word,
+     struct xdpmd_object **object)
+{
+	void *found = NULL;
+
+	*object = object_at(scope, 0);
+	if (search(scope, kind, kind->find_exactly, word, object, &found) < 0)
 		return NULL;
-	}
 	if (found == NULL && strchr(word, '/') != NULL)
 		return find_qualified(scope, kind, word, object);
+	if (found == NULL && search(scope, kind, kind->find, word, object, &found) < 0)
+		return NULL;
 	/* A single object has left a better message. */
 	return found != NULL || scope->count == 1 ? found : fail_unknown(scope, kind, word);
+}
+
+static void *
+find_entry_exactly(const struct xdpmd_object *object, const char *name)
+{
+	for (uint32_t i = 0; i < object->map_count; i++)
+		if (strcmp(object->maps[i]->name, name) == 0)
+			return object->maps[i];
+	return NULL;
 }
 
 static void *
@@ -239,7 +263,8 @@ same_map(const void *left, const void *right)
 struct xdp_object_map *
 xdp_scope_find_entry(const struct xdp_scope *scope, const char *word, struct xdpmd_object **object)
 {
-	return find(scope, &(struct kind){"map", find_entry, same_map}, word, object);
+	return find(scope, &(struct kind){"map", find_entry, find_entry_exactly, same_map}, word,
+		    object);
 }
 
 struct xdpmd_map *
@@ -269,8 +294,8 @@ same_global(const void *left, const void *right)
 struct xdp_symbol *
 xdp_scope_find_global(const struct xdp_scope *scope, const char *word, struct xdpmd_object **object)
 {
-	return find(scope, &(struct kind){"global variable", find_global, same_global}, word,
-		    object);
+	return find(scope, &(struct kind){"global variable", find_global, find_global, same_global},
+		    word, object);
 }
 
 void
@@ -314,7 +339,7 @@ xdp_object_name_in_slot(const struct xdpmd_object *object, const struct xdp_code
 			char word[XDP_PROGRAM_WORD_SIZE])
 {
 	snprintf(word, XDP_PROGRAM_WORD_SIZE, "%s", code->name);
-	if (!xdp_code_is_guest(code) || xdp_origin_of(code)->file == object->file)
+	if (xdp_guest_kind_of(code) == XDP_NO_GUEST || xdp_origin_of(code)->file == object->file)
 		return;
 
 	const struct xdpmd_program *found = xdp_object_find_for_slot(object, word);
