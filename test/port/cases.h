@@ -32,6 +32,8 @@ extern const struct port_case verdict_cases[];
 extern const struct port_case redirect_cases[];
 extern const struct port_case socket_cases[];
 extern const struct port_case program_cases[];
+extern const struct port_case chain_cases[];
+extern const struct port_case guest_cases[];
 extern const struct port_case upgrade_cases[];
 extern const struct port_case folder_cases[];
 extern const struct port_case wait_cases[];

@@ -522,6 +522,17 @@ fx_count_frames(uint16_t port __rte_unused, uint16_t queue __rte_unused,
 	return count;
 }
 
+void
+fx_forward(void *argument)
+{
+	const struct node *node = argument;
+	struct rte_mbuf *mbufs[FX_WINDOW];
+	uint16_t count = rte_eth_rx_burst(node->id, 0, mbufs, RTE_DIM(mbufs));
+	uint16_t sent = rte_eth_tx_burst(node->id, 0, mbufs, count);
+
+	rte_pktmbuf_free_bulk(&mbufs[sent], count - sent);
+}
+
 int
 fx_setup(void **state)
 {

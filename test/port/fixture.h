@@ -151,6 +151,9 @@ unsigned int node_events(const struct node *node, enum rte_eth_event_type event)
 uint16_t fx_count_frames(uint16_t port, uint16_t queue, struct rte_mbuf **frames, uint16_t count,
 			 uint16_t room, void *total);
 
+/* A step for platform_launch(): sends what passes on queue 0 of a struct node back out. */
+void fx_forward(void *argument);
+
 /* For cmocka. The state is the struct fx_row. */
 int fx_setup(void **state);
 int fx_teardown(void **state);

@@ -3,14 +3,13 @@
 /* What a state folder brings back, and what it refuses. test/state kills whole processes. */
 
 #include <fcntl.h>
-#include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <rte_bus_vdev.h>
 
 #include "port/filter.h"
+#include "port/saved.h"
 #include "support/failing_alloc.h"
 #include "support/scratch.h"
 #include "xdp/base/error.h"
@@ -18,51 +17,13 @@
 #include "xdp/route/routes.h"
 #include "xdp/state/folder_parts.h"
 
-static const char *
-file_of(const struct node *node)
-{
-	return fx_format("%s/%s/state", scratch_folder(), node->name);
-}
-
-static const char *
-devargs_of(const struct node *node)
-{
-	return fx_format("xdp_state=%s/%s", scratch_folder(), node->name);
-}
-
-static struct node *
-plug(struct node *node)
-{
-	node->options.devargs = devargs_of(node);
-	return node_start(node_plug(node));
-}
-
 static struct node *
 new_port(int version, const char *maps)
 {
-	struct node *node = node_reserve(NODE_OPTIONS(0));
+	struct node *node = plug_new();
 
-	scratch_remove(fx_format("%s/%s", scratch_folder(), node->name));
-	assert_ok(filter_load(plug(node), version, maps, 0));
+	assert_ok(filter_load(node, version, maps, 0));
 	return node;
-}
-
-/* Closes the port, but leaves its folder as a killed process would. */
-static void
-kill_port(struct node *node)
-{
-	struct scratch_file file = scratch_read(file_of(node));
-
-	node_close(node);
-	scratch_write(file_of(node), file.bytes, file.size);
-	free(file.bytes);
-}
-
-static struct node *
-restart(struct node *node)
-{
-	kill_port(node);
-	return plug(node);
 }
 
 PORT_TEST(every_kind_of_entry_comes_back)
@@ -428,18 +389,6 @@ PORT_TEST(changes_are_synced_and_the_file_does_not_grow_for_ever)
 	assert_in_range(largest, journal_max / 2, journal_max + (256 << 10));
 	fx_until(is_synced(node));
 	assert_int_equal(filter_get(restart(node), "counts", 1), values[0] - 1);
-}
-
-/* The limit holds for the test's own log too, if that is a file. */
-static void
-limit_files(rlim_t size)
-{
-	struct rlimit limit;
-
-	signal(SIGXFSZ, SIG_IGN);
-	assert_ok(getrlimit(RLIMIT_FSIZE, &limit));
-	limit.rlim_cur = RTE_MIN(size, limit.rlim_max);
-	assert_ok(setrlimit(RLIMIT_FSIZE, &limit));
 }
 
 PORT_TEST(a_change_that_cannot_be_written_is_not_made)

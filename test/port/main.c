@@ -12,7 +12,7 @@
 
 #include "port/cases.h"
 
-#define CASES_MAX 192
+#define CASES_MAX 256
 #define TYPES_MAX 16
 
 static const struct mode {
@@ -28,7 +28,8 @@ static const struct port_case *const tables[] = {
 	verdict_cases,	redirect_cases,	 socket_cases,	program_cases, lifecycle_cases,
 	devargs_cases,	feature_cases,	 offload_cases, matrix_cases,  inner_port_cases,
 	wait_cases,	ownership_cases, stack_cases,	room_cases,    failed_probe_cases,
-	required_cases, upgrade_cases,	 folder_cases,	twin_cases,
+	required_cases, upgrade_cases,	 folder_cases,	chain_cases,   guest_cases,
+	twin_cases,
 #if XDPMD_MODELS
 	tsnep_cases,
 #endif

@@ -222,17 +222,6 @@ PORT_TEST(a_failed_check_is_counted_and_logged_once)
 	assert_string_equal(platform_take_log(), "");
 }
 
-static void
-forward(void *argument)
-{
-	const struct node *node = argument;
-	struct rte_mbuf *mbufs[FX_WINDOW];
-	uint16_t count = rte_eth_rx_burst(node->id, 0, mbufs, RTE_DIM(mbufs));
-	uint16_t sent = rte_eth_tx_burst(node->id, 0, mbufs, count);
-
-	rte_pktmbuf_free_bulk(&mbufs[sent], count - sent);
-}
-
 /* Returns the stamp of the next frame, which must have this number. */
 static uint8_t
 take_stamp(struct node *node, uint32_t number)
@@ -261,7 +250,7 @@ PORT_TEST(a_thousand_swaps_lose_no_frame)
 	assert_ok(rte_eth_rx_queue_info_get(node->id, 0, &before));
 	node_watch(node, RTE_ETH_EVENT_INTR_LSC);
 	node->polled = false;
-	platform_launch(forward, node);
+	platform_launch(fx_forward, node);
 	for (uint32_t swap = 0; swap < SWAPS; swap++) {
 		const struct xdpmd_program *old = programs[(swap + 3) % RTE_DIM(programs)];
 

@@ -23,6 +23,8 @@ struct {
 	__array(values, int(struct xdp_md *));
 } own_array SEC(".maps") = {.values = {stage}};
 
+__u32 guest_setting;
+
 static __always_inline int
 run(struct xdp_md *ctx, __u8 letter)
 {

@@ -8,6 +8,8 @@ PINNED_MAP(root_array, PROG_ARRAY, __u32, 3);
 MAP(private_array, PROG_ARRAY, __u32, __u32, 1, 0);
 MAP(egress, DEVMAP, __u32, struct bpf_devmap_val, 2, 0);
 
+__u32 root_setting;
+
 SEC("xdp")
 int
 root(struct xdp_md *ctx)
