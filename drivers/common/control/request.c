@@ -2,6 +2,7 @@
 
 #include "control/request.h"
 
+#include "control/session.h"
 #include "control/status.h"
 #include "port/attachment.h"
 #include "xdp/base/error.h"
@@ -240,6 +241,7 @@ static const struct command commands[] = {
 	{"unload one", control_unload_one, PORT, 1, 1},
 	{"pin list", list_pins, NOTHING, 0, 0},
 	{"pin delete", delete_pin, NOTHING, 1, 1},
+	{"session", control_session, NOTHING, 1, 1},
 };
 
 static int

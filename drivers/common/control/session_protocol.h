@@ -22,6 +22,11 @@
 /* Room for the largest value, with its key. */
 #define SESSION_BODY_MAX (XDP_MAP_VALUE_MAX + (1u << 20))
 
+/* What a batch or a run of events should keep to. */
+#define SESSION_CHUNK (1u << 20)
+
+#define SESSION_PROGRAM_MAPS_MAX 1024
+
 /* Each names the fields that it uses: those of the request, an arrow, and those of the answer. */
 enum session_operation {
 	SESSION_WELCOME, /* -> id: the session, count: CPUs, other: SESSION_VERSION */
@@ -47,12 +52,16 @@ enum session_operation {
 	/* id, count, other: where, flags: SESSION_TAKE -> count, other, flags: SESSION_END, as
 	 * above */
 	SESSION_MAP_READ,
-	/* id, other: the ring, count: the room -> records, each a u64 length and padded bytes;
-	 * flags: how many the ring has lost */
+	/*
+	 * id, other: the ring, count: the room in a client's, flags: SESSION_TAKE for one record in
+	 * any case -> count, flags: how many the ring has lost, records: each a u64 length and
+	 * padded bytes
+	 */
 	SESSION_MAP_EVENTS,
-	SESSION_MAP_LISTEN, /* id, other: the ring of a perf event array, count: 1 or 0 */
+	SESSION_MAP_LISTEN, /* id, other: the ring of a perf event array, count: 1 or 0 -> flags:
+			       the same */
 
-	/* struct session_program and its tables -> id. other: one whose id and ports it takes. */
+	/* struct session_program, other: 0, or one whose id and ports it takes -> id, a warning */
 	SESSION_PROGRAM_LOAD,
 	SESSION_PROGRAM_DESCRIBE, /* id -> struct session_program and its tables */
 	SESSION_PROGRAM_BIND,	  /* id, other: a map */
@@ -120,8 +129,21 @@ struct session_program {
 	uint32_t kind; /* an enum xdp_attach_kind */
 	uint32_t frags;
 	uint64_t load_time_ns; /* on CLOCK_BOOTTIME */
+	uint64_t jit_size;
 	char name[XDP_NAME_SIZE];
 };
+
+struct session_tables {
+	struct bpf_insn *insns;
+	struct session_line *lines;
+	uint32_t *map_ids;
+	uint32_t *symbols;
+	char *strings;
+};
+
+/* Returns the size of a program with its tables, and finds those in the body `start`, if given. */
+uint64_t session_program_tables(const struct session_program *program, void *start,
+				struct session_tables *tables);
 
 struct session_run {
 	uint32_t repeat;
@@ -129,8 +151,8 @@ struct session_run {
 	uint32_t queue;
 	uint32_t metadata_length; /* these bytes come before the frame */
 	uint32_t verdict;
-	uint32_t faults;
 	uint64_t duration_ns;
+	char fault[256]; /* why a check has ended a run, or "" */
 };
 
 struct session_port {

@@ -285,6 +285,12 @@ port_find_attachable(uint16_t port_id, struct port_condition condition)
 
 	if (port->driver->is_socket)
 		xdp_fail(ENODEV, "%s is a socket, which runs no program", name);
+	else if (code != NULL && port->state->attachment->link_session != 0 &&
+		 port->state->attachment->link_session != condition.link_session)
+		xdp_fail(
+			EBUSY,
+			"a BPF link holds %s on %s: end the client that made it, or remove its pin",
+			code->name, name);
 	else if (condition.if_none && code != NULL)
 		xdp_fail(EBUSY, "%s already runs %s", name, code->name);
 	else if (condition.if_expected && code != condition.expected)

@@ -26,6 +26,7 @@ struct port_attachment {
 	/* NULL, or a reference to the object of the devargs, whose entries still wait for ports. */
 	struct xdpmd_object *unresolved;
 	struct xdp_code *code; /* what a burst enters: the one program, or a chain */
+	uint32_t link_session; /* 0, or the session of the BPF link that owns the port */
 	unsigned int count;
 	struct port_program programs[XDPMD_CHAIN_MAX]; /* in the order in which they run */
 };
@@ -42,6 +43,7 @@ struct port_condition {
 	bool if_none;
 	bool if_expected;
 	const struct xdp_code *expected;
+	uint32_t link_session; /* of the link that asks */
 };
 
 /* The checks of a request that need no port. */

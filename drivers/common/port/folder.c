@@ -73,7 +73,7 @@ port_folder_open(struct port *port)
 	if (subject->own_program) {
 		port->devargs.required = true;
 		port_log(port, RTE_LOG_WARNING,
-			 "it ran a program of the application's own, which cannot be saved; "
+			 "it ran a program that no object file gave, which cannot be saved; "
 			 "without a program it now drops every frame");
 	}
 	return true;

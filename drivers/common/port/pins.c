@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The public calls on the pins that ports keep. */
+/* The pins that ports and the process keep. */
+
+#include "port/pins.h"
 
 #include <rte_string_fns.h>
 
@@ -15,6 +17,9 @@ is_in_use(struct xdp_pin *pin)
 {
 	return xdp_pin_is_used(pin) && !xdp_guests_alone_use(pin);
 }
+
+/* Under port_swaps_hold(). */
+static struct xdp_pin_set process_pins;
 
 int
 xdpmd_pin_next(struct xdpmd_pin_info *info)
@@ -71,9 +76,6 @@ delete_pin(struct xdp_pin *pin)
 {
 	struct xdp_pin_set sets[RTE_MAX_ETHPORTS] = {0};
 
-	if (is_in_use(pin))
-		return xdp_fail(EBUSY, "pinned map %s is in use: unload its program first",
-				pin->name);
 	xdp_transaction_begin();
 
 	int result = xdp_transaction_settle(prepare_sets(pin, sets));
@@ -91,19 +93,58 @@ delete_pin(struct xdp_pin *pin)
 	return result;
 }
 
-int
-xdpmd_pin_delete(const char *name)
+/* A client may unpin a map that it goes on using, but an object would pin it again. */
+static int
+unpin(const char *name, bool for_client)
 {
-	if (name == NULL)
-		return xdp_fail(EINVAL, "no name is given");
 	port_swaps_hold();
 	port_lock_for_change();
 
 	struct xdp_pin *pin = xdp_pin_hold(name, NULL);
-	int result = pin != NULL ? delete_pin(pin) : xdp_failure();
+	unsigned int holders = 1 + xdp_pin_set_has(&process_pins, pin);
+	int result = pin != NULL ? 0 : xdp_failure();
 
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		holders += keeps(port_find(id), pin);
+	if (pin != NULL && (for_client ? xdp_pin_holders(pin) > holders : is_in_use(pin)))
+		result = xdp_fail(EBUSY, "pinned map %s is in use: unload its program first", name);
+	if (result == 0)
+		result = delete_pin(pin);
 	port_unlock();
+	if (result == 0)
+		xdp_pin_set_remove(&process_pins, pin);
 	port_swaps_release();
 	xdp_pin_release(pin);
 	return result < 0 ? xdp_failure() : 0;
+}
+
+int
+xdpmd_pin_delete(const char *name)
+{
+	return name != NULL ? unpin(name, false) : xdp_fail(EINVAL, "no name is given");
+}
+
+int
+port_unpin_for_process(const char *name)
+{
+	return unpin(name, true);
+}
+
+int
+port_pin_for_process(const char *name, struct xdpmd_map *map)
+{
+	port_swaps_hold();
+
+	struct xdp_pin *pin = xdp_pin_hold(name, map);
+	int result;
+
+	if (pin == NULL)
+		result = xdp_failure();
+	else if (xdp_pin_holders(pin) > 1)
+		result = xdp_fail(EEXIST, "a map is pinned as %s already", name);
+	else
+		result = xdp_pin_set_add(&process_pins, pin);
+	port_swaps_release();
+	xdp_pin_release(pin);
+	return result;
 }

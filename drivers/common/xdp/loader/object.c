@@ -25,15 +25,9 @@ read_object(struct xdpmd_object *object)
 	return xdp_read_globals(object);
 }
 
-/* Takes over `image`. A NULL one passes its error on. */
-static struct xdpmd_object *
-open_image(char *image, size_t size, const char *name)
+struct xdpmd_object *
+xdp_object_new(char *image, size_t size, const char *name)
 {
-	if (image == NULL) {
-		xdp_fail_in(xdp_failure(), "%s", name);
-		return NULL;
-	}
-
 	struct xdp_object_file *file = xdp_object_file_new(image, size, name);
 	struct xdpmd_object *object = file != NULL ? calloc(1, sizeof(*object)) : NULL;
 
@@ -46,6 +40,22 @@ open_image(char *image, size_t size, const char *name)
 	pthread_mutex_init(&object->load_lock, NULL);
 	object->file = file;
 	object->name = file->name;
+	return object;
+}
+
+/* Takes over `image`. A NULL one passes its error on. */
+static struct xdpmd_object *
+open_image(char *image, size_t size, const char *name)
+{
+	if (image == NULL) {
+		xdp_fail_in(xdp_failure(), "%s", name);
+		return NULL;
+	}
+
+	struct xdpmd_object *object = xdp_object_new(image, size, name);
+
+	if (object == NULL)
+		return NULL;
 
 	int result = read_object(object);
 

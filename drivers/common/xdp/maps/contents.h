@@ -38,4 +38,18 @@ int xdp_map_make_equal(struct xdpmd_map *to, struct xdpmd_map *from);
  */
 struct xdp_code *xdp_map_read_slot(const struct xdpmd_map *map, uint32_t key, uint32_t *value);
 
+static inline bool
+xdp_holds_maps(const struct xdpmd_map *map)
+{
+	return map->attr.type == BPF_MAP_TYPE_ARRAY_OF_MAPS ||
+	       map->attr.type == BPF_MAP_TYPE_HASH_OF_MAPS;
+}
+
+static inline bool
+xdp_holds_programs(const struct xdpmd_map *map)
+{
+	return map->attr.type == BPF_MAP_TYPE_PROG_ARRAY || map->attr.type == BPF_MAP_TYPE_DEVMAP ||
+	       map->attr.type == BPF_MAP_TYPE_DEVMAP_HASH || map->attr.type == BPF_MAP_TYPE_CPUMAP;
+}
+
 #endif

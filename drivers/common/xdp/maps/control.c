@@ -9,6 +9,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/maps/bloom.h"
+#include "xdp/maps/shared.h"
 #include "xdp/maps/storage.h"
 
 const char *
@@ -68,7 +69,8 @@ map_admit(const struct xdpmd_map *map, unsigned int needs, const void *key, cons
 		return xdp_fail(EINVAL, "map %s: no buffer was given", map->name);
 	if ((needs & MAP_NEEDS_READ) && (map->attr.flags & BPF_F_WRONLY))
 		return xdp_fail(EPERM, "map %s is write-only", map->name);
-	if ((needs & MAP_NEEDS_WRITE) && (map->frozen || (map->attr.flags & BPF_F_RDONLY)))
+	if ((needs & MAP_NEEDS_WRITE) &&
+	    (xdp_map_is_sealed(map) || (map->attr.flags & BPF_F_RDONLY)))
 		return xdp_fail(EPERM, "map %s is read-only", map->name);
 	return 0;
 }

@@ -26,6 +26,7 @@ struct ring {
 	char *data;
 	uint32_t *headers; /* one for each UNIT of the ring */
 	uint32_t size;
+	bool has_reader;
 
 	struct map_mutex producers __rte_cache_aligned;
 	unsigned long produced;
@@ -36,7 +37,6 @@ struct ring {
 
 struct events {
 	pthread_mutex_t consumers;
-	bool has_reader;
 	unsigned int ring_count;
 	unsigned int next_ring;
 	struct ring rings[];
@@ -174,7 +174,7 @@ xdp_perf_reserve(struct xdpmd_map *map, const struct xdp_run *run, uint32_t slot
 		slot = run->cpu;
 	if (slot >= map->attr.max_entries)
 		return -E2BIG;
-	if (!LOAD(&events->has_reader, RELAXED) || slot >= events->ring_count)
+	if (slot >= events->ring_count || !LOAD(&events->rings[slot].has_reader, RELAXED))
 		return -ENOENT;
 	if (slot != run->cpu)
 		return -EOPNOTSUPP;
@@ -189,26 +189,21 @@ xdp_perf_submit(struct xdpmd_map *map, const struct xdp_run *run, void *record)
 }
 
 /* Stops at what was there when it began, so that endless discards cannot hold it. */
-static unsigned int
-consume(struct ring *ring, unsigned int cpu, xdpmd_event_fn *callback, void *context,
-	unsigned int limit)
+static void
+consume(struct ring *ring, xdp_record_fn *take, void *context)
 {
 	unsigned long end = LOAD(&ring->produced, ACQUIRE);
-	unsigned int count = 0;
 
-	while (ring->consumed != end && count < limit) {
+	while (ring->consumed != end) {
 		uint32_t offset = ring->consumed & (ring->size - 1);
 		uint32_t header = LOAD(&ring->headers[offset / UNIT], ACQUIRE);
 
-		if (header & BPF_RINGBUF_BUSY_BIT)
+		if ((header & BPF_RINGBUF_BUSY_BIT) ||
+		    (!(header & BPF_RINGBUF_DISCARD_BIT) &&
+		     !take(context, ring->data + offset, header)))
 			break;
-		if (!(header & BPF_RINGBUF_DISCARD_BIT)) {
-			callback(context, cpu, ring->data + offset, header);
-			count++;
-		}
 		STORE(&ring->consumed, ring->consumed + footprint(header & LENGTH_MASK), RELEASE);
 	}
-	return count;
 }
 
 static bool
@@ -217,36 +212,106 @@ has_events(const struct xdpmd_map *map)
 	return map->type->ops == &map_ringbuf_ops || map->type->ops == &map_perf_ops;
 }
 
+/* Returns the events with their lock for consumers, or NULL. */
+static struct events *
+begin_reading(struct xdpmd_map *map, uint32_t ring)
+{
+	if (map_admit(map, 0, NULL, NULL) < 0)
+		return NULL;
+
+	struct events *events = map->storage;
+
+	if (!has_events(map))
+		xdp_fail(EINVAL, "map %s: type %s has no events", map->name, map->type->name);
+	else if (ring >= events->ring_count)
+		xdp_fail(E2BIG, "map %s: there is no CPU %u to write events", map->name, ring);
+	else if (pthread_mutex_lock(&events->consumers) != 0)
+		xdp_fail(EDEADLK, "map %s: its own callback cannot read it", map->name);
+	else
+		return events;
+	return NULL;
+}
+
+struct reader {
+	xdpmd_event_fn *callback;
+	void *context;
+	unsigned int cpu;
+	unsigned int count;
+	unsigned int limit;
+};
+
+static bool
+give_to_reader(void *context, const void *data, uint32_t size)
+{
+	struct reader *reader = context;
+
+	if (reader->count == reader->limit)
+		return false;
+	reader->callback(reader->context, reader->cpu, data, size);
+	reader->count++;
+	return true;
+}
+
 int
 xdpmd_map_read_events(struct xdpmd_map *map, xdpmd_event_fn *callback, void *context,
 		      unsigned int limit)
 {
-	int result = map_admit(map, 0, NULL, NULL);
-	unsigned int count = 0;
+	struct reader reader = {callback, context, .limit = RTE_MIN(limit, (unsigned int)INT_MAX)};
 
-	if (result < 0)
-		return result;
-	if (!has_events(map))
-		return xdp_fail(EINVAL, "map %s: type %s has no events", map->name,
-				map->type->name);
 	if (callback == NULL)
-		return xdp_fail(EINVAL, "map %s: no callback was given", map->name);
+		return xdp_fail(EINVAL, "no callback was given");
 
-	struct events *events = map->storage;
+	struct events *events = begin_reading(map, 0);
 
-	if (pthread_mutex_lock(&events->consumers) != 0)
-		return xdp_fail(EDEADLK, "map %s: its own callback cannot read it", map->name);
-	STORE(&events->has_reader, true, RELAXED);
-	limit = RTE_MIN(limit, (unsigned int)INT_MAX);
+	if (events == NULL)
+		return xdp_failure();
+	for (unsigned int i = 0; i < events->ring_count; i++)
+		if (!events->rings[i].has_reader)
+			STORE(&events->rings[i].has_reader, true, RELAXED);
 	/* The next call starts at the next ring, so that a busy CPU starves no other. */
-	for (unsigned int i = 0; i < events->ring_count && count < limit; i++) {
-		unsigned int cpu = events->next_ring;
-
-		events->next_ring = (cpu + 1) % events->ring_count;
-		count += consume(&events->rings[cpu], cpu, callback, context, limit - count);
+	for (unsigned int i = 0; i < events->ring_count && reader.count < reader.limit; i++) {
+		reader.cpu = events->next_ring;
+		events->next_ring = (reader.cpu + 1) % events->ring_count;
+		consume(&events->rings[reader.cpu], give_to_reader, &reader);
 	}
 	pthread_mutex_unlock(&events->consumers);
-	return count;
+	return reader.count;
+}
+
+int
+xdp_events_read_ring(struct xdpmd_map *map, uint32_t ring, xdp_record_fn *take, void *context,
+		     uint64_t *lost)
+{
+	struct events *events = begin_reading(map, ring);
+
+	if (events == NULL)
+		return xdp_failure();
+	consume(&events->rings[ring], take, context);
+	*lost = LOAD(&events->rings[ring].lost, RELAXED);
+	pthread_mutex_unlock(&events->consumers);
+	return 0;
+}
+
+static bool
+discard_record(void *context __rte_unused, const void *data __rte_unused,
+	       uint32_t size __rte_unused)
+{
+	return true;
+}
+
+int
+xdp_events_listen(struct xdpmd_map *map, uint32_t ring, bool listens, uint64_t *lost)
+{
+	struct events *events = begin_reading(map, ring);
+
+	if (events == NULL)
+		return xdp_failure();
+	if (listens)
+		consume(&events->rings[ring], discard_record, NULL);
+	*lost = LOAD(&events->rings[ring].lost, RELAXED);
+	STORE(&events->rings[ring].has_reader, listens, RELAXED);
+	pthread_mutex_unlock(&events->consumers);
+	return 0;
 }
 
 uint64_t

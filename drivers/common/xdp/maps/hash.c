@@ -10,7 +10,6 @@
 /* A stretch serves many bursts, so that a CPU can foresee its victims whatever the others do. */
 #define STRETCH_MAX 1024U
 #define STRETCHES_PER_CPU 32
-#define RANK_BITS 16
 
 #define ENTRIES_PER_BUCKET 4
 /* An eviction passes over buckets that others have locked, so even a small map needs several. */
@@ -250,14 +249,14 @@ hash_next_entry(struct xdpmd_map *map, uint64_t *cursor, void *key, void *values
 {
 	const struct hash_table *table = map->storage;
 	const uint64_t end = (uint64_t)table->bucket_count * HASH_CHAINS;
-	uint32_t rank = *cursor % (1 << RANK_BITS);
+	uint32_t rank = *cursor % (1 << MAP_HASH_RANK_BITS);
 
-	for (uint64_t at = *cursor >> RANK_BITS; at < end; at++, rank = 0) {
+	for (uint64_t at = *cursor >> MAP_HASH_RANK_BITS; at < end; at++, rank = 0) {
 		struct hash_bucket *bucket = &table->buckets[at / HASH_CHAINS];
 
 		if (LOAD(&bucket->heads[at % HASH_CHAINS], RELAXED) != HASH_NONE &&
 		    read_from_rank(map, bucket, at % HASH_CHAINS, &rank, key, values)) {
-			*cursor = (at << RANK_BITS) + rank + 1;
+			*cursor = (at << MAP_HASH_RANK_BITS) + rank + 1;
 			return 0;
 		}
 	}
@@ -279,7 +278,7 @@ cursor_after(const struct xdpmd_map *map, const void *key)
 		rank = LOAD(&hash_element(table, seen.index)->rank, RELAXED);
 	} while (outdated(&seen));
 	chain += (uint64_t)(seen.place.bucket - table->buckets) * HASH_CHAINS;
-	return (chain << RANK_BITS) + rank + 1;
+	return (chain << MAP_HASH_RANK_BITS) + rank + 1;
 }
 
 static int

@@ -38,7 +38,8 @@ populate_storage(const struct xdpmd_map *map, uint64_t *budget)
 
 	uint64_t size = head + rows * row_size;
 
-	if (size == 0 || size > XDP_MAP_POPULATED_MAX || map->storage_size < MAP_MAPPED_SIZE_MIN)
+	if (size == 0 || size > XDP_MAP_POPULATED_MAX ||
+	    (map->storage_size < MAP_MAPPED_SIZE_MIN && !map->has_file))
 		return;
 	if (*budget == NOT_YET_KNOWN)
 		*budget = xdp_memory_available("") / 2;

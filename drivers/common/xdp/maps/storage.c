@@ -11,6 +11,7 @@
 
 #include "xdp/base/error.h"
 #include "xdp/maps/lock.h"
+#include "xdp/maps/shared.h"
 #include "xdp/maps/timer.h"
 
 #define HUGE_PAGE_SIZE (2 << 20)
@@ -102,8 +103,9 @@ map_allocate(struct xdpmd_map *map, uint64_t size)
 	bool timed = xdp_map_has_timers(&map->attr);
 	uint64_t timers_at = timed ? map_plan(&size, map->area.count, sizeof(struct xdp_timer)) : 0;
 
-	size = RTE_ALIGN_CEIL(size,
-			      size >= MAP_MAPPED_SIZE_MIN ? getpagesize() : RTE_CACHE_LINE_SIZE);
+	bool has_pages = size >= MAP_MAPPED_SIZE_MIN || map_wants_file(map);
+
+	size = RTE_ALIGN_CEIL(size, has_pages ? getpagesize() : RTE_CACHE_LINE_SIZE);
 	if (size > XDP_MAP_MEMORY_MAX)
 		return xdp_fail(E2BIG,
 				"it needs %" PRIu64 " MiB, and the limit for a map is %" PRIu64
@@ -114,10 +116,10 @@ map_allocate(struct xdpmd_map *map, uint64_t size)
 				"its %" PRIu64 " MiB would pass the limit of %" PRIu64
 				" MiB for all maps together",
 				MEBIBYTES(size), MEBIBYTES(XDP_MAPS_MEMORY_MAX));
-	map->storage = zeroed_block(size);
+	map->storage = map_wants_file(map) ? map_file_block(map, size) : zeroed_block(size);
 	if (map->storage == NULL) {
 		refund(size);
-		return xdp_fail_memory();
+		return map_wants_file(map) ? xdp_failure() : xdp_fail_memory();
 	}
 	map->storage_size = size;
 	map->timers = timed ? map_at(map, timers_at) : NULL;
@@ -127,10 +129,13 @@ map_allocate(struct xdpmd_map *map, uint64_t size)
 void
 map_release_storage(struct xdpmd_map *map)
 {
-	if (map->storage_size < MAP_MAPPED_SIZE_MIN)
+	if (map->storage_size < MAP_MAPPED_SIZE_MIN && !map->has_file)
 		free(map->storage);
 	else
 		munmap(map->storage, map->storage_size);
+	if (map->has_file)
+		close(map->file);
+	map->has_file = false;
 	refund(map->storage_size);
 	map->storage = NULL;
 	map->storage_size = 0;

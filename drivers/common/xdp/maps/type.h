@@ -97,6 +97,9 @@ map_update_flags_valid(const struct xdpmd_map *map, uint64_t flags)
 /* `next_key` for all whose keys are indexes. */
 int map_next_index(struct xdpmd_map *map, const void *key, void *next_key);
 
+/* The cursor of a hash table is a chain, and in these lowest bits a rank in it. */
+#define MAP_HASH_RANK_BITS 16
+
 /* A hash table's value for `key`, as CPU 0 sees it, or NULL. */
 void *map_hash_find(const struct xdpmd_map *map, const void *key);
 

@@ -8,6 +8,8 @@
 
 #include "xdp/base/error.h"
 
+#define SEARCH_STEPS_MAX 65536
+
 static int
 check_name(const struct btf *btf, uint32_t offset)
 {
@@ -236,4 +238,54 @@ xdp_map_set_types(struct xdpmd_map *map, struct xdp_btf *btf, uint32_t key_id, u
 	map->btf = xdp_resource_get(&btf->resource);
 	map->key_type_id = key_id;
 	map->value_type_id = value_id;
+}
+
+struct field_search {
+	const struct btf *btf;
+	const char *name;
+	uint32_t size;
+	uint32_t steps; /* types may share their members, so a search could grow exponentially */
+};
+
+/* The offset just past the first field of that type, at any depth, or 0. */
+static uint32_t
+find_field_end(struct field_search *search, uint32_t id)
+{
+	const struct btf_type *type = xdp_type_resolve(search->btf, id);
+	bool is_section = btf_is_datasec(type);
+
+	if (strcmp(xdp_type_name(search->btf, type), search->name) == 0)
+		return search->size;
+	if (btf_is_array(type) && btf_array(type)->nelems == 1)
+		return find_field_end(search, btf_array(type)->type);
+	if (!is_section && !btf_is_struct(type))
+		return 0;
+	for (uint32_t i = 0; i < btf_vlen(type) && search->steps++ < SEARCH_STEPS_MAX; i++) {
+		uint32_t end = find_field_end(search, is_section ? btf_var_secinfos(type)[i].type
+								 : btf_members(type)[i].type);
+
+		if (end != 0)
+			return end + (is_section ? btf_var_secinfos(type)[i].offset
+						 : btf_member_bit_offset(type, i) / 8);
+	}
+	return 0;
+}
+
+void
+xdp_find_special_fields(const struct btf *btf, uint32_t id, struct xdp_map_attr *attr)
+{
+	attr->lock_end = find_field_end(
+		&(struct field_search){btf, "bpf_spin_lock", sizeof(struct bpf_spin_lock)}, id);
+	attr->timer_end = find_field_end(
+		&(struct field_search){btf, "bpf_timer", sizeof(struct bpf_timer)}, id);
+}
+
+struct xdpmd_map *
+xdp_map_copy_description(const struct xdpmd_map *map, const char *name)
+{
+	struct xdpmd_map *copy = xdp_map_new(name, &map->attr);
+
+	if (copy != NULL && map->btf != NULL)
+		xdp_map_set_types(copy, xdp_map_btf(map), map->key_type_id, map->value_type_id);
+	return copy;
 }

@@ -42,6 +42,12 @@ xdp_type_name(const struct btf *btf, const struct btf_type *type)
 void xdp_map_set_types(struct xdpmd_map *map, struct xdp_btf *btf, uint32_t key_id,
 		       uint32_t value_id);
 
+/* A map without storage, of the same attributes and types. */
+struct xdpmd_map *xdp_map_copy_description(const struct xdpmd_map *map, const char *name);
+
+/* Notes where a value of this type has its bpf_spin_lock and its bpf_timer. */
+void xdp_find_special_fields(const struct btf *btf, uint32_t id, struct xdp_map_attr *attr);
+
 /* NULL for a map without BTF. */
 static inline struct xdp_btf *
 xdp_map_btf(const struct xdpmd_map *map)

@@ -167,6 +167,18 @@ xdp_pin_set_add(struct xdp_pin_set *set, struct xdp_pin *pin)
 	return 0;
 }
 
+void
+xdp_pin_set_remove(struct xdp_pin_set *set, struct xdp_pin *pin)
+{
+	for (unsigned int i = 0; i < set->count; i++) {
+		if (set->pins[i] == pin) {
+			set->pins[i] = set->pins[--set->count];
+			xdp_pin_release(pin);
+			return;
+		}
+	}
+}
+
 int
 xdp_pin_set_merge(struct xdp_pin_set *set, const struct xdp_pin_set *other,
 		  const struct xdp_pin *except)

@@ -33,7 +33,9 @@ struct xdpmd_map *xdp_pin_map(struct xdp_pin *pin);
 bool xdp_pin_names(struct xdp_pin *pin, const struct xdpmd_map *map);
 unsigned int xdp_pin_holders(struct xdp_pin *pin);
 
-/* Whether an object or an outer map uses its map too. */
+unsigned int xdp_pin_holders(struct xdp_pin *pin);
+
+/* Whether an object, an outer map or a client uses its map too. */
 bool xdp_pin_is_used(struct xdp_pin *pin);
 
 void xdp_pin_replace(struct xdp_pin *pin, struct xdpmd_map *map);
@@ -51,6 +53,8 @@ bool xdp_pin_set_has(const struct xdp_pin_set *set, const struct xdp_pin *pin);
 
 /* The caller holds `pin`. Accepts NULL. */
 int xdp_pin_set_add(struct xdp_pin_set *set, struct xdp_pin *pin);
+
+void xdp_pin_set_remove(struct xdp_pin_set *set, struct xdp_pin *pin);
 
 /* Adds all of `other` but `except`, which may be NULL. */
 int xdp_pin_set_merge(struct xdp_pin_set *set, const struct xdp_pin_set *other,

@@ -129,6 +129,19 @@ xdp_code_wrap(const struct rte_bpf *bpf)
 	return &compiled->code;
 }
 
+size_t
+xdp_code_jit_size(struct xdp_code *code)
+{
+	const struct compiled *compiled = compiled_of(code);
+	struct rte_bpf_jit jit;
+	size_t size = 0;
+
+	for (uint32_t i = 0; code->report.jit && i < compiled->fragment_count; i++)
+		if (rte_bpf_get_jit(compiled->fragments[i].bpf, &jit) == 0)
+			size += jit.sz;
+	return size;
+}
+
 uint64_t
 xdp_code_take_faults(struct xdp_code *code, char *message, size_t size)
 {

@@ -45,4 +45,7 @@ xdp_code_run(const struct xdp_code *code, struct xdp_run *run)
 	return xdp_code_finish(code, run, xdp_code_enter(code, run));
 }
 
+/* The bytes of its machine code, or 0 where it is interpreted. */
+size_t xdp_code_jit_size(struct xdp_code *code);
+
 #endif

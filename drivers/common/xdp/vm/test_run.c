@@ -12,6 +12,7 @@
 #include "xdp/base/clock.h"
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
+#include "xdp/base/interface.h"
 
 /* Runs between two chances for a grace period to end. */
 #define RUNS_PER_VISIT 1024
@@ -49,11 +50,15 @@ fill_chain(struct rte_mbuf *mbufs, char *memory, const struct xdp_test_buffers *
 
 /* As in the kernel, each run finds the frame and its metadata as the one before left them. */
 static void
-run_repeatedly(const struct xdp_code *code, struct rte_mbuf *mbuf, struct xdpmd_test_run *test)
+run_repeatedly(const struct xdp_code *code, struct rte_mbuf *mbuf, struct xdpmd_test_run *test,
+	       struct xdp_test_context *context)
 {
+	const uint32_t ifindex = context->ifindex;
+	const struct xdp_ifindexes ingress = {
+		ifindex ?: 1, ifindex != 0 ? xdp_interface_twin_ifindex(ifindex) : 1};
 	uint32_t left = RTE_MAX(test->repeat, 1u), verdict = XDP_ABORTED;
 	uint64_t data = rte_pktmbuf_mtod(mbuf, uintptr_t);
-	uint64_t data_end = data + mbuf->data_len, data_meta = data;
+	uint64_t data_end = data + mbuf->data_len, data_meta = data - context->metadata_length;
 	uint64_t start = xdp_clock_ns(CLOCK_MONOTONIC);
 
 	test->faults = 0;
@@ -62,8 +67,8 @@ run_repeatedly(const struct xdp_code *code, struct rte_mbuf *mbuf, struct xdpmd_
 		uint32_t runs = RTE_MIN(left, (uint32_t)RUNS_PER_VISIT);
 		uint64_t earlier_faults = run->fault_count;
 
-		run->ingress = (struct xdp_ifindexes){1, 1};
-		run->rx_queue_index = 0;
+		run->ingress = ingress;
+		run->rx_queue_index = context->queue;
 		run->egress = (struct xdp_ifindexes){0};
 		xdp_run_begin(run, mbuf);
 		run->data = data;
@@ -82,6 +87,16 @@ run_repeatedly(const struct xdp_code *code, struct rte_mbuf *mbuf, struct xdpmd_
 	}
 	test->duration_ns = xdp_clock_ns(CLOCK_MONOTONIC) - start;
 	test->verdict = verdict;
+	context->metadata_length = data - data_meta;
+}
+
+/* Moves the start of the frame, by a negative length too. */
+static void
+skip_bytes(struct rte_mbuf *mbuf, int32_t length)
+{
+	mbuf->data_off += length;
+	mbuf->data_len -= length;
+	mbuf->pkt_len -= length;
 }
 
 static int
@@ -135,10 +150,12 @@ describe_fault(struct xdp_code *code)
 	xdp_fail(EFAULT, "%s", message);
 }
 
-int
-xdp_code_test_run_in(struct xdp_code *code, struct xdpmd_test_run *test,
-		     const struct xdp_test_buffers *buffers)
+/* Without a context, the metadata that the program leaves is not copied out. */
+static int
+test_run(struct xdp_code *code, struct xdpmd_test_run *test, const struct xdp_test_buffers *buffers,
+	 struct xdp_test_context *context)
 {
+	struct xdp_test_context plain = {0};
 	struct rte_mbuf mbufs[1 + XDP_TEST_FRAGMENTS_MAX];
 	int result = check_test(code, test, buffers);
 
@@ -153,7 +170,11 @@ xdp_code_test_run_in(struct xdp_code *code, struct xdpmd_test_run *test,
 	if (memory == NULL)
 		return xdp_fail_memory();
 	fill_chain(mbufs, memory, buffers, test->frame, test->frame_length);
-	run_repeatedly(code, mbufs, test);
+	if (context != NULL)
+		skip_bytes(mbufs, context->metadata_length);
+	run_repeatedly(code, mbufs, test, context ?: &plain);
+	if (context != NULL)
+		skip_bytes(mbufs, -context->metadata_length);
 	if (test->faults > 0)
 		describe_fault(code);
 	result = copy_out(mbufs, test);
@@ -162,7 +183,25 @@ xdp_code_test_run_in(struct xdp_code *code, struct xdpmd_test_run *test,
 }
 
 int
+xdp_code_test_run_in(struct xdp_code *code, struct xdpmd_test_run *test,
+		     const struct xdp_test_buffers *buffers)
+{
+	return test_run(code, test, buffers, NULL);
+}
+
+int
 xdp_code_test_run(struct xdp_code *code, struct xdpmd_test_run *test)
 {
-	return xdp_code_test_run_in(code, test, &kernel_buffers);
+	return test_run(code, test, &kernel_buffers, NULL);
+}
+
+int
+xdp_code_test_run_with(struct xdp_code *code, struct xdpmd_test_run *test,
+		       struct xdp_test_context *context)
+{
+	if (context->metadata_length > XDP_HEADROOM ||
+	    context->metadata_length + RTE_ETHER_HDR_LEN > test->frame_length)
+		return xdp_fail(EINVAL, "%u bytes of metadata are too many, or leave no frame",
+				context->metadata_length);
+	return test_run(code, test, &kernel_buffers, context);
 }

@@ -20,6 +20,16 @@
 /* xdpmd_program_test_run(), for compiled code. */
 int xdp_code_test_run(struct xdp_code *code, struct xdpmd_test_run *test);
 
+struct xdp_test_context {
+	uint32_t ifindex; /* 0 for the loopback device */
+	uint32_t queue;
+	uint32_t metadata_length; /* in and out: it starts the frame that is given and returned */
+};
+
+/* The same with the context of a BPF_PROG_TEST_RUN. */
+int xdp_code_test_run_with(struct xdp_code *code, struct xdpmd_test_run *test,
+			   struct xdp_test_context *context);
+
 /* The head room and the first size together must fit in 16 bits. Neither size is 0. */
 struct xdp_test_buffers {
 	uint16_t headroom;

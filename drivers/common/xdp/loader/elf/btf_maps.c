@@ -10,7 +10,6 @@
 
 #define PIN_BY_NAME 1
 #define MEMBERS_MAX 32
-#define SEARCH_STEPS_MAX 65536
 
 struct definition {
 	struct xdp_map_attr attr;
@@ -110,46 +109,6 @@ read_definition(const struct btf *btf, uint32_t id, struct definition *map)
 		map->attr.value_size = sizeof(uint32_t);
 	xdp_find_special_fields(btf, map->value_id, &map->attr);
 	return 0;
-}
-
-struct field_search {
-	const struct btf *btf;
-	const char *name;
-	uint32_t size;
-	uint32_t steps; /* types may share their members, so a search could grow exponentially */
-};
-
-/* The offset just past the first field of that type, at any depth, or 0. */
-static uint32_t
-find_field_end(struct field_search *search, uint32_t id)
-{
-	const struct btf_type *type = xdp_type_resolve(search->btf, id);
-	bool is_section = btf_is_datasec(type);
-
-	if (strcmp(xdp_type_name(search->btf, type), search->name) == 0)
-		return search->size;
-	if (btf_is_array(type) && btf_array(type)->nelems == 1)
-		return find_field_end(search, btf_array(type)->type);
-	if (!is_section && !btf_is_struct(type))
-		return 0;
-	for (uint32_t i = 0; i < btf_vlen(type) && search->steps++ < SEARCH_STEPS_MAX; i++) {
-		uint32_t end = find_field_end(search, is_section ? btf_var_secinfos(type)[i].type
-								 : btf_members(type)[i].type);
-
-		if (end != 0)
-			return end + (is_section ? btf_var_secinfos(type)[i].offset
-						 : btf_member_bit_offset(type, i) / 8);
-	}
-	return 0;
-}
-
-void
-xdp_find_special_fields(const struct btf *btf, uint32_t id, struct xdp_map_attr *attr)
-{
-	attr->lock_end = find_field_end(
-		&(struct field_search){btf, "bpf_spin_lock", sizeof(struct bpf_spin_lock)}, id);
-	attr->timer_end = find_field_end(
-		&(struct field_search){btf, "bpf_timer", sizeof(struct bpf_timer)}, id);
 }
 
 static struct xdpmd_map *

@@ -190,6 +190,12 @@ xdp_kernel_struct_id(const struct xdp_kernel_field *type)
 }
 
 const struct xdp_kernel_field *
+xdp_kernel_struct_by_id(uint32_t id)
+{
+	return id - 1 < RTE_DIM(structs) ? &structs[id - 1] : NULL;
+}
+
+const struct xdp_kernel_field *
 xdp_kernel_member(const struct xdp_kernel_field *type, const char *name)
 {
 	for (const struct xdp_kernel_field *field = type->fields;

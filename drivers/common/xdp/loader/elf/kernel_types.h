@@ -28,6 +28,9 @@ const struct xdp_kernel_field *xdp_kernel_struct(const char *name);
 /* Unique and not 0. */
 uint32_t xdp_kernel_struct_id(const struct xdp_kernel_field *type);
 
+/* NULL past the last. */
+const struct xdp_kernel_field *xdp_kernel_struct_by_id(uint32_t id);
+
 const struct xdp_kernel_field *xdp_kernel_member(const struct xdp_kernel_field *type,
 						 const char *name);
 

@@ -114,16 +114,6 @@ xdp_object_free_maps(struct xdpmd_object *object)
 	free(object->maps);
 }
 
-struct xdpmd_map *
-xdp_map_copy_description(const struct xdpmd_map *map, const char *name)
-{
-	struct xdpmd_map *copy = xdp_map_new(name, &map->attr);
-
-	if (copy != NULL && map->btf != NULL)
-		xdp_map_set_types(copy, xdp_map_btf(map), map->key_type_id, map->value_type_id);
-	return copy;
-}
-
 struct xdp_object_map *
 xdp_object_map_at(const struct xdpmd_object *object, uint32_t section, uint32_t offset)
 {

@@ -15,6 +15,7 @@
 #include "xdp/loader/elf/handover.h"
 #include "xdp/loader/elf/object.h"
 #include "xdp/loader/elf/origin.h"
+#include "xdp/maps/contents.h"
 #include "xdp/registry/registry.h"
 
 #define XDP_OBJECT_INSNS_MAX (1u << 21)
@@ -133,6 +134,9 @@ struct xdpmd_object {
 	} guest;
 };
 
+/* An object with nothing read yet. Takes over `image`, from malloc(), also on failure. */
+struct xdpmd_object *xdp_object_new(char *image, size_t size, const char *name);
+
 /* Opening, in this order. */
 int xdp_read_btf(struct xdpmd_object *object);
 int xdp_read_code(struct xdpmd_object *object);
@@ -175,12 +179,6 @@ int xdp_fail_unlike(const struct xdp_object_map *entry, const struct xdpmd_map *
 /* The same, where a size that a user has chosen for `map` wins over the object's. */
 bool xdp_can_keep(const struct xdp_object_map *entry, const struct xdpmd_map *map);
 
-/* A map without storage, of the same attributes and types. */
-struct xdpmd_map *xdp_map_copy_description(const struct xdpmd_map *map, const char *name);
-
-/* Notes where a value of this type has its bpf_spin_lock and its bpf_timer. */
-void xdp_find_special_fields(const struct btf *btf, uint32_t id, struct xdp_map_attr *attr);
-
 /* A variable that lies inside `symbol->map->image`, or NULL. */
 struct xdp_symbol *xdp_object_find_global(const struct xdpmd_object *object, const char *name);
 
@@ -212,20 +210,6 @@ int xdp_object_compile(struct xdpmd_object *object, const struct xdpmd_program *
 
 /* Whether the map may be given that many entries. */
 int xdp_object_check_size(const struct xdp_object_map *entry, uint32_t max_entries);
-
-static inline bool
-xdp_holds_maps(const struct xdpmd_map *map)
-{
-	return map->attr.type == BPF_MAP_TYPE_ARRAY_OF_MAPS ||
-	       map->attr.type == BPF_MAP_TYPE_HASH_OF_MAPS;
-}
-
-static inline bool
-xdp_holds_programs(const struct xdpmd_map *map)
-{
-	return map->attr.type == BPF_MAP_TYPE_PROG_ARRAY || map->attr.type == BPF_MAP_TYPE_DEVMAP ||
-	       map->attr.type == BPF_MAP_TYPE_DEVMAP_HASH || map->attr.type == BPF_MAP_TYPE_CPUMAP;
-}
 
 static inline bool
 xdp_is_constant(const struct xdp_object_map *entry)
