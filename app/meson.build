@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+subdir('exec')
+
 tool_sources = files(
         'tool/capture.c',
         'tool/check.c',
         'tool/client.c',
         'tool/commands.c',
         'tool/discover.c',
+        'tool/exec.c',
         'tool/main.c',
         'tool/map.c',
         'tool/offline.c',
@@ -19,7 +22,7 @@ tool_sources = files(
 
 executable('xdpmd', tool_sources,
         c_args: '-DXDPMD_VERSION="' + meson.project_version() + '"',
-        dependencies: [xdpmd_internal, dependency('libpcap')],
+        dependencies: [xdpmd_exec, xdpmd_internal, dependency('libpcap')],
         install: true)
 
 # The benchmark runs the examples too, and only on the machine that builds it.

@@ -284,6 +284,21 @@ const struct command commands[] = {
 		.details = "It starts with the messages that have not been read yet.\n",
 		.examples = "  xdpmd trace\n",
 	},
+	{
+		.name = "exec",
+		.operands = "-- COMMAND...",
+		.operands_min = 1,
+		.operands_max = 1,
+		.options = LIVE,
+		.run = command_exec,
+		.summary = "run an XDP control plane against the ports",
+		.details = "COMMAND is unmodified, and needs no privileges. Its bpf() calls reach "
+			   "the\n"
+			   "application, whose ports it finds under their names, with pins in\n"
+			   "/sys/fs/bpf. The output and the exit status are its own.\n",
+		.examples = "  xdpmd exec -- ip link set dev net_xdp0 xdp obj filter.o sec xdp\n"
+			    "  xdpmd exec -- bpftool map show\n",
+	},
 	{NULL},
 };
 

@@ -20,6 +20,7 @@ struct search {
 	struct xdp_names found;
 	unsigned int matches;
 	int connection;
+	struct application_place place;
 	int obstacle; /* an errno value that may have hidden an application */
 };
 
@@ -44,7 +45,8 @@ is_trusted(int connection)
 	       (geteuid() == 0 || peer.uid == 0 || peer.uid == geteuid());
 }
 
-static void
+/* Returns whether it is the first that is wanted. */
+static bool
 try_socket(struct search *search, const struct sockaddr_un *address, const char *name)
 {
 	int connection = control_connect(address);
@@ -56,13 +58,16 @@ try_socket(struct search *search, const struct sockaddr_un *address, const char 
 	if (connection < 0) {
 		if (connection != -ENOENT && connection != -ECONNREFUSED)
 			search->obstacle = -connection;
-		return;
+		return false;
 	}
 	xdp_names_add(&search->found, name);
-	if ((search->wanted == NULL || strcmp(search->wanted, name) == 0) && search->matches++ == 0)
+	if ((search->wanted == NULL || strcmp(search->wanted, name) == 0) &&
+	    search->matches++ == 0) {
 		search->connection = connection;
-	else
-		close(connection);
+		return true;
+	}
+	close(connection);
+	return false;
 }
 
 static void
@@ -80,9 +85,11 @@ try_prefix(struct search *search, const char *prefix)
 	for (unsigned int instance = 0; instance < CONTROL_INSTANCES_MAX; instance++) {
 		snprintf(name, sizeof(name), instance > 0 ? "%s:%u" : "%s", prefix, instance);
 		control_address(&address, directory, path, instance);
-		try_socket(search, &address, name);
+		if (try_socket(search, &address, name))
+			search->place = (struct application_place){directory, instance};
 	}
-	close(directory);
+	if (directory != search->place.directory)
+		close(directory);
 }
 
 /* With `only`, the other applications are left alone. */
@@ -126,12 +133,13 @@ fail_not_found(struct search *search)
 }
 
 int
-connect_application(const char *prefix)
+find_application(const char *prefix, struct application_place *place)
 {
-	struct search search = {.wanted = prefix, .connection = -1};
+	struct search search = {.wanted = prefix, .connection = -1, .place.directory = -1};
 
 	find_base(search.base, sizeof(search.base));
 	try_prefixes(&search, prefix);
+	*place = search.place;
 	if (search.matches == 1)
 		return search.connection;
 
@@ -142,7 +150,20 @@ connect_application(const char *prefix)
 					"--file-prefix from %s",
 					search.found.list);
 
-	if (search.connection >= 0)
+	if (search.connection >= 0) {
 		close(search.connection);
+		close(search.place.directory);
+	}
 	return result;
+}
+
+int
+connect_application(const char *prefix)
+{
+	struct application_place place;
+	int connection = find_application(prefix, &place);
+
+	if (connection >= 0)
+		close(place.directory);
+	return connection;
 }

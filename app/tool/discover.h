@@ -8,4 +8,13 @@
 /* Returns a connection to the one with that file prefix or, for NULL, to the only one. */
 int connect_application(const char *prefix);
 
+/* Where its socket is. The directory is open, and the caller's. */
+struct application_place {
+	int directory;
+	unsigned int instance;
+};
+
+/* The same, and fills `place`. */
+int find_application(const char *prefix, struct application_place *place);
+
 #endif

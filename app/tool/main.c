@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "exec/exec.h"
 #include "xdp/base/names.h"
 
 #define EXIT_USAGE 2
@@ -91,7 +92,7 @@ split_line(char *const *argv, struct words *words, struct arguments *arguments)
 {
 	bool options_ended = false;
 
-	for (int used; *argv != NULL; argv += used) {
+	for (int used; *argv != NULL && arguments->rest == NULL; argv += used) {
 		used = 1;
 		if (!options_ended && strcmp(*argv, "--") == 0)
 			options_ended = true;
@@ -101,6 +102,8 @@ split_line(char *const *argv, struct words *words, struct arguments *arguments)
 			words->list[words->count++] = *argv;
 		if (used < 0)
 			return used;
+		if (words->count == 2 && strcmp(words->list[0], "exec") == 0)
+			arguments->rest = argv;
 	}
 	return 0;
 }
@@ -229,6 +232,9 @@ obey(char *const *argv)
 int
 main(int argc, char **argv)
 {
+	if (argc == 2 && strcmp(argv[0], EXEC_KEEPER_NAME) == 0)
+		return exec_keep(argv[1]);
+
 	int status = obey(argv + (argc > 0));
 
 	return finish_output() ? status : EXIT_FAILURE;

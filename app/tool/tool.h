@@ -48,6 +48,7 @@ struct arguments {
 	const char *command;
 	const char *operands[OPERANDS_MAX];
 	unsigned int operand_count;
+	char *const *rest; /* of exec: the command and its arguments, as they were given */
 	const char *options[OPTIONS]; /* NULL if absent, and "" for one that takes no value */
 	uint32_t numbers[OPTIONS];    /* of the options that take one; 0 if absent */
 	bool json;
@@ -60,6 +61,7 @@ command_fn command_check, command_run;
 command_fn command_status, command_top, command_load, command_unload, command_events, command_trace;
 command_fn command_map_list, command_map_show, command_map_change, command_map_load;
 command_fn command_pins;
+command_fn command_exec;
 
 /* Refuses options of load that do not go together. */
 int check_load_options(const struct arguments *arguments);

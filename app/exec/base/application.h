@@ -10,10 +10,16 @@
 
 #include "control/session_protocol.h"
 
-/* Begins the session. It takes over a connection that has been sent nothing yet. */
-int application_open(int connection);
+/* Returns a new connection to the control socket, or a negative errno value. */
+typedef int application_connect_fn(void);
 
-/* A further such connection, for a request of the tool's. */
+/* Begins the session. */
+int application_open(application_connect_fn *connect);
+
+/* Reads the first message of any such connection. */
+int application_await_welcome(int connection);
+
+/* A further connection, for a request of the tool's. */
 int application_connect(void);
 
 /* It polls as readable once the application has ended. */
@@ -32,6 +38,9 @@ void *application_room(uint64_t size);
 
 /* Returns the answer's code. */
 int application_ask(struct exchange *exchange);
+
+/* The same for a request without a body, whose code is all of the answer that matters. */
+int application_tell(struct session_header request);
 
 /* The same for a request whose answer is a descriptor, which it returns. */
 int application_ask_for_file(struct exchange *exchange);

@@ -52,11 +52,21 @@ struct trap {
 int call_read(const struct call *call, uint64_t address, void *bytes, size_t size);
 int call_write(const struct call *call, uint64_t address, const void *bytes, size_t size);
 
+/* Reads two stretches, one behind the other, for the price of one. */
+int call_read_two(const struct call *call, const uint64_t addresses[2], void *bytes,
+		  const size_t sizes[2]);
+
 /* Returns the length, or -ENAMETOOLONG. */
 int call_read_text(const struct call *call, uint64_t address, char *text, size_t size);
 
 /* fstat() on a descriptor of the client. */
 int call_stat(const struct call *call, int fd, struct stat *status);
+
+/* O_RDONLY, O_WRONLY or O_RDWR. */
+int call_access_mode(const struct call *call, int fd);
+
+/* Opens a path as the client sees it, with O_PATH. `directory` is the client's, or AT_FDCWD. */
+int call_open_path(const struct call *call, int directory, const char *path, int flags);
 
 /* Returns a descriptor of the keeper for the same open file. */
 int call_borrow(const struct call *call, int fd);
@@ -66,6 +76,15 @@ int call_borrow(const struct call *call, int fd);
  * `wanted`, in the place of any other, or with -1 the lowest that is free. Returns CALL_ANSWERED.
  */
 long call_answer_with(const struct call *call, int own, int wanted, bool close_on_exec);
+
+/* Gives the client such a descriptor and returns it. The call goes on. */
+long call_give(const struct call *call, int own, bool close_on_exec);
+
+/* False once the client has been killed. */
+bool call_is_waiting(const struct call *call);
+
+/* Whether it has a CAP_ value, or CAP_SYS_ADMIN, in the keeper's user namespace. */
+bool call_is_capable(const struct call *call, unsigned int capability);
 
 /* Prints "xdpmd: text" on the client's standard error, once for each command. */
 void call_say(const struct call *call, const char *format, ...)

@@ -19,6 +19,11 @@ struct attach_request {
 /* Fails as the kernel does, and leaves a message that is fit for an extended acknowledgement. */
 int attach_by_netlink(const struct call *call, const struct attach_request *request);
 
+/* What links share with that. `change` is a SESSION_ATTACH but for its code and its port. */
+int attach_check_flags(uint32_t flags, uint32_t known);
+int attach_to_port(const struct call *call, const struct session_port *port, uint32_t flags,
+		   struct session_header change);
+
 /* XDP_ATTACHED_NONE, XDP_ATTACHED_DRV, or XDP_ATTACHED_SKB if a client asked for that. */
 uint8_t attach_mode(const struct session_port *port);
 

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+exec_sources = files(
+        'base/application.c',
+        'base/call.c',
+        'base/listener.c',
+        'bpf/assemble.c',
+        'bpf/attach.c',
+        'bpf/batches.c',
+        'bpf/btf.c',
+        'bpf/elements.c',
+        'bpf/file_traps.c',
+        'bpf/kernel_btf.c',
+        'bpf/links.c',
+        'bpf/load.c',
+        'bpf/maps.c',
+        'bpf/object.c',
+        'bpf/perf_buffer.c',
+        'bpf/pins.c',
+        'bpf/program_info.c',
+        'bpf/programs.c',
+        'bpf/request.c',
+        'bpf/ring_buffer.c',
+        'bpf/ring_traps.c',
+        'bpf/rings.c',
+        'bpf/syscall.c',
+        'bpf/test_run.c',
+        'filter.c',
+        'joining.c',
+        'keeper.c',
+        'launch.c',
+        'namespaces.c',
+        'net/net.c',
+)
+
+exec_deps = [declare_dependency(include_directories: '..'), dependency('libseccomp'),
+        dependency('libmnl')]
+xdpmd_exec = declare_dependency(dependencies: exec_deps,
+        link_with: static_library('xdpmd_exec', exec_sources,
+                implicit_include_directories: false,
+                dependencies: [exec_deps, xdpmd_internal]))
