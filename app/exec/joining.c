@@ -15,7 +15,8 @@ union descriptors {
 	char room[CMSG_SPACE(JOINING_FDS_MAX * sizeof(int))];
 };
 
-const struct trap *const trap_tables[] = {bpf_traps, ring_traps, file_traps, net_traps, NULL};
+const struct trap *const trap_tables[] = {bpf_traps,   ring_traps, file_traps,
+					  limit_traps, net_traps,  NULL};
 
 int
 joining_send(int connection, const void *bytes, size_t size, const int *fds, unsigned int count)

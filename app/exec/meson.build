@@ -11,6 +11,7 @@ exec_sources = files(
         'bpf/elements.c',
         'bpf/file_traps.c',
         'bpf/kernel_btf.c',
+        'bpf/limit_traps.c',
         'bpf/links.c',
         'bpf/load.c',
         'bpf/maps.c',

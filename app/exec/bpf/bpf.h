@@ -12,8 +12,8 @@
 
 #define PIN_FOLDER "/sys/fs/bpf"
 
-/* bpf() itself; event rings; and the calls that would show that a descriptor or a pin is a file. */
-extern const struct trap bpf_traps[], ring_traps[], file_traps[];
+/* bpf() itself; event rings; what would show that a pin is a file; the limit of locked memory. */
+extern const struct trap bpf_traps[], ring_traps[], file_traps[], limit_traps[];
 
 /*
  * Once the keeper has its session and its tmpfs on `pin_folder`. `before_run` is called before a
