@@ -6,15 +6,10 @@
  */
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include <rte_bus_vdev.h>
-#include <rte_eal.h>
-#include <rte_ethdev.h>
 
 #include "control/request.h"
 #include "fuzz.h"
@@ -26,16 +21,8 @@ static void
 start_application(void)
 {
 	static const char maps[] = "{\"prefixes\": [{\"key\": \"10.0.0.0/8\", \"value\": 1}]}";
-	char lcores[32];
-	char *arguments[] = {"fuzz",	   "--no-huge",	     "--no-shconf",
-			     "--no-pci",   "--no-telemetry", "--log-level",
-			     "*:critical", "--lcores",	     lcores};
 
-	snprintf(lcores, sizeof(lcores), "0@%d", sched_getcpu());
-	REQUIRE(rte_eal_init(RTE_DIM(arguments), arguments) >= 0);
-	REQUIRE(rte_vdev_init("net_null0", "") == 0);
-	REQUIRE(rte_vdev_init("net_xdp0", "port=net_null0") == 0);
-	REQUIRE(rte_eth_dev_get_port_by_name("net_xdp0", &port_id) == 0);
+	port_id = fuzz_port();
 	blank = (struct control_request){
 		.files = {open(fuzz_subject_path(), O_RDONLY), memfd_create("maps", 0)},
 		.out = fopen("/dev/null", "w"),

@@ -15,6 +15,8 @@ typedef void fuzz_fn(const uint8_t *data, size_t size);
 
 fuzz_fn fuzz_code, fuzz_control, fuzz_devargs, fuzz_maps_file, fuzz_object, fuzz_state;
 
+fuzz_fn fuzz_bpf, fuzz_session;
+
 struct fuzz_target {
 	const char *name;
 	fuzz_fn *run;
@@ -29,6 +31,12 @@ void fuzz_fail(const char *condition, const char *file, int line) __attribute__(
 
 /* Returns `succeeded`. A failure must have left one printable line. */
 bool fuzz_outcome(bool succeeded);
+
+/* The first call starts EAL with this one port. */
+uint16_t fuzz_port(void);
+
+/* The programs, maps and BTF of the process. */
+unsigned int fuzz_count_loaded(void);
 
 /* The object that maps files and control messages refer to. */
 const char *fuzz_subject_path(void);
