@@ -55,9 +55,10 @@ fill(struct xdpmd_object *object, struct xdp_code *code)
 	};
 	if (listing == NULL)
 		return 0;
-	if (listing->source.btf != NULL)
-		object->btf = container_of(xdp_resource_get(listing->source.btf), struct xdp_btf,
-					   resource);
+	if (listing->source.btf != NULL) {
+		object->btf = container_of(listing->source.btf, struct xdp_btf, resource);
+		xdp_resource_get(&object->btf->resource);
+	}
 	for (uint32_t i = 0, count = xdp_listing_map_count(listing); i < count; i++)
 		if (xdp_object_entry_of(object, listing->maps[i]) == NULL &&
 		    add_map(object, listing->maps[i]) < 0)
