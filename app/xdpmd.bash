@@ -30,6 +30,16 @@ _xdpmd() {
 	local tool=$1 current=$2 previous=$3 line=() words=() target=() kinds=() command help i
 
 	COMPREPLY=()
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		if [[ ${COMP_WORDS[1]} == exec && ${COMP_WORDS[i]} == -- ]]; then
+			if ((i + 1 == COMP_CWORD)); then
+				mapfile -t COMPREPLY < <(compgen -c -- "$current")
+			else
+				_xdpmd_offer_files "$current"
+			fi
+			return
+		fi
+	done
 	# Bash makes three words of --option=value, and of a prefix such as rte:1.
 	for ((i = 1; i < COMP_CWORD; i++)); do
 		if [[ ${COMP_WORDS[i]} == : && ${#line[@]} != 0 ]]; then
