@@ -15,6 +15,8 @@
 #include "xdp/base/clock.h"
 #include "xdp/compiler/compile.h"
 #include "xdp/maps/map.h"
+#include "xdp/registry/registry.h"
+#include "xdp/registry/witnesses.h"
 #include "xdp/vm/execute.h"
 
 #include <unistd.h>
@@ -244,6 +246,72 @@ no_index_leaves_the_frame(void **state __rte_unused)
 	hold_to_own_memory(generate_indexing, scaled(3000));
 }
 
+static const struct xdp_code *witnessed;
+static uint64_t steps_heard;
+
+static void
+hear_place(struct xdp_explainer *explainer __rte_unused, const struct xdp_place *place)
+{
+	assert_true(place->insn < program.count);
+	steps_heard++;
+}
+
+static void
+hear_result(struct xdp_explainer *explainer __rte_unused, const struct xdp_helper *helper,
+	    const struct xdpmd_map *map __rte_unused, uint64_t result __rte_unused)
+{
+	assert_non_null(helper->name);
+}
+
+static uint64_t
+enter_witness(struct xdp_run *run, const struct xdp_code *stand_in __rte_unused)
+{
+	struct xdp_reason reason;
+	uint64_t faults = run->fault_count;
+	uint32_t verdict = xdp_witness_run(witnessed, run, &reason);
+
+	assert_non_null(reason.place);
+	assert_true(reason.place->insn < program.count);
+	assert_int_equal(reason.fault != NULL, run->fault_count != faults);
+	return verdict;
+}
+
+/* Mutants too, so that faults are compared. The reference leaves out those that would not end. */
+static void
+no_witness_changes_an_outcome(void **state __rte_unused)
+{
+	static struct xdp_explainer explainer = {hear_place, hear_result};
+	static const struct xdp_code stand_in = {enter_witness};
+
+	for (uint64_t seed = 1; seed <= scaled(200); seed++) {
+		int engine = engine_for(seed);
+
+		if (seed % 3 == 0)
+			generate_mutant(&program, seed);
+		else
+			generate_program(&program, seed, 5 + seed % 40, false);
+
+		struct xdp_source source = source_of(program.insns, program.count, engine);
+		struct xdp_code *code = xdp_registry_load_program(&source);
+		struct outcome expected, got;
+
+		witnessed = code;
+		if (code != NULL &&
+		    xdp_registry_add_witnesses(code, seed % 2 ? &explainer : NULL) < 0)
+			fail_with_program(seed, engine, xdpmd_last_error());
+		for (int frame = 0; frame < FRAMES && code != NULL &&
+				    reference_run(&program, seed + frame, &expected);
+		     frame++) {
+			run_code(code, seed + frame, &expected);
+			run_code(&stand_in, seed + frame, &got);
+			if (memcmp(&expected, &got, sizeof(got)) != 0)
+				fail_with_program(seed, engine, "the witness's outcome differs");
+		}
+		xdp_code_put(code);
+	}
+	assert_true(steps_heard > 0);
+}
+
 static uint32_t
 checks_with(int engine)
 {
@@ -405,6 +473,7 @@ test_random_programs(void)
 		cmocka_unit_test(no_index_leaves_the_frame),
 		cmocka_unit_test(no_flag_vouches_for_too_much),
 		cmocka_unit_test(no_scout_changes_an_outcome),
+		cmocka_unit_test(no_witness_changes_an_outcome),
 		cmocka_unit_test(the_audit_notices_a_false_belief),
 		cmocka_unit_test(the_verifier_believes_nothing_false),
 		cmocka_unit_test(random_programs_agree_with_the_kernel),

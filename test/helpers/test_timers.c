@@ -17,6 +17,7 @@
 #include "xdp/base/error.h"
 #include "xdp/loader/loader.h"
 #include "xdp/registry/registry.h"
+#include "xdp/registry/witnesses.h"
 #include "xdp/vm/execute.h"
 #include "xdp/vm/test_run.h"
 
@@ -158,6 +159,29 @@ callbacks_get_their_element_in_every_kind_of_map(void **state __rte_unused)
 
 	assert_int_equal(seen.calls, 7);
 	assert_int_equal(seen.key_sum, 111112);
+}
+
+static uint64_t
+enter_witness(struct xdp_run *run, const struct xdp_code *stand_in __rte_unused)
+{
+	struct xdp_reason reason;
+	uint32_t verdict = xdp_witness_run(
+		xdp_program_code(xdpmd_object_find_program(object, "in_hash")), run, &reason);
+
+	return reason.place != NULL ? verdict : XDP_ABORTED;
+}
+
+static void
+a_witness_arms_the_callbacks_of_its_program(void **state __rte_unused)
+{
+	static struct xdp_code stand_in = {enter_witness};
+	struct order order = {now(), 10};
+	struct xdpmd_test_run run = {sizeof(run), &order, sizeof(order)};
+
+	assert_ok(xdp_registry_add_witnesses(xdp_program_code(loaded("in_hash")), NULL));
+	assert_ok(xdp_code_test_run(&stand_in, &run));
+	assert_int_equal(run.verdict, XDP_PASS);
+	assert_int_equal(tally_at(now()).key_sum, 10);
 }
 
 /* The test holds the CPU of the callbacks meanwhile, so that none runs before all are armed. */
@@ -373,6 +397,7 @@ main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(callbacks_get_their_element_in_every_kind_of_map),
+		TEST(a_witness_arms_the_callbacks_of_its_program),
 		TEST(many_timers_fire_once_and_in_order),
 		TEST(callbacks_rearm_delete_and_cannot_cancel_themselves),
 		TEST(timers_end_with_their_element),

@@ -9,6 +9,7 @@
 #include "xdp/loader/elf/object.h"
 #include "xdp/loader/elf/scope.h"
 #include "xdp/maps/walk.h"
+#include "xdp/registry/btf.h"
 #include "xdp/values/json.h"
 
 #define XDP_OBJECT_SIZE_MAX (64u << 20)
@@ -26,6 +27,9 @@ const char *xdp_object_name(const struct xdpmd_object *object);
 
 /* Whether two have the same name or the same bytes. */
 bool xdp_object_same_file(const struct xdpmd_object *a, const struct xdpmd_object *b);
+
+/* NULL without BTF. */
+const struct xdp_btf *xdp_object_btf(const struct xdpmd_object *object);
 
 bool xdp_object_has_maps_file(const struct xdpmd_object *object);
 

@@ -149,6 +149,12 @@ xdp_object_name(const struct xdpmd_object *object)
 	return object->name;
 }
 
+const struct xdp_btf *
+xdp_object_btf(const struct xdpmd_object *object)
+{
+	return object->btf;
+}
+
 bool
 xdp_object_same_file(const struct xdpmd_object *a, const struct xdpmd_object *b)
 {

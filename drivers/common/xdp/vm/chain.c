@@ -9,15 +9,17 @@
 #include "xdp/vm/compiled.h"
 
 /* As in Linux, a program finds the frame, its metadata and its target as the last one left them. */
-static uint64_t
-enter_chain(struct xdp_run *run, const struct xdp_code *code)
+static __rte_always_inline uint32_t
+run_members(const struct compiled *chain, struct xdp_run *run, xdp_member_fn *callback,
+	    void *context)
 {
-	const struct compiled *chain = compiled_of(code);
 	struct xdp_chain_member *member = chain->members, *end = member + chain->member_count;
 	const uint64_t faults = run->fault_count;
 
 	do {
-		uint32_t verdict = xdp_code_run(member->code, run);
+		uint32_t verdict = callback != NULL ? callback(context, member - chain->members,
+							       member->code, run)
+						    : xdp_code_run(member->code, run);
 
 		if (unlikely(verdict > XDP_REDIRECT)) {
 			if (!__atomic_load_n(&member->gave_no_verdict, __ATOMIC_RELAXED))
@@ -31,6 +33,26 @@ enter_chain(struct xdp_run *run, const struct xdp_code *code)
 			return verdict;
 	} while (++member < end);
 	return XDP_PASS;
+}
+
+static uint64_t
+enter_chain(struct xdp_run *run, const struct xdp_code *code)
+{
+	return run_members(compiled_of(code), run, NULL, NULL);
+}
+
+bool
+xdp_code_is_chain(const struct xdp_code *code)
+{
+	return compiled_of(code)->members != NULL;
+}
+
+uint32_t
+xdp_chain_run_by(const struct xdp_code *code, struct xdp_run *run, xdp_member_fn *callback,
+		 void *context)
+{
+	return xdp_code_is_chain(code) ? run_members(compiled_of(code), run, callback, context)
+				       : callback(context, 0, code, run);
 }
 
 static struct compiled *

@@ -28,6 +28,8 @@ destroy(struct xdp_resource *resource)
 		xdp_code_put(compiled->members[i].code);
 	free(compiled->members);
 	xdp_code_put(compiled->code.scout);
+	xdp_code_put(compiled->witness);
+	free(compiled->places);
 	free(compiled->code.report.lookups);
 	for (uint32_t i = 0; i < compiled->code.map_count; i++)
 		xdp_map_put(compiled->code.maps[i]);
@@ -156,5 +158,7 @@ xdp_code_take_faults(struct xdp_code *code, char *message, size_t size)
 				.message);
 	for (uint32_t i = 0; i < compiled->callback_count; i++)
 		count += xdp_code_take_faults(compiled->callbacks[i].code, message, size);
+	if (xdp_witness_of(code) != NULL)
+		count += xdp_code_take_faults(xdp_witness_of(code), message, size);
 	return count;
 }

@@ -15,6 +15,7 @@
 #include "xdp/vm/chain.h"
 #include "xdp/vm/execute.h"
 #include "xdp/vm/state.h"
+#include "xdp/vm/witness.h"
 
 struct fragment {
 	struct rte_bpf *bpf;
@@ -37,6 +38,7 @@ struct stop {
 	uint32_t fragment; /* where the program goes on */
 	uint32_t entry;
 	uint32_t cost; /* the instructions that a backward jump repeats */
+	uint32_t insn; /* of the source, which `message` is about */
 	xdp_helper_fn *function;
 	char *message; /* for a stop that can end in a fault */
 };
@@ -100,10 +102,17 @@ struct compiled {
 	struct xdp_chain_member *members;
 	uint32_t member_count;
 
-	/* A program owns the callbacks of its timers, and each of those points back. */
+	/* A program owns the callbacks of its timers and its witness, which all point back. */
 	struct compiled_callback *callbacks;
 	uint32_t callback_count;
 	const struct compiled *program;
+	struct xdp_code *witness; /* NULL until the registry publishes one */
+	bool witness_tried;
+	uint64_t last_search; /* of the registry's for programs without one */
+
+	/* Only a witness has these. There is a place for each instruction of the source. */
+	struct xdp_place *places;
+	struct xdp_explainer *explainer;
 
 	uint32_t last_fault; /* a stop */
 	uint64_t fault_count;
@@ -129,6 +138,12 @@ compiled_continue(const struct compiled *compiled, const struct stop *stop, stru
 	vm->entry = 0;
 	return result;
 }
+
+/* witness.c: the run goes on in a program. Returns its witness, or itself if it has none. */
+const struct compiled *compiled_call_witness(const struct compiled *compiled, struct vm_state *vm);
+
+/* resume.c: a whole run of what that returned, which calls the same for each tail call. */
+uint32_t compiled_run_witness(const struct compiled *compiled, struct vm_state *vm);
 
 /* With one reference and no fragments. */
 struct compiled *compiled_new(const char *name);

@@ -33,8 +33,10 @@ struct tally {
 	bool faulted;
 };
 
-static uint32_t run_to_verdict(const struct compiled *compiled, struct vm_state *vm,
-			       uint64_t result, struct tally *tally);
+typedef uint32_t finish_fn(const struct compiled *compiled, struct vm_state *vm, uint64_t result,
+			   struct tally *tally);
+
+static finish_fn run_to_verdict, run_witness_to_verdict;
 
 static __rte_cold uint32_t
 record_fault(const struct compiled *compiled, const struct stop *stop, struct vm_state *vm,
@@ -46,6 +48,8 @@ record_fault(const struct compiled *compiled, const struct stop *stop, struct vm
 	__atomic_add_fetch(&record->fault_count, 1, __ATOMIC_RELEASE);
 	vm->run.fault = XDP_FAULT_NONE;
 	vm->run.fault_count++;
+	vm->testimony.compiled = compiled;
+	vm->testimony.fault = stop;
 	tally->faulted = true;
 	return XDP_ABORTED;
 }
@@ -117,19 +121,20 @@ is_own_program_array(const struct compiled *compiled, uint64_t address)
 	return false;
 }
 
-static const struct compiled *
-find_tail_callee(const struct vm_state *vm, struct tally *tally)
+static inline const struct compiled *
+find_tail_callee(struct vm_state *vm, struct tally *tally, bool witnessed)
 {
 	const struct xdp_code *callee = xdp_map_code(xdp_pointer(vm->carried[2]), vm->carried[3]);
 
 	if (callee == NULL || tally->tail_calls == TAIL_CALLS_MAX)
 		return NULL;
 	tally->tail_calls++;
-	return compiled_of(callee);
+	return witnessed ? compiled_call_witness(compiled_of(callee), vm) : compiled_of(callee);
 }
 
 static __rte_noinline uint32_t
-run_nested(const struct compiled *callee, struct vm_state *vm, struct tally *tally)
+run_nested(const struct compiled *callee, struct vm_state *vm, struct tally *tally,
+	   finish_fn *finish)
 {
 	const size_t start = offsetof(struct vm_state, entry);
 	char *parked = (char *)(vm + tally->tail_calls);
@@ -137,15 +142,16 @@ run_nested(const struct compiled *callee, struct vm_state *vm, struct tally *tal
 	memcpy(parked, (char *)vm + start, sizeof(*vm) - start);
 
 	uint32_t verdict =
-		run_to_verdict(callee, vm, callee->unlinked_entry(&vm->run, &callee->code), tally);
+		finish(callee, vm, callee->unlinked_entry(&vm->run, &callee->code), tally);
 
 	memcpy((char *)vm + start, parked, sizeof(*vm) - start);
 	return verdict;
 }
 
-static uint32_t
-run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t result,
-	       struct tally *tally)
+/* `witnessed` is a constant, so that other runs do not pay for it. */
+static __rte_always_inline uint32_t
+follow_stops(const struct compiled *compiled, struct vm_state *vm, uint64_t result,
+	     struct tally *tally, bool witnessed)
 {
 	uint64_t *reg = vm->carried;
 
@@ -163,14 +169,15 @@ run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t re
 			return record_fault(compiled, stop, vm, tally);
 		} else if (stop->kind == STOP_CALL) {
 			reg[0] = stop->function(reg[1], reg[2], reg[3], reg[4], reg[5]);
-		} else if ((callee = find_tail_callee(vm, tally)) == NULL) {
+		} else if ((callee = find_tail_callee(vm, tally, witnessed)) == NULL) {
 			reg[0] = TAIL_CALL_FAILED;
 		} else if (stop->kind == STOP_FINAL_TAIL_CALL) {
 			compiled = callee;
 			result = callee->unlinked_entry(&vm->run, &callee->code);
 			continue;
 		} else {
-			reg[0] = run_nested(callee, vm, tally);
+			reg[0] = run_nested(callee, vm, tally,
+					    witnessed ? run_witness_to_verdict : run_to_verdict);
 			if (tally->faulted)
 				return XDP_ABORTED;
 		}
@@ -181,6 +188,28 @@ run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t re
 	return result;
 }
 
+static uint32_t
+run_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t result,
+	       struct tally *tally)
+{
+	return follow_stops(compiled, vm, result, tally, false);
+}
+
+static uint32_t
+run_witness_to_verdict(const struct compiled *compiled, struct vm_state *vm, uint64_t result,
+		       struct tally *tally)
+{
+	return follow_stops(compiled, vm, result, tally, true);
+}
+
+static inline uint32_t
+end_run(struct xdp_run *run, uint32_t verdict)
+{
+	if (unlikely(run->held_lock != NULL || run->reservation_count > 0))
+		xdp_run_release(run);
+	return verdict;
+}
+
 uint32_t
 xdp_code_resume(const struct xdp_code *code, struct xdp_run *run, uint64_t result)
 {
@@ -188,9 +217,15 @@ xdp_code_resume(const struct xdp_code *code, struct xdp_run *run, uint64_t resul
 	struct tally tally = {.next_look = LOOK_INTERVAL, .tail_calls = (uint32_t)result};
 	const struct compiled *stopped =
 		tally.tail_calls > 0 ? xdp_pointer(vm->code) : compiled_of(code);
-	uint32_t verdict = run_to_verdict(stopped, vm, result, &tally);
 
-	if (unlikely(run->held_lock != NULL || run->reservation_count > 0))
-		xdp_run_release(run);
-	return verdict;
+	return end_run(run, run_to_verdict(stopped, vm, result, &tally));
+}
+
+uint32_t
+compiled_run_witness(const struct compiled *compiled, struct vm_state *vm)
+{
+	struct tally tally = {.next_look = LOOK_INTERVAL};
+	uint64_t result = compiled->unlinked_entry(&vm->run, &compiled->code);
+
+	return end_run(&vm->run, run_witness_to_verdict(compiled, vm, result, &tally));
 }

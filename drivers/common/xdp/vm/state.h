@@ -32,9 +32,17 @@ enum hidden_slot {
 
 #define VM_BASES_MAX 64
 
+/* What a run leaves for xdp_witness_run(). No other run reads it. */
+struct testimony {
+	uint64_t place;			 /* the struct xdp_place of its latest choice, or 0 */
+	const struct compiled *compiled; /* the latest that it entered, or that had the fault */
+	const struct stop *fault;
+};
+
 struct vm_state {
 	/* First, so that the state is also what programs hold as their context. */
 	struct xdp_run run;
+	struct testimony testimony;
 	/* Where a fragment is to start. 0 except during such a call. */
 	uint64_t entry;
 	/* Registers on their way to another fragment. */

@@ -53,6 +53,10 @@ struct xdp_source {
 	struct compiled *callback_owner;
 	uint32_t callback;
 	const struct xdpmd_map *timer_map; /* NULL for any */
+
+	/* The registry's, to compile a witness of that program, which the source must outlast. */
+	const struct compiled *witness_of;
+	struct xdp_explainer *explainer; /* or NULL */
 };
 
 #endif

@@ -37,6 +37,41 @@ find_line(const struct xdp_source *source, uint32_t pc)
 	return low > 0 ? &source->lines[low - 1] : NULL;
 }
 
+bool
+unit_line_starts_at(const struct unit *unit, uint32_t pc)
+{
+	const struct xdp_line *line = find_line(unit->source, pc);
+
+	return line != NULL && line->insn == pc;
+}
+
+static const char *
+skip_indent(const char *text)
+{
+	return text + strspn(text, " \t");
+}
+
+int
+unit_list_places(struct unit *unit)
+{
+	struct xdp_place *places = calloc(unit->source->insn_count, sizeof(*places));
+
+	if (places == NULL)
+		return xdp_fail_memory();
+	for (uint32_t pc = 0; pc < unit->source->insn_count; pc++) {
+		const struct xdp_line *line = find_line(unit->source, pc);
+
+		places[pc] = (struct xdp_place){unit->compiled->code.name, .insn = pc};
+		if (line == NULL)
+			continue;
+		places[pc].file = line->file;
+		places[pc].text = skip_indent(line->text);
+		places[pc].line = line->number;
+	}
+	unit->compiled->places = places;
+	return 0;
+}
+
 void
 unit_describe_place(const struct unit *unit, uint32_t pc, char *text, size_t size)
 {
@@ -59,10 +94,8 @@ unit_describe_source(const struct unit *unit, uint32_t pc, const char *reason, c
 		return;
 	}
 
-	const char *code = line->text;
+	const char *code = skip_indent(line->text);
 
-	while (*code == ' ' || *code == '\t')
-		code++;
 	snprintf(text, size,
 		 *code != '\0' ? "%.200s:%u: the program %s: `%.120s`"
 			       : "%.200s:%u: the program %s%s",

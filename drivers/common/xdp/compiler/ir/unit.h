@@ -35,6 +35,12 @@ struct unit {
 /* Frees what the passes have added, but for `compiled`. */
 void unit_free(struct unit *unit);
 
+/* Whether the source names a line for this very instruction, and not only for an earlier one. */
+bool unit_line_starts_at(const struct unit *unit, uint32_t pc);
+
+/* Gives a witness its places. */
+int unit_list_places(struct unit *unit);
+
 /* "file.c:12", for an instruction of the source. */
 void unit_describe_place(const struct unit *unit, uint32_t pc, char *text, size_t size);
 

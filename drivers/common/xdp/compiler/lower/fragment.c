@@ -144,6 +144,7 @@ add_stop(struct cutter *cutter, struct stop stop, registers_t carried, const str
 	*kept = stop;
 	if (fault != NULL) {
 		unit_describe(cutter->unit, insn->origin, fault, message, sizeof(message));
+		kept->insn = cutter->unit->insns.at[insn->origin].origin;
 		kept->message = strdup(message);
 		cutter->out.failed |= kept->message == NULL;
 	}

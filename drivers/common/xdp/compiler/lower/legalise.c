@@ -55,16 +55,16 @@ legalise_borrow(struct legaliser *legaliser)
 	return reg;
 }
 
-static void
-set_aside(struct legaliser *legaliser, registers_t registers)
+void
+legalise_set_aside(struct legaliser *legaliser, registers_t registers)
 {
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
 		if (registers & REGISTER(reg))
 			legalise_add(legaliser, insn_store(BPF_DW, R10, VM_WORD(aside, reg), reg));
 }
 
-static void
-take_back(struct legaliser *legaliser, registers_t registers)
+void
+legalise_take_back(struct legaliser *legaliser, registers_t registers)
 {
 	for (uint8_t reg = 0; reg < REGISTER_COUNT; reg++)
 		if (registers & REGISTER(reg))
@@ -74,7 +74,7 @@ take_back(struct legaliser *legaliser, registers_t registers)
 void
 legalise_give_back(struct legaliser *legaliser)
 {
-	take_back(legaliser, legaliser->put_aside);
+	legalise_take_back(legaliser, legaliser->put_aside);
 	legaliser->borrowed = 0;
 	legaliser->put_aside = 0;
 }
@@ -119,10 +119,14 @@ legalise_branch(struct legaliser *legaliser, struct insn branch)
 	legalise_give_back(legaliser);
 	if (put_aside == 0)
 		return;
-	legalise_add(legaliser, insn_jump(legaliser->index + 1));
+
+	uint32_t next = legalise_label(legaliser);
+
+	legalise_add(legaliser, insn_jump(next));
 	insns_place(legaliser->out, branch.target);
-	take_back(legaliser, put_aside);
+	legalise_take_back(legaliser, put_aside);
 	legalise_add(legaliser, insn_jump(legaliser->insn->target));
+	insns_place(legaliser->out, next);
 }
 
 void
@@ -152,7 +156,7 @@ void
 legalise_before_call(struct legaliser *legaliser)
 {
 	legalise_give_back(legaliser);
-	set_aside(legaliser, kept_across_call(legaliser));
+	legalise_set_aside(legaliser, kept_across_call(legaliser));
 }
 
 void
@@ -162,7 +166,7 @@ legalise_after_call(struct legaliser *legaliser)
 
 	if (result & ~REGISTER(R0))
 		legalise_add(legaliser, insn_alu(MOV64, __builtin_ctz(result), R0));
-	take_back(legaliser, kept_across_call(legaliser));
+	legalise_take_back(legaliser, kept_across_call(legaliser));
 }
 
 void
@@ -264,6 +268,17 @@ legalise_insn(struct legaliser *legaliser)
 	}
 }
 
+void
+legalise_plainly(struct legaliser *legaliser)
+{
+	if (legaliser->fact->fault != NULL)
+		legalise_add(legaliser,
+			     insn_jump(legalise_fault(legaliser, legaliser->fact->fault)));
+	else
+		legalise_insn(legaliser);
+	legalise_give_back(legaliser);
+}
+
 bool
 unit_searches_long(const struct unit *unit)
 {
@@ -319,13 +334,13 @@ add_audit(struct legaliser *legaliser, uint32_t failed)
 {
 	registers_t live = legaliser->unit->live[legaliser->index];
 
-	set_aside(legaliser, live);
+	legalise_set_aside(legaliser, live);
 	legalise_name_code(legaliser, R0);
 	legalise_add(legaliser, insn_alu(MOV64, R1, R10));
 	legalise_add(legaliser, insn_constant(R2, legaliser->index));
 	legalise_native_call(legaliser, legaliser->unit->source->audit->check, 2, false);
 	legalise_add(legaliser, insn_branch_imm(BPF_JNE, R0, 0, failed));
-	take_back(legaliser, live & REGISTERS_SCRATCH);
+	legalise_take_back(legaliser, live & REGISTERS_SCRATCH);
 }
 
 static void
@@ -336,6 +351,8 @@ legalise_all(struct legaliser *legaliser)
 	insns_new_labels(legaliser->out, unit->insns.count);
 	plan(legaliser);
 	add_prologue(legaliser);
+	if (unit->source->witness_of != NULL)
+		legalise_witness_begin(legaliser);
 
 	uint32_t audit_failed =
 		unit_is_audited(unit) ? legalise_fault(legaliser, "is stopped by its audit") : 0;
@@ -350,12 +367,10 @@ legalise_all(struct legaliser *legaliser)
 			continue;
 		if (unit_is_audited(unit))
 			add_audit(legaliser, audit_failed);
-		if (legaliser->fact->fault != NULL)
-			legalise_add(legaliser,
-				     insn_jump(legalise_fault(legaliser, legaliser->fact->fault)));
+		if (unit->source->witness_of != NULL)
+			legalise_as_witness(legaliser);
 		else
-			legalise_insn(legaliser);
-		legalise_give_back(legaliser);
+			legalise_plainly(legaliser);
 	}
 	for (uint32_t i = 0; i < legaliser->faults.count; i++) {
 		insns_place(legaliser->out, legaliser->faults.at[i].target);
@@ -381,6 +396,8 @@ unit_legalise(struct unit *unit)
 	unit->lowered.failed |= legaliser.faults.failed;
 	free(legaliser.base_slots);
 	free(legaliser.restored);
+	free(legaliser.choices);
+	free(legaliser.is_target);
 	insns_free(&legaliser.faults);
 	return insns_finish(&unit->lowered);
 }

@@ -19,6 +19,10 @@ struct legaliser {
 	bool *restored;	     /* for each OP_SAVE */
 	bool searches_long;  /* a check may go through many inner maps */
 
+	/* Only for a witness, and for each instruction */
+	uint8_t *choices;
+	bool *is_target;
+
 	/* The instruction at hand */
 	uint32_t index;
 	const struct insn *insn;
@@ -37,6 +41,10 @@ uint32_t legalise_fault(struct legaliser *legaliser, const char *reason);
 /* A register that the instruction does not use. Borrow before adding any branch that rejoins. */
 uint8_t legalise_borrow(struct legaliser *legaliser);
 void legalise_give_back(struct legaliser *legaliser);
+
+/* Keeps registers in the vm_state over a call. */
+void legalise_set_aside(struct legaliser *legaliser, registers_t registers);
+void legalise_take_back(struct legaliser *legaliser, registers_t registers);
 
 /* A register that holds the value of the program's `reg`, which may be r10. */
 uint8_t legalise_readable(struct legaliser *legaliser, uint8_t reg);
@@ -79,5 +87,11 @@ void legalise_comparison(struct legaliser *legaliser);
 void legalise_access(struct legaliser *legaliser);
 void legalise_call(struct legaliser *legaliser);
 void legalise_tail_call(struct legaliser *legaliser);
+
+/* All of the instruction at hand: as a program has it, and as a witness does after its beginning.
+ */
+void legalise_plainly(struct legaliser *legaliser);
+void legalise_witness_begin(struct legaliser *legaliser);
+void legalise_as_witness(struct legaliser *legaliser);
 
 #endif
