@@ -54,6 +54,7 @@ _xdpmd() {
 		--file-prefix) target=(--file-prefix "${line[++i]}") ;;
 		--pcap | --prog | --maps | --out | --repeat | --skip | --interval | --count) ((++i)) ;;
 		--address | --buffer-size | --headroom | --priority | --into | --key) ((++i)) ;;
+		--type | --verdict | --filter) ((++i)) ;;
 		-*) ;;
 		*) words+=("${line[i]}") ;;
 		esac
@@ -89,6 +90,8 @@ _xdpmd() {
 	--into:*) _xdpmd_offer_maps "$current" "$tool" "${words[0]}" "${target[@]}" ;;
 	--file-prefix:* | --repeat:* | --skip:* | --interval:* | --count:*) ;;
 	--address:* | --buffer-size:* | --headroom:* | --priority:* | --key:*) ;;
+	--type:* | --filter:*) ;;
+	--verdict:*) _xdpmd_offer "drop pass tx redirect aborted" "$current" ;;
 	*:-*) _xdpmd_offer "$(awk '/^  --/ { print $1 }' <<<"$help") --help" "$current" ;;
 	*)
 		case ${kinds[${#words[@]}]} in

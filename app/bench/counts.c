@@ -12,6 +12,7 @@
 
 #include "boundary.h"
 #include "port/port.h"
+#include "port/watchers.h"
 #include "testbed.h"
 #include "xdpmd_config.h"
 
@@ -169,6 +170,50 @@ void
 bench_instructions(void)
 {
 	count_all(NULL, count_instructions);
+}
+
+/* The reader does nothing meanwhile, and its buffer has room for all. */
+static void
+count_capture(const struct testbed *testbed, const char *name, const struct capture_choice *choice,
+	      bool ended, unsigned int records)
+{
+	static struct capture_buffer buffer;
+	struct port_capture *capture = must_have(port_capture_start(testbed->ports[0], choice));
+	unsigned int count = 0;
+
+	if (ended) {
+		testbed_poll(testbed, 1);
+		port_capture_stop(capture);
+	}
+	count_instructions(testbed, name);
+	port_capture_stop(capture);
+	while (port_capture_read(capture, &buffer))
+		count++;
+	if (count != records || port_capture_lost(capture) > 0)
+		die("%s: there are %u records, and not %u", name, count, records);
+	port_capture_free(capture);
+}
+
+void
+bench_capture(void)
+{
+	static const struct capture_choice all = {UINT32_MAX};
+	static const struct capture_choice only_arp = {
+		UINT32_MAX,
+		.filter = {4,
+			   {BPF_STMT(BPF_LD | BPF_H | BPF_ABS, 2 * RTE_ETHER_ADDR_LEN),
+			    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, RTE_ETHER_TYPE_ARP, 0, 1),
+			    BPF_STMT(BPF_RET | BPF_K, 1), BPF_STMT(BPF_RET | BPF_K, 0)}},
+	};
+	struct testbed testbed;
+
+	testbed_start_eal(1);
+	testbed_open(&testbed, &(struct testbed_plan){macs[0], 64, .program = "drop"});
+	count_instructions(&testbed, "never captured");
+	count_capture(&testbed, "off again", &all, true, TESTBED_BURST);
+	count_capture(&testbed, "on, no frame matches", &only_arp, false, 0);
+	count_capture(&testbed, "on, every frame recorded", &all, false, BURSTS * TESTBED_BURST);
+	testbed_close(&testbed);
 }
 
 void

@@ -159,6 +159,7 @@ main(int argc, char **argv)
 		void (*run)(void);
 	} groups[] = {
 		/* clang-format off */
+		{"capture", bench_capture},
 		{"flows", bench_flows},
 		{"forwarding", bench_forwarding},
 		{"instructions", bench_instructions},

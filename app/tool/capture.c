@@ -1,227 +1,284 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "capture.h"
+/* xdpmd capture: a port's frames with their verdicts, as pcapng, text or JSON. */
 
 #include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <pcap/pcap.h>
+#include "client.h"
+#include "expression.h"
+#include "pcapng.h"
+#include "reason.h"
+#include "savefile.h"
+#include "summary.h"
+#include "xdp/base/clock.h"
+#include "xdp/values/layout.h"
 
-#include "xdp/base/error.h"
+struct reader {
+	const struct arguments *arguments;
+	struct answer answer;
+	FILE *file; /* of --out, once the capture has begun */
+	bool has_begun;
+	uint64_t frames;
+	uint64_t lost;
+	uint64_t lost_in_file; /* what its frames have accounted for */
+	struct capture_buffer buffer;
+	const char *texts[CAPTURE_TEXTS];
+};
 
-#define SNAP_LENGTH 262144
-#define MAGIC_SIZE 4
-
-static volatile sig_atomic_t stream_fd, interrupted;
-
-/* A read that is waiting starts again, and finds the end. */
-static void
-end_stream(int signal_number)
-{
-	int former_errno = errno;
-
-	(void)signal_number;
-	interrupted = true;
-	dup2(open("/dev/null", O_RDONLY), stream_fd);
-	errno = former_errno;
-}
-
-static bool
-starts_with(FILE *file, const char *magic)
-{
-	char start[MAGIC_SIZE];
-
-	return pread(fileno(file), start, sizeof(start), 0) == sizeof(start) &&
-	       memcmp(start, magic, strlen(magic)) == 0;
-}
-
+/* Returns a bit for each verdict of the list. */
 static int
-fail_unreadable(FILE *file, const char *error)
+parse_verdicts(const char *list)
 {
-	static const char *const packers[][2] = {
-		{"\x1f\x8b", "zcat"}, {"\x28\xb5\x2f\xfd", "zstdcat"}, {"\3757zX", "xzcat"}};
+	int verdicts = 0;
 
-	for (size_t i = 0; i < sizeof(packers) / sizeof(packers[0]); i++)
-		if (starts_with(file, packers[i][0]))
-			return xdp_fail(EINVAL, "is compressed: pipe it through %s into --pcap -",
-					packers[i][1]);
-	if (feof(file))
-		return xdp_fail(EINVAL, "the capture is truncated, inside its header");
-	return xdp_fail(EINVAL, "is not a pcap or pcapng capture (%s)", error);
-}
+	for (const char *word = list;; word++) {
+		size_t length = strcspn(word, ",");
+		size_t skip = strncasecmp(word, "XDP_", strlen("XDP_")) == 0 ? 0 : strlen("XDP_");
+		unsigned int verdict = 0;
 
-/*
- * A pcapng file without frames need not name an interface, but libpcap refuses it, and gives no
- * code. So this compares the message with what libpcap says of a bare Section Header Block.
- */
-static bool
-means_no_interface(const char *error)
-{
-	uint32_t block[] = {0x0a0d0d0a, 28, 0x1a2b3c4d, 1, UINT32_MAX, UINT32_MAX, 28};
-	char expected[PCAP_ERRBUF_SIZE] = "";
-	FILE *file = fmemopen(block, sizeof(block), "rb");
-
-	if (file != NULL && pcap_fopen_offline(file, expected) == NULL)
-		fclose(file);
-	return strcmp(error, expected) == 0;
-}
-
-static int
-start_reading(struct capture *capture, FILE *file)
-{
-	char error[PCAP_ERRBUF_SIZE];
-	int first = getc(file);
-
-	if (first == EOF)
-		return ferror(file) ? xdp_fail(errno, "%s", strerror(errno))
-				    : xdp_fail(EINVAL, "the file is empty, so it is not a capture");
-	ungetc(first, file);
-	capture->nanoseconds =
-		starts_with(file, "\xa1\xb2\x3c\x4d") || starts_with(file, "\x4d\x3c\xb2\xa1");
-	capture->handle =
-		pcap_fopen_offline_with_tstamp_precision(file, PCAP_TSTAMP_PRECISION_NANO, error);
-	return capture->handle != NULL || means_no_interface(error) ? 0
-								    : fail_unreadable(file, error);
-}
-
-int
-capture_open(struct capture *capture, const char *path)
-{
-	FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
-
-	capture->path = file == stdin ? "standard input" : path;
-	if (file == NULL)
-		return xdp_fail(errno, "%s: %s", path, strerror(errno));
-	fstat(fileno(file), &capture->status);
-
-	int result = start_reading(capture, file);
-
-	if (capture->handle == NULL) {
-		fclose(file);
-		return result < 0 ? xdp_fail_in(result, "%s", capture->path) : 0;
+		while (verdict < VERDICTS &&
+		       (strlen(xdp_verdict_words[verdict] + skip) != length ||
+			strncasecmp(xdp_verdict_words[verdict] + skip, word, length) != 0))
+			verdict++;
+		if (verdict == VERDICTS)
+			return xdp_fail(EINVAL,
+					"--verdict takes drop, pass, tx, redirect or aborted, "
+					"not \"%.*s\"",
+					(int)length, word);
+		verdicts |= 1 << verdict;
+		word += length;
+		if (*word == '\0')
+			return verdicts;
 	}
-
-	int link_type = pcap_datalink(capture->handle);
-
-	if (link_type != DLT_EN10MB)
-		return xdp_fail(EINVAL, "%s: its link type is %s, but XDP needs Ethernet frames",
-				capture->path, pcap_datalink_val_to_description_or_dlt(link_type));
-	return 0;
 }
 
-bool
-capture_follow(const struct capture *capture)
+static json_t *
+describe_choice(const char *const *options)
 {
-	const struct sigaction stop = {.sa_handler = end_stream,
-				       .sa_flags = SA_RESETHAND | SA_RESTART};
+	int verdicts = options[OPTION_VERDICT] != NULL ? parse_verdicts(options[OPTION_VERDICT])
+						       : (1 << VERDICTS) - 1;
 
-	if (capture->handle == NULL || S_ISREG(capture->status.st_mode))
-		return false;
-	stream_fd = fileno(pcap_file(capture->handle));
-	sigaction(SIGINT, &stop, NULL);
-	return true;
+	if (verdicts < 0)
+		return NULL;
+
+	json_t *filter = NULL;
+
+	if (options[OPTION_FILTER] != NULL &&
+	    (filter = compile_expression(options[OPTION_FILTER])) == NULL)
+		return NULL;
+
+	json_t *choice = json_pack("{s:i, s:b, s:o*}", "verdicts", verdicts, "after",
+				   options[OPTION_AFTER] != NULL, "filter", filter);
+
+	if (choice == NULL)
+		xdp_fail_memory();
+	return choice;
 }
 
-int
-capture_read(struct capture *capture, struct captured_frame *frame)
+static int
+check_output(const struct arguments *arguments)
 {
-	struct pcap_pkthdr *header;
-	int result = capture->handle != NULL ? pcap_next_ex(capture->handle, &header, &frame->bytes)
-					     : PCAP_ERROR_BREAK;
+	const char *path = arguments->options[OPTION_OUT];
 
-	if (result == PCAP_ERROR_BREAK || (result != 1 && interrupted))
+	if (path == NULL || !is_standard_output(path))
 		return 0;
-	capture->frames++;
-	if (result != 1) {
-		const char *error = pcap_geterr(capture->handle);
-
-		return xdp_fail(EINVAL, "%s: the capture is %s at frame %lu (%s)", capture->path,
-				feof(pcap_file(capture->handle)) ? "truncated" : "unreadable",
-				capture->frames, error);
-	}
-	frame->length = header->caplen;
-	frame->wire_length = header->len;
-	frame->time = (struct timespec){header->ts.tv_sec, header->ts.tv_usec};
-	return 1;
-}
-
-bool
-is_same_file(const char *path, const struct stat *other)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
-	       status.st_ino == other->st_ino;
-}
-
-static bool
-is_standard_output(const char *path)
-{
-	struct stat output;
-
-	return strcmp(path, "-") == 0 ||
-	       (fstat(STDOUT_FILENO, &output) == 0 && is_same_file(path, &output) &&
-		!is_same_file("/dev/null", &output));
-}
-
-int
-capture_create(struct capture *capture, const char *path, bool nanoseconds)
-{
-	if (is_standard_output(path))
+	if (arguments->json)
 		return xdp_fail(EINVAL,
-				"--out needs a file of its own: standard output has the results");
-	/* A reader of the results that leaves early must not cut the capture short. */
-	signal(SIGPIPE, SIG_IGN);
-	capture->path = path;
-	capture->nanoseconds = nanoseconds;
-	capture->handle = pcap_open_dead_with_tstamp_precision(
-		DLT_EN10MB, SNAP_LENGTH,
-		nanoseconds ? PCAP_TSTAMP_PRECISION_NANO : PCAP_TSTAMP_PRECISION_MICRO);
-	if (capture->handle == NULL)
-		return xdp_fail_memory();
-	capture->dumper = pcap_dump_open(capture->handle, path);
-	return capture->dumper != NULL ? 0 : xdp_fail(EIO, "%s", pcap_geterr(capture->handle));
-}
-
-static int
-check_written(const struct capture *capture)
-{
-	if (ferror(pcap_dump_file(capture->dumper)))
-		return xdp_fail(EIO, "%s cannot be written: %s", capture->path, strerror(errno));
+				"--out needs a file of its own: standard output has the JSON");
+	if (isatty(STDOUT_FILENO))
+		return xdp_fail(EINVAL,
+				"pcapng is not for a terminal: give --out a file or a pipe");
 	return 0;
 }
 
-int
-capture_write(struct capture *capture, const struct captured_frame *frame)
+/* Returns 1 for a record, and 0 at the end. */
+static int
+read_record(struct reader *reader)
 {
-	struct pcap_pkthdr header = {
-		.ts = {frame->time.tv_sec,
-		       frame->time.tv_nsec / (capture->nanoseconds ? 1 : NS_PER_US)},
-		.caplen = frame->length < SNAP_LENGTH ? frame->length : SNAP_LENGTH,
-		.len = frame->wire_length,
-	};
+	const struct capture_record *record = &reader->buffer.record;
 
-	pcap_dump((u_char *)capture->dumper, &header, frame->bytes);
-	capture->frames++;
-	return check_written(capture);
+	if (!answer_read(&reader->answer, &reader->buffer.record, sizeof(*record)))
+		return 0;
+
+	size_t size = record->size - sizeof(*record), used = record->captured;
+	bool is_sound = size <= sizeof(reader->buffer.rest) && record->verdict < VERDICTS;
+
+	if (is_sound && !answer_read(&reader->answer, reader->buffer.rest, size))
+		return 0;
+	for (unsigned int i = 0; is_sound && i < CAPTURE_TEXTS; i++) {
+		is_sound =
+			used < size && memchr(reader->buffer.rest + used, 0, size - used) != NULL;
+		reader->texts[i] = is_sound ? (const char *)reader->buffer.rest + used : "";
+		used += strlen(reader->texts[i]) + 1;
+	}
+	return is_sound ? 1 : xdp_fail(EPROTO, "the application's answer is no capture");
+}
+
+/* The file is created only now, so that a misspelt port costs none. */
+static int
+begin(struct reader *reader)
+{
+	const char *const *options = reader->arguments->options;
+	const char *path = options[OPTION_OUT], *port = reader->texts[CAPTURE_SUBJECT];
+
+	if (path != NULL) {
+		reader->file = is_standard_output(path) ? stdout : fopen(path, "wbe");
+		if (reader->file == NULL)
+			return xdp_fail(errno, "%s: %s", path, strerror(errno));
+		/* A reader of the JSON that leaves early must not cut the capture short. */
+		if (reader->file != stdout)
+			signal(SIGPIPE, SIG_IGN);
+		pcapng_begin(reader->file, printable(port),
+			     options[OPTION_AFTER] != NULL ? "as XDP left them" : "as they arrived",
+			     options[OPTION_FILTER] != NULL ? printable(options[OPTION_FILTER])
+							    : NULL);
+	}
+	reader->has_begun = true;
+	warn("listening on %s%s", port, options[OPTION_COUNT] != NULL ? "" : " until Ctrl-C");
+	return 0;
+}
+
+static void
+print_json_frame(const struct capture_buffer *frame, const struct xdp_reason *reason)
+{
+	const struct capture_record *record = &frame->record;
+
+	printf("{\"time_ns\": %" PRIu64 ", \"queue\": %u, \"cpu\": %u, \"verdict\": \"%s\", ",
+	       record->time_ns, record->queue, record->cpu, xdp_verdict_words[record->verdict]);
+	if (record->result != record->verdict)
+		printf("\"result\": %" PRIu32 ", ", record->result);
+	print_reason_members(reason);
+	printf(", \"length\": %" PRIu32 ", \"data\": \"", record->length);
+	xdp_show_hex(frame->rest, record->captured, stdout);
+	fputs("\"}\n", stdout);
+}
+
+static void
+print_text_frame(const struct capture_buffer *frame, const struct xdp_reason *reason)
+{
+	const struct capture_record *record = &frame->record;
+
+	print_time_of_day(record->time_ns);
+	printf(" queue %u: ", record->queue);
+	print_frame_summary(frame->rest, record->captured);
+	printf(", %" PRIu32 " bytes: %s: %s\n", record->length, xdp_verdict_words[record->verdict],
+	       reason_text(reason, record->result));
+}
+
+static const char *
+unless_empty(const char *text)
+{
+	return *text != '\0' ? text : NULL;
+}
+
+static void
+show_frame(struct reader *reader)
+{
+	const struct capture_record *record = &reader->buffer.record;
+	const char *const *texts = reader->texts;
+	const struct xdp_place place = {texts[CAPTURE_SUBJECT], unless_empty(texts[CAPTURE_FILE]),
+					texts[CAPTURE_SOURCE], record->line, record->insn};
+	const struct xdp_reason reason = {unless_empty(texts[CAPTURE_SUBJECT]),
+					  record->insn != CAPTURE_NO_INSN ? &place : NULL,
+					  unless_empty(texts[CAPTURE_CAUSE])};
+
+	reader->frames++;
+	if (reader->file != NULL)
+		pcapng_add_frame(reader->file, &reader->buffer,
+				 reason_text(&reason, record->result),
+				 reader->lost - reader->lost_in_file);
+	reader->lost_in_file = reader->lost;
+	if (reader->arguments->json)
+		print_json_frame(&reader->buffer, &reason);
+	else if (reader->file == NULL)
+		print_text_frame(&reader->buffer, &reason);
+}
+
+/* Lcores overtake each other, so a record may know of fewer losses than the one before. */
+static void
+show_losses(struct reader *reader, uint64_t total)
+{
+	if (total <= reader->lost)
+		return;
+	if (reader->arguments->json)
+		printf("{\"lost\": %" PRIu64 "}\n", total - reader->lost);
+	else if (reader->file == NULL)
+		printf("lost records: %" PRIu64 "\n", total - reader->lost);
+	reader->lost = total;
+}
+
+/* The failure of standard output is for main() to report. */
+static int
+flush_all(const struct reader *reader)
+{
+	bool has_own_file = reader->file != NULL && reader->file != stdout;
+
+	if (has_own_file && (fflush(reader->file) != 0 || ferror(reader->file)))
+		return xdp_fail(EIO, "%s cannot be written: %s",
+				reader->arguments->options[OPTION_OUT], strerror(errno));
+	return flush_output() || has_own_file ? 0 : 1;
+}
+
+static int
+handle_record(struct reader *reader)
+{
+	const struct capture_record *record = &reader->buffer.record;
+
+	show_losses(reader, record->lost);
+	if (record->kind == CAPTURE_START && begin(reader) < 0)
+		return xdp_failure();
+	if (record->kind == CAPTURE_WARNING)
+		warn("warning: %s", reader->texts[CAPTURE_CAUSE]);
+	if (record->kind == CAPTURE_FRAME)
+		show_frame(reader);
+	return answer_may_wait(&reader->answer) ? flush_all(reader) : 0;
+}
+
+/* A capture that the application has broken off is still a whole file. */
+static int
+read_all(struct reader *reader)
+{
+	int result;
+
+	while ((result = read_record(reader)) > 0 && (result = handle_record(reader)) == 0)
+		continue;
+	if (result == 0 && reader->file != NULL)
+		pcapng_end(reader->file, xdp_clock_ns(CLOCK_REALTIME), reader->frames,
+			   reader->lost);
+	if (result == 0)
+		result = flush_all(reader);
+	if (result == 0 && reader->has_begun)
+		warn("frames captured: %" PRIu64 ", lost records: %" PRIu64, reader->frames,
+		     reader->lost);
+	if (reader->file != NULL && reader->file != stdout)
+		fclose(reader->file);
+	return result;
 }
 
 int
-capture_flush(struct capture *capture)
+command_capture(const struct arguments *arguments)
 {
-	pcap_dump_flush(capture->dumper);
-	return check_written(capture);
-}
+	static struct reader reader;
+	struct arguments request = *arguments;
 
-void
-capture_close(struct capture *capture)
-{
-	if (capture->dumper != NULL)
-		pcap_dump_close(capture->dumper);
-	if (capture->handle != NULL)
-		pcap_close(capture->handle);
+	if (check_output(arguments) < 0 ||
+	    (request.details = describe_choice(arguments->options)) == NULL)
+		return xdp_failure();
+	reader.arguments = arguments;
+
+	int result = answer_open(&reader.answer, &request, arguments->command, NULL);
+
+	json_decref(request.details);
+	if (result < 0)
+		return result;
+	answer_end_on_signal(&reader.answer);
+	result = read_all(&reader);
+
+	int ending = answer_close(&reader.answer);
+
+	return result != 0 ? result : ending;
 }

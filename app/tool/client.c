@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@
 
 /* The first sign of life. A load may then take as long as it needs. */
 #define ACCEPT_TIMEOUT_MS 10000
+
+static volatile sig_atomic_t stream_connection = -1;
 
 static int
 fail_gone(void)
@@ -59,6 +62,9 @@ make_request(const struct arguments *arguments, const char *command)
 				 "into", optional_text(arguments->options[OPTION_INTO]),
 				 "key", optional_text(arguments->options[OPTION_KEY])));
 	/* clang-format on */
+	if (arguments->details != NULL)
+		request = xdp_json_merge(request, json_incref(arguments->details));
+
 	char *text = json_dumps(request, JSON_COMPACT);
 
 	json_decref(request);
@@ -206,9 +212,38 @@ answer_line(struct answer *answer)
 	return value;
 }
 
+bool
+answer_read(struct answer *answer, void *bytes, size_t size)
+{
+	for (size_t done = 0, part; done < size; done += part)
+		if ((part = read_output(answer, (char *)bytes + done, size - done)) == 0)
+			return false;
+	return true;
+}
+
+static void
+ask_to_stop(int signal_number)
+{
+	(void)signal_number;
+	shutdown(stream_connection, SHUT_WR);
+}
+
+void
+answer_end_on_signal(const struct answer *answer)
+{
+	const struct sigaction stop = {.sa_handler = ask_to_stop,
+				       .sa_flags = SA_RESETHAND | SA_RESTART};
+
+	stream_connection = answer->connection;
+	sigaction(SIGINT, &stop, NULL);
+	sigaction(SIGTERM, &stop, NULL);
+}
+
 int
 answer_close(struct answer *answer)
 {
+	if (stream_connection == answer->connection)
+		stream_connection = -1;
 	if (answer->output != NULL)
 		fclose(answer->output);
 	if (answer->connection >= 0)

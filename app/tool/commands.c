@@ -15,8 +15,9 @@ const struct option_spec option_specs[OPTIONS] = {
 			 "the capture to read: pcap or pcapng, or - for standard input"},
 	[OPTION_PROG] = {"prog", "NAME", "the program, where the file or the port has several"},
 	[OPTION_MAPS] = {"maps", "FILE", "a maps file: entries, sizes, variables and routes"},
-	[OPTION_OUT] = {"out", "OUT.pcap", "write the frames to a capture"},
+	[OPTION_OUT] = {"out", "OUT", "write the frames to a capture"},
 	[OPTION_DUMP_MAPS] = {"dump-maps", NULL, "print the maps after the last frame"},
+	[OPTION_EXPLAIN] = {"explain", NULL, "print each frame's source lines and helper results"},
 	[OPTION_REPEAT] = {"repeat", "N", "run each frame N times, without restoring it", true, 1},
 	[OPTION_ADDRESS] = {"address", "LIST",
 			    "MAC addresses: MAC for all ports, PORT=MAC,... for some"},
@@ -37,6 +38,11 @@ const struct option_spec option_specs[OPTIONS] = {
 	[OPTION_SPARSE] = {"sparse", NULL, "leave out array slots that are all zeros"},
 	[OPTION_SUM] = {"sum", NULL, "add up the numbers of all CPUs; this cannot be loaded"},
 	[OPTION_SKIP] = {"skip", "N", "for --out: the frame starts N bytes into a record", true, 0},
+	[OPTION_TYPE] = {"type", "NAME", "show each record through this type of the object's BTF"},
+	[OPTION_VERDICT] = {"verdict", "LIST",
+			    "only drop, pass, tx, redirect or aborted; commas join"},
+	[OPTION_FILTER] = {"filter", "EXPR", "only frames that match this tcpdump expression"},
+	[OPTION_AFTER] = {"after", NULL, "frames as the program left them, for --filter too"},
 	[OPTION_INTERVAL] = {"interval", "MS", "milliseconds between updates (1000)", true, 10},
 	[OPTION_COUNT] = {"count", "N", "stop after N, rather than at Ctrl-C", true, 1},
 	[OPTION_FILE_PREFIX] = {"file-prefix", "P",
@@ -70,7 +76,7 @@ const struct command commands[] = {
 		.options = OFFLINE | OPTION_BIT(OPTION_PCAP) | OPTION_BIT(OPTION_OUT) |
 			   OPTION_BIT(OPTION_DUMP_MAPS) | OPTION_BIT(OPTION_REPEAT) |
 			   OPTION_BIT(OPTION_ADDRESS) | OPTION_BIT(OPTION_BUFFER_SIZE) |
-			   OPTION_BIT(OPTION_HEADROOM),
+			   OPTION_BIT(OPTION_HEADROOM) | OPTION_BIT(OPTION_EXPLAIN),
 		.required_options = OPTION_BIT(OPTION_PCAP),
 		.run = command_run,
 		.summary = "run a program on the frames of a capture",
@@ -82,7 +88,8 @@ const struct command commands[] = {
 			   "summary.\n",
 		.examples =
 			"  xdpmd run filter.o --pcap in.pcap --maps rules.json --out passed.pcap\n"
-			"  xdpmd run count.o --pcap in.pcap --dump-maps --json\n",
+			"  xdpmd run count.o --pcap in.pcap --dump-maps --json\n"
+			"  xdpmd run filter.o --pcap dropped.pcapng --maps rules.json --explain\n",
 	},
 	{
 		.name = "status",
@@ -106,7 +113,9 @@ const struct command commands[] = {
 		.options = LIVE | OPTION_BIT(OPTION_INTERVAL) | OPTION_BIT(OPTION_COUNT),
 		.run = command_top,
 		.summary = "watch rates by port, verdict and target",
-		.details = "Errors are listed by cause once there has been one. q quits.\n",
+		.details = "It also samples each program's time per frame. Errors are listed by "
+			   "cause once\n"
+			   "there has been one. q quits.\n",
 		.examples = "  xdpmd top\n"
 			    "  xdpmd top --count 1 --json\n",
 	},
@@ -258,18 +267,36 @@ const struct command commands[] = {
 		.examples = "  xdpmd pin delete filter_ipv4\n",
 	},
 	{
+		.name = "capture",
+		.operands = "PORT",
+		.operands_min = 1,
+		.operands_max = 1,
+		.options = LIVE | OPTION_BIT(OPTION_VERDICT) | OPTION_BIT(OPTION_FILTER) |
+			   OPTION_BIT(OPTION_AFTER) | OPTION_BIT(OPTION_OUT) |
+			   OPTION_BIT(OPTION_COUNT),
+		.run = command_capture,
+		.summary = "follow a port's frames, each with its verdict",
+		.details = "Dropped frames come too, and each names the source line that decided.\n"
+			   "--out writes pcapng, and - is standard output. A reader that falls "
+			   "behind\n"
+			   "loses records, which are counted, but the port loses no frame.\n",
+		.examples = "  xdpmd capture net_netsec0 --verdict drop --filter 'host 10.0.0.1'\n"
+			    "  xdpmd capture net_netsec0 --count 1000 --out frames.pcapng\n"
+			    "  xdpmd capture net_netsec0 --after --out - | tcpdump -n -r -\n",
+	},
+	{
 		.name = "events",
 		.operands = "PORT MAP",
 		.operands_min = 2,
 		.operands_max = 2,
 		.options = ON_MAPS | OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_SKIP) |
-			   OPTION_BIT(OPTION_COUNT),
+			   OPTION_BIT(OPTION_TYPE) | OPTION_BIT(OPTION_COUNT),
 		.run = command_events,
 		.summary = "follow a ring buffer or perf event array",
 		.details =
 			"Each record goes to one reader, so the application will not see these.\n"
 			"With --out, each becomes a frame of a capture.\n",
-		.examples = "  xdpmd events net_netsec0 samples --json\n"
+		.examples = "  xdpmd events net_netsec0 samples --type event --json\n"
 			    "  xdpmd events net_netsec0 samples --out samples.pcap --skip 8 "
 			    "--count 100\n",
 	},

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "tool.h"
+#include "xdp/base/clock.h"
 
 #define PRINTABLE_BUFFERS 8
 #define ERASE_LINE "\r\033[K"
@@ -115,6 +116,17 @@ warn(const char *format, ...)
 	progress_clear();
 	flush_output();
 	fprintf(stderr, "xdpmd: %s\n", printable(text));
+}
+
+void
+print_time_of_day(uint64_t time_ns)
+{
+	char clock[sizeof("00:00:00")] = "";
+	struct tm parts;
+
+	if (localtime_r(&(time_t){time_ns / XDP_NS_PER_SECOND}, &parts) != NULL)
+		strftime(clock, sizeof(clock), "%T", &parts);
+	printf("%s.%06" PRIu64, clock, time_ns % XDP_NS_PER_SECOND / 1000);
 }
 
 int

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "capture.h"
-#include "tool.h"
+#include "explain.h"
+#include "savefile.h"
 #include "xdp/base/progress.h"
 #include "xdp/loader/loader.h"
 #include "xdp/values/layout.h"
@@ -17,17 +17,15 @@
 
 #define FRAME_WARNINGS_MAX 10
 
-static const char *const verdict_names[] = {"XDP_ABORTED", "XDP_DROP", "XDP_PASS", "XDP_TX",
-					    "XDP_REDIRECT"};
-
 struct session {
 	const struct arguments *arguments;
 	struct xdpmd_object *object;
 	struct xdpmd_program *program;
+	struct xdp_code *code; /* the program's, or one that explains itself */
 	struct xdp_test_buffers buffers;
-	struct capture in;
-	struct capture out;
-	uint64_t verdicts[RTE_DIM(verdict_names)];
+	struct savefile in;
+	struct savefile out;
+	uint64_t verdicts[RTE_DIM(xdp_verdict_words)];
 	uint64_t frames; /* those that ran */
 	uint64_t skipped;
 	uint64_t clipped;
@@ -60,9 +58,11 @@ static void
 print_frame(const struct session *session, uint32_t verdict, const struct xdpmd_test_run *run)
 {
 	printf("{\"frame\": %lu, \"verdict\": \"%s\", ", session->in.frames,
-	       verdict_names[verdict]);
+	       xdp_verdict_words[verdict]);
 	if (verdict != run->verdict)
 		printf("\"result\": %" PRIu32 ", ", run->verdict);
+	if (session->arguments->options[OPTION_EXPLAIN] != NULL)
+		print_explanation_members();
 	fputs("\"data\": \"", stdout);
 	xdp_show_hex(run->out, run->out_length, stdout);
 	fputs("\"}\n", stdout);
@@ -88,9 +88,9 @@ write_frame(struct session *session, const struct captured_frame *frame,
 	uint32_t missing = RTE_MAX(frame->wire_length, frame->length) - frame->length;
 
 	session->rounded += !session->out.nanoseconds && frame->time.tv_nsec % NS_PER_US != 0;
-	return capture_write(&session->out,
-			     &(struct captured_frame){run->out, run->out_length,
-						      run->out_length + missing, frame->time});
+	return savefile_write(&session->out,
+			      &(struct captured_frame){run->out, run->out_length,
+						       run->out_length + missing, frame->time});
 }
 
 static int
@@ -107,12 +107,12 @@ run_frame(struct session *session, const struct captured_frame *frame)
 	};
 
 	session->clipped += frame->length < frame->wire_length;
-	if (xdp_code_test_run_in(xdp_program_code(session->program), &run, &session->buffers) < 0) {
+	if (xdp_code_test_run_in(session->code, &run, &session->buffers) < 0) {
 		skip_frame(session);
 		return 0;
 	}
 
-	uint32_t verdict = run.verdict < RTE_DIM(verdict_names) ? run.verdict : XDP_ABORTED;
+	uint32_t verdict = run.verdict < RTE_DIM(xdp_verdict_words) ? run.verdict : XDP_ABORTED;
 
 	if (run.faults > 0)
 		warn_of_frame(session, xdpmd_last_error());
@@ -124,6 +124,8 @@ run_frame(struct session *session, const struct captured_frame *frame)
 	session->duration_ns += run.duration_ns;
 	if (session->arguments->json)
 		print_frame(session, verdict, &run);
+	else if (session->arguments->options[OPTION_EXPLAIN] != NULL)
+		print_explanation(session->in.frames, run.verdict);
 	return session->out.dumper != NULL && verdict >= XDP_PASS
 		       ? write_frame(session, frame, &run)
 		       : 0;
@@ -173,8 +175,8 @@ print_summary(const struct session *session)
 		return;
 	}
 	flush_output();
-	for (size_t i = 0; i < RTE_DIM(verdict_names); i++)
-		fprintf(out, "%-13s %10" PRIu64 "\n", verdict_names[i], session->verdicts[i]);
+	for (size_t i = 0; i < RTE_DIM(xdp_verdict_words); i++)
+		fprintf(out, "%-13s %10" PRIu64 "\n", xdp_verdict_words[i], session->verdicts[i]);
 	fprintf(out, "%-13s %10" PRIu64 "\n%-13s %10.1f\n", "frames", session->frames,
 		"ns per frame", mean);
 }
@@ -246,9 +248,13 @@ prepare(struct session *session)
 	if (session->object == NULL)
 		return xdp_failure();
 	session->program = xdp_cli_find_program(session->object, options[OPTION_PROG]);
-	if (session->program == NULL || capture_open(&session->in, options[OPTION_PCAP]) < 0 ||
+	if (session->program == NULL || savefile_open(&session->in, options[OPTION_PCAP]) < 0 ||
 	    xdpmd_object_load(session->object, session->program) < 0 ||
 	    (options[OPTION_ADDRESS] != NULL && set_offline_addresses(options[OPTION_ADDRESS]) < 0))
+		return xdp_failure();
+	session->code = xdp_program_code(session->program);
+	if (options[OPTION_EXPLAIN] != NULL &&
+	    (session->code = explain_program(session->code)) == NULL)
 		return xdp_failure();
 	progress_clear();
 	xdp_progress_watch(NULL, NULL);
@@ -262,14 +268,14 @@ create_output(struct session *session, const struct captured_frame *first)
 	const char *path = session->arguments->options[OPTION_OUT];
 	bool nanoseconds = session->in.nanoseconds || first->time.tv_nsec % NS_PER_US != 0;
 
-	return path != NULL ? capture_create(&session->out, path, nanoseconds) : 0;
+	return path != NULL ? savefile_create(&session->out, path, nanoseconds) : 0;
 }
 
 static int
 flush_frames(struct session *session)
 {
 	flush_output();
-	return session->out.dumper != NULL ? capture_flush(&session->out) : 0;
+	return session->out.dumper != NULL ? savefile_flush(&session->out) : 0;
 }
 
 /* The output is created last, so that a mistake elsewhere costs no file. */
@@ -277,12 +283,12 @@ static int
 run_frames(struct session *session)
 {
 	struct captured_frame frame = {NULL};
-	bool live = capture_follow(&session->in);
-	int more = capture_read(&session->in, &frame);
+	bool live = savefile_follow(&session->in);
+	int more = savefile_read(&session->in, &frame);
 
 	if (more < 0 || create_output(session, &frame) < 0)
 		return xdp_failure();
-	for (; more > 0; more = capture_read(&session->in, &frame)) {
+	for (; more > 0; more = savefile_read(&session->in, &frame)) {
 		if (run_frame(session, &frame) < 0 || (live && flush_frames(session) < 0))
 			return xdp_failure();
 		if (ferror(stdout) && !flush_output() && session->out.dumper == NULL)
@@ -299,8 +305,8 @@ command_run(const struct arguments *arguments)
 
 	if (result == 0)
 		result = run_frames(&session);
-	capture_close(&session.out);
-	capture_close(&session.in);
+	savefile_close(&session.out);
+	savefile_close(&session.in);
 	xdpmd_object_close(session.object);
 	return result;
 }

@@ -2,45 +2,26 @@
 
 /* xdpmd events and trace: they print records as they come. */
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "capture.h"
+#include "savefile.h"
 #include "client.h"
 
 #define NS_PER_S 1000000000
 
 struct listener {
 	const struct arguments *arguments;
-	struct capture capture;
+	struct savefile capture;
 	void (*print)(const json_t *record);
 	bool saw_short_record;
 };
 
-static volatile sig_atomic_t connection = -1;
-
-/* The application then sends what it has already taken from the map, and ends the answer. */
-static void
-ask_to_stop(int signal_number)
-{
-	(void)signal_number;
-	shutdown(connection, SHUT_WR);
-}
-
 static void
 print_time(const json_t *record)
 {
-	long long time = number_of(record, "time_ns");
-	char clock[sizeof("00:00:00")] = "";
-	struct tm parts;
-
-	if (localtime_r(&(time_t){time / NS_PER_S}, &parts) != NULL)
-		strftime(clock, sizeof(clock), "%T", &parts);
-	printf("%s.%06lld cpu %lld: ", clock, time % NS_PER_S / NS_PER_US,
-	       number_of(record, "cpu"));
+	print_time_of_day(number_of(record, "time_ns"));
+	printf(" cpu %lld: ", number_of(record, "cpu"));
 }
 
 static const char *
@@ -51,11 +32,35 @@ data_of(const json_t *record)
 	return hex != NULL && hex[strspn(hex, "0123456789abcdef")] == '\0' ? hex : "";
 }
 
+/* The JSON of a record's value, or NULL. */
+static const char *
+shown_of(const json_t *record)
+{
+	return json_string_value(json_object_get(record, "shown"));
+}
+
 static void
 print_event(const json_t *record)
 {
+	const char *hex = data_of(record), *shown = shown_of(record);
+	size_t size = strlen(hex) / 2, type_size = number_of(record, "type_size");
+
 	print_time(record);
-	printf("%zu bytes: %s\n", strlen(data_of(record)) / 2, data_of(record));
+	if (shown == NULL)
+		printf("%zu bytes%s: %s\n", size, type_size > 0 ? ", too few for the type" : "",
+		       hex);
+	else if (size > type_size)
+		printf("%s and %zu bytes: %s\n", shown, size - type_size, hex + 2 * type_size);
+	else
+		puts(shown);
+}
+
+static void
+print_typed_json(const json_t *record)
+{
+	printf("{\"time_ns\": %lld, \"cpu\": %lld, \"data\": \"%s\", \"value\": %s}\n",
+	       number_of(record, "time_ns"), number_of(record, "cpu"), data_of(record),
+	       shown_of(record) != NULL ? shown_of(record) : "null");
 }
 
 static void
@@ -90,12 +95,12 @@ write_event(struct listener *listener, const json_t *record)
 		bytes[i - skip] = strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
 
 	int result =
-		capture_write(&listener->capture,
-			      &(struct captured_frame){
-				      bytes, length, length, {time / NS_PER_S, time % NS_PER_S}});
+		savefile_write(&listener->capture,
+			       &(struct captured_frame){
+				       bytes, length, length, {time / NS_PER_S, time % NS_PER_S}});
 
 	free(bytes);
-	return result < 0 ? result : capture_flush(&listener->capture);
+	return result < 0 ? result : savefile_flush(&listener->capture);
 }
 
 /* The capture is created only now, so that a misspelt map costs no file. */
@@ -104,8 +109,8 @@ begin(struct listener *listener)
 {
 	const char *path = listener->arguments->options[OPTION_OUT];
 
-	if (path != NULL && (capture_create(&listener->capture, path, false) < 0 ||
-			     capture_flush(&listener->capture) < 0))
+	if (path != NULL && (savefile_create(&listener->capture, path, false) < 0 ||
+			     savefile_flush(&listener->capture) < 0))
 		return xdp_failure();
 	warn("listening%s", listener->arguments->numbers[OPTION_COUNT] > 0 ? "" : " until Ctrl-C");
 	return 0;
@@ -124,7 +129,9 @@ handle(struct listener *listener, json_t *record)
 		     number_of(record, "lost"));
 	if (captures && !lost && write_event(listener, record) < 0)
 		return xdp_failure();
-	if (listener->arguments->json)
+	if (listener->arguments->json && number_of(record, "type_size") > 0)
+		print_typed_json(record);
+	else if (listener->arguments->json)
 		print_json(json_incref(record));
 	else if (!captures && !lost)
 		listener->print(record);
@@ -134,25 +141,20 @@ handle(struct listener *listener, json_t *record)
 static int
 listen_to(struct listener *listener)
 {
-	const struct sigaction stop = {.sa_handler = ask_to_stop,
-				       .sa_flags = SA_RESETHAND | SA_RESTART};
 	struct answer answer;
 	json_t *record;
 	int result = 0;
 
 	if (answer_open(&answer, listener->arguments, listener->arguments->command, NULL) < 0)
 		return xdp_failure();
-	connection = answer.connection;
-	sigaction(SIGINT, &stop, NULL);
-	sigaction(SIGTERM, &stop, NULL);
+	answer_end_on_signal(&answer);
 	while (result == 0 && (record = answer_line(&answer)) != NULL) {
 		result = handle(listener, record);
 		json_decref(record);
 	}
-	connection = -1;
 	if (listener->capture.dumper != NULL && result == 0)
 		warn("frames written to %s: %lu", listener->capture.path, listener->capture.frames);
-	capture_close(&listener->capture);
+	savefile_close(&listener->capture);
 
 	int ending = answer_close(&answer);
 
@@ -162,7 +164,17 @@ listen_to(struct listener *listener)
 int
 command_events(const struct arguments *arguments)
 {
-	return listen_to(&(struct listener){arguments, .print = print_event});
+	const char *type = arguments->options[OPTION_TYPE];
+	struct arguments request = *arguments;
+
+	if (type != NULL &&
+	    (request.details = json_pack("{s:o}", "type", xdp_json_text(type))) == NULL)
+		return xdp_fail_memory();
+
+	int result = listen_to(&(struct listener){&request, .print = print_event});
+
+	json_decref(request.details);
+	return result;
 }
 
 int

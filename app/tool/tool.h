@@ -20,6 +20,7 @@ enum option_id {
 	OPTION_MAPS,
 	OPTION_OUT,
 	OPTION_DUMP_MAPS,
+	OPTION_EXPLAIN,
 	OPTION_REPEAT,
 	OPTION_ADDRESS,
 	OPTION_BUFFER_SIZE,
@@ -35,6 +36,10 @@ enum option_id {
 	OPTION_SPARSE,
 	OPTION_SUM,
 	OPTION_SKIP,
+	OPTION_TYPE,
+	OPTION_VERDICT,
+	OPTION_FILTER,
+	OPTION_AFTER,
 	OPTION_INTERVAL,
 	OPTION_COUNT,
 	OPTION_FILE_PREFIX,
@@ -52,6 +57,7 @@ struct arguments {
 	const char *options[OPTIONS]; /* NULL if absent, and "" for one that takes no value */
 	uint32_t numbers[OPTIONS];    /* of the options that take one; 0 if absent */
 	bool json;
+	json_t *details; /* NULL, or further members that a command puts into its request */
 };
 
 /* Returns 0, 1 after failures that it has reported itself, or an error from xdp_fail(). */
@@ -60,7 +66,7 @@ typedef int command_fn(const struct arguments *arguments);
 command_fn command_check, command_run;
 command_fn command_status, command_top, command_load, command_unload, command_events, command_trace;
 command_fn command_map_list, command_map_show, command_map_change, command_map_load;
-command_fn command_pins;
+command_fn command_pins, command_capture;
 command_fn command_exec;
 
 /* Refuses options of load that do not go together. */
@@ -96,6 +102,9 @@ void print_item(struct item_line *line, const char *format, ...)
 
 /* Prints nothing if there was no item. */
 void end_items(const struct item_line *line);
+
+/* Prints the local time to the microsecond, from nanoseconds since 1970. */
+void print_time_of_day(uint64_t time_ns);
 
 /* Prints a value as one line and releases it. NULL stands for a failed allocation. */
 int print_json(json_t *value);

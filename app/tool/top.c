@@ -11,6 +11,8 @@
 
 #define DEFAULT_INTERVAL_MS 1000
 #define FIRST_INTERVAL_MS 200
+/* For how long past an interval programs are timed, in case the next request is late. */
+#define TIMING_GRACE_MS 2000
 #define RATE_WIDTH 5
 #define PROGRAM_WIDTH_MIN 10
 #define PROGRAM_WIDTH_MAX 28
@@ -70,11 +72,27 @@ names_in_chain(const json_t *port)
 	return names;
 }
 
+/* Null where no frame was sampled. The sums start again with each change of the programs. */
+static json_t *
+time_per_frame(const json_t *now, const json_t *before)
+{
+	long long frames = number_of(now, "frames"), time = number_of(now, "ns");
+
+	if (number_of(before, "attachment") == number_of(now, "attachment") &&
+	    number_of(before, "frames") <= frames && number_of(before, "ns") <= time) {
+		frames -= number_of(before, "frames");
+		time -= number_of(before, "ns");
+	}
+	return json_pack("{s:O, s:o, s:I}", "name", json_object_get(now, "name"), "ns_per_frame",
+			 frames > 0 ? json_real((double)time / frames) : json_null(),
+			 "sampled_frames", frames);
+}
+
 static json_t *
 port_rates(const json_t *port, const json_t *before, double seconds)
 {
 	json_t *counters = json_object_get(port, "counters"), *item;
-	json_t *rates = json_object(), *targets = json_array();
+	json_t *rates = json_object(), *targets = json_array(), *times = json_array();
 	const char *name;
 	size_t i;
 
@@ -91,10 +109,15 @@ port_rates(const json_t *port, const json_t *before, double seconds)
 					   "frames", rate(item, former, "frames", seconds),
 					   "errors", rate(item, former, "errors", seconds)));
 	}
-	return json_pack("{s:O, s:O?, s:o*, s:o, s:o, s:O}", "name", json_object_get(port, "name"),
-			 "program", json_object_get(json_object_get(port, "program"), "name"),
-			 "chain", names_in_chain(port), "rates", rates, "targets", targets,
-			 "counters", counters);
+	json_array_foreach(json_object_get(port, "times"), i, item)
+		times = xdp_json_append(
+			times,
+			time_per_frame(item, json_array_get(json_object_get(before, "times"), i)));
+	return json_pack("{s:O, s:O?, s:o*, s:o, s:o, s:O, s:o}", "name",
+			 json_object_get(port, "name"), "program",
+			 json_object_get(json_object_get(port, "program"), "name"), "chain",
+			 names_in_chain(port), "rates", rates, "targets", targets, "counters",
+			 counters, "programs", times);
 }
 
 static json_t *
@@ -238,7 +261,8 @@ draw_item(const struct table *table, bool heading, const char *label, const char
 }
 
 static void
-draw_heading(const struct table *table, const json_t *port, const char *topic, const char *second)
+draw_heading(const struct table *table, const json_t *port, const char *topic, const char *first,
+	     const char *second)
 {
 	char label[2 * LABEL_WIDTH];
 	int room = table->label_width - (int)strlen(topic) - 1;
@@ -246,7 +270,7 @@ draw_heading(const struct table *table, const json_t *port, const char *topic, c
 	snprintf(label, sizeof(label), "%.*s %s", RTE_MAX(room, LABEL_WIDTH_MIN),
 		 text_of(port, "name"), topic);
 	screen_line(false, "%s", "");
-	draw_item(table, true, label, "RATE", second);
+	draw_item(table, true, label, first, second);
 }
 
 static void
@@ -265,6 +289,27 @@ draw_stack(const struct table *table, const json_t *port)
 }
 
 static void
+draw_times(const struct table *table, const json_t *port)
+{
+	json_t *program;
+	size_t i;
+
+	json_array_foreach(json_object_get(port, "programs"), i, program) {
+		const json_t *time = json_object_get(program, "ns_per_frame");
+		double nanoseconds = json_number_value(time);
+		struct figure figure = {"-"};
+
+		if (json_is_number(time) && nanoseconds < 99.95)
+			snprintf(figure.text, sizeof(figure.text), "%.1f", nanoseconds);
+		else if (json_is_number(time))
+			figure = abbreviate(nanoseconds);
+		if (i == 0)
+			draw_heading(table, port, "time per frame", "NS", "");
+		draw_item(table, false, text_of(program, "name"), figure.text, "");
+	}
+}
+
+static void
 draw_targets(const struct table *table, const json_t *port)
 {
 	json_t *target;
@@ -275,7 +320,7 @@ draw_targets(const struct table *table, const json_t *port)
 			      lost = rate_of(target, "errors", 1);
 
 		if (i == 0)
-			draw_heading(table, port, "redirects", "LOST");
+			draw_heading(table, port, "redirects", "RATE", "LOST");
 		draw_item(table, false, text_of(target, "name"), frames.text, lost.text);
 	}
 }
@@ -294,7 +339,7 @@ draw_errors(const struct table *table, const json_t *port)
 		if (error_cause(name) == NULL || json_integer_value(count) == 0)
 			continue;
 		if (drawn++ == 0)
-			draw_heading(table, port, "errors", "TOTAL");
+			draw_heading(table, port, "errors", "RATE", "TOTAL");
 		draw_item(table, false, error_cause(name), now.text, total.text);
 	}
 }
@@ -320,6 +365,7 @@ draw(const json_t *view)
 			draw_row(&table, port);
 	}
 	json_array_foreach(ports, i, port) {
+		draw_times(&table, port);
 		draw_targets(&table, port);
 		draw_errors(&table, port);
 	}
@@ -376,15 +422,23 @@ watch(const struct arguments *arguments, json_t *status)
 int
 command_top(const struct arguments *arguments)
 {
-	json_t *status = ask(arguments, "status", NULL);
+	json_int_t interval =
+		RTE_MAX(arguments->numbers[OPTION_INTERVAL], (uint32_t)DEFAULT_INTERVAL_MS);
+	struct arguments request = *arguments;
 
-	if (status == NULL)
-		return xdp_failure();
-	/* With --count the pictures are meant to stay. */
-	screen_open(!arguments->json && arguments->numbers[OPTION_COUNT] == 0);
+	request.details = json_pack("{s:I}", "time_ms", interval + TIMING_GRACE_MS);
+	if (request.details == NULL)
+		return xdp_fail_memory();
 
-	int result = watch(arguments, status);
+	json_t *status = ask(&request, "status", NULL);
+	int result = status != NULL ? 0 : xdp_failure();
 
-	screen_close();
+	if (status != NULL) {
+		/* With --count the pictures are meant to stay. */
+		screen_open(!arguments->json && arguments->numbers[OPTION_COUNT] == 0);
+		result = watch(&request, status);
+		screen_close();
+	}
+	json_decref(request.details);
 	return result;
 }

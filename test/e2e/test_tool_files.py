@@ -302,7 +302,7 @@ def test_manuals_name_every_command_and_option(lab):
     commands = re.findall(r"^  ((?:map |pin )?\w+)", lab.run(TOOL, "--help").stdout, re.M)
     manuals = [(ROOT / "app/xdpmd.1").read_text().replace("\\-", "-"),
                (ROOT / "doc/tool.md").read_text()]
-    assert len(commands) == 16
+    assert len(commands) == 17
     assert max(map(len, lab.run(TOOL, "--help").stdout.splitlines())) <= 80
     assert json.loads(lab.run(TOOL, "--version", "--json").stdout).keys() == {"version"}
     for command in commands:

@@ -47,6 +47,7 @@ extern const struct port_case ownership_cases[];
 extern const struct port_case failed_probe_cases[];
 extern const struct port_case required_cases[];
 extern const struct port_case stack_cases[];
+extern const struct port_case capture_cases[];
 extern const struct port_case room_cases[];
 extern const struct port_case twin_cases[];
 extern const struct port_case tsnep_cases[];

@@ -8,6 +8,7 @@ port_fixture = declare_dependency(
         dependencies: [xdpmd_drivers, test_support])
 
 port_suite = executable('port',
+        'captures.c',
         'chains.c',
         'devargs.c',
         'failed_probes.c',

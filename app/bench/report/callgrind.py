@@ -14,7 +14,6 @@ from figures import BenchError, Settings
 MODEL_ENTRIES = re.compile(r"mac_bus_(read|write|load_rows|store_rows)|watched_poll_[rt]x")
 # What must then be out of reach. It shows whether the list above is complete.
 MODEL_CORE = "model_step"
-PROFILE_LENGTH = 5
 
 
 def read_profile(text: str) -> tuple[Counter[str], dict[str, Counter[str]]]:
@@ -69,17 +68,17 @@ def outside_model(text: str) -> tuple[int, Counter[str]]:
     return own.total() - excluded, named
 
 
-def measure(settings: Settings) -> dict[str, tuple[float, list[tuple[str, float]]]]:
-    """For each case the instructions per frame, and the functions with the most of them."""
+def measure(settings: Settings, group: str) -> dict[str, tuple[float, list[tuple[str, float]]]]:
+    """For each case the instructions per frame, and those of each function, the most first."""
     results = {}
     with tempfile.TemporaryDirectory() as folder:
-        samples = figures.measure(settings, "instructions", [
+        samples = figures.measure(settings, group, [
             "valgrind", "-q", "--tool=callgrind", "--instr-atstart=no", "--compress-strings=no",
             "--compress-pos=no", "--separate-threads=yes", "--vgdb=no",
             f"--callgrind-out-file={folder}/profile"])
         for number, (name, sides) in enumerate(samples.items(), 1):
             frames = sides["frames"][0]
             total, functions = outside_model(Path(f"{folder}/profile.{number}-01").read_text())
-            largest = functions.most_common(PROFILE_LENGTH)
+            largest = functions.most_common()
             results[name] = total / frames, [(where, cost / frames) for where, cost in largest]
     return results

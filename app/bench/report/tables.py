@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """One table for each group of measurements, with the targets that it is held to."""
 
+import fnmatch
 import statistics
 from typing import Callable, Optional
 
 import beside_kernel
 import callgrind
 import testpmd
-from figures import Figure, Ratio, Row, Samples, Settings, Table, measure, median_cell
+from figures import BenchError, Figure, Ratio, Row, Samples, Settings, Table, measure, median_cell
 
 INSTRUCTION_TARGETS = {"DROP": 80, "TX": 160, "REDIRECT": 200, "PASS": 200}
 
@@ -63,12 +64,29 @@ def state(settings: Settings) -> Table:
 
 def instructions(settings: Settings) -> Table:
     rows = []
-    for name, (count, largest) in callgrind.measure(settings).items():
+    for name, (count, largest) in callgrind.measure(settings, "instructions").items():
         most = INSTRUCTION_TARGETS[name.split()[1]]
-        profile = ", ".join(f"`{function}` {cost:.0f}" for function, cost in largest)
+        profile = ", ".join(f"`{function}` {cost:.0f}" for function, cost in largest[:5])
         rows.append(Row(name, [f"{count:.0f}", profile]).judge(Figure(count, most)))
     return Table("Instructions per 64-byte frame on the models, the model excluded",
                  ["MAC and verdict", "Instructions", "Most of them"], rows)
+
+
+def capture(settings: Settings) -> Table:
+    counts = callgrind.measure(settings, "capture")
+    rows = []
+    for name, (count, functions) in counts.items():
+        added = count - counts["never captured"][0]
+        row = Row(name, [f"{count:.1f}", f"{added:.1f}"])
+        records = any(function.startswith("recorder_") for function, _ in functions)
+        if not name.startswith("on"):
+            row.target, row.met = "no instruction per frame", not records and added < 0.1
+        elif not records:
+            raise BenchError("the profile does not show where a capture starts")
+        if fnmatch.fnmatchcase(name, settings.pattern):
+            rows.append(row)
+    return Table("Instructions to drop a 64-byte frame on the netsec model, the model excluded",
+                 ["Capture", "Instructions", "Added"], rows)
 
 
 def work(settings: Settings) -> Table:
@@ -95,6 +113,7 @@ GROUPS = {
     "testpmd": under_testpmd,
     "instructions": instructions,
     "work": work,
+    "capture": capture,
     "forwarding": forwarding,
     "sockets": sockets,
     "state": state,

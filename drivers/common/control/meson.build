@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
+        'capture.c',
         'connection.c',
         'loads.c',
         'protocol.c',
+        'record_type.c',
         'request.c',
         'server.c',
         'session.c',

@@ -13,6 +13,10 @@
  * Each message of the answer is one of the bytes below, and text. The output of "load", "unload",
  * "map load" and their variants is an object that may have "warnings", a list of lines for the
  * user.
+ *
+ * "status" may have "time_ms", for how long programs are to be timed, and "events" a "type".
+ * "capture" may have "verdicts", a bit for each, "after" and "filter". Its output is not text but
+ * the records of port/datapath/capture_record.h.
  */
 
 #ifndef CONTROL_PROTOCOL_H

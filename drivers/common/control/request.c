@@ -95,7 +95,12 @@ show_status(struct control_request *request)
 
 	if (request->operand_count > 0 && port_id < 0)
 		return port_id;
-	return control_print(request->out, control_describe_ports(port_id));
+
+	json_t *status = control_describe_ports(port_id);
+	json_int_t time_ms = json_integer_value(json_object_get(request->message, "time_ms"));
+
+	return control_print(request->out,
+			     time_ms > 0 ? control_add_times(status, time_ms) : status);
 }
 
 /* Without memory, the warning is in the log only. */
@@ -233,6 +238,7 @@ static const struct command commands[] = {
 	{"map delete", delete_entry, MAP, 2, 3},
 	{"events", control_events, MAP, 2, 2},
 	{"trace", control_trace, NOTHING, 0, 0},
+	{"capture", control_capture, PORT, 1, 1},
 	{"map replace", replace_maps, OBJECT, 2, 2},
 	{"load keeping maps", control_load_keeping_maps, PORT, 2, 2},
 	{"load adding", control_load_adding, PORT, 2, 2},
@@ -280,6 +286,7 @@ dispatch(struct control_request *request, json_t *message)
 			   &request->keep_maps, "priority", &request->priority, "into",
 			   &request->into, "key", &request->key) < 0)
 		return xdp_fail(EINVAL, "the request is malformed: %s", error.text);
+	request->message = message;
 	for (size_t i = 0; i < RTE_DIM(commands); i++) {
 		if (strcmp(commands[i].name, name) != 0)
 			continue;

@@ -20,6 +20,7 @@ struct control_request {
 	int connection; /* a stream ends when this is shut down, and at once for -1 */
 
 	/* From the message. */
+	json_t *message; /* all of it, for what only one command takes */
 	const char *operands[CONTROL_OPERANDS_MAX];
 	unsigned int operand_count;
 	const char *program;
@@ -63,6 +64,10 @@ int control_load_into(struct control_request *request);
 int control_unload(struct control_request *request);
 int control_unload_one(struct control_request *request);
 
+/* For a stream. Waits so long for it to happen. */
+bool control_client_has_left(const struct control_request *request, int wait_ms);
+
+int control_capture(struct control_request *request);
 int control_events(struct control_request *request);
 int control_trace(struct control_request *request);
 

@@ -9,6 +9,7 @@
 #include "port/base/state.h"
 #include "port/failed_port.h"
 #include "port/held_port.h"
+#include "port/watchers.h"
 #include "xdp/base/clock.h"
 #include "xdp/base/error.h"
 #include "xdp/base/names.h"
@@ -333,6 +334,48 @@ control_describe_ports(int port_id)
 	port_unlock();
 	return json_pack("{s:i, s:I, s:o, s:o}", "pid", getpid(), "time_ns", time, "ports", ports,
 			 "failed", failed_ports);
+}
+
+static json_t *
+describe_times(const struct port *port)
+{
+	const struct port_attachment *attachment = port->state->attachment;
+	json_t *times = json_array();
+
+	for (unsigned int i = 0; i < port_attachment_count(attachment); i++) {
+		const struct xdp_code *code = attachment->programs[i].code;
+		struct port_time time = port_program_time(port, i);
+
+		times = xdp_json_append(times, json_pack("{s:o, s:I, s:I, s:I}", "name",
+							 xdp_json_text(code->name), "attachment",
+							 (json_int_t)attachment->code->resource.id,
+							 "frames", (json_int_t)time.frames, "ns",
+							 (json_int_t)time.nanoseconds));
+	}
+	return times;
+}
+
+json_t *
+control_add_times(json_t *status, uint64_t milliseconds)
+{
+	json_t *described;
+	bool complete = true;
+	size_t i;
+
+	port_lock();
+	json_array_foreach(json_object_get(status, "ports"), i, described) {
+		struct port *port = port_find(json_integer_value(json_object_get(described, "id")));
+
+		if (port == NULL)
+			continue;
+		port_time_programs(port, RTE_MIN(milliseconds, UINT64_C(2) * UINT32_MAX));
+		complete &= json_object_set_new(described, "times", describe_times(port)) == 0;
+	}
+	port_unlock();
+	if (complete)
+		return status;
+	json_decref(status);
+	return NULL;
 }
 
 json_t *

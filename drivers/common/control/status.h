@@ -5,6 +5,8 @@
 #ifndef CONTROL_STATUS_H
 #define CONTROL_STATUS_H
 
+#include <stdint.h>
+
 #include <jansson.h>
 
 /* Takes a name or a number, and returns the port's id. */
@@ -18,5 +20,8 @@ json_t *control_describe_ports(int port_id);
 
 /* {"pins": [...]}, or NULL. */
 json_t *control_describe_pins(void);
+
+/* Takes over a status. Its ports get the sums of their samples, and go on sampling for so long. */
+json_t *control_add_times(json_t *status, uint64_t milliseconds);
 
 #endif

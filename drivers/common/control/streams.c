@@ -6,11 +6,11 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "control/record_type.h"
 #include "control/request.h"
 #include "xdp/base/clock.h"
 #include "xdp/base/error.h"
-#include "xdp/maps/map.h"
-#include "xdp/values/layout.h"
+#include "xdp/loader/loader.h"
 
 #define IDLE_MS 10
 #define RECORDS_PER_ROUND 256
@@ -22,6 +22,7 @@ struct stream {
 	uint32_t map_id;
 	uint64_t lost;
 	uint64_t boot_time;
+	struct record_type type; /* its name is NULL if there is none */
 };
 
 /* Prints up to `limit` records to the stream's lines, and returns how many. */
@@ -42,14 +43,19 @@ print_event(void *context, unsigned int cpu, const void *data, size_t size)
 	fprintf(stream->lines, "{\"time_ns\": %" PRIu64 ", \"cpu\": %u, \"data\": \"",
 		xdp_clock_ns(CLOCK_REALTIME), cpu);
 	xdp_show_hex(data, size, stream->lines);
-	fputs("\"}\n", stream->lines);
+	putc('"', stream->lines);
+	if (stream->type.name != NULL)
+		record_type_print_members(&stream->type, data, size, stream->lines);
+	fputs("}\n", stream->lines);
 }
 
 /* The map is looked up each time, so that the stream outlasts a change of program. */
 static int
 read_events(struct stream *stream, unsigned int limit)
 {
-	if (control_find_map(stream->request) < 0)
+	if (control_find_map(stream->request) < 0 ||
+	    (stream->type.name != NULL &&
+	     record_type_find(&stream->type, xdp_object_btf(stream->request->object)) < 0))
 		return xdp_failure();
 
 	struct xdpmd_map *map = stream->request->map;
@@ -111,8 +117,8 @@ run_round(struct stream *stream, round_fn *round, unsigned int limit, bool first
 	return count;
 }
 
-static bool
-client_has_left(const struct control_request *request, int wait_ms)
+bool
+control_client_has_left(const struct control_request *request, int wait_ms)
 {
 	struct pollfd client = {request->connection, POLLIN};
 
@@ -120,19 +126,19 @@ client_has_left(const struct control_request *request, int wait_ms)
 }
 
 static int
-follow(struct control_request *request, round_fn *round)
+follow(struct stream *stream, round_fn *round)
 {
-	struct stream stream = {request};
+	const struct control_request *request = stream->request;
 	json_int_t left = request->count > 0 ? request->count : INT64_MAX;
 
 	for (bool first = true; left > 0; first = false) {
-		int count = run_round(&stream, round, RTE_MIN(left, (json_int_t)RECORDS_PER_ROUND),
+		int count = run_round(stream, round, RTE_MIN(left, (json_int_t)RECORDS_PER_ROUND),
 				      first);
 
 		if (count < 0)
 			return count;
 		left -= count;
-		if (left > 0 && client_has_left(request, count > 0 ? 0 : IDLE_MS))
+		if (left > 0 && control_client_has_left(request, count > 0 ? 0 : IDLE_MS))
 			break;
 	}
 	return 0;
@@ -141,11 +147,16 @@ follow(struct control_request *request, round_fn *round)
 int
 control_events(struct control_request *request)
 {
-	return follow(request, read_events);
+	struct stream stream = {
+		request, .type = {json_string_value(json_object_get(request->message, "type"))}};
+	int result = follow(&stream, read_events);
+
+	record_type_free(&stream.type);
+	return result;
 }
 
 int
 control_trace(struct control_request *request)
 {
-	return follow(request, read_trace);
+	return follow(&(struct stream){request}, read_trace);
 }

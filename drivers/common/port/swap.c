@@ -8,6 +8,7 @@
 #include <rte_string_fns.h>
 
 #include "port/folder.h"
+#include "port/watchers.h"
 #include "xdp/base/cpu.h"
 #include "xdp/loader/loader.h"
 #include "xdp/maps/change.h"
@@ -175,6 +176,7 @@ int
 port_swap_publish(struct port_swap *swap, struct xdp_handover *handover,
 		  struct xdpmd_object *object)
 {
+	port_prepare_captures(swap->port_id, swap->attachment);
 	port_lock_for_change();
 	struct port *port = port_find_attachable(swap->port_id, swap->condition);
 

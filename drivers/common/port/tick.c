@@ -8,6 +8,7 @@
 #include "port/datapath/tx.h"
 #include "port/ethdev.h"
 #include "port/queue.h"
+#include "port/watchers.h"
 #include "xdp/compiler/lower/link.h"
 
 /* Faults of programs are logged at most once in so many ticks. */
@@ -22,6 +23,7 @@ visit(struct port *port, bool report)
 
 	port_reclaim_idle(port);
 	port_feed_starved_rings(port);
+	port_expire_timing(port);
 	if (ops->tick != NULL)
 		ops->tick(port);
 	if (ops->update_counters != NULL)

@@ -19,11 +19,14 @@
 /* Even a backend with one ring offers this many queues, for CPUMAP keys. */
 #define PORT_QUEUES_OFFERED 128
 
+#define PORT_CAPTURES_MAX 4
+
 /* For what control code publishes and bursts read. Each acquire pairs with the release. */
 #define port_publish(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
 #define port_observe(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 
 struct port_attachment;
+struct port_capture;
 struct rte_ring;
 struct xdp_code;
 struct xdp_state;
@@ -54,6 +57,18 @@ struct port_backlog {
 	uint32_t size;
 };
 
+struct port_samples {
+	uint64_t frames;
+	uint64_t cycles;
+};
+
+/* Only the queue's bursts write it. */
+struct port_timing {
+	uint32_t code_id; /* of what they enter */
+	uint32_t bursts;
+	struct port_samples programs[XDPMD_CHAIN_MAX];
+};
+
 struct port_rx_queue {
 	struct port_rx_ring ring;
 	struct port_state *state;
@@ -72,6 +87,8 @@ struct port_rx_queue {
 	/* What others have sent to `cpumap_queue`, with atomic additions. */
 	struct port_target_counters cpumap_counters __rte_cache_aligned;
 
+	struct port_timing timing __rte_cache_aligned;
+
 	bool switching; /* its ring is changing pools */
 	bool starved;	/* its ring is stopped until the pool can fill it */
 	struct port_queue_setup setup;
@@ -84,9 +101,12 @@ struct port_state {
 	bool up; /* a gate for redirects, behind which the Tx queues stay as they are */
 	bool has_copy_socket;
 	bool needs_program; /* without `code`, it drops every frame */
+	bool watched;	    /* it has a capture, or is timed */
 	uint16_t port_id;
 	struct port_rx_queue *rx[RTE_MAX_QUEUES_PER_PORT];
 	struct port_tx_queue *tx[RTE_MAX_QUEUES_PER_PORT];
+	struct port_capture *captures[PORT_CAPTURES_MAX]; /* each belongs to its reader */
+	uint64_t timed_until;				  /* on CLOCK_MONOTONIC, or 0 */
 
 	bool running;
 	uint16_t rx_rings_max;

@@ -8,6 +8,7 @@
 #include "port/datapath/burst.h"
 #include "port/datapath/cpumap_queue.h"
 #include "port/datapath/tx.h"
+#include "port/datapath/watch.h"
 #include "xdp/base/cpu.h"
 
 static void
@@ -47,12 +48,17 @@ adopt(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t coun
 	return count;
 }
 
-/* Foreign frames that may not pass for want of a program. */
+/* The same, where they are watched, or may not pass for want of a program. */
 static __rte_noinline uint16_t
-turn_away(struct port_rx_queue *queue, struct rte_mbuf **frames, uint16_t budget)
+adopt_with_care(struct port_rx_queue *queue, const struct xdp_run *run, struct rte_mbuf **frames,
+		uint16_t budget)
 {
 	uint16_t count = adopt(queue, frames, queue->ring.receive(&queue->ring, frames, budget));
 
+	if (port_is_watched(queue->state))
+		port_watch_unprocessed(queue, run, frames, count);
+	if (!queue->state->needs_program)
+		return count;
 	port_count(&queue->counters[PORT_NO_PROGRAM], count);
 	rte_pktmbuf_free_bulk(frames, count);
 	return 0;
@@ -91,6 +97,20 @@ scout_and_sort(struct port_rx_queue *queue, struct xdp_burst *burst, const struc
 	xdp_prefetch_end(&queue->prefetch, burst);
 }
 
+static __rte_noinline void
+watch_and_sort(struct port_rx_queue *queue, struct xdp_burst *burst, const struct xdp_code *code)
+{
+	struct port_watch watch;
+	const struct xdp_code *watched = port_watch_begin(&watch, queue, burst, code);
+
+	if (code->scout != NULL)
+		xdp_prefetch_begin(&queue->prefetch, queue->ring.port->devargs.prefetch, burst,
+				   code);
+	sort(queue, burst, watched);
+	xdp_prefetch_end(&queue->prefetch, burst);
+	port_watch_end(&watch);
+}
+
 static inline void
 run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct xdp_code *code)
 {
@@ -100,7 +120,9 @@ run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct x
 
 	burst->run->ingress = xdp_interface_ifindexes(&ring->port->interface);
 	burst->run->rx_queue_index = ring->index;
-	if (code->scout != NULL)
+	if (unlikely(port_is_watched(queue->state)))
+		watch_and_sort(queue, burst, code);
+	else if (code->scout != NULL)
 		scout_and_sort(queue, burst, code);
 	else
 		sort(queue, burst, code);
@@ -120,6 +142,17 @@ run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct x
 	port_count(&counters[PORT_XDP_DROP], burst->count - others);
 }
 
+static inline void
+do_without_program(struct port_rx_queue *queue, struct xdp_burst *burst)
+{
+	if (unlikely(port_is_watched(queue->state)))
+		port_watch_unprocessed(queue, burst->run, burst->frames, burst->count);
+	if (unlikely(queue->state->needs_program))
+		port_count(&queue->counters[PORT_NO_PROGRAM], burst->count);
+	else
+		burst->passed = xdp_burst_all(burst);
+}
+
 /* Leaves the frames that pass at the start of `frames`, and returns how many. */
 static inline uint16_t
 process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code *code,
@@ -132,10 +165,8 @@ process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code 
 	burst.xdp.mixed = !lent && queue->ring.refill != NULL;
 	if (code != NULL)
 		run_program(queue, &burst.xdp, code);
-	else if (unlikely(queue->state->needs_program))
-		port_count(&queue->counters[PORT_NO_PROGRAM], count);
 	else
-		burst.xdp.passed = xdp_burst_all(&burst.xdp);
+		do_without_program(queue, &burst.xdp);
 
 	if (lent)
 		port_refill(&burst);
@@ -174,8 +205,8 @@ poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **fr
 	uint16_t passed = 0;
 
 	if (ring->refill == NULL && code == NULL) {
-		if (unlikely(queue->state->needs_program))
-			return turn_away(queue, frames, budget);
+		if (unlikely(queue->state->needs_program | port_is_watched(queue->state)))
+			return adopt_with_care(queue, run, frames, budget);
 		return adopt(queue, frames, ring->receive(ring, frames, budget));
 	}
 	if (unlikely(queue->backlog.next != queue->backlog.end))

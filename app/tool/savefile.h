@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Capture files of Ethernet frames. Times are in nanoseconds. */
+/* Capture files of Ethernet frames, as libpcap reads and writes them. Times are in nanoseconds. */
 
-#ifndef TOOL_CAPTURE_H
-#define TOOL_CAPTURE_H
+#ifndef TOOL_SAVEFILE_H
+#define TOOL_SAVEFILE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,7 +23,7 @@ struct captured_frame {
 	struct timespec time;
 };
 
-struct capture {
+struct savefile {
 	const char *path;
 	struct pcap *handle;
 	struct pcap_dumper *dumper; /* for writing */
@@ -33,21 +33,24 @@ struct capture {
 };
 
 /* "-" is standard input. */
-int capture_open(struct capture *capture, const char *path);
+int savefile_open(struct savefile *capture, const char *path);
 
 /* True for a pipe and its like, which Ctrl-C from now on ends. */
-bool capture_follow(const struct capture *capture);
+bool savefile_follow(const struct savefile *capture);
 
 /* Returns 1 for a frame, which is valid until the next call, and 0 at the end. */
-int capture_read(struct capture *capture, struct captured_frame *frame);
+int savefile_read(struct savefile *capture, struct captured_frame *frame);
 
-int capture_create(struct capture *capture, const char *path, bool nanoseconds);
-int capture_write(struct capture *capture, const struct captured_frame *frame);
-int capture_flush(struct capture *capture);
+int savefile_create(struct savefile *capture, const char *path, bool nanoseconds);
+int savefile_write(struct savefile *capture, const struct captured_frame *frame);
+int savefile_flush(struct savefile *capture);
 
 /* Accepts a zeroed one. */
-void capture_close(struct capture *capture);
+void savefile_close(struct savefile *capture);
 
 bool is_same_file(const char *path, const struct stat *other);
+
+/* "-", or any other name for it. */
+bool is_standard_output(const char *path);
 
 #endif
