@@ -31,7 +31,19 @@ exec_sources = files(
         'keeper.c',
         'launch.c',
         'namespaces.c',
+        'net/ioctls.c',
+        'net/kernel.c',
+        'net/links.c',
         'net/net.c',
+        'net/receive.c',
+        'net/refusals.c',
+        'net/reply.c',
+        'net/request.c',
+        'net/routes.c',
+        'net/send.c',
+        'net/sockets.c',
+        'net/transfer.c',
+        'net/twins.c',
 )
 
 exec_deps = [declare_dependency(include_directories: '..'), dependency('libseccomp'),
@@ -39,4 +51,5 @@ exec_deps = [declare_dependency(include_directories: '..'), dependency('libsecco
 xdpmd_exec = declare_dependency(dependencies: exec_deps,
         link_with: static_library('xdpmd_exec', exec_sources,
                 implicit_include_directories: false,
+                c_args: '-DXDPMD_VERSION="' + meson.project_version() + '"',
                 dependencies: [exec_deps, xdpmd_internal]))

@@ -11,9 +11,11 @@
 
 /* "control" starts EAL, so it comes before "maps_file", whose routes would start one too. */
 const struct fuzz_target fuzz_targets[] = {
-	{"code", fuzz_code},	   {"control", fuzz_control}, {"bpf", fuzz_bpf},
-	{"session", fuzz_session}, {"devargs", fuzz_devargs}, {"maps_file", fuzz_maps_file},
-	{"object", fuzz_object},   {"state", fuzz_state},     {NULL},
+	{"code", fuzz_code},	   {"control", fuzz_control},
+	{"bpf", fuzz_bpf},	   {"session", fuzz_session},
+	{"devargs", fuzz_devargs}, {"maps_file", fuzz_maps_file},
+	{"netlink", fuzz_netlink}, {"object", fuzz_object},
+	{"state", fuzz_state},	   {NULL},
 };
 
 void

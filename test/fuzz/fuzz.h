@@ -13,7 +13,8 @@
 
 typedef void fuzz_fn(const uint8_t *data, size_t size);
 
-fuzz_fn fuzz_code, fuzz_control, fuzz_devargs, fuzz_maps_file, fuzz_object, fuzz_state;
+fuzz_fn fuzz_code, fuzz_control, fuzz_devargs, fuzz_maps_file, fuzz_netlink, fuzz_object,
+	fuzz_state;
 
 fuzz_fn fuzz_bpf, fuzz_session;
 

@@ -5,7 +5,7 @@ custom_target(input: 'subject.bpf.c', output: 'subject.bpf.o', depend_files: '..
 
 fuzz_sources = audit_sources + files('application.c', 'bpf.c', 'client.c', 'code.c',
         'control.c', 'session.c', 'devargs.c', 'fuzz.c',
-        'instructions.c', 'maps_file.c', 'object.c', 'state.c')
+        'instructions.c', 'maps_file.c', 'netlink.c', 'object.c', 'state.c')
 
 # test/suites/fuzz.sh builds with clang, and instruments everything.
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')

@@ -29,6 +29,10 @@ describe_port(const struct port *port, struct session_port *answer)
 	answer->started = state->running;
 	answer->link_up = state->running && rte_eth_link_get_nowait(state->port_id, &link) == 0 &&
 			  link.link_status == RTE_ETH_LINK_UP;
+	answer->promiscuous = port->dev->data->promiscuous;
+	answer->all_multicast = port->dev->data->all_multicast;
+	answer->sends_chains = state->tx[0] != NULL && !state->tx[0]->ring.refuses_chains;
+	answer->rx_offloads = port->dev->data->dev_conf.rxmode.offloads;
 	answer->is_socket = port->driver->is_socket;
 	answer->has_folder = state->folder != NULL;
 	answer->address = port->interface.address;

@@ -161,10 +161,14 @@ struct session_port {
 	uint32_t twin_ifindex; /* what clients know it by */
 	uint32_t program_id;   /* 0 for none */
 	uint32_t mtu;
+	uint64_t rx_offloads;
 	uint16_t rx_queues;
 	uint16_t tx_queues;
 	bool started;
 	bool link_up;
+	bool promiscuous;
+	bool all_multicast;
+	bool sends_chains; /* that programs redirect to it */
 	bool is_socket;
 	bool has_folder;
 	struct rte_ether_addr address;
