@@ -11,10 +11,13 @@
 
 #include "control/protocol.h"
 #include "discover.h"
+#include "xdp/base/clock.h"
 #include "xdp/base/input.h"
 
 /* The first sign of life. A load may then take as long as it needs. */
 #define ACCEPT_TIMEOUT_MS 10000
+
+#define SIGNAL_ECHO_NS (XDP_NS_PER_SECOND / 2)
 
 static volatile sig_atomic_t stream_connection = -1;
 
@@ -221,18 +224,26 @@ answer_read(struct answer *answer, void *bytes, size_t size)
 	return true;
 }
 
+/* A later signal ends the tool at once. One that follows closely does not: timeout(1) sends two. */
 static void
 ask_to_stop(int signal_number)
 {
-	(void)signal_number;
-	shutdown(stream_connection, SHUT_WR);
+	static uint64_t first;
+	uint64_t now = xdp_clock_ns(CLOCK_MONOTONIC);
+
+	if (first == 0) {
+		first = now;
+		shutdown(stream_connection, SHUT_WR);
+	} else if (now - first > SIGNAL_ECHO_NS) {
+		signal(signal_number, SIG_DFL);
+		raise(signal_number);
+	}
 }
 
 void
 answer_end_on_signal(const struct answer *answer)
 {
-	const struct sigaction stop = {.sa_handler = ask_to_stop,
-				       .sa_flags = SA_RESETHAND | SA_RESTART};
+	const struct sigaction stop = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
 
 	stream_connection = answer->connection;
 	sigaction(SIGINT, &stop, NULL);
