@@ -43,7 +43,7 @@ def test_a_chain_with_xdp_filter_is_built_shown_and_restored(lab):
     assert re.findall(r"^ +(\d+) (\w+) \(id", text, re.M) == [
         ("0", "berry"), ("10", "xdpfilt_alw_udp"), ("20", "watcher"), ("50", "apple")]
     port = ask(lab, "unload", PORT, "--prog", "watcher")["ports"][0]
-    assert [(member["name"], member["priority"], member["goes_on"]) for member in port["chain"]] == [
+    assert [(item["name"], item["priority"], item["goes_on"]) for item in port["chain"]] == [
         ("berry", 0, ["XDP_PASS"]), ("xdpfilt_alw_udp", 10, ["XDP_PASS"]),
         ("apple", 50, ["XDP_PASS"])]
     assert port["program"]["name"] == "berry"
@@ -81,8 +81,8 @@ def test_maps_of_one_name_are_told_apart(lab):
     tool(lab, "map", "load", PORT, write(lab, "both.json", {
         "common": entries, "seeker/rules": entries, "@globals": {"seeker/setting": 7}}))
     dump = tool(lab, "map", "dump", PORT)
-    assert {name: json.loads(dump)[name] for name in ("common", "looker/rules", "seeker/rules")} == {
-        "common": entries, "looker/rules": [], "seeker/rules": entries}
+    assert [json.loads(dump)[name] for name in ("common", "looker/rules", "seeker/rules")] == [
+        entries, [], entries]
     assert (value(lab, "looker/.bss", "0"), value(lab, "seeker/.bss", "0")) == (
         {"setting": 0}, {"setting": 7})
     assert ask(lab, "map", "dump", PORT, "--prog", "seeker")["rules"] == entries
@@ -100,7 +100,8 @@ def test_maps_of_one_name_are_told_apart(lab):
     number = int.from_bytes(frame()[14:18], "little")
     tool(lab, "map", "update", PORT, "seeker/large", number, "1")
     testpmd.command("start")
-    assert ask(lab, "events", PORT, "seeker/reports", "--count", "1")["data"] == frame()[14:18].hex()
+    event = ask(lab, "events", PORT, "seeker/reports", "--count", "1")
+    assert event["data"] == frame()[14:18].hex()
     testpmd.quit()
 
 

@@ -45,8 +45,7 @@ reach_maps_of(struct reach *reach, const struct xdp_code *code)
 	}
 }
 
-/* The programs that are tail-called, and those of redirect maps. As a reader, it needs no
- * references. */
+/* Those that are tail-called, and those of redirect maps. A reader needs no references. */
 static void
 report_programs_in_slots(const struct port *port)
 {
