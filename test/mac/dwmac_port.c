@@ -139,6 +139,42 @@ frames_must_fit_their_part_of_the_fifo(void **state __rte_unused)
 }
 
 static void
+pause_frames_need_room_in_the_fifo(void **state __rte_unused)
+{
+	struct node *node = fx_port(.devargs = "model_profile=imx8mp", .rx_queues = 3);
+	struct rte_eth_fc_conf conf = {.mode = RTE_ETH_FC_FULL};
+
+	assert_int_equal(rte_eth_dev_flow_ctrl_set(node->id, &conf), -EINVAL);
+	assert_contains(platform_take_log(), "send pause frames with 2 queues, not 3");
+	node_stop(node);
+	node->options.rx_queues = 2;
+	assert_ok(rte_eth_dev_flow_ctrl_set(node_start(node)->id, &conf));
+	node_stop(node);
+	node->options.rx_queues = 3;
+	assert_int_equal(rte_eth_dev_start(node_configure(node)->id), -EINVAL);
+	assert_contains(platform_take_log(), "send pause frames with 2 queues, not 3");
+	conf.mode = RTE_ETH_FC_RX_PAUSE;
+	assert_ok(rte_eth_dev_flow_ctrl_set(node->id, &conf));
+	node_resume(node);
+}
+
+static void
+the_clock_runs_on_request_and_ends_with_its_seconds(void **state __rte_unused)
+{
+	struct node *node = fx_port();
+	struct timespec time = {INT32_MAX};
+
+	assert_int_equal(rte_eth_timesync_write_time(node->id, &time), -ENOTSUP);
+	assert_contains(platform_take_log(), "the clock runs only on a started port");
+	assert_ok(rte_eth_timesync_enable(node->id));
+	assert_ok(rte_eth_timesync_write_time(node->id, &time));
+	assert_int_equal(rte_eth_timesync_adjust_time(node->id, DWMAC_TS_WRAP / 4 * 3), -ERANGE);
+	assert_contains(platform_take_log(), "the clock ends at 2^32 seconds");
+	node_stop(node);
+	assert_int_equal(rte_eth_timesync_read_time(node->id, &time), -ENOTSUP);
+}
+
+static void
 the_mac_follows_a_slower_link(void **state __rte_unused)
 {
 	static const uint32_t modes[][2] = {{RTE_ETH_LINK_SPEED_10M_HD, 10},
@@ -305,6 +341,8 @@ main(void)
 		TEST_ON(&plain, tx_clock_speed_leaves_one_speed),
 		TEST_ON(&plain, wrong_devargs_are_named),
 		TEST_ON(&plain, the_clock_counts_nanoseconds),
+		TEST_ON(&plain, the_clock_runs_on_request_and_ends_with_its_seconds),
+		TEST_ON(&plain, pause_frames_need_room_in_the_fifo),
 		TEST_ON(&plain, groups_beyond_the_entries_pass_by_hash),
 		TEST_ON(&plain, pci_ids_choose_the_board),
 	};

@@ -80,6 +80,8 @@ frame_from_mbuf(struct frame *frame, const struct rte_mbuf *mbuf)
 	frame->port = mbuf->port;
 	frame->segments = mbuf->nb_segs;
 	frame->flags = mbuf->ol_flags;
+	frame->tag = mbuf->vlan_tci;
+	frame->ticket = mbuf->timesync;
 	frame->timestamp = timestamp_of(mbuf);
 	frame->address = data;
 	frame->pool = mbuf->pool;

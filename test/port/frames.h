@@ -27,7 +27,9 @@ struct frame {
 	uint16_t queue;
 	uint16_t port;
 	uint16_t segments;
-	uint32_t meta; /* its length, if its bytes are SCRIPT_META */
+	uint16_t tag;
+	uint16_t ticket; /* its field `timesync` */
+	uint32_t meta;	 /* its length, if its bytes are SCRIPT_META */
 	uint64_t flags;
 	uint64_t timestamp;
 	const void *address;

@@ -3,15 +3,12 @@
 /* What only net_tsnep has: EtherType rules, a PTP clock that can be set, and 8-bit counters. */
 
 #include <rte_flow.h>
-#include <rte_time.h>
 
 #include "model/host/bus.h"
 #include "port/cases.h"
 
 #define PTP 0x88f7
 #define ETHERCAT 0x88a4
-#define SECOND UINT64_C(1000000000)
-#define MINUTE (60 * SECOND)
 
 static struct rte_flow *
 steer(const struct node *node, uint16_t ether_type, uint16_t mask, uint16_t queue)
@@ -138,44 +135,6 @@ PORT_TEST(one_pair_restarts_while_another_receives)
 	}
 }
 
-static uint64_t
-clock_of(const struct node *node)
-{
-	struct timespec time;
-
-	assert_ok(rte_eth_timesync_read_time(node->id, &time));
-	return rte_timespec_to_ns(&time);
-}
-
-PORT_TEST(timestamps_follow_the_clock_that_was_set)
-{
-	struct node *node = fx_port(.conf.rxmode.offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP);
-	const uint64_t start = 1700000000 * SECOND;
-	struct timespec time = rte_ns_to_timespec(start + 60 * MINUTE);
-	struct frame *frame;
-	uint64_t received;
-
-	assert_ok(rte_eth_timesync_enable(node->id));
-	assert_ok(rte_eth_timesync_write_time(node->id, &time));
-	assert_ok(rte_eth_timesync_adjust_time(node->id, -(int64_t)(60 * MINUTE)));
-	frame = node_play(node, (struct script){1}, FRAME_MIN);
-	received = expect_passed(node, frame)->timestamp;
-	assert_in_range(received, start, clock_of(node));
-	assert_in_range(clock_of(node), received, start + 10 * MINUTE);
-
-	for (int asks = 0; asks <= 1; asks++) {
-		struct rte_mbuf *mbuf = frame_to_mbuf(frame, platform_pool(POOL_APPLICATION), 0);
-
-		assert_int_equal(rte_eth_timesync_read_tx_timestamp(node->id, &time), -EINVAL);
-		mbuf->ol_flags |= asks ? RTE_MBUF_F_TX_IEEE1588_TMST : 0;
-		node_transmit(node, 0, mbuf);
-		expect_sent(node, frame);
-	}
-	fx_until(rte_eth_timesync_read_tx_timestamp(node->id, &time) == 0);
-	assert_in_range(rte_timespec_to_ns(&time), received, clock_of(node));
-	assert_int_equal(rte_eth_timesync_read_tx_timestamp(node->id, &time), -EINVAL);
-}
-
 PORT_TEST(narrow_counters_add_up_across_their_wrap)
 {
 	struct node *node = fx_port();
@@ -194,7 +153,6 @@ const struct port_case tsnep_cases[] = {
 	CASE(rules_that_the_mac_lacks_are_refused, ON_EVERY_TSNEP_ROW),
 	CASE(seven_tx_rings_send_chains_for_many_laps, ON_EVERY_TSNEP_ROW),
 	CASE(one_pair_restarts_while_another_receives, ON_EVERY_TSNEP_ROW),
-	CASE(timestamps_follow_the_clock_that_was_set, ON_EVERY_TSNEP_ROW),
 	CASE(narrow_counters_add_up_across_their_wrap, ON_EVERY_TSNEP_ROW),
 	{0},
 };

@@ -20,6 +20,18 @@ enum mac_loopback {
 	MAC_LOOPBACK_PHY,
 };
 
+#define MAC_RX_STAMPS 64
+
+/* The times of PTP's event messages, until the application reads them. */
+struct mac_stamps {
+	rte_spinlock_t lock;
+	uint16_t latest; /* a ticket */
+	struct mac_stamp {
+		uint64_t time;
+		uint16_t ticket; /* 0 if there is no time */
+	} received[MAC_RX_STAMPS], sent;
+};
+
 struct mac_backend {
 	struct port port;
 	struct mac_settings settings;
@@ -37,12 +49,14 @@ struct mac_backend {
 	bool device_started; /* it counts among the ports that keep the device started */
 
 	bool running;
-	bool failed;	     /* the application has been asked for a reset */
-	bool link_held_down; /* by rte_eth_dev_set_link_down() */
+	bool failed;	       /* the application has been asked for a reset */
+	bool link_held_down;   /* by rte_eth_dev_set_link_down() */
+	uint64_t paused_until; /* in timer cycles: the latest that a received pause can end */
 
-	/* What the Rx path applies, if the hardware passes too much: NULL or one of the copies. */
+	/* What the Rx path applies, if the hardware leaves it work: NULL or one of the copies. */
 	const struct mac_filters *software_filters;
 	struct mac_filters filter_copies[2];
+	struct mac_stamps stamps;
 
 	struct port_device_counters lost; /* in rings that were emptied, and in Tx descriptors */
 	uint64_t totals[MAC_COUNTERS_MAX];
@@ -86,8 +100,19 @@ int mac_dump(struct rte_eth_dev *dev, FILE *file);
 /* filters.c */
 int mac_set_address(struct port *port, struct rte_ether_addr *address);
 int mac_filters_apply(struct mac_backend *backend);
+int mac_filters_change(struct mac_backend *backend, const struct mac_filters *filters);
 void mac_add_filter_ops(struct eth_dev_ops *ops);
 bool mac_filters_pass(const struct mac_filters *filters, const uint8_t *destination);
+
+/* vlan.c */
+void mac_vlan_start(struct mac_port *hardware);
+void mac_add_vlan_ops(struct eth_dev_ops *ops);
+
+/* timesync.c */
+void mac_add_timesync_ops(struct eth_dev_ops *ops);
+
+/* Keeps the time of a received message, and returns the ticket for its mbuf. */
+uint16_t mac_stamps_keep(struct mac_stamps *stamps, uint64_t time);
 
 /* link.c */
 int mac_link_start(struct mac_backend *backend);
@@ -95,11 +120,20 @@ int mac_link_stop(struct mac_backend *backend);
 int mac_link_poll(struct mac_backend *backend);
 void mac_add_link_ops(struct eth_dev_ops *ops);
 
+/* Takes the link of a running port down, and sets it up anew with other flow control. */
+int mac_link_change_pause(struct mac_backend *backend, struct mac_pause pause);
+
 /* Shows ethdev the link, and returns whether the application is owed an event. */
 bool mac_link_publish(struct mac_backend *backend);
 
 /* After an operation on a running port: fails the port, or publishes the link with its event. */
 void mac_link_announce(struct mac_backend *backend, int result);
+
+/* pause.c */
+int mac_pause_check(const struct mac_backend *backend, const struct mac_pause *pause);
+void mac_pause_received(struct mac_backend *backend);
+bool mac_may_be_paused(const struct mac_backend *backend);
+void mac_add_pause_ops(struct eth_dev_ops *ops);
 
 /* counters.c */
 int mac_counters_open(struct mac_backend *backend);

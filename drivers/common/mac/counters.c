@@ -36,8 +36,12 @@ mac_counters_read(struct mac_backend *backend)
 
 	if (result == 0)
 		result = driver->check(backend->hardware);
-	for (size_t i = 0; i < MAC_COUNTERS_MAX && result == 0; i++)
+	for (size_t i = 0; i < MAC_COUNTERS_MAX && result == 0; i++) {
 		backend->totals[i] += counted[i];
+		if (counted[i] > 0 &&
+		    backend->device->capabilities.counters[i].kind == MAC_COUNTER_RX_PAUSE)
+			mac_pause_received(backend);
+	}
 	return result;
 }
 

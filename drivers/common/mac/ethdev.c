@@ -86,30 +86,17 @@ mac_set_mtu(struct port *port, uint16_t mtu)
 	return result;
 }
 
-static int
-read_clock(struct rte_eth_dev *dev, uint64_t *time)
-{
-	struct mac_port *hardware = mac_port_of(dev);
-
-	if (!(hardware->device->capabilities.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP))
-		return -ENOTSUP;
-	port_lock();
-
-	int result =
-		port_report(port_of(dev), hardware->device->driver->read_clock(hardware, time));
-
-	port_unlock();
-	return result;
-}
-
 void
 mac_add_eth_ops(struct eth_dev_ops *ops, const struct mac_driver *driver)
 {
 	if (driver->eth_ops != NULL)
 		*ops = *driver->eth_ops;
 	if (driver->read_clock != NULL)
-		ops->read_clock = read_clock;
+		mac_add_timesync_ops(ops);
+	if (driver->rx_tag != NULL)
+		mac_add_vlan_ops(ops);
 	ops->eth_dev_priv_dump = mac_dump;
 	mac_add_link_ops(ops);
+	mac_add_pause_ops(ops);
 	mac_add_filter_ops(ops);
 }

@@ -11,17 +11,23 @@
 #define CRC_POLYNOMIAL 0x04c11db7
 
 unsigned int
-mac_address_hash(const uint8_t *address, unsigned int bits)
+mac_hash(const uint8_t *data, unsigned int length, unsigned int bits)
 {
 	uint32_t crc = UINT32_MAX;
 
 	/* Shifting this way round gives the CRC with its bits already reversed. */
-	for (unsigned int bit = 0; bit < 8 * MAC_ADDRESS_SIZE; bit++) {
-		bool feedback = (crc >> 31) != (address[bit / 8] >> bit % 8 & 1u);
+	for (unsigned int bit = 0; bit < length; bit++) {
+		bool feedback = (crc >> 31) != (data[bit / 8] >> bit % 8 & 1u);
 
 		crc = crc << 1 ^ (feedback ? CRC_POLYNOMIAL : 0);
 	}
 	return ~crc >> (32 - bits);
+}
+
+unsigned int
+mac_address_hash(const uint8_t *address, unsigned int bits)
+{
+	return mac_hash(address, 8 * MAC_ADDRESS_SIZE, bits);
 }
 
 static bool
@@ -57,14 +63,16 @@ mac_filters_apply(struct mac_backend *backend)
 	if (result < 0)
 		return result;
 	*copy = hardware->filters;
-	__atomic_store_n(&backend->software_filters,
-			 hardware->filter_in_software && !copy->promiscuous ? copy : NULL,
-			 __ATOMIC_RELEASE);
+
+	bool screens = (hardware->filter_in_software && !copy->promiscuous) || copy->checks_vlan ||
+		       copy->has_stripped || copy->timesync;
+
+	__atomic_store_n(&backend->software_filters, screens ? copy : NULL, __ATOMIC_RELEASE);
 	return 0;
 }
 
-static int
-program(struct mac_backend *backend, const struct mac_filters *filters)
+int
+mac_filters_change(struct mac_backend *backend, const struct mac_filters *filters)
 {
 	struct mac_port *hardware = backend->hardware;
 	struct mac_filters old = hardware->filters;
@@ -91,7 +99,8 @@ begin(struct rte_eth_dev *dev)
 static int
 finish(struct rte_eth_dev *dev, const struct mac_filters *filters)
 {
-	int result = port_report(port_of(dev), program(mac_backend_of(port_of(dev)), filters));
+	int result = port_report(port_of(dev),
+				 mac_filters_change(mac_backend_of(port_of(dev)), filters));
 
 	port_unlock();
 	return result;
@@ -120,7 +129,7 @@ mac_set_address(struct port *port, struct rte_ether_addr *address)
 
 	list_addresses(port->dev, &filters, 0, address);
 
-	int result = program(backend, &filters);
+	int result = mac_filters_change(backend, &filters);
 
 	if (result == 0)
 		memcpy(backend->hardware->address, address, MAC_ADDRESS_SIZE);

@@ -34,6 +34,7 @@ copy_settings(struct mac_backend *backend)
 			     backend->device->capabilities.loopback;
 	hardware->rx_count = backend->port.rx_ring_count;
 	hardware->tx_count = backend->port.tx_ring_count;
+	mac_vlan_start(hardware);
 }
 
 static int
@@ -176,6 +177,8 @@ bring_up(struct mac_backend *backend)
 	int result = bus->ops->start != NULL ? bus->ops->start(bus, backend->hardware->index) : 0;
 
 	copy_settings(backend);
+	if (result == 0)
+		result = mac_pause_check(backend, &backend->hardware->pause);
 	if (result == 0)
 		result = create_queues(backend);
 	if (result == 0)

@@ -46,7 +46,7 @@ mac_link_poll(struct mac_backend *backend)
 	if (backend->link_held_down)
 		return apply(backend, link);
 	if (backend->hardware->phy_address == MAC_PHY_NONE)
-		link = mac_best_link(wanted_speeds(backend));
+		link = mac_fixed_link(backend->hardware, mac_best_link(wanted_speeds(backend)));
 	else
 		result = mac_phy_link(backend->hardware, &link);
 	return result < 0 ? result : apply(backend, link);
@@ -66,6 +66,15 @@ mac_link_start(struct mac_backend *backend)
 				  backend->port.dev->data->dev_conf.lpbk_mode != MAC_LOOPBACK_NONE);
 
 	return result < 0 ? result : mac_link_poll(backend);
+}
+
+int
+mac_link_change_pause(struct mac_backend *backend, struct mac_pause pause)
+{
+	int result = apply(backend, (struct mac_link){0});
+
+	backend->hardware->pause = pause;
+	return result < 0 ? result : mac_link_start(backend);
 }
 
 int

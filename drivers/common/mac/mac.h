@@ -31,6 +31,7 @@
 #define MAC_UNICAST_MAX 32
 #define MAC_MULTICAST_MAX 64
 #define MAC_COUNTERS_MAX 64
+#define MAC_VLANS 4096
 
 struct eth_dev_ops;
 struct mac_bus;
@@ -87,12 +88,15 @@ struct mac_rx_result {
 /* On every segment of a frame whose sender asked for them, and never on a program's frame. */
 #define MAC_TX_IP_CHECKSUM 0x4
 #define MAC_TX_L4_CHECKSUM 0x8
-#define MAC_TX_TIMESTAMP 0x10 /* for a driver with timesync_read_tx_timestamp */
+#define MAC_TX_TIMESTAMP 0x10
+#define MAC_TX_TAGGED 0x20
+/* With FIRST: the slot before a TAGGED frame. It has no data, and its address is the tag. */
+#define MAC_TX_TAG 0x40
 
 /* One slot of a Tx ring. It keeps its content until it has been reaped. */
 struct mac_tx_segment {
 	uint64_t address;
-	uint16_t length; /* never 0 */
+	uint16_t length; /* never 0, but with MAC_TX_TAG */
 	uint16_t frame_length;
 	uint32_t flags;
 };
@@ -114,6 +118,16 @@ struct mac_link {
 	bool up;
 	bool full_duplex;
 	uint32_t speed; /* Mbit/s */
+	bool obeys_pause;
+	bool sends_pause;
+};
+
+/* The flow control that the application asks for. What the link gets is in struct mac_link. */
+struct mac_pause {
+	bool obey;
+	bool send;
+	bool forced;	 /* whatever the partner advertises */
+	uint16_t quanta; /* of 512 bit times, in the pause frames that the MAC sends */
 };
 
 struct mac_filters {
@@ -123,7 +137,21 @@ struct mac_filters {
 	unsigned int multicast_count;
 	uint8_t unicast[MAC_UNICAST_MAX][MAC_ADDRESS_SIZE];
 	uint8_t multicast[MAC_MULTICAST_MAX][MAC_ADDRESS_SIZE];
+
+	/* Software checks the VLAN again, so the hardware may pass too much. */
+	bool checks_vlan;
+	bool strips_tags;
+	bool has_stripped; /* since the start, so a frame in a ring may lack its tag */
+	bool timesync;	   /* PTP messages are marked, and need their times */
+	uint64_t vlans[MAC_VLANS / 64];
 };
+
+/* VLAN 0 only gives a frame its priority, and always passes. */
+static inline bool
+mac_vlan_passes(const struct mac_filters *filters, unsigned int id)
+{
+	return id == 0 || (filters->vlans[id / 64] >> id % 64 & 1);
+}
 
 #define MAC_PHY_ADDRESSES 32
 #define MAC_PHY_SCAN (-1) /* the first address that answers */
@@ -152,6 +180,7 @@ struct mac_port {
 
 	bool started; /* from just before port_start until after port_stop */
 	struct mac_link link;
+	struct mac_pause pause; /* set_link follows any change that matters */
 	struct mac_filters filters;
 	/* Set by set_filters if the hardware passes too much: software then drops the excess. */
 	bool filter_in_software;
@@ -159,6 +188,7 @@ struct mac_port {
 
 enum mac_counter_kind {
 	MAC_COUNTER_PLAIN,
+	MAC_COUNTER_RX_PAUSE, /* tells a paused Tx ring from a stalled one */
 	MAC_COUNTER_MISSED,   /* adds to imissed */
 	MAC_COUNTER_RX_ERROR, /* adds to ierrors: only for frames that no descriptor shows */
 	MAC_COUNTER_TX_ERROR, /* adds to oerrors, likewise */
@@ -189,11 +219,13 @@ struct mac_capabilities {
 	uint16_t tx_max_segments; /* of one frame, that one included */
 	uint32_t max_frame;	  /* the limit of mac_port.max_frame */
 	uint32_t speeds;	  /* RTE_ETH_LINK_SPEED_* */
-	uint64_t rx_offloads;	  /* checksums, and TIMESTAMP with rx_timestamp() */
-	uint64_t tx_offloads;	  /* checksums; MULTI_SEGS is implied by tx_max_segments */
+	uint64_t rx_offloads;	  /* checksums, VLANs, and TIMESTAMP with a clock */
+	uint64_t tx_offloads;	  /* checksums, VLANs; tx_max_segments implies MULTI_SEGS */
 	bool tx_checksum_seeded;  /* tx_prepare is to fill in the IPv4 and pseudo-header sums */
 	uint16_t unicast_addresses;
-	bool loopback; /* the MAC has one; if not, the PHY's is used */
+	bool loopback;		   /* the MAC has one; if not, the PHY's is used */
+	uint16_t min_pause_quanta; /* 0 if the MAC has no flow control */
+	uint16_t pause_rx_queues;  /* with more rings in use it cannot send pause frames */
 	const struct mac_counter *counters;
 	unsigned int counter_count;
 };
@@ -325,6 +357,20 @@ struct mac_driver {
 
 	/* Optional: the present time on that clock. */
 	int (*read_clock)(struct mac_port *port, uint64_t *time);
+
+	/* With a clock. Without step_clock, a step is a read and a write. */
+	int (*write_clock)(struct mac_port *port, uint64_t time);
+	int (*step_clock)(struct mac_port *port, int64_t nanoseconds);
+
+	/* Optional: applies filters.timesync to a started port, as port_start does. */
+	int (*set_timesync)(struct mac_port *port);
+
+	/* With VLAN_STRIP: whether the frame just harvested at a position has lost a tag, and
+	 * which. */
+	bool (*rx_tag)(struct mac_rx_ring *ring, uint32_t position, uint16_t *tag);
+
+	/* Optional: serves for tx_post once a ring has had a frame with TIMESTAMP or TAGGED. */
+	void (*tx_post_marked)(struct mac_tx_ring *ring, unsigned int count, unsigned int frames);
 };
 
 struct mac_port *mac_port_of(const struct rte_eth_dev *dev);
@@ -339,8 +385,14 @@ bool mac_property(const struct mac_device *device, const char *node, const char 
 /* The port's PHY, for drivers whose reset needs it quiet. Without one, these do nothing. */
 int mac_phy_power(struct mac_port *port, bool on);
 
+/* For tx_reap: when a frame with MAC_TX_TIMESTAMP has left. */
+void mac_tx_stamped(struct mac_tx_ring *ring, uint64_t time);
+
 /* The top `bits` bits of the bit-reversed CRC-32 of an address. */
 unsigned int mac_address_hash(const uint8_t *address, unsigned int bits);
+
+/* The same for the first `length` bits of any data, each byte's lowest first. */
+unsigned int mac_hash(const uint8_t *data, unsigned int length, unsigned int bits);
 
 /*
  * Probing. A driver's ethdev file needs only:

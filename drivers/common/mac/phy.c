@@ -49,6 +49,34 @@ mac_best_link(uint32_t speeds)
 	return (struct mac_link){0};
 }
 
+struct mac_link
+mac_fixed_link(const struct mac_port *port, struct mac_link mode)
+{
+	mode.obeys_pause = mode.full_duplex && port->pause.obey;
+	mode.sends_pause = mode.full_duplex && port->pause.send;
+	return mode;
+}
+
+/* No bits say "obey only": such a port offers both directions, and then sends nothing. */
+static uint16_t
+pause_bits(const struct mac_pause *pause)
+{
+	return (pause->obey ? ADVERTISE_PAUSE_CAP : 0) |
+	       (pause->obey != pause->send ? ADVERTISE_PAUSE_ASYM : 0);
+}
+
+/* IEEE 802.3, table 28B-3. `link` comes with all that the port asks for. */
+static void
+resolve_pause(struct mac_link *link, uint16_t ours, uint16_t theirs)
+{
+	bool asymmetric = ours & theirs & ADVERTISE_PAUSE_ASYM;
+
+	if (ours & theirs & ADVERTISE_PAUSE_CAP)
+		return;
+	link->obeys_pause &= asymmetric && (ours & ADVERTISE_PAUSE_CAP);
+	link->sends_pause &= asymmetric && (theirs & ADVERTISE_PAUSE_CAP);
+}
+
 static int
 phy_read(struct mac_port *port, unsigned int reg)
 {
@@ -159,7 +187,7 @@ force(struct mac_port *port, uint32_t speeds, uint16_t control)
 static int
 negotiate(struct mac_port *port, uint32_t speeds, bool gigabit)
 {
-	struct mode all = {0};
+	struct mode all = {.base = pause_bits(&port->pause)};
 
 	for (size_t i = 0; i < RTE_DIM(modes); i++) {
 		if (speeds & modes[i].ethdev) {
@@ -229,7 +257,15 @@ read_negotiated(struct mac_port *port, int status, struct mac_link *link)
 		return base;
 	for (size_t i = 0; i < RTE_DIM(modes) && !link->up; i++)
 		if ((base & modes[i].base) || (gigabit & modes[i].gigabit))
-			*link = modes[i].link;
+			*link = mac_fixed_link(port, modes[i].link);
+	if (port->pause.forced || pause_bits(&port->pause) == 0)
+		return 0;
+
+	int partner = phy_read(port, MII_LPA);
+
+	if (partner < 0)
+		return partner;
+	resolve_pause(link, pause_bits(&port->pause), partner);
 	return 0;
 }
 
@@ -241,8 +277,8 @@ read_mode(struct mac_port *port, int status, int control, struct mac_link *link)
 
 	uint32_t speed = control & BMCR_SPEED100 ? 100 : 10;
 
-	*link = (struct mac_link){true, control & BMCR_FULLDPLX,
-				  control & BMCR_SPEED1000 ? 1000 : speed};
+	*link = mac_fixed_link(port, (struct mac_link){true, control & BMCR_FULLDPLX,
+						       control & BMCR_SPEED1000 ? 1000 : speed});
 	return 0;
 }
 

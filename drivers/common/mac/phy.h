@@ -22,4 +22,7 @@ uint32_t mac_port_speeds(const struct mac_port *port);
 /* The best mode among `speeds`. */
 struct mac_link mac_best_link(uint32_t speeds);
 
+/* A mode that was not negotiated, with the flow control that the port asks for. */
+struct mac_link mac_fixed_link(const struct mac_port *port, struct mac_link mode);
+
 #endif

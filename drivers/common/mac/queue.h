@@ -56,6 +56,7 @@ struct mac_tx_queue {
 	struct rte_mbuf **mbufs; /* each frame is in its last slot, and the others hold NULL */
 	const struct mac_driver *driver;
 	void (*poll)(struct mac_bus *bus);
+	void (*post)(struct mac_tx_ring *ring, unsigned int count, unsigned int frames);
 
 	uint32_t freed; /* follows the ring's head */
 	uint32_t min_length;
@@ -122,7 +123,14 @@ int mac_rx_waiting(struct port_rx_ring *ring);
 unsigned int mac_rx_take(struct mac_rx_queue *queue, struct rte_mbuf **mbufs, unsigned int count,
 			 uint64_t *errors);
 
-/* tx.c: likewise. */
+/*
+ * rx_screen.c: returns whether the frame passes, and adds its tag and PTP marks to the mbuf.
+ * `position` is that of its last slot, and `prefix` is where its first buffer starts.
+ */
+bool mac_rx_screen(struct mac_rx_queue *queue, const struct mac_filters *filters, uint32_t position,
+		   const void *prefix, struct rte_mbuf *mbuf);
+
+/* tx.c: as for rx.c. */
 uint16_t mac_tx_send(struct port_tx_ring *ring, struct rte_mbuf **frames, uint16_t count);
 unsigned int mac_tx_reclaim(struct port_tx_ring *ring);
 int mac_tx_cleanup(struct port_tx_ring *ring, uint32_t limit);

@@ -81,13 +81,12 @@ complete(struct mac_rx_queue *queue, uint32_t position, const struct mac_rx_resu
 	if (!ring->device->coherent)
 		fetch(queue, position & ring->mask, buffer,
 		      ring->device->capabilities.rx_prefix + result->length);
-	if (filters != NULL &&
-	    !mac_filters_pass(filters, (uint8_t *)mbuf->buf_addr + queue->layout.headroom)) {
+	__builtin_prefetch((uint8_t *)mbuf->buf_addr + queue->layout.headroom);
+	describe(mbuf, queue->blank, result->length);
+	if (filters != NULL && !mac_rx_screen(queue, filters, position, buffer, mbuf)) {
 		describe(mbuf, queue->blank, 0);
 		return;
 	}
-	__builtin_prefetch((uint8_t *)mbuf->buf_addr + queue->layout.headroom);
-	describe(mbuf, queue->blank, result->length);
 	if (queue->checksum_flags != 0)
 		mbuf->ol_flags |= result->ol_flags & queue->checksum_flags;
 	if (queue->timestamp_flag != 0 &&

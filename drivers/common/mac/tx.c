@@ -173,22 +173,31 @@ adopt_window(struct mac_tx_queue *queue)
 		queue->offload_flags | RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL;
 }
 
+static bool
+wants_tag(const struct mac_tx_queue *queue, const struct rte_mbuf *frame)
+{
+	return frame->ol_flags & queue->offload_flags & RTE_MBUF_F_TX_VLAN;
+}
+
 /* The slots that a frame needs, or 0 if it can never be sent. */
 static unsigned int
 slots_for(const struct mac_tx_queue *queue, const struct rte_mbuf *frame)
 {
 	const struct mac_tx_ring *ring = queue->ring;
 	unsigned int slots = frame->pkt_len < queue->min_length;
+	unsigned int tags = wants_tag(queue, frame);
 	uint32_t length = 0;
 
 	for (const struct rte_mbuf *mbuf = frame; mbuf != NULL; mbuf = mbuf->next) {
 		slots += mbuf->data_len > 0;
 		length += mbuf->data_len;
 	}
-	if (length != frame->pkt_len || length < RTE_ETHER_HDR_LEN || length > queue->max_length ||
-	    slots > RTE_MAX(ring->device->capabilities.tx_max_segments, 1u) || slots > ring->mask)
+	if (length != frame->pkt_len || length < RTE_ETHER_HDR_LEN ||
+	    length + tags * RTE_VLAN_HLEN > queue->max_length ||
+	    slots > RTE_MAX(ring->device->capabilities.tx_max_segments, 1u) ||
+	    slots + tags > ring->mask)
 		return 0;
-	return slots;
+	return slots + tags;
 }
 
 /* Makes a segment's bytes visible to the device, and gives their address. */
@@ -225,7 +234,24 @@ offloads_for(const struct mac_tx_queue *queue, const struct rte_mbuf *frame)
 
 	return (asked & RTE_MBUF_F_TX_IP_CKSUM ? MAC_TX_IP_CHECKSUM : 0) |
 	       (asked & RTE_MBUF_F_TX_L4_MASK ? MAC_TX_L4_CHECKSUM : 0) |
+	       (asked & RTE_MBUF_F_TX_VLAN ? MAC_TX_TAGGED : 0) |
 	       (asked & RTE_MBUF_F_TX_IEEE1588_TMST ? MAC_TX_TIMESTAMP : 0);
+}
+
+/* Returns the position for the frame's data. */
+static uint32_t
+prepare_marked(struct mac_tx_queue *queue, uint32_t position, const struct rte_mbuf *frame)
+{
+	struct mac_tx_ring *ring = queue->ring;
+
+	if (queue->driver->tx_post_marked != NULL)
+		queue->post = queue->driver->tx_post_marked;
+	if (!wants_tag(queue, frame))
+		return position;
+	queue->mbufs[position & ring->mask] = NULL;
+	ring->segments[position & ring->mask] = (struct mac_tx_segment){
+		.address = frame->vlan_tci, .flags = MAC_TX_FIRST | MAC_TX_TAG};
+	return position + 1;
 }
 
 /* The frame has room. Returns false if the device cannot reach it. */
@@ -238,6 +264,11 @@ add_segments(struct mac_tx_queue *queue, struct batch *batch, struct rte_mbuf *f
 		.frame_length = RTE_MAX(frame->pkt_len, queue->min_length),
 		.flags = offloads_for(queue, frame),
 	};
+
+	if (unlikely(segment.flags & (MAC_TX_TAGGED | MAC_TX_TIMESTAMP)))
+		position = prepare_marked(queue, position, frame);
+
+	uint32_t first = position;
 
 	for (struct rte_mbuf *mbuf = frame; mbuf != NULL; mbuf = mbuf->next) {
 		if (mbuf->data_len == 0)
@@ -253,7 +284,7 @@ add_segments(struct mac_tx_queue *queue, struct batch *batch, struct rte_mbuf *f
 		segment.length = queue->min_length - frame->pkt_len;
 		ring->segments[position++ & ring->mask] = segment;
 	}
-	ring->segments[batch->position & ring->mask].flags |= MAC_TX_FIRST;
+	ring->segments[first & ring->mask].flags |= MAC_TX_FIRST;
 	ring->segments[(position - 1) & ring->mask].flags |= MAC_TX_LAST;
 	queue->mbufs[(position - 1) & ring->mask] = frame;
 	queue->plain_from = position;
@@ -312,7 +343,7 @@ mac_tx_send(struct port_tx_ring *port_ring, struct rte_mbuf **frames, uint16_t c
 		taken += RTE_MAX(added, (size_t)1);
 	}
 	if (batch.frames > 0) {
-		queue->driver->tx_post(ring, batch.position - ring->tail, batch.frames);
+		queue->post(ring, batch.position - ring->tail, batch.frames);
 		ring->tail = batch.position;
 		port_count_traffic(&port_ring->traffic, batch.frames, batch.bytes);
 		poll_bus(queue);

@@ -42,8 +42,9 @@ choose_limits(struct mac_tx_queue *queue)
 		queue->offload_flags |= RTE_MBUF_F_TX_IP_CKSUM;
 	if (hardware->tx_offloads & (RTE_ETH_TX_OFFLOAD_UDP_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM))
 		queue->offload_flags |= RTE_MBUF_F_TX_L4_MASK;
-	if (queue->driver->eth_ops != NULL &&
-	    queue->driver->eth_ops->timesync_read_tx_timestamp != NULL)
+	if (hardware->tx_offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT)
+		queue->offload_flags |= RTE_MBUF_F_TX_VLAN;
+	if (hardware->device->capabilities.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP)
 		queue->offload_flags |= RTE_MBUF_F_TX_IEEE1588_TMST;
 }
 
@@ -94,6 +95,7 @@ mac_tx_create(struct port_tx_ring *port_ring)
 	queue->mbufs = (struct rte_mbuf **)(ring->segments + size);
 	queue->driver = device->driver;
 	queue->poll = device->bus->ops->poll_tx;
+	queue->post = device->driver->tx_post;
 	queue->backend = backend;
 	backend->tx[ring->queue] = queue;
 	backend->hardware->tx[ring->queue] = ring;
@@ -152,7 +154,7 @@ mac_tx_empty(struct mac_tx_queue *queue)
 	for (; ring->head != ring->tail; ring->head++) {
 		const struct mac_tx_segment *segment = &ring->segments[ring->head & ring->mask];
 
-		if (bus->ops->release != NULL)
+		if (bus->ops->release != NULL && !(segment->flags & MAC_TX_TAG))
 			bus->ops->release(bus, segment->address, segment->length);
 		if (segment->flags & MAC_TX_LAST)
 			__atomic_fetch_add(&queue->backend->lost.tx_errors, 1, __ATOMIC_RELAXED);
@@ -185,7 +187,8 @@ mac_tx_watch(struct port_tx_ring *port_ring)
 
 	rte_spinlock_lock(&port_ring->lock);
 	mac_tx_reap(queue);
-	if (ring->head != queue->watched_head || may_wait(ring))
+	if (ring->head != queue->watched_head || may_wait(ring) ||
+	    mac_may_be_paused(queue->backend))
 		queue->stalled_ticks = 0;
 	queue->watched_head = ring->head;
 	rte_spinlock_unlock(&port_ring->lock);

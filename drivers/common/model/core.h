@@ -37,7 +37,8 @@ struct model_phy {
 	uint16_t advertised;
 	uint16_t advertised_gigabit;
 	bool negotiating;
-	bool link_was_lost; /* since the status register was last read */
+	bool link_was_lost;	/* since the status register was last read */
+	uint16_t partner_lacks; /* of the pause bits */
 };
 
 struct model_port {
@@ -46,6 +47,8 @@ struct model_port {
 	bool unplugged;
 	bool loop_plug;
 	bool mac_loopback;
+	uint64_t paused_until; /* by model_now(), or 0 */
+	uint64_t renewal; /* when the pause of the partner is to be renewed; 0 if it has none */
 	struct model_queue in;
 	struct model_queue out;
 	struct model_queue looped;
@@ -103,6 +106,9 @@ void model_phy_power_on(struct model *model, unsigned int port);
 void model_phy_step(struct model *model);
 void model_links_update(struct model *model);
 void model_faults_step(struct model *model);
+bool model_is_paused(struct model *model, unsigned int port);
+bool model_tx_has_room(struct model *model, unsigned int port);
+uint32_t model_rx_bytes_waiting(struct model *model, unsigned int port);
 
 /* Counts a frame towards the faults, and returns the Rx fault that strikes it. */
 enum model_fault model_faults_count(struct model *model, bool received);

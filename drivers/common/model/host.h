@@ -103,6 +103,9 @@ const char *model_fault_name(enum model_fault fault);
 /* Pulls the cable out or puts it back. */
 void model_set_carrier(struct model *model, unsigned int port, bool present);
 
+/* Which of ADVERTISE_PAUSE_CAP and _ASYM the partner offers: at first both. It negotiates anew. */
+void model_set_partner_pause(struct model *model, unsigned int port, uint16_t bits);
+
 struct model_counters {
 	uint64_t violations;
 	uint64_t faults;

@@ -5,6 +5,7 @@ model_sources += files(
         'fault.c',
         'memory.c',
         'model.c',
+        'pause.c',
         'phy.c',
         'wire.c',
 )

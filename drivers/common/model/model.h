@@ -204,6 +204,26 @@ void model_tx_drop(struct model *model, unsigned int port);
 void model_set_loopback(struct model *model, unsigned int port, bool on);
 
 /*
+ * Flow control. The frames that wait on the wire stand for those in the MAC's Rx FIFO.
+ */
+
+/* Returns whether it is a pause frame. If the MAC `obeys`, model_tx_ready() waits it out. */
+bool model_pause_receive(struct model *model, unsigned int port, const struct model_frame *frame,
+			 bool obeys);
+
+struct model_pause {
+	bool sends;
+	bool blocked;	    /* the receiver can take no frame now */
+	uint32_t on_level;  /* bytes in the FIFO from which a blocked receiver pauses its partner */
+	uint32_t off_level; /* and at which it ends the pause, with a time of 0 */
+	uint16_t quanta;
+	uint8_t source[6];
+};
+
+/* For each step of a running MAC. Returns whether it has sent a pause frame. */
+bool model_pause_send(struct model *model, unsigned int port, const struct model_pause *pause);
+
+/*
  * The PHY of each port: a generic clause 22 10/100/1000 one, whose partner offers every mode.
  */
 

@@ -10,6 +10,9 @@
 #define PHY_ID_HIGH 0x0000
 #define PHY_ID_LOW 0x5d01
 
+#define PAUSE_BITS (ADVERTISE_PAUSE_CAP | ADVERTISE_PAUSE_ASYM)
+#define PARTNER_OFFERS (LPA_LPACK | PAUSE_BITS | ADVERTISE_ALL | ADVERTISE_CSMA)
+
 #define STATUS_ABILITIES                                                                           \
 	(BMSR_100FULL | BMSR_100HALF | BMSR_10FULL | BMSR_10HALF | BMSR_ESTATEN |                  \
 	 BMSR_ANEGCAPABLE | BMSR_ERCAP)
@@ -68,6 +71,8 @@ model_links_update(struct model *model)
 			continue;
 		state->phy.link_was_lost |= state->link.up;
 		state->link = link;
+		state->paused_until = 0;
+		state->renewal = 0;
 		if (model->type->link_changed != NULL)
 			model->type->link_changed(model, port);
 	}
@@ -160,7 +165,7 @@ model_phy_read(struct model *model, unsigned int address, unsigned int reg)
 	case MII_ADVERTISE:
 		return state->phy.advertised;
 	case MII_LPA:
-		return has_partner(state) ? LPA_LPACK | ADVERTISE_ALL | ADVERTISE_CSMA : 0;
+		return has_partner(state) ? PARTNER_OFFERS & ~state->phy.partner_lacks : 0;
 	case MII_CTRL1000:
 		return state->phy.advertised_gigabit;
 	case MII_STAT1000:
@@ -218,6 +223,17 @@ bool
 model_phy_in_loopback(struct model *model, unsigned int port)
 {
 	return phy_of(model, port)->control & BMCR_LOOPBACK;
+}
+
+void
+model_set_partner_pause(struct model *model, unsigned int port, uint16_t bits)
+{
+	struct model_phy *phy = &model_enter(model)->ports[port].phy;
+
+	phy->partner_lacks = PAUSE_BITS & ~bits;
+	phy->negotiating = true;
+	model_links_update(model);
+	model_leave(model);
 }
 
 void

@@ -93,11 +93,28 @@ model_rx_drop(struct model *model, unsigned int port)
 	model_rx_take(model, port);
 }
 
+uint32_t
+model_rx_bytes_waiting(struct model *model, unsigned int port)
+{
+	const struct model_queue *queue = source(model, port);
+	uint32_t bytes = 0;
+
+	for (unsigned int i = 0; i < queue->count; i++)
+		bytes += queue->slots[(queue->head + i) % MODEL_QUEUE_FRAMES].frame.length;
+	return bytes;
+}
+
+bool
+model_tx_has_room(struct model *model, unsigned int port)
+{
+	return !is_connected(model, port) || !is_full(destination(model, port));
+}
+
 bool
 model_tx_ready(struct model *model, unsigned int port)
 {
-	return !model_suffers(model, MODEL_FAULT_TX_STALL) &&
-	       (!is_connected(model, port) || !is_full(destination(model, port)));
+	return !model_suffers(model, MODEL_FAULT_TX_STALL) && !model_is_paused(model, port) &&
+	       model_tx_has_room(model, port);
 }
 
 void

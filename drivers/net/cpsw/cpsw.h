@@ -12,7 +12,7 @@
 #include "mac/mac.h"
 
 #define CPSW_RING_MAX (CPSW_RAM_SIZE / CPSW_DESC_BYTES / MAC_PORTS / CPSW_DIRECTIONS)
-#define CPSW_COUNTERS 24
+#define CPSW_COUNTERS 25
 #define CPSW_TIMEOUT_MS 100
 
 struct cpsw {

@@ -13,7 +13,7 @@ const struct mac_counter cpsw_counters[CPSW_COUNTERS] = {
 	{"mac_rx_good_frames", CPSW_RX_GOOD},
 	{"mac_rx_broadcast_frames", CPSW_RX_BROADCAST},
 	{"mac_rx_multicast_frames", CPSW_RX_MULTICAST},
-	{"mac_rx_pause_frames", CPSW_RX_PAUSE},
+	{"mac_rx_pause_frames", CPSW_RX_PAUSE, MAC_COUNTER_RX_PAUSE},
 	{"mac_rx_bytes", CPSW_RX_OCTETS},
 	{"mac_rx_crc_errors", CPSW_RX_CRC_ERRORS},
 	{"mac_rx_code_errors", CPSW_RX_CODE_ERRORS},
@@ -34,6 +34,7 @@ const struct mac_counter cpsw_counters[CPSW_COUNTERS] = {
 	{"mac_tx_late_collisions", CPSW_TX_LATE_COLLISIONS, MAC_COUNTER_TX_ERROR},
 	{"mac_tx_underruns", CPSW_TX_UNDERRUNS, MAC_COUNTER_TX_ERROR},
 	{"mac_tx_carrier_errors", CPSW_TX_CARRIER_ERRORS, MAC_COUNTER_TX_ERROR},
+	{"mac_tx_pause_frames", CPSW_TX_PAUSE},
 };
 
 int

@@ -28,6 +28,8 @@ static const struct mac_capabilities capabilities = {
 		  RTE_ETH_LINK_SPEED_100M | RTE_ETH_LINK_SPEED_1G,
 	.unicast_addresses = MAC_UNICAST_MAX,
 	.loopback = true,
+	.min_pause_quanta = UINT16_MAX, /* no register sets the time */
+	.pause_rx_queues = 1,
 	.counters = cpsw_counters,
 	.counter_count = CPSW_COUNTERS,
 };

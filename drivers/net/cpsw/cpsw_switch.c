@@ -129,6 +129,10 @@ mac_control(const struct mac_port *port)
 		control |= CPSW_MAC_FULL_DUPLEX;
 	if (port->loopback)
 		control |= CPSW_MAC_LOOPBACK;
+	if (port->link.obeys_pause)
+		control |= CPSW_MAC_OBEY_PAUSE;
+	if (port->link.sends_pause)
+		control |= CPSW_MAC_SEND_PAUSE;
 	if (port->link.speed == 1000)
 		control |= CPSW_MAC_GIG;
 	else if (port->link.speed == 100)

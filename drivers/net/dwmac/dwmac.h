@@ -22,7 +22,13 @@ struct dwmac {
 	uint32_t tx_clock_speed; /* Mbit/s; 0 unless it is a devarg */
 	uint32_t ptp_clock_hz;
 	bool lane_is_2g5;
+	bool clock_runs;  /* since the port's start */
 	bool was_started; /* since the last stop that worked, so DMA may be running */
+};
+
+struct dwmac_rx_ring {
+	struct mac_rx_ring ring;
+	bool has_extras; /* checksum marks or time stamps; atomic */
 };
 
 static inline struct dwmac *
@@ -60,6 +66,11 @@ int dwmac_check_present(struct mac_device *device);
 void dwmac_read_address(struct mac_device *device, uint8_t *address);
 void dwmac_write_address(struct mac_device *device, unsigned int entry, const uint8_t *address);
 int dwmac_set_filters(struct mac_port *port);
+uint32_t dwmac_control_frame_filter(const struct mac_port *port);
+
+/* dwmac_pause.c */
+void dwmac_pause_apply(struct mac_port *port);
+void dwmac_pause_for_ring(struct mac_rx_ring *ring, bool running);
 
 /* dwmac_mdio.c */
 uint32_t dwmac_mdio_clock_range(uint32_t clock_hz);
@@ -79,6 +90,12 @@ int dwmac_pcs_configure(struct dwmac *dwmac);
 #define DWMAC_PTP_CLOCK_MIN_HZ 8000000
 int dwmac_clock_start(struct mac_port *port);
 int dwmac_read_clock(struct mac_port *port, uint64_t *time);
+int dwmac_write_clock(struct mac_port *port, uint64_t time);
+int dwmac_step_clock(struct mac_port *port, int64_t nanoseconds);
+int dwmac_set_timesync(struct mac_port *port);
+
+/* Tells a ring whether its descriptors say more than a length. */
+void dwmac_rx_expect_extras(struct mac_rx_ring *ring);
 
 /* dwmac_counters.c */
 void dwmac_counters_describe(struct dwmac *dwmac);
@@ -99,7 +116,9 @@ void dwmac_rx_arm(struct mac_rx_ring *ring, unsigned int count);
 bool dwmac_rx_done(struct mac_rx_ring *ring, uint32_t position);
 bool dwmac_rx_timestamp(struct mac_rx_ring *ring, uint32_t position, const void *prefix,
 			uint64_t *time);
+bool dwmac_rx_tag(struct mac_rx_ring *ring, uint32_t position, uint16_t *tag);
 void dwmac_tx_post(struct mac_tx_ring *ring, unsigned int count, unsigned int frames);
+void dwmac_tx_post_marked(struct mac_tx_ring *ring, unsigned int count, unsigned int frames);
 unsigned int dwmac_tx_reap(struct mac_tx_ring *ring);
 bool dwmac_tx_done(struct mac_tx_ring *ring, uint32_t position);
 

@@ -32,6 +32,8 @@ static const struct mac_counter counters[] = {
 	{"mac_tx_size_256_to_511_frames", DWMAC_COUNT_TX_SIZE(3)},
 	{"mac_tx_size_512_to_1023_frames", DWMAC_COUNT_TX_SIZE(4)},
 	{"mac_tx_size_1024_to_max_frames", DWMAC_COUNT_TX_SIZE(5)},
+	{"mac_rx_pause_frames", DWMAC_COUNT_RX_PAUSE, MAC_COUNTER_RX_PAUSE},
+	{"mac_tx_pause_frames", DWMAC_COUNT_TX_PAUSE},
 };
 
 static bool

@@ -53,6 +53,8 @@ start(struct mac_device *device, const struct ring_registers *registers, unsigne
 int
 dwmac_rx_start(struct mac_rx_ring *ring)
 {
+	dwmac_pause_for_ring(ring, true);
+	dwmac_rx_expect_extras(ring);
 	return start(ring->device, &rx_registers, ring->queue, &ring->descriptors, ring->size,
 		     dwmac_put(DWMAC_RX_BUFFER_SIZE, ring->buffer_size));
 }
@@ -88,6 +90,7 @@ wait_stopped(struct mac_device *device, const struct ring_registers *registers,
 int
 dwmac_rx_stop(struct mac_rx_ring *ring)
 {
+	dwmac_pause_for_ring(ring, false);
 	/* Even if it was asked before: that wait may have timed out. */
 	request_stop(ring->device, &rx_registers, ring->queue);
 	return wait_stopped(ring->device, &rx_registers, ring->queue);

@@ -129,6 +129,9 @@ describe(struct dwmac *dwmac, const struct board *board)
 		.max_frame = RTE_MIN(fifo - DWMAC_FCS, (uint32_t)DWMAC_FRAME_JUMBO),
 		.unicast_addresses = 1 + dwmac_get(DWMAC_FEATURE0_EXTRA_ADDRESSES, features),
 		.loopback = true,
+		.min_pause_quanta = 1,
+		.pause_rx_queues =
+			dwmac_fifo_bytes(dwmac, DWMAC_FEATURE1_RX_FIFO) / DWMAC_RXQ_PAUSE_MIN_BYTES,
 	};
 	can->speeds = speeds_of(dwmac);
 	if (features & DWMAC_FEATURE0_RX_CHECKSUM)
@@ -138,6 +141,9 @@ describe(struct dwmac *dwmac, const struct board *board)
 	if (features & DWMAC_FEATURE0_TX_CHECKSUM)
 		can->tx_offloads = RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM |
 				   RTE_ETH_TX_OFFLOAD_TCP_CKSUM;
+	can->rx_offloads |= RTE_ETH_RX_OFFLOAD_VLAN_FILTER | RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	if (features & DWMAC_FEATURE0_VLAN_INSERT)
+		can->tx_offloads |= RTE_ETH_TX_OFFLOAD_VLAN_INSERT;
 	dwmac_counters_describe(dwmac);
 }
 
@@ -199,6 +205,7 @@ const struct mac_driver dwmac_driver = {
 	.port_count = 1,
 	.region_count = 1,
 	.device_size = sizeof(struct dwmac),
+	.rx_ring_size = sizeof(struct dwmac_rx_ring),
 
 	.identify = dwmac_identify,
 	.port_start = dwmac_port_start,
@@ -219,7 +226,12 @@ const struct mac_driver dwmac_driver = {
 	.rx_done = dwmac_rx_done,
 	.rx_timestamp = dwmac_rx_timestamp,
 	.read_clock = dwmac_read_clock,
+	.write_clock = dwmac_write_clock,
+	.step_clock = dwmac_step_clock,
+	.set_timesync = dwmac_set_timesync,
+	.rx_tag = dwmac_rx_tag,
 	.tx_post = dwmac_tx_post,
+	.tx_post_marked = dwmac_tx_post_marked,
 	.tx_reap = dwmac_tx_reap,
 	.tx_done = dwmac_tx_done,
 };

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The address entries and the multicast hash. */
+/* The address entries, the multicast hash, and the filtering and stripping of VLAN tags. */
 
 #include <string.h>
 
@@ -79,6 +79,46 @@ write_hash(struct mac_port *port, unsigned int first)
 	return DWMAC_FILTER_HASH_MULTICAST | DWMAC_FILTER_HASH_OR_EXACT;
 }
 
+static uint32_t
+vlan_bins(const struct mac_filters *filters)
+{
+	uint32_t bins = 0;
+
+	for (unsigned int id = 0; id < MAC_VLANS; id++)
+		if (mac_vlan_passes(filters, id))
+			bins |= DWMAC_BIT(mac_hash((uint8_t[]){id & UINT8_MAX, id >> 8},
+						   DWMAC_VLAN_ID_BITS, DWMAC_VLAN_HASH_BITS));
+	return bins;
+}
+
+/* Returns the bit of the filter register that turns the VLAN hash on, if that is to be used. */
+static uint32_t
+write_vlans(struct mac_port *port)
+{
+	const struct mac_filters *filters = &port->filters;
+	bool hashes = filters->checks_vlan &&
+		      (dwmac_of(port->device)->features[0] & DWMAC_FEATURE0_VLAN_HASH);
+	uint32_t control = hashes ? DWMAC_VLAN_TAG_HASH | DWMAC_VLAN_TAG_ID_ONLY : 0;
+
+	/* The two go together, so a descriptor has a tag only if its frame has lost it. */
+	if (filters->strips_tags)
+		control |= dwmac_put(DWMAC_VLAN_TAG_STRIP, DWMAC_VLAN_TAG_STRIP_ALWAYS) |
+			   DWMAC_VLAN_TAG_TO_DESCRIPTOR;
+	if (hashes)
+		mac_write32(port->device, DWMAC_VLAN_HASH, vlan_bins(filters));
+	mac_write32(port->device, DWMAC_VLAN_TAG, control);
+	return hashes ? DWMAC_FILTER_VLAN : 0;
+}
+
+/* A pause that the MAC has obeyed must not be forwarded to another link. */
+uint32_t
+dwmac_control_frame_filter(const struct mac_port *port)
+{
+	bool passes = port->filters.promiscuous && !port->link.obeys_pause;
+
+	return passes ? dwmac_put(DWMAC_FILTER_CONTROL, DWMAC_FILTER_CONTROL_PASS) : 0;
+}
+
 int
 dwmac_set_filters(struct mac_port *port)
 {
@@ -86,9 +126,9 @@ dwmac_set_filters(struct mac_port *port)
 	unsigned int exact = write_entries(port);
 	uint32_t mode = write_hash(port, exact);
 
+	mode |= write_vlans(port);
 	if (filters->promiscuous)
-		mode |= DWMAC_FILTER_PROMISCUOUS |
-			dwmac_put(DWMAC_FILTER_CONTROL, DWMAC_FILTER_CONTROL_PASS);
+		mode |= DWMAC_FILTER_PROMISCUOUS | dwmac_control_frame_filter(port);
 	if (filters->all_multicast)
 		mode |= DWMAC_FILTER_ALL_MULTICAST;
 	mac_write32(port->device, DWMAC_FILTER, mode);

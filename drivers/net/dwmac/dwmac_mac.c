@@ -115,6 +115,8 @@ configure_mac(struct mac_port *port)
 	if (port->rx_offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM)
 		config |= DWMAC_CONFIG_RX_CHECKSUM;
 	mac_write32(device, DWMAC_CONFIG, config);
+	if (port->tx_offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT)
+		mac_write32(device, DWMAC_VLAN_INSERT, DWMAC_VLAN_INSERT_FROM_CONTEXT);
 	if (device->clock_hz >= 1000000)
 		mac_write32(device, DWMAC_1US_TIC, device->clock_hz / 1000000 - 1);
 }
@@ -184,6 +186,7 @@ dwmac_set_link(struct mac_port *port)
 	config &= ~(DWMAC_CONFIG_LINK | DWMAC_CONFIG_LOOPBACK);
 	config |= link_bits(&port->link) | (port->loopback ? DWMAC_CONFIG_LOOPBACK : 0);
 	mac_write32(device, DWMAC_CONFIG, config);
+	dwmac_pause_apply(port);
 	mac_write32(device, DWMAC_CONFIG, config | on);
 	return 0;
 }

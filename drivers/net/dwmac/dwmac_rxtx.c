@@ -146,9 +146,16 @@ dwmac_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsign
 	if (done == 0)
 		return 0;
 	rte_io_rmb();
-	if (ring->port->rx_offloads & (RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_TIMESTAMP))
+	if (__atomic_load_n(&((struct dwmac_rx_ring *)ring)->has_extras, __ATOMIC_RELAXED))
 		return apply_offloads(ring, results, done);
 	return done;
+}
+
+static uint64_t
+time_in(const union dwmac_descriptor *descriptor)
+{
+	return rte_le_to_cpu_32(descriptor->word[1]) * DWMAC_NS_PER_S +
+	       rte_le_to_cpu_32(descriptor->word[0]);
 }
 
 bool
@@ -162,8 +169,19 @@ dwmac_rx_timestamp(struct mac_rx_ring *ring, uint32_t position, const void *pref
 	    (peek(stamp) & (DWMAC_OWN | DWMAC_CONTEXT | DWMAC_FIRST)) != DWMAC_CONTEXT ||
 	    stamp->pair[0] == UINT64_MAX)
 		return false;
-	*time = rte_le_to_cpu_32(stamp->word[1]) * DWMAC_NS_PER_S +
-		rte_le_to_cpu_32(stamp->word[0]);
+	*time = time_in(stamp);
+	return true;
+}
+
+bool
+dwmac_rx_tag(struct mac_rx_ring *ring, uint32_t position, uint16_t *tag)
+{
+	const union dwmac_descriptor *descriptor =
+		slot_of(&ring->descriptors, position & ring->mask);
+
+	if (!(peek(descriptor) & DWMAC_RX3_WORD0_VALID))
+		return false;
+	*tag = dwmac_get(DWMAC_RX0_TAG, rte_le_to_cpu_32(descriptor->word[0]));
 	return true;
 }
 
@@ -233,6 +251,43 @@ dwmac_tx_post(struct mac_tx_ring *ring, unsigned int count, unsigned int frames 
 		   slot);
 }
 
+/* Fills a slot but for word 3, which it returns. */
+static uint32_t
+fill_marked(struct mac_tx_ring *ring, uint32_t slot)
+{
+	const struct mac_tx_segment *segment = &ring->segments[slot];
+	union dwmac_descriptor *descriptor = slot_of(&ring->descriptors, slot);
+	uint32_t word2 = segment->length;
+
+	if (segment->flags & MAC_TX_TAG) {
+		fill(descriptor, 0, 0, 0);
+		return DWMAC_OWN | DWMAC_CONTEXT | DWMAC_CONTEXT3_TAG_VALID | segment->address;
+	}
+	if (segment->flags & MAC_TX_TAGGED)
+		word2 |= dwmac_put(DWMAC_TX2_VLAN, DWMAC_TX2_VLAN_INSERT);
+	if ((segment->flags & MAC_TX_TIMESTAMP) && (segment->flags & MAC_TX_FIRST))
+		word2 |= DWMAC_TX2_STAMP;
+	fill(descriptor, segment->address, word2, 0);
+	return tx_control(segment);
+}
+
+void
+dwmac_tx_post_marked(struct mac_tx_ring *ring, unsigned int count, unsigned int frames __rte_unused)
+{
+	union dwmac_descriptor *descriptors = ring->descriptors.memory;
+	uint32_t first = ring->tail & ring->mask;
+
+	for (unsigned int i = 1; i < count; i++) {
+		uint32_t slot = (first + i) & ring->mask;
+		uint32_t control = fill_marked(ring, slot);
+
+		descriptors[slot].word[3] = rte_cpu_to_le_32(control);
+	}
+	mac_descriptor_release(&descriptors[first].word[3], fill_marked(ring, first));
+	write_tail(ring->device, DWMAC_CHANNEL(ring->queue) + DWMAC_TX_TAIL, &ring->descriptors,
+		   (first + count) & ring->mask);
+}
+
 static inline bool
 ends_frame(const struct mac_tx_ring *ring, uint32_t position)
 {
@@ -240,12 +295,19 @@ ends_frame(const struct mac_tx_ring *ring, uint32_t position)
 }
 
 static __rte_cold void
-count_errors(struct mac_tx_ring *ring, uint32_t end)
+note_errors_and_times(struct mac_tx_ring *ring, uint32_t end)
 {
-	for (uint32_t position = ring->head; position != end; position++)
-		if (ends_frame(ring, position) &&
-		    (peek(slot_of(&ring->descriptors, position & ring->mask)) & DWMAC_ERROR))
+	rte_io_rmb();
+	for (uint32_t position = ring->head; position != end; position++) {
+		const union dwmac_descriptor *descriptor =
+			slot_of(&ring->descriptors, position & ring->mask);
+		uint32_t status = ends_frame(ring, position) ? peek(descriptor) : 0;
+
+		if (status & DWMAC_ERROR)
 			ring->errors++;
+		else if (status & DWMAC_TX3_STAMPED)
+			mac_tx_stamped(ring, time_in(descriptor));
+	}
 }
 
 /* The slots do not wrap. `seen` gathers the bits of their status. */
@@ -279,8 +341,8 @@ dwmac_tx_reap(struct mac_tx_ring *ring)
 	} while (found > 0 && (end & ring->mask) == 0);
 	while (end != ring->head && !ends_frame(ring, end - 1))
 		end--;
-	if (unlikely(seen & DWMAC_ERROR))
-		count_errors(ring, end);
+	if (unlikely(seen & (DWMAC_ERROR | DWMAC_TX3_STAMPED)))
+		note_errors_and_times(ring, end);
 	return end - ring->head;
 }
 

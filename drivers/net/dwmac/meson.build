@@ -8,6 +8,7 @@ sources += files(
         'dwmac_filter.c',
         'dwmac_mac.c',
         'dwmac_mdio.c',
+        'dwmac_pause.c',
         'dwmac_pci.c',
         'dwmac_rxtx.c',
         'dwmac_serdes.c',

@@ -66,6 +66,8 @@ identify(struct mac_device *device)
 		.tx_checksum_seeded = true,
 		.unicast_addresses = NETSEC_ADDRESSES,
 		.loopback = true,
+		.min_pause_quanta = NETSEC_FCR_QUANTA_MIN,
+		.pause_rx_queues = 1,
 		.counters = netsec_counters,
 		.counter_count = netsec_counter_count,
 	};

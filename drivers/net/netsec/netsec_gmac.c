@@ -7,6 +7,8 @@
 #define PHY_ID_REGISTER 2
 #define RESET_US 1000
 #define MHZ 1000000
+/* The levels that the board's firmware uses. */
+#define PAUSE_LEVELS (48 << NETSEC_FLOW_TH_STOP_SHIFT | 36)
 
 const struct mac_counter netsec_counters[] = {
 	{"mac_tx_octets", NETSEC_MMC_TX_OCTETS},
@@ -21,7 +23,7 @@ const struct mac_counter netsec_counters[] = {
 	{"mac_rx_unicast_frames", NETSEC_MMC_RX_UNICAST},
 	{"mac_rx_multicast_frames", NETSEC_MMC_RX_MULTICAST},
 	{"mac_rx_broadcast_frames", NETSEC_MMC_RX_BROADCAST},
-	{"mac_rx_pause_frames", NETSEC_MMC_RX_PAUSE},
+	{"mac_rx_pause_frames", NETSEC_MMC_RX_PAUSE, MAC_COUNTER_RX_PAUSE},
 	{"mac_rx_crc_errors", NETSEC_MMC_RX_CRC, MAC_COUNTER_RX_ERROR},
 	{"mac_rx_alignment_errors", NETSEC_MMC_RX_ALIGNMENT, MAC_COUNTER_RX_ERROR},
 	{"mac_rx_runt_errors", NETSEC_MMC_RX_RUNT, MAC_COUNTER_RX_ERROR},
@@ -209,6 +211,20 @@ configuration(const struct mac_port *port)
 	return port->loopback ? value | NETSEC_MCR_LOOPBACK : value;
 }
 
+/* The GMAC's reset has turned it off. */
+static int
+set_flow_control(struct mac_port *port)
+{
+	uint32_t directions = (port->link.obeys_pause ? NETSEC_FCR_OBEY : 0) |
+			      (port->link.sends_pause ? NETSEC_FCR_SEND : 0);
+
+	if (directions == 0)
+		return 0;
+	mac_write32(port->device, NETSEC_FLOW_TH, PAUSE_LEVELS);
+	return gmac_write(port->device, NETSEC_FCR,
+			  (uint32_t)port->pause.quanta << NETSEC_FCR_QUANTA_SHIFT | directions);
+}
+
 int
 netsec_set_link(struct mac_port *port)
 {
@@ -226,6 +242,8 @@ netsec_set_link(struct mac_port *port)
 
 	if (result == 0)
 		result = gmac_write_all(device, settings, RTE_DIM(settings));
+	if (result == 0)
+		result = set_flow_control(port);
 	if (result == 0)
 		result = netsec_set_filters(port);
 	netsec_of(port)->counting = result == 0;
@@ -262,9 +280,14 @@ netsec_set_filters(struct mac_port *port)
 
 	port->filter_in_software = !filters->all_multicast && filters->multicast_count > 0;
 	/* This is all that Linux and the firmware ever ask of the filters. */
-	if (filters->promiscuous)
-		return gmac_write(port->device, NETSEC_MFFR,
-				  NETSEC_MFFR_ALL | NETSEC_MFFR_PROMISCUOUS);
+	if (filters->promiscuous) {
+		/* The first address is also the source of pause frames. */
+		if (port->link.sends_pause)
+			result = set_address(port->device, 0, filters->unicast[0]);
+		return result < 0 ? result
+				  : gmac_write(port->device, NETSEC_MFFR,
+					       NETSEC_MFFR_ALL | NETSEC_MFFR_PROMISCUOUS);
+	}
 	for (unsigned int i = 0; i < NETSEC_ADDRESSES && result == 0; i++)
 		result = set_address(port->device, i,
 				     i < filters->unicast_count ? filters->unicast[i] : NULL);

@@ -87,6 +87,8 @@
 #define NETSEC_MAC_CMD_WRITE NETSEC_BIT(28)
 #define NETSEC_MAC_CMD_BUSY NETSEC_BIT(31)
 #define NETSEC_FLOW_TH 0x11cc
+#define NETSEC_FLOW_TH_STOP_SHIFT 16 /* the level that starts a pause is in the low half */
+#define NETSEC_FLOW_TH_MAX 95
 #define NETSEC_PHY_IF 0x11d4
 #define NETSEC_PHY_IF_GMII 0
 #define NETSEC_PHY_IF_RGMII 1
@@ -142,6 +144,10 @@
 #define NETSEC_GAR_PHY_SHIFT 11
 #define NETSEC_GDR 0x0014
 #define NETSEC_FCR 0x0018
+#define NETSEC_FCR_SEND (1u << 1)
+#define NETSEC_FCR_OBEY (1u << 2)
+#define NETSEC_FCR_QUANTA_SHIFT 16
+#define NETSEC_FCR_QUANTA_MIN 5
 #define NETSEC_VERSION 0x0020
 #define NETSEC_ADDR_HI(slot) (0x0040 + 8 * (slot))
 #define NETSEC_ADDR_LO(slot) (0x0044 + 8 * (slot))

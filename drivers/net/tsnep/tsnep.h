@@ -28,9 +28,6 @@ struct tsnep_device {
 	/* The 8-bit counters as last read. */
 	uint32_t port_errors;
 	uint32_t rx_drops[TSNEP_MAX_PAIRS];
-
-	/* Of the last frame that asked for it, until it is read; else 0. */
-	uint64_t tx_time __attribute__((aligned(8)));
 };
 
 /* The owner counter for the next slot to be armed. It steps every size - 1 slots. */
@@ -78,10 +75,6 @@ int tsnep_flow_ops_get(struct rte_eth_dev *dev, const struct rte_flow_ops **ops)
 bool tsnep_rx_timestamp(struct mac_rx_ring *ring, uint32_t position, const void *prefix,
 			uint64_t *time);
 int tsnep_read_clock(struct mac_port *port, uint64_t *time);
-int tsnep_timesync_switch(struct rte_eth_dev *dev);
-int tsnep_timesync_read_time(struct rte_eth_dev *dev, struct timespec *time);
-int tsnep_timesync_write_time(struct rte_eth_dev *dev, const struct timespec *time);
-int tsnep_timesync_adjust_time(struct rte_eth_dev *dev, int64_t delta);
-int tsnep_timesync_read_tx_timestamp(struct rte_eth_dev *dev, struct timespec *time);
+int tsnep_write_clock(struct mac_port *port, uint64_t time);
 
 #endif

@@ -289,12 +289,6 @@ check(struct mac_port *port)
 
 static const struct eth_dev_ops eth_ops = {
 	.flow_ops_get = tsnep_flow_ops_get,
-	.timesync_enable = tsnep_timesync_switch,
-	.timesync_disable = tsnep_timesync_switch,
-	.timesync_read_time = tsnep_timesync_read_time,
-	.timesync_write_time = tsnep_timesync_write_time,
-	.timesync_adjust_time = tsnep_timesync_adjust_time,
-	.timesync_read_tx_timestamp = tsnep_timesync_read_tx_timestamp,
 };
 
 static const char *const compatibles[] = {"engleder,tsnep", NULL};
@@ -331,6 +325,7 @@ static const struct mac_driver tsnep_driver = {
 	.tx_done = tsnep_tx_done,
 	.rx_timestamp = tsnep_rx_timestamp,
 	.read_clock = tsnep_read_clock,
+	.write_clock = tsnep_write_clock,
 };
 
 MAC_REGISTER_VDEV(net_tsnep, tsnep_driver, "");

@@ -272,8 +272,7 @@ reap_unusual(struct mac_tx_ring *ring, const struct tsnep_slot *slot, uint32_t s
 	if (status & TX_FAILURES)
 		ring->errors++;
 	else if (status & control_of(slot) & TSNEP_DESC_TIMESTAMP)
-		__atomic_store_n(&tsnep_of(ring->device)->tx_time,
-				 rte_le_to_cpu_64(slot->result.time), __ATOMIC_RELAXED);
+		mac_tx_stamped(ring, rte_le_to_cpu_64(slot->result.time));
 	while (!(ring->segments[index++ & ring->mask].flags & MAC_TX_LAST))
 		count++;
 	return count;

@@ -28,6 +28,7 @@ REDIRECT_MAP(sockets, BPF_MAP_TYPE_XSKMAP, __u32);
 MAP(tally, ARRAY, __u32, __u64, 1, 0);
 
 extern int bpf_xdp_metadata_rx_timestamp(const struct xdp_md *ctx, __u64 *time) __ksym;
+extern int bpf_xdp_metadata_rx_vlan_tag(const struct xdp_md *ctx, __be16 *type, __u16 *tag) __ksym;
 
 static __always_inline struct script *
 script_of(const struct xdp_md *ctx)
@@ -289,6 +290,24 @@ keep_timestamp(struct xdp_md *ctx)
 	if (kept == NULL || bpf_xdp_metadata_rx_timestamp(ctx, &time) != 0)
 		return XDP_DROP;
 	*kept = time;
+	return XDP_PASS;
+}
+
+/* Keeps the frame's length, and the type and value of the tag that it has lost, 16 bits each. */
+SEC("xdp")
+int
+keep_tag(struct xdp_md *ctx)
+{
+	__u32 key = 0;
+	__u64 *kept = bpf_map_lookup_elem(&tally, &key);
+	__be16 type = 0;
+	__u16 tag = 0;
+
+	if (kept == NULL)
+		return XDP_DROP;
+	*kept = bpf_xdp_get_buff_len(ctx) << 32;
+	if (bpf_xdp_metadata_rx_vlan_tag(ctx, &type, &tag) == 0)
+		*kept |= (__u64)__builtin_bswap16(type) << 16 | tag;
 	return XDP_PASS;
 }
 

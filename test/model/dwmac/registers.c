@@ -211,3 +211,37 @@ MODEL_TEST(counters_clear_on_read_if_asked)
 	fixture_write(DWMAC_COUNTER_CONTROL, 0x35);
 	assert_int_equal(fixture_read(DWMAC_COUNT_TX_FRAMES), 0);
 }
+
+MODEL_TEST(pause_frames_need_levels_a_time_and_full_duplex)
+{
+	const uint32_t levels = DWMAC_RXQ_PAUSES | dwmac_put(DWMAC_RXQ_PAUSE_OFF, 2);
+
+	/* A queue of 4 KiB, which no ring empties. */
+	modify(Q(DWMAC_RXQ_MODE), DWMAC_RXQ_UNITS,
+	       DWMAC_RXQ_PAUSES | dwmac_put(DWMAC_RXQ_UNITS, 15));
+	for (unsigned int i = 0; i < 3; i++)
+		fixture_receive(0, 1500, i);
+	fixture_assert_silent(0);
+	fixture_write(DWMAC_TX_PAUSE(0), DWMAC_TX_PAUSE_SEND);
+	model_step(fixture.model);
+	fixture_assert_refused("pause levels that do not fit Rx queue 0");
+	modify(Q(DWMAC_RXQ_MODE), 0, levels);
+	model_step(fixture.model);
+	fixture_assert_refused("with a time of 0");
+
+	modify(DWMAC_CONFIG, DWMAC_CONFIG_RX | DWMAC_CONFIG_TX, 0);
+	fixture_write(DWMAC_TX_PAUSE(0), DWMAC_TX_PAUSE_SEND | DWMAC_TX_PAUSE_QUANTA);
+	model_phy_write(fixture.model, fixture.model->phy_addresses[0], MII_BMCR, BMCR_SPEED1000);
+	fixture_write(DWMAC_CONFIG, 0);
+	fixture_write(DWMAC_CONFIG, DWMAC_CONFIG_RX | DWMAC_CONFIG_TX);
+	model_step(fixture.model);
+	fixture_assert_refused("flow control on a half-duplex link");
+	assert_int_equal(fixture_read(DWMAC_COUNT_TX_PAUSE), 1);
+}
+
+MODEL_TEST(the_clock_takes_less_than_a_second_of_nanoseconds)
+{
+	fixture_write(DWMAC_TS_NEW_NS, DWMAC_NS_PER_S);
+	fixture_write(DWMAC_TS_CONTROL, DWMAC_TS_ENABLE | DWMAC_TS_ADD_TIME);
+	fixture_assert_refused("a time with 1000000000 nanoseconds");
+}

@@ -237,3 +237,14 @@ MODEL_TEST(the_line_follows_status_and_enables)
 	assert_int_equal(fixture_read(NETSEC_RX(NETSEC_TX_DONE)), 2);
 	assert_int_equal(model_irq_lines(fixture.model), 0);
 }
+
+MODEL_TEST(pause_frames_need_levels_and_a_time)
+{
+	bring_up();
+	fixture_write(NETSEC_FLOW_TH, 36 << NETSEC_FLOW_TH_STOP_SHIFT | 48);
+	gmac_write(NETSEC_FCR, 256 << NETSEC_FCR_QUANTA_SHIFT | NETSEC_FCR_SEND);
+	fixture_assert_refused("without valid FLOW_TH levels");
+	fixture_write(NETSEC_FLOW_TH, 48 << NETSEC_FLOW_TH_STOP_SHIFT | 36);
+	gmac_write(NETSEC_FCR, 4 << NETSEC_FCR_QUANTA_SHIFT | NETSEC_FCR_SEND);
+	fixture_assert_refused("a pause time below 5");
+}

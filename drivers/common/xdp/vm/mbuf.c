@@ -50,8 +50,10 @@ xdp_mbuf_copy(const struct rte_mbuf *frame, struct rte_mempool *pool)
 	if (unlikely(!xdp_mbuf_fits(frame, pool))) {
 		struct rte_mbuf *chain = rte_pktmbuf_copy(frame, pool, 0, UINT32_MAX);
 
-		if (chain != NULL)
+		if (chain != NULL) {
 			chain->ol_flags &= ~xdp_metadata_flag;
+			chain->timesync = frame->timesync;
+		}
 		return chain;
 	}
 
@@ -61,6 +63,7 @@ xdp_mbuf_copy(const struct rte_mbuf *frame, struct rte_mempool *pool)
 		return NULL;
 	__rte_pktmbuf_copy_hdr(copy, frame);
 	copy->ol_flags |= frame->ol_flags & ~XDP_BUFFER_FLAGS;
+	copy->timesync = frame->timesync;
 	copy->pkt_len = frame->pkt_len;
 	copy->data_len = frame->pkt_len;
 	/* A program finds the same head room in the copy, and the application no less than usual.

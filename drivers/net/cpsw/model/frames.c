@@ -11,6 +11,9 @@
 #define TAG 4
 #define TAG_AT 12
 #define VLAN_WORD 4
+/* Bytes in a port's Rx FIFO. */
+#define PAUSE_ON_LEVEL 4096
+#define PAUSE_OFF_LEVEL 2048
 
 /* The VLAN word's kinds of frame. */
 enum {
@@ -373,12 +376,33 @@ receive(struct cpsw_state *state, unsigned int port)
 		if (fate == WAITS)
 			return false;
 		count_received(state, port, wire, status);
+		model_pause_receive(&state->model, port - 1, wire,
+				    mac_control(state, port) & CPSW_MAC_OBEY_PAUSE);
 	}
 	if (fate == DELIVERED)
 		model_rx_take(&state->model, port - 1);
 	else
 		model_rx_drop(&state->model, port - 1);
 	return true;
+}
+
+static void
+send_pause(struct cpsw_state *state, unsigned int port, bool blocked)
+{
+	const uint32_t address[] = {*cpsw_register(state, CPSW_SA_HI(port)),
+				    *cpsw_register(state, CPSW_SA_LO(port))};
+	struct model_pause pause = {
+		.sends = (mac_control(state, port) & CPSW_MAC_SEND_PAUSE) &&
+			 mac_matches_link(state, port),
+		.blocked = blocked,
+		.on_level = PAUSE_ON_LEVEL,
+		.off_level = PAUSE_OFF_LEVEL,
+		.quanta = UINT16_MAX,
+	};
+
+	memcpy(pause.source, address, sizeof(pause.source));
+	if (model_pause_send(&state->model, port - 1, &pause))
+		count(state, port, CPSW_TX_PAUSE, 1);
 }
 
 bool
@@ -392,7 +416,11 @@ cpsw_frames_step(struct cpsw_state *state)
 		if (cpsw_channel_ready(state, channel))
 			worked |= transmit(state, channel);
 	}
-	for (unsigned int port = 1; port < CPSW_PORTS; port++)
-		worked |= receive(state, port);
+	for (unsigned int port = 1; port < CPSW_PORTS; port++) {
+		bool received = receive(state, port);
+
+		send_pause(state, port, !received);
+		worked |= received;
+	}
 	return worked;
 }

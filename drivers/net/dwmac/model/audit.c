@@ -36,7 +36,7 @@ start_mistake(const struct dwmac_model *mac, const struct dwmac_engine *engine)
 		return "that is missing";
 	if (engine->state == DWMAC_STOPPING)
 		return "before it has stopped";
-	if (!engine->has_list)
+	if (!engine->has_list && !engine->resumes)
 		return "without a new list address";
 	if (!engine->has_length || engine->length < DWMAC_MIN_RING)
 		return "without a ring length";

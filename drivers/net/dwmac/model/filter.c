@@ -10,8 +10,6 @@
 #include "model/ether.h"
 
 #define CRC_POLYNOMIAL UINT32_C(0xedb88320)
-#define VLAN_ID_BITS 12
-#define VLAN_HASH_BITS 4
 #define TAG_PRIORITY DWMAC_BITS(15, 13)
 
 int
@@ -71,9 +69,9 @@ vlan_bin(uint32_t id)
 	uint32_t crc = UINT32_MAX;
 	unsigned int bin = 0;
 
-	for (int bit = 0; bit < VLAN_ID_BITS; bit++)
+	for (int bit = 0; bit < DWMAC_VLAN_ID_BITS; bit++)
 		crc = crc >> 1 ^ ((crc ^ id >> bit) & 1 ? CRC_POLYNOMIAL : 0);
-	for (int bit = 0; bit < VLAN_HASH_BITS; bit++)
+	for (int bit = 0; bit < DWMAC_VLAN_HASH_BITS; bit++)
 		bin = bin << 1 | (~crc >> bit & 1);
 	return bin;
 }

@@ -122,7 +122,18 @@ time_at(const struct dwmac_model *mac, uint64_t now)
 uint64_t
 dwmac_clock_now(struct dwmac_model *mac)
 {
-	return time_at(mac, model_now(&mac->model));
+	return time_at(mac, model_now(&mac->model)) % DWMAC_TS_WRAP;
+}
+
+static uint64_t
+new_time(struct dwmac_model *mac, uint64_t base)
+{
+	uint32_t nanoseconds = DWMAC_REG(mac, DWMAC_TS_NEW_NS);
+
+	if (nanoseconds >= DWMAC_NS_PER_S)
+		model_violation(&mac->model, "a time with %u nanoseconds", nanoseconds);
+	return (base + DWMAC_REG(mac, DWMAC_TS_NEW_S) * DWMAC_NS_PER_S + nanoseconds) %
+	       DWMAC_TS_WRAP;
 }
 
 void
@@ -140,8 +151,7 @@ dwmac_clock_write(struct dwmac_model *mac, uint32_t offset, uint32_t value)
 		return;
 	if (value & DWMAC_TS_LOAD_ADDEND)
 		clock->addend = DWMAC_REG(mac, DWMAC_TS_ADDEND);
-	if (value & DWMAC_TS_LOAD_TIME)
-		clock->time = DWMAC_REG(mac, DWMAC_TS_NEW_S) * DWMAC_NS_PER_S +
-			      DWMAC_REG(mac, DWMAC_TS_NEW_NS);
+	if (value & (DWMAC_TS_LOAD_TIME | DWMAC_TS_ADD_TIME))
+		clock->time = new_time(mac, value & DWMAC_TS_LOAD_TIME ? 0 : clock->time);
 	model_busy_start(&mac->model, &clock->loading);
 }

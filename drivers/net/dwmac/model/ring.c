@@ -184,12 +184,14 @@ start(struct dwmac_model *mac, struct dwmac_engine *engine)
 	engine->length = dwmac_get(DWMAC_RING_LAST, RING_REG(mac, engine, length)) + 1;
 	engine->stride = sizeof(union dwmac_descriptor) * (1 + has_long_descriptors(mac, engine)) +
 			 skip * mac->profile->bus_bytes;
-	engine->current = 0;
+	if (!engine->resumes)
+		engine->current = 0;
 	engine->published = 0;
 	engine->suspended = false;
 	if (!dwmac_audit_start(mac, engine))
 		return;
 	engine->has_list = false;
+	engine->resumes = mac->model.lenient;
 	engine->state = DWMAC_RUNNING;
 	dwmac_audit_tail(mac, engine, RING_REG(mac, engine, tail));
 	note_tail(mac, engine);
@@ -253,6 +255,7 @@ write_engine(struct dwmac_model *mac, struct dwmac_engine *engine, uint32_t offs
 	if (offset == layout->list_high || offset == layout->list_low) {
 		audit_idle(mac, engine, "the list address");
 		engine->has_list = offset == layout->list_low;
+		engine->resumes = false;
 	} else if (offset == layout->length) {
 		audit_idle(mac, engine, "the ring length");
 		engine->has_length = true;

@@ -223,8 +223,11 @@ admit(struct dwmac_model *mac)
 	unsigned int queue = dwmac_queue_for(mac, frame);
 	struct dwmac_engine *engine = wanted ? engine_of(mac, queue) : NULL;
 
-	if (engine != NULL && must_wait(mac, engine))
+	if (engine != NULL && must_wait(mac, engine)) {
+		mac->core.blocked_queue = queue;
 		return false;
+	}
+	dwmac_pause_receive(mac, frame);
 	dwmac_count_frame(mac, DWMAC_RX, frame->data, frame->length + DWMAC_FCS);
 	if (engine == NULL)
 		return drop(mac);
@@ -383,5 +386,6 @@ dwmac_rx_step(struct dwmac_model *mac)
 
 	while (mac->core.rx.engine != NULL && deliver(mac))
 		worked = true;
+	dwmac_pause_step(mac, !worked);
 	return settle(mac) || worked;
 }

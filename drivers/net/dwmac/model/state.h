@@ -54,6 +54,7 @@ struct dwmac_engine {
 	unsigned int channel;
 	bool has_list; /* written since the last start */
 	bool has_length;
+	bool resumes; /* Linux's self-test restarts a ring without a new list address */
 	bool at_tail;
 	bool suspended; /* on a descriptor without OWN */
 
@@ -113,7 +114,8 @@ struct dwmac_core {
 	struct model_busy flushing;
 	uint8_t addresses[DWMAC_ADDRESS_ENTRIES][6]; /* as last committed */
 	unsigned int next_sender;
-	uint32_t watchdogs; /* a bit for each channel whose Rx watchdog runs */
+	unsigned int blocked_queue; /* the Rx queue that last had to wait */
+	uint32_t watchdogs;	    /* a bit for each channel whose Rx watchdog runs */
 };
 
 struct dwmac_model {
@@ -218,6 +220,11 @@ void dwmac_audit_release(struct dwmac_model *mac, const struct dwmac_engine *eng
 int dwmac_tag_of(const struct dwmac_model *mac, const struct model_frame *frame);
 bool dwmac_passes_filters(const struct dwmac_model *mac, const struct model_frame *frame);
 unsigned int dwmac_queue_for(const struct dwmac_model *mac, const struct model_frame *frame);
+
+/* pause.c */
+
+void dwmac_pause_receive(struct dwmac_model *mac, const struct model_frame *frame);
+void dwmac_pause_step(struct dwmac_model *mac, bool blocked);
 
 /* rx.c and tx.c. The steps return whether they did anything. */
 

@@ -156,6 +156,20 @@ frame_mistake(const struct dwmac_model *mac, const struct dwmac_engine *engine)
 }
 
 static void
+add_time(struct dwmac_model *mac, union dwmac_descriptor *status)
+{
+	if (!(mac->core.tx.first.word[2] & DWMAC_TX2_STAMP) ||
+	    !(DWMAC_REG(mac, DWMAC_TS_CONTROL) & DWMAC_TS_ENABLE))
+		return;
+
+	uint64_t time = dwmac_clock_now(mac);
+
+	status->word[0] = time % DWMAC_NS_PER_S;
+	status->word[1] = time / DWMAC_NS_PER_S;
+	status->word[3] |= DWMAC_TX3_STAMPED;
+}
+
+static void
 complete(struct dwmac_model *mac, struct dwmac_engine *engine, uint32_t errors)
 {
 	struct dwmac_tx_job *job = &mac->core.tx;
@@ -169,6 +183,8 @@ complete(struct dwmac_model *mac, struct dwmac_engine *engine, uint32_t errors)
 			status.word[3] |= DWMAC_FIRST;
 		if (slot == job->slots - 1)
 			status.word[3] |= DWMAC_LAST | errors | (errors != 0 ? DWMAC_ERROR : 0);
+		if (slot == job->slots - 1 && errors == 0)
+			add_time(mac, &status);
 		dwmac_engine_complete(mac, engine, &status);
 	}
 	if (job->interrupts)

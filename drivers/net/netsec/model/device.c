@@ -460,6 +460,8 @@ write_register(struct netsec_model *self, uint32_t offset, uint32_t value)
 	case NETSEC_MAC_CMD:
 		return netsec_model_window_write(self, offset, value);
 	case NETSEC_FLOW_TH:
+		self->pause_levels = value;
+		return;
 	case NETSEC_PHY_IF:
 		return;
 	case NETSEC_MAC_DESC_RST:

@@ -10,6 +10,9 @@
 #define VERSION 0x1036
 #define FEATURES 0x11056f37
 #define CLOCK_RANGE 5
+/* In bytes. Nothing says what FLOW_TH counts, so the model only checks its range. */
+#define PAUSE_ON_LEVEL 8192
+#define PAUSE_OFF_LEVEL 4096
 
 #define GMAC(offset) (*netsec_model_gmac(self, offset))
 
@@ -116,8 +119,25 @@ may_start(struct netsec_model *self)
 }
 
 static void
+audit_pause(struct netsec_model *self, uint32_t control)
+{
+	uint32_t start = self->pause_levels & UINT16_MAX;
+	uint32_t stop = self->pause_levels >> NETSEC_FLOW_TH_STOP_SHIFT;
+
+	if (!(control & NETSEC_FCR_SEND))
+		return;
+	if (start < 1 || start > stop || stop > NETSEC_FLOW_TH_MAX)
+		model_violation(&self->model,
+				"FCR sends pause frames without valid FLOW_TH levels");
+	if (control >> NETSEC_FCR_QUANTA_SHIFT < NETSEC_FCR_QUANTA_MIN)
+		model_violation(&self->model, "FCR has a pause time below 5");
+}
+
+static void
 write_gmac(struct netsec_model *self, uint32_t offset, uint32_t value)
 {
+	if (offset == NETSEC_FCR)
+		audit_pause(self, value);
 	if (offset % 4 != 0 || !is_plain(offset)) {
 		model_violation(&self->model,
 				"write of GMAC offset 0x%x, where no such register is", offset);
@@ -247,4 +267,33 @@ netsec_model_gmac_count_tx(struct netsec_model *self, uint32_t length)
 	GMAC(NETSEC_MMC_TX_GOOD_FRAMES)++;
 	GMAC(NETSEC_MMC_TX_OCTETS) += length + MODEL_ETHER_FCS;
 	GMAC(NETSEC_MMC_TX_GOOD_OCTETS) += length + MODEL_ETHER_FCS;
+}
+
+bool
+netsec_model_gmac_takes_pause(struct netsec_model *self, const struct model_frame *frame)
+{
+	if (!(GMAC(NETSEC_FCR) & NETSEC_FCR_OBEY) || !netsec_model_gmac_fits_link(self) ||
+	    !model_pause_receive(&self->model, 0, frame, true))
+		return false;
+	GMAC(NETSEC_MMC_RX_PAUSE)++;
+	return true;
+}
+
+void
+netsec_model_gmac_send_pause(struct netsec_model *self, bool blocked)
+{
+	const uint32_t address[] = {GMAC(NETSEC_ADDR_LO(0)), GMAC(NETSEC_ADDR_HI(0))};
+	struct model_pause pause = {
+		.sends = (GMAC(NETSEC_FCR) & NETSEC_FCR_SEND) &&
+			 netsec_model_gmac_runs(self, NETSEC_OMR_TX, NETSEC_MCR_TX) &&
+			 netsec_model_gmac_fits_link(self),
+		.blocked = blocked,
+		.on_level = PAUSE_ON_LEVEL,
+		.off_level = PAUSE_OFF_LEVEL,
+		.quanta = GMAC(NETSEC_FCR) >> NETSEC_FCR_QUANTA_SHIFT,
+	};
+
+	memcpy(pause.source, address, sizeof(pause.source));
+	if (model_pause_send(&self->model, 0, &pause))
+		GMAC(NETSEC_MMC_TX_PAUSE)++;
 }

@@ -387,6 +387,10 @@ receive_frame(struct netsec_model *self)
 
 	const struct model_frame *frame = model_rx_peek(&self->model, 0);
 
+	if (frame != NULL && netsec_model_gmac_takes_pause(self, frame)) {
+		model_rx_drop(&self->model, 0);
+		return true;
+	}
 	if (frame == NULL || (ring->taken == 0 && !take_rx_descriptor(self)))
 		return false;
 	if (is_discarded(self, frame)) {
@@ -408,8 +412,10 @@ netsec_model_move_frames(struct netsec_model *self)
 		return false;
 
 	bool sent = send_frame(self);
+	bool received = receive_frame(self);
 
-	return receive_frame(self) || sent;
+	netsec_model_gmac_send_pause(self, !received);
+	return received || sent;
 }
 
 static bool

@@ -74,6 +74,7 @@ struct netsec_model {
 	uint32_t address_word; /* the end of the factory address */
 	uint32_t clocks;
 	uint32_t mac_enables;
+	uint32_t pause_levels;
 	bool loaded[NETSEC_MODEL_ENGINES];
 	struct model_busy descriptor_init;
 	struct model_busy descriptor_reset;
@@ -118,6 +119,10 @@ bool netsec_model_gmac_fits_link(struct netsec_model *self);
 bool netsec_model_gmac_accepts(struct netsec_model *self, const uint8_t *frame);
 void netsec_model_gmac_count_rx(struct netsec_model *self, const struct model_frame *frame);
 void netsec_model_gmac_count_tx(struct netsec_model *self, uint32_t length);
+
+/* Returns whether the frame is a pause that the GMAC obeys, and so keeps to itself. */
+bool netsec_model_gmac_takes_pause(struct netsec_model *self, const struct model_frame *frame);
+void netsec_model_gmac_send_pause(struct netsec_model *self, bool blocked);
 
 /* rings.c */
 void netsec_model_kick(struct netsec_model *self, uint32_t frames);
