@@ -40,4 +40,6 @@ bench_parts += executable('xdpmd-bench',
         c_args: bench_args,
         dependencies: xdpmd_drivers)
 
+bench_parts += executable('map-calls', 'map_calls.c', dependencies: dependency('libbpf'))
+
 alias_target('bench', bench_parts)

@@ -87,6 +87,14 @@ def test_a_state_folder_gives_its_entries_back():
                                    "changes a second, 10^3 entries"]
 
 
+def test_a_control_plane_reads_back_what_it_stored():
+    skip_unless(subprocess.run(["unshare", "-r", "true"]).returncode == 0,
+                "user namespaces are forbidden")
+    found = rows("exec")
+    assert len(found) == 7 and all(row["bars"]["xdpmd"] > 0 for row in found.values())
+    require_kernel(found["one update"])
+
+
 def test_a_rate_is_the_inverse_of_a_time(monkeypatch):
     monkeypatch.syspath_prepend(REPORT)
     samples = {"case": {"pass-all program": [50, 40, 100], "no program": [40, 40, 40]}}

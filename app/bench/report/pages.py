@@ -70,6 +70,8 @@ HEADLINES = {
     "Zero-copy sockets: rate over copy mode": [Quote("sockets", "*")],
     "A state folder of a million entries: seconds to restore; changes a second":
         [Quote("state", "seconds *", digits=1), Quote("state", "changes *", digits=0)],
+    "A map call under `xdpmd exec`; a batch of a million: time over the kernel's":
+        [Quote("exec", "one *", digits=0), Quote("exec", "batch *", digits=1)],
     "The MAC drivers: instructions to drop; send back; redirect": INSTRUCTIONS,
 }
 

@@ -7,6 +7,7 @@ from typing import Callable, Optional
 
 import beside_kernel
 import callgrind
+import control_plane
 import testpmd
 from figures import BenchError, Figure, Ratio, Row, Samples, Settings, Table, measure, median_cell
 
@@ -117,4 +118,5 @@ GROUPS = {
     "forwarding": forwarding,
     "sockets": sockets,
     "state": state,
+    "exec": control_plane.table,
 }
