@@ -58,12 +58,13 @@ locate(const struct request *request, const struct map *map, uint32_t index, uin
 	addresses[1] = request->attr.batch.values + (uint64_t)index * map->buffer_size;
 }
 
+/* Where the client's arrays break off, `most` shrinks, so that all entries before that are done. */
 static int
-change_chunk(const struct request *request, struct map *map, uint32_t *done)
+change_chunk(const struct request *request, struct map *map, uint32_t *most, uint32_t *done)
 {
 	const uint64_t flags = request->attr.batch.elem_flags;
 	bool updates = request->command == BPF_MAP_UPDATE_BATCH;
-	uint32_t count = chunk_entries(map, request->attr.batch.count - *done);
+	uint32_t count = chunk_entries(map, RTE_MIN(*most, request->attr.batch.count - *done));
 	const size_t sizes[] = {(size_t)count * map->attr.key_size,
 				updates ? count * map->buffer_size : 0};
 	uint64_t addresses[2];
@@ -83,8 +84,10 @@ change_chunk(const struct request *request, struct map *map, uint32_t *done)
 
 	if (exchange.body == NULL)
 		return xdp_failure();
-	if (call_read_two(request->call, addresses, exchange.body, sizes) < 0)
-		return -EFAULT;
+	if (call_read_two(request->call, addresses, exchange.body, sizes) < 0) {
+		*most = count / 2;
+		return *most > 0 ? 0 : -EFAULT;
+	}
 
 	int result = application_ask(&exchange);
 
@@ -152,7 +155,7 @@ carry_out(const struct request *request, struct map *map)
 	int mode = changes				      ? O_WRONLY
 		   : request->command == BPF_MAP_LOOKUP_BATCH ? O_RDONLY
 							      : O_RDWR;
-	uint32_t done = 0;
+	uint32_t done = 0, most = UINT32_MAX;
 	int result = 0;
 
 	if (!object_allows(&map->object, request->call, attr->batch.map_fd, mode))
@@ -167,7 +170,7 @@ carry_out(const struct request *request, struct map *map)
 	if (!changes)
 		result = read_entries(request, map, &done);
 	while (changes && result == 0 && done < attr->batch.count)
-		result = change_chunk(request, map, &done);
+		result = change_chunk(request, map, &most, &done);
 	return request_set(request, batch.count, done) < 0 ? -EFAULT : result;
 }
 

@@ -359,10 +359,11 @@ static long
 report_failure(const struct request *request, const struct log *log, int result)
 {
 	bool lacks_function = result == -EOPNOTSUPP;
+	int logged = log_write(request, log, "%s%s\n", lacks_function ? "unknown func in " : "",
+			       xdpmd_last_error());
 
-	if (log_write(request, log, "%s%s\n", lacks_function ? "unknown func in " : "",
-		      xdpmd_last_error()) == -ENOSPC)
-		return -ENOSPC;
+	if (logged < 0)
+		return logged;
 	if (lacks_function && request->attr.insn_cnt > PROBE_INSNS_MAX)
 		call_say(request->call, "%s", xdpmd_last_error());
 	return lacks_function ? -EINVAL : request_outcome(request, result);
