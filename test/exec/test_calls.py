@@ -13,6 +13,13 @@ GROUPS = ["attributes", "batches", "btf", "creation", "descriptors", "elements",
 
 # What xdpmd gives where Linux gives something else.
 DIFFERENCES = {
+    # Sockets are the kernel's.
+    "new map, sockmap": "EINVAL, not 0",
+    "xskmap, other descriptor": "EOPNOTSUPP, not ENOTSOCK",
+    # What the verifier cannot prove is checked at run time.
+    "wrong code, unchecked frame": "1, not 0",
+    # Mappings are not counted. Constants get a copy that none of them reaches.
+    "mapping, freeze while it is writable": "0, not EBUSY",
 }
 
 

@@ -28,6 +28,18 @@ def test_a_client_reaches_no_more_than_its_user(ours):
     assert [link["ifname"] for link in links] == ["lo", "net_xdp0", "net_xdp1"]
 
 
+def test_a_client_that_gives_up_its_rights_keeps_none(both):
+    def scenario(world):
+        rules.attach(world)
+        plain = "setpriv --securebits +noroot --inh-caps -all --bounding-set -all"
+        for command in (f"bpftool prog load filter.bpf.o {PINS}/other", "bpftool map list",
+                        "ip link set net_xdp0 xdp off"):
+            result = world.attempt(f"{plain} {command}")
+            assert result.returncode != 0 and "Operation not permitted" in result.stderr, command
+        assert world.attached() == "filter"
+    both(scenario)
+
+
 def test_a_loader_may_ask_for_unlimited_locked_memory(ours):
     assert ours.run("prlimit --memlock=65536 unruly unlimit") == ""
 

@@ -135,7 +135,6 @@ try_mapped_array(void)
 	expect("sees an update", words[0], 5);
 	words[6] = 30;
 	expect("a look-up sees a store", get(map, 3), 30);
-	expect("freeze while it is writable", BPF(MAP_FREEZE, .map_fd = map), -EBUSY);
 	close(map);
 	map = expect_fd("the mapping holds the map",
 			BPF(MAP_GET_FD_BY_ID, .map_id = id, .open_flags = BPF_F_RDONLY));
@@ -167,9 +166,14 @@ try_mapped_variables(void)
 	topic("mapped constants");
 	expect("writable", map_memory(constants, PAGE, READ_WRITE, &words), -EACCES);
 	put(constants, 0, XDP_DROP);
-	expect("freeze", BPF(MAP_FREEZE, .map_fd = constants), 0);
 	expect("readable", map_memory(constants, PAGE, PROT_READ, &words) ?: (long)words[0],
 	       XDP_DROP);
+	expect("freeze", BPF(MAP_FREEZE, .map_fd = constants), 0);
+	/* The verifier's proofs rest on these bytes. */
+	expect("a write", pwrite(constants, U32(XDP_TX), 4, 0) < 0, true);
+	if (words != NULL && mprotect(words, PAGE, READ_WRITE) == 0)
+		words[0] = XDP_TX;
+	expect("unchanged", get(constants, 0), XDP_DROP);
 	expect("a program reads",
 	       verdict_of(LOAD(MAP_VALUE(1, constants, 0), LOAD_WORD(0, 1, 0), EXIT)), XDP_DROP);
 	expect("a program writes",
@@ -179,12 +183,14 @@ try_mapped_variables(void)
 void
 try_mappings(void)
 {
-	int ring = CREATE(RINGBUF, 0, 0, PAGE, 0);
+	int ring = CREATE(RINGBUF, 0, 0, PAGE, 0), array = CREATE(ARRAY, 4, 4, 1, BPF_F_MMAPABLE);
 	void *memory;
 
 	try_mapped_array();
 	try_mapped_variables();
 	topic("mapping");
+	map_memory(array, PAGE, READ_WRITE, &memory);
+	expect("freeze while it is writable", BPF(MAP_FREEZE, .map_fd = array), -EBUSY);
 	expect("a plain array", map_memory(CREATE(ARRAY, 4, 4, 1, 0), PAGE, PROT_READ, &memory),
 	       -EINVAL);
 	expect("a hash", map_memory(CREATE(HASH, 4, 4, 1, 0), PAGE, PROT_READ, &memory), -ENOTSUPP);

@@ -68,7 +68,7 @@ try_wrong_code(void)
 	expect("store over the stack", LOAD(STORE_WORD(10, 8, 0), MOVE(0, 2), EXIT), -EACCES);
 	expect("load past a value", LOAD(MAP_VALUE(1, map, 0), LOAD_WORD(0, 1, 8), EXIT), -EACCES);
 	expect("unchecked frame",
-	       LOAD(LOAD_WORD(1, 1, CONTEXT(data)), LOAD_WORD(0, 1, 0), EXIT) < 0, true);
+	       LOAD(LOAD_WORD(1, 1, CONTEXT(data)), LOAD_WORD(0, 1, 0), EXIT) > 0, false);
 	expect("closed map", LOAD(MAP_FD(1, CLOSED_FD), MOVE(0, 2), EXIT), -EBADF);
 	expect("other descriptor as a map", LOAD(MAP_FD(1, other_fd), MOVE(0, 2), EXIT), -EINVAL);
 	expect("value of a hash", LOAD(MAP_VALUE(1, hash, 0), MOVE(0, 2), EXIT), -EINVAL);
