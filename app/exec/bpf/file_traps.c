@@ -62,15 +62,21 @@ answer_fstatfs(struct call *call)
 	return describe_file_system(call, call_borrow(call, call->args[0]));
 }
 
-/* A reference to the object of "/proc/PROCESS/folder/FD" at that address, or NULL. */
+static bool
+read_proc_path(const struct call *call, uint64_t address, char path[PROC_PATH_SIZE])
+{
+	return call_read_text(call, address, path, PROC_PATH_SIZE) > 0 &&
+	       strncmp(path, "/proc/", strlen("/proc/")) == 0;
+}
+
+/* A reference to the object of "/proc/PROCESS/folder/FD", or NULL. */
 static struct object *
-object_of_proc_path(const struct call *call, uint64_t address, const char *folder)
+object_of_proc_path(const struct call *call, const char *given, const char *folder)
 {
 	char path[PROC_PATH_SIZE], process[16], named[8], digits[8], rest;
 	struct stat file;
 
-	if (call_read_text(call, address, path, sizeof(path)) < 0 ||
-	    sscanf(path, "/proc/%15[^/]/%7[a-z]/%7[0-9]%c", process, named, digits, &rest) != 3 ||
+	if (sscanf(given, "/proc/%15[^/]/%7[a-z]/%7[0-9]%c", process, named, digits, &rest) != 3 ||
 	    strcmp(named, folder) != 0)
 		return NULL;
 	if (strcmp(process, "self") == 0 || strcmp(process, "thread-self") == 0)
@@ -83,10 +89,11 @@ static long
 answer_readlink(struct call *call)
 {
 	const uint64_t *args = call->args + (call->number == SCMP_SYS(readlinkat));
-	struct object *object = (int)args[2] > 0 ? object_of_proc_path(call, args[0], "fd") : NULL;
-	char text[32];
+	char path[PROC_PATH_SIZE], text[32];
+	struct object *object;
 
-	if (object == NULL)
+	if ((int)args[2] <= 0 || !read_proc_path(call, args[0], path) ||
+	    (object = object_of_proc_path(call, path, "fd")) == NULL)
 		return CALL_CONTINUE;
 
 	int length = snprintf(text, sizeof(text), "anon_inode:%s", object_file_name(object->kind));
@@ -96,23 +103,69 @@ answer_readlink(struct call *call)
 	return call_write(call, args[1], text, length) < 0 ? -EFAULT : length;
 }
 
-static long
-answer_open(struct call *call)
+/* This and the next return a file to stand for that of /proc, or -1. */
+static int
+write_fdinfo(const struct call *call, const char *path)
 {
-	const uint64_t *args = call->args + (call->number == SCMP_SYS(openat));
-	struct object *object = object_of_proc_path(call, args[0], "fdinfo");
+	struct object *object = object_of_proc_path(call, path, "fdinfo");
 	const struct object_type *type = object != NULL ? object_types[object->kind] : NULL;
 	int file = type != NULL ? memfd_create("fdinfo", MFD_CLOEXEC) : -1;
-	long result = CALL_CONTINUE;
 
 	if (file >= 0) {
 		dprintf(file, "pos:\t0\nflags:\t0%o\n", O_RDWR | O_CLOEXEC);
 		type->print_fdinfo(object, file);
-		lseek(file, 0, SEEK_SET);
-		result = call_give(call, file, args[1] & O_CLOEXEC);
-		close(file);
 	}
 	object_put(object);
+	return file;
+}
+
+/* bpftool looks for pins only where these show a bpffs, and others mount one if they show none. */
+static int
+write_mounts(const struct call *call, const char *path)
+{
+	const bool is_long = strcmp(path, "/proc/self/mountinfo") == 0;
+	const char *type = is_long ? " - tmpfs " : " " PIN_FOLDER " tmpfs ";
+	char real[PROC_PATH_SIZE], *line = NULL;
+	size_t room = 0;
+
+	if (!is_long && strcmp(path, "/proc/mounts") != 0 && strcmp(path, "/proc/self/mounts") != 0)
+		return -1;
+	snprintf(real, sizeof(real), "/proc/%d/%s", call->thread, basename(path));
+
+	FILE *table = fopen(real, "re");
+	int file = table != NULL ? memfd_create("mounts", MFD_CLOEXEC) : -1;
+
+	while (file >= 0 && getline(&line, &room, table) > 0) {
+		const char *found = strstr(line, " " PIN_FOLDER " ") ? strstr(line, type) : NULL;
+		const char *rest = found != NULL ? found + strlen(type) : NULL;
+
+		if (rest != NULL)
+			dprintf(file, "%.*sbpf %s", (int)(rest - strlen("tmpfs ") - line), line,
+				rest);
+		else
+			dprintf(file, "%s", line);
+	}
+	free(line);
+	if (table != NULL)
+		fclose(table);
+	return file;
+}
+
+static long
+answer_open(struct call *call)
+{
+	const uint64_t *args = call->args + (call->number == SCMP_SYS(openat));
+	char path[PROC_PATH_SIZE];
+	int file;
+
+	if (!read_proc_path(call, args[0], path) ||
+	    ((file = write_fdinfo(call, path)) < 0 && (file = write_mounts(call, path)) < 0))
+		return CALL_CONTINUE;
+	lseek(file, 0, SEEK_SET);
+
+	long result = call_give(call, file, args[1] & O_CLOEXEC);
+
+	close(file);
 	return result;
 }
 

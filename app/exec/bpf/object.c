@@ -39,7 +39,7 @@ object_file_name(enum object_kind kind)
 	static const char *const names[] = {[OBJECT_PROGRAM] = "bpf-prog",
 					    [OBJECT_MAP] = "bpf-map",
 					    [OBJECT_BTF] = "btf",
-					    [OBJECT_LINK] = "bpf_link",
+					    [OBJECT_LINK] = "bpf-link",
 					    [OBJECT_PERF_EVENT] = "[perf_event]"};
 
 	return names[kind];
