@@ -7,17 +7,18 @@ from errno import E2BIG, EBUSY, EEXIST, ENOENT, EPERM
 import rules
 from frames import numbered
 from rules import PROGRAM, RULES, TARGETS, to_port, words
-from worlds import DROP, PINS, TX
+from worlds import DROP, PINS, TX, Ours
 
+READ_ONLY_FOR_PROGRAMS = 128
 # Ids are the machine's, and sizes and times are each implementation's own.
 VARYING = {"id", "btf_id", "map_ids", "loaded_at", "bytes_xlated", "bytes_jited", "bytes_memlock"}
 
 
-def described(world, what):
+def described(world, what, differing=None):
     """All that bpftool knows of an object. What varies must only be there."""
     found = world.json(f"bpftool -j {what}")
     world.note({key: bool(value) if key in VARYING else value for key, value in found.items()
-                if key not in ("pids", "run_time_ns", "run_cnt", "tag")})
+                if key not in ("pids", "run_time_ns", "run_cnt", "tag", differing)})
     return found
 
 
@@ -26,7 +27,9 @@ def test_loads_pins_and_shows(both):
         rules.load(world)
         program = described(world, f"prog show {PROGRAM}")
         table = described(world, f"map show {RULES}")
-        targets = described(world, f"map show {TARGETS}")
+        targets = described(world, f"map show {TARGETS}", "flags")
+        # Linux adds a flag to those that a DEVMAP was made with.
+        assert targets["flags"] == (0 if isinstance(world, Ours) else READ_ONLY_FOR_PROGRAMS)
         assert (program["type"], program["name"], program["jited"]) == ("xdp", "filter", True)
         assert program["map_ids"] == [table["id"], targets["id"]]
         assert [table[key] for key in ("type", "name", "bytes_key", "bytes_value", "max_entries")
@@ -39,6 +42,7 @@ def test_loads_pins_and_shows(both):
             assert str(program["id"]) in world.run(f"bpftool prog show {handle}")
         listed = {entry["id"]: entry for entry in world.json("bpftool -j -f map list")}
         assert listed[table["id"]]["pinned"] == [f"{PINS}/maps/rules"]
+        assert set(world.run(f"findmnt -no FSTYPE {PINS}").split()) == {"bpf"}
         assert "File exists" in world.compare(f"bpftool prog pin {PROGRAM} {PINS}/filter", -EEXIST)
     both(scenario)
 
@@ -74,7 +78,8 @@ def test_attaches_overwrites_and_detaches(both):
 
         rules.load(world)
         again = f"bpftool net attach xdp {PROGRAM} dev net_xdp0"
-        assert "Device or resource busy" in world.compare(again, -EBUSY)
+        assert "Device or resource busy" in world.refusal(
+            again, -EBUSY, "XDP program already attached", "net_xdp0 already runs filter")
         world.cross(to_port(2))
         world.run(f"{again} overwrite")
         rules.set_rule(world, 2, TX)

@@ -21,7 +21,8 @@ def test_attaches_replaces_and_detaches(both):
         assert (xdp["mode"], xdp["prog"]["name"], xdp["prog"]["jited"]) == (1, "late", 1)
         assert xdp["attached"] == [{"mode": 1, "prog": xdp["prog"]}]
         assert world.attached(1) is None
-        assert world.compare(f"ip {attach} early", 2) == "Error: XDP program already attached.\n"
+        world.refusal(f"ip {attach} early", 2, "XDP program already attached",
+                      "net_xdp0 already runs late")
         world.cross(frames, passed0=[signed(b"L", port=1)])
 
         world.run(f"ip -force {attach} early")

@@ -55,7 +55,9 @@ def test_globals_and_events(both, client):
         world.cross(to_port(WATCHED), sent0=to_port(WATCHED))
         expect_events(monitor, to_port(WATCHED), 501, ifindex)
 
-        assert "active BPF XDP link" in world.compare("ip link set net_xdp0 xdp off", 2)
+        world.refusal("ip link set net_xdp0 xdp off", 2, "Can't replace active BPF XDP link",
+                      "a BPF link holds monitor on net_xdp0: end the client that made it, or "
+                      "remove its pin")
         monitor.send("quit")
         assert monitor.wait() == 0, monitor.log
         assert world.attached() is None

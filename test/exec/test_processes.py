@@ -10,7 +10,7 @@ import pytest
 import rules
 from harness import wait_for
 from rules import to_port, words
-from worlds import PINS, TX
+from worlds import NO_RIGHTS, PINS, TX
 
 
 def test_the_command_keeps_its_status_input_and_user(ours):
@@ -25,16 +25,15 @@ def test_the_command_keeps_its_status_input_and_user(ours):
 def test_a_client_reaches_no_more_than_its_user(ours):
     assert "Permission denied" in ours.run("cat /etc/shadow", 1)
     links = ours.json("ip -json link")
-    assert [link["ifname"] for link in links] == ["lo", "net_xdp0", "net_xdp1"]
+    assert sorted(link["ifname"] for link in links) == ["lo", "net_xdp0", "net_xdp1"]
 
 
 def test_a_client_that_gives_up_its_rights_keeps_none(both):
     def scenario(world):
         rules.attach(world)
-        plain = "setpriv --securebits +noroot --inh-caps -all --bounding-set -all"
         for command in (f"bpftool prog load filter.bpf.o {PINS}/other", "bpftool map list",
                         "ip link set net_xdp0 xdp off"):
-            result = world.attempt(f"{plain} {command}")
+            result = world.attempt(f"{NO_RIGHTS} {command}")
             assert result.returncode != 0 and "Operation not permitted" in result.stderr, command
         assert world.attached() == "filter"
     both(scenario)

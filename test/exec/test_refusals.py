@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from worlds import PINS
+from worlds import NO_RIGHTS, PINS
 
 
 def our_lines(errors):
@@ -48,15 +48,16 @@ def test_probes_tell_the_truth_quietly(ours):
 def test_a_system_without_user_namespaces(private):
     private.open()
     # The limit is that of the new namespace alone.
-    script = "echo 0 >/proc/sys/user/max_user_namespaces; exec xdpmd exec -- touch ran"
+    script = f"echo 0 >/proc/sys/user/max_user_namespaces; {NO_RIGHTS} xdpmd exec -- touch ran"
     result = private.lab.run(*private.outside, "unshare", "--map-root-user", "sh", "-ec", script)
     [line] = result.stderr.splitlines()
-    assert result.returncode == 1 and "user namespace" in line
+    assert result.returncode == 125 and "user.max_user_namespaces" in line
     assert not (private.folder / "ran").exists()
     private.run("true")
 
 
 def test_without_an_application(private):
     result = private.lab.run("xdpmd", "exec", "--", "touch", "ran")
-    assert (result.returncode, result.stderr) == (1, private.lab.run("xdpmd", "status").stderr)
+    assert result.returncode == 125
+    assert result.stderr.startswith("xdpmd: exec: no application with an xdpmd port is running")
     assert not (private.folder / "ran").exists()

@@ -24,6 +24,7 @@ from harness import BUILD, PATIENCE, PLUGIN, TOOL, Lab, wait_for
 PORTS = ["net_xdp0", "net_xdp1"]
 PINS = "/sys/fs/bpf"
 CLIENTS = ["calls", "cilium", "skeleton", "unruly"]
+NO_RIGHTS = "setpriv --securebits +noroot --inh-caps -all --bounding-set -all"
 ABORTED, DROP, PASS, TX, REDIRECT = range(5)
 
 
@@ -102,6 +103,13 @@ class World:
         """run(), whose text goes into the transcript with "N" for each match of `varying`."""
         text = self.run(command, status)
         return self.note(re.sub(varying, "N", text) if varying else text)
+
+    def refusal(self, command, status, kernel, ours):
+        """Each world gives netlink's reason in its own words, and the rest must be equal."""
+        reason = ours if isinstance(self, Ours) else kernel
+        errors = self.run(command, status)
+        assert reason in errors
+        return self.note(errors.replace(reason, "REASON"))
 
     def require(self, condition, reason):
         """For what only some kernels can do."""
