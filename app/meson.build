@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+subdir('follow')
 subdir('exec')
 
 tool_sources = files(
@@ -17,6 +18,8 @@ tool_sources = files(
         'tool/output.c',
         'tool/pcapng.c',
         'tool/reason.c',
+        'tool/route.c',
+        'tool/route_follow.c',
         'tool/run.c',
         'tool/savefile.c',
         'tool/screen.c',
@@ -28,7 +31,7 @@ tool_sources = files(
 
 executable('xdpmd', tool_sources,
         c_args: '-DXDPMD_VERSION="' + meson.project_version() + '"',
-        dependencies: [xdpmd_exec, xdpmd_internal, dependency('libpcap')],
+        dependencies: [xdpmd_follow, xdpmd_exec, xdpmd_internal, dependency('libpcap')],
         install: true)
 
 # The benchmark runs the examples too, and only on the machine that builds it.

@@ -55,6 +55,7 @@ _xdpmd() {
 		--pcap | --prog | --maps | --out | --repeat | --skip | --interval | --count) ((++i)) ;;
 		--address | --buffer-size | --headroom | --priority | --into | --key) ((++i)) ;;
 		--type | --verdict | --filter) ((++i)) ;;
+		--gateway | --metric | --weight | --source | --mtu) ((++i)) ;;
 		-*) ;;
 		*) words+=("${line[i]}") ;;
 		esac
@@ -63,10 +64,10 @@ _xdpmd() {
 	if [[ ${#words[@]} == 0 ]]; then
 		_xdpmd_offer "$("$tool" --help | awk '/^  [a-z]/ { print $1 }' | uniq)" "$current"
 		return
-	elif [[ ${words[*]} == map || ${words[*]} == pin ]]; then
+	elif [[ ${words[*]} =~ ^(map|pin|route|neighbour)$ ]]; then
 		_xdpmd_offer "$("$tool" "${words[0]}" --help | awk '/^  [a-z]/ { print $2 }')" "$current"
 		return
-	elif [[ ${words[0]} == map || ${words[0]} == pin ]]; then
+	elif [[ ${words[0]} =~ ^(map|pin|route|neighbour)$ ]]; then
 		command=("${words[@]:0:2}")
 	else
 		command=("${words[0]}")
@@ -90,13 +91,14 @@ _xdpmd() {
 	--into:*) _xdpmd_offer_maps "$current" "$tool" "${words[0]}" "${target[@]}" ;;
 	--file-prefix:* | --repeat:* | --skip:* | --interval:* | --count:*) ;;
 	--address:* | --buffer-size:* | --headroom:* | --priority:* | --key:*) ;;
-	--type:* | --filter:*) ;;
 	--verdict:*) _xdpmd_offer "drop pass tx redirect aborted" "$current" ;;
+	--gateway:* | --metric:* | --weight:* | --source:* | --mtu:* | --filter:*) ;;
+	--type:*) [[ ${command[0]} != route ]] || _xdpmd_offer "unicast blackhole unreachable prohibit local" "$current" ;;
 	*:-*) _xdpmd_offer "$(awk '/^  --/ { print $1 }' <<<"$help") --help" "$current" ;;
 	*)
 		case ${kinds[${#words[@]}]} in
 		OBJ | FILE) _xdpmd_offer_files "$current" ;;
-		PORT)
+		PORT | PORT=*)
 			_xdpmd_offer_names "$current" < <("$tool" status "${target[@]}" 2>/dev/null |
 				sed -n 's/^\([^ ]*\): .*/\1/p')
 			;;

@@ -217,6 +217,8 @@ int xdpmd_trace_read(xdpmd_trace_fn *callback, void *context, unsigned int limit
  * Routes and neighbours for bpf_fib_lookup()
  *
  * All programs of a process share one table. Bursts that begin after a change see it.
+ * The longest prefix wins, and of its routes that with the lowest metric. Routes of one prefix and
+ * metric are next hops, of which a flow keeps to one. Each of those has a weight.
  * A family is AF_INET or AF_INET6. Addresses are in network order; IPv4 uses the first four bytes.
  */
 
@@ -238,15 +240,38 @@ struct xdpmd_route {
 	uint32_t gateway_family; /**< 0 where the destination is on the link. */
 	uint8_t gateway[16];
 	uint8_t source[16]; /**< What BPF_FIB_LOOKUP_SRC gives. All zeros for none. */
-	uint32_t metric;    /**< Only reported: a prefix has one route. */
-	uint32_t mtu;	    /**< 0 for that of the egress port. */
+	uint32_t metric;
+	uint32_t mtu;	 /**< 0 for that of the egress port. */
+	uint32_t weight; /**< Its share of the flows, up to 65535. 0 if it is to have them all. */
 };
 
-/** Adds a route, or replaces that of the same prefix. */
+/** For one prefix, of all metrics together. */
+#define XDPMD_PREFIX_ROUTES_MAX 128
+
+/** Adds a route in the place of all that its prefix has. Ignores `weight`. */
 int xdpmd_route_add(const struct xdpmd_route *route);
 
-/** Reads only the family and the prefix. */
+/** Deletes all routes of a prefix. Reads only the family and the prefix. */
 int xdpmd_route_delete(const struct xdpmd_route *route);
+
+/** Makes these the routes of their prefix, in one step. With a `count` of 0 it is the above. */
+int xdpmd_route_set(const struct xdpmd_route *routes, uint32_t count);
+
+/**
+ * Adds a route beside the others of its prefix. It replaces each of the same metric, unless both
+ * have a weight and they differ in type, ifindex or gateway.
+ */
+int xdpmd_route_insert(const struct xdpmd_route *route);
+
+/** Deletes the one route with this prefix, metric, type, ifindex and gateway. */
+int xdpmd_route_remove(const struct xdpmd_route *route);
+
+/** `route` is valid during the call only. A result other than 0 ends the walk, and is its result.
+ */
+typedef int xdpmd_route_fn(void *context, const struct xdpmd_route *route, bool from_feed);
+
+/** Those of a prefix come together, best first. The callback may make changes. */
+int xdpmd_route_each(xdpmd_route_fn *callback, void *context);
 
 struct xdpmd_neighbour {
 	size_t size;
@@ -261,6 +286,43 @@ int xdpmd_neighbour_add(const struct xdpmd_neighbour *neighbour);
 
 /** Ignores `mac`. */
 int xdpmd_neighbour_delete(const struct xdpmd_neighbour *neighbour);
+
+typedef int xdpmd_neighbour_fn(void *context, const struct xdpmd_neighbour *neighbour,
+			       bool from_feed);
+
+int xdpmd_neighbour_each(xdpmd_neighbour_fn *callback, void *context);
+
+/*
+ * Feeds. A feed owns routes and neighbours that copy another table, such as Linux's. They stand
+ * beside those of the calls above, which do not change them, and which win a tie. No state folder
+ * keeps them. A process can have four feeds.
+ */
+
+struct xdpmd_feed;
+
+struct xdpmd_feed *xdpmd_feed_open(void);
+
+/** Deletes its routes and neighbours. Accepts NULL. No other call on it may be under way. */
+void xdpmd_feed_close(struct xdpmd_feed *feed);
+
+/** As xdpmd_route_set(). In these two, deleting what is not there succeeds. */
+int xdpmd_feed_set_routes(struct xdpmd_feed *feed, const struct xdpmd_route *routes,
+			  uint32_t count);
+int xdpmd_feed_set_neighbour(struct xdpmd_feed *feed, const struct xdpmd_neighbour *neighbour,
+			     bool exists);
+
+/** Returns 1 if a look-up has given that neighbour since the last such call, and otherwise 0. */
+int xdpmd_feed_take_use(struct xdpmd_feed *feed, const struct xdpmd_neighbour *neighbour);
+
+enum xdpmd_ingress {
+	XDPMD_INGRESS_FORWARDS, /**< The route. A new port starts so. */
+	XDPMD_INGRESS_DISABLED, /**< BPF_FIB_LKUP_RET_FWD_DISABLED */
+	XDPMD_INGRESS_LOCAL,	/**< BPF_FIB_LKUP_RET_NOT_FWDED */
+};
+
+/** Sets what a look-up with this ifindex and family gives when it finds a route of the feed. */
+int xdpmd_feed_set_ingress(struct xdpmd_feed *feed, uint32_t ifindex, uint32_t family,
+			   uint32_t ingress);
 
 /*
  * Ports. A change takes effect between two frames, with no restart, and once the call returns the

@@ -37,8 +37,14 @@ const struct option_spec option_specs[OPTIONS] = {
 			    "replace just the maps or the program that the file names"},
 	[OPTION_SPARSE] = {"sparse", NULL, "leave out array slots that are all zeros"},
 	[OPTION_SUM] = {"sum", NULL, "add up the numbers of all CPUs; this cannot be loaded"},
+	[OPTION_GATEWAY] = {"gateway", "IP", "the next hop, unless the prefix is on the link"},
+	[OPTION_METRIC] = {"metric", "N", "of the routes of a prefix, the lowest wins", true, 0},
+	[OPTION_WEIGHT] = {"weight", "N", "its share of the flows, among those of its metric", true,
+			   1},
+	[OPTION_SOURCE] = {"source", "IP", "what BPF_FIB_LOOKUP_SRC gives"},
+	[OPTION_MTU] = {"mtu", "N", "the route's MTU, in the place of the port's", true, 1},
 	[OPTION_SKIP] = {"skip", "N", "for --out: the frame starts N bytes into a record", true, 0},
-	[OPTION_TYPE] = {"type", "NAME", "show each record through this type of the object's BTF"},
+	[OPTION_TYPE] = {"type", "NAME", "the type of a route, or the BTF type to show records through"},
 	[OPTION_VERDICT] = {"verdict", "LIST",
 			    "only drop, pass, tx, redirect or aborted; commas join"},
 	[OPTION_FILTER] = {"filter", "EXPR", "only frames that match this tcpdump expression"},
@@ -283,6 +289,93 @@ const struct command commands[] = {
 		.examples = "  xdpmd capture net_netsec0 --verdict drop --filter 'host 10.0.0.1'\n"
 			    "  xdpmd capture net_netsec0 --count 1000 --out frames.pcapng\n"
 			    "  xdpmd capture net_netsec0 --after --out - | tcpdump -n -r -\n",
+	},
+	{
+		.name = "route list",
+		.operands = "",
+		.operands_min = 0,
+		.operands_max = 0,
+		.options = LIVE,
+		.run = command_routing_list,
+		.summary = "list the routes that bpf_fib_lookup() sees",
+		.details = "Those of a prefix come best first. --json prints a maps file.\n",
+		.examples = "  xdpmd route list\n",
+	},
+	{
+		.name = "route add",
+		.operands = "PREFIX [PORT]",
+		.operands_min = 1,
+		.operands_max = 2,
+		.options = LIVE | OPTION_BIT(OPTION_GATEWAY) | OPTION_BIT(OPTION_METRIC) |
+			   OPTION_BIT(OPTION_WEIGHT) | OPTION_BIT(OPTION_TYPE) |
+			   OPTION_BIT(OPTION_SOURCE) | OPTION_BIT(OPTION_MTU),
+		.run = command_route_change,
+		.summary = "add a route, or a next hop",
+		.details = "It replaces the prefix's route of the same metric, unless both have a "
+			   "weight.\n"
+			   "--type is unicast, which needs a PORT, blackhole, unreachable, prohibit\n"
+			   "or local.\n",
+		.examples = "  xdpmd route add 10.2.0.0/16 net_netsec1 --gateway 10.0.0.254 "
+			    "--metric 10\n"
+			    "  xdpmd route add 2001:db8::/32 --type blackhole\n",
+	},
+	{
+		.name = "route delete",
+		.operands = "PREFIX [PORT]",
+		.operands_min = 1,
+		.operands_max = 2,
+		.options = LIVE | OPTION_BIT(OPTION_GATEWAY) | OPTION_BIT(OPTION_METRIC),
+		.run = command_route_change,
+		.summary = "delete the routes of a prefix, or some",
+		.details = "PORT, --gateway and --metric narrow it down. Followed routes stay.\n",
+		.examples = "  xdpmd route delete 10.2.0.0/16 --metric 10\n",
+	},
+	{
+		.name = "route follow",
+		.operands = "PORT=INTERFACE...",
+		.operands_min = 1,
+		.operands_max = OPERANDS_MAX,
+		.options = LIVE,
+		.run = command_route_follow,
+		.summary = "keep routes and neighbours equal to Linux's",
+		.details = "It runs until Ctrl-C, and its routes end with it. What Linux would "
+			   "send by any\n"
+			   "other interface is not forwarded. Forwarding must be on for each "
+			   "INTERFACE.\n",
+		.examples = "  xdpmd route follow net_netsec0=lan net_netsec1=wan\n",
+	},
+	{
+		.name = "neighbour list",
+		.operands = "",
+		.operands_min = 0,
+		.operands_max = 0,
+		.options = LIVE,
+		.run = command_routing_list,
+		.summary = "list the neighbours that bpf_fib_lookup() sees",
+		.details = "--json prints a maps file.\n",
+		.examples = "  xdpmd neighbour list\n",
+	},
+	{
+		.name = "neighbour add",
+		.operands = "IP PORT MAC",
+		.operands_min = 3,
+		.operands_max = 3,
+		.options = LIVE,
+		.run = command_neighbour_change,
+		.summary = "add or replace a neighbour",
+		.details = "It stays until it is deleted, and wins over one that is followed.\n",
+		.examples = "  xdpmd neighbour add 10.0.0.254 net_netsec1 02:00:00:00:00:fe\n",
+	},
+	{
+		.name = "neighbour delete",
+		.operands = "IP PORT",
+		.operands_min = 2,
+		.operands_max = 2,
+		.options = LIVE,
+		.run = command_neighbour_change,
+		.summary = "delete a neighbour",
+		.details = "Followed neighbours stay.\n",
+		.examples = "  xdpmd neighbour delete 10.0.0.254 net_netsec1\n",
 	},
 	{
 		.name = "events",

@@ -118,7 +118,8 @@ drop_words(struct words *words, unsigned int count)
 static bool
 is_group(const char *word)
 {
-	return strcmp(word, "map") == 0 || strcmp(word, "pin") == 0;
+	return strcmp(word, "map") == 0 || strcmp(word, "pin") == 0 || strcmp(word, "route") == 0 ||
+	       strcmp(word, "neighbour") == 0;
 }
 
 static const struct command *

@@ -12,7 +12,7 @@
 #include "xdp/values/json.h"
 #include "xdpmd.h"
 
-#define OPERANDS_MAX 4
+#define OPERANDS_MAX 64
 
 enum option_id {
 	OPTION_PCAP,
@@ -35,6 +35,11 @@ enum option_id {
 	OPTION_REPLACE,
 	OPTION_SPARSE,
 	OPTION_SUM,
+	OPTION_GATEWAY,
+	OPTION_METRIC,
+	OPTION_WEIGHT,
+	OPTION_SOURCE,
+	OPTION_MTU,
 	OPTION_SKIP,
 	OPTION_TYPE,
 	OPTION_VERDICT,
@@ -67,6 +72,8 @@ command_fn command_check, command_run;
 command_fn command_status, command_top, command_load, command_unload, command_events, command_trace;
 command_fn command_map_list, command_map_show, command_map_change, command_map_load;
 command_fn command_pins, command_capture;
+command_fn command_routing_list, command_route_change, command_neighbour_change;
+command_fn command_route_follow;
 command_fn command_exec;
 
 /* Refuses options of load that do not go together. */

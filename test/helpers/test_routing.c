@@ -25,9 +25,9 @@ static uint32_t
 ifindex_for(uint32_t family, uint32_t address)
 {
 	struct xdp_run *run = xdp_cpu_enter();
-	const struct xdpmd_route *route =
+	const struct xdp_prefix *found =
 		xdp_route_find(family, route_to(family, address, 32, 0).prefix, NULL);
-	uint32_t ifindex = route == NULL ? 0 : route->ifindex;
+	uint32_t ifindex = found == NULL ? 0 : found->first.ifindex;
 
 	xdp_cpu_leave(run);
 	return ifindex;
@@ -175,7 +175,7 @@ read_until_stopped(void *argument)
 	xdp_cpu_bind(0);
 	while (!__atomic_load_n(&reader->stop, __ATOMIC_RELAXED)) {
 		struct xdp_run *run = xdp_cpu_enter();
-		const struct xdpmd_neighbour *neighbour = xdp_neighbour_find(1, AF_INET6, address);
+		const struct xdp_neighbour *neighbour = xdp_neighbour_find(1, AF_INET6, address);
 
 		reader->mistakes += neighbour == NULL || neighbour->mac[0] != neighbour->mac[5];
 		reader->mistakes += ifindex_for(AF_INET6, WATCHED) == 0;

@@ -3,10 +3,12 @@
 sources += files(
         'capture.c',
         'connection.c',
+        'feed.c',
         'loads.c',
         'protocol.c',
         'record_type.c',
         'request.c',
+        'routing.c',
         'server.c',
         'session.c',
         'session_maps.c',

@@ -3,6 +3,7 @@
 #include "control/request.h"
 
 #include "control/session.h"
+#include "control/routing.h"
 #include "control/status.h"
 #include "port/attachment.h"
 #include "xdp/base/error.h"
@@ -247,6 +248,13 @@ static const struct command commands[] = {
 	{"unload one", control_unload_one, PORT, 1, 1},
 	{"pin list", list_pins, NOTHING, 0, 0},
 	{"pin delete", delete_pin, NOTHING, 1, 1},
+	{"route list", control_list_routes, NOTHING, 0, 0},
+	{"route add", control_add_route, NOTHING, 1, 2},
+	{"route delete", control_delete_route, NOTHING, 1, 2},
+	{"route feed", control_feed_routes, NOTHING, 0, 0},
+	{"neighbour list", control_list_neighbours, NOTHING, 0, 0},
+	{"neighbour add", control_add_neighbour, NOTHING, 2, 2},
+	{"neighbour delete", control_delete_neighbour, NOTHING, 2, 2},
 	{"session", control_session, NOTHING, 1, 1},
 };
 

@@ -13,6 +13,7 @@
 #include "xdp/base/run.h"
 
 #define XDP_INTERFACE_NAME_SIZE 64
+#define XDP_FEEDS_MAX 4
 
 /* Part of its owner, who keeps `mtu` and `address` current. */
 struct xdp_interface {
@@ -22,6 +23,8 @@ struct xdp_interface {
 	bool is_socket; /* for an XSKMAP, and not for a DEVMAP */
 	uint32_t queue; /* of a socket: the queue_id that programs read from an XSKMAP */
 	struct rte_ether_addr address;
+	/* By owner and family: what a look-up from here gives in the place of a route, or 0. */
+	uint8_t route_bars[1 + XDP_FEEDS_MAX][2];
 	char name[XDP_INTERFACE_NAME_SIZE];
 	struct xdp_interface *next; /* private */
 };

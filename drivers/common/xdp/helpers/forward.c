@@ -7,6 +7,8 @@
 #include <netinet/in.h>
 #include <string.h>
 
+#include <rte_jhash.h>
+
 #include "xdp/base/interface.h"
 #include "xdp/helpers/calls.h"
 #include "xdp/route/routes.h"
@@ -24,6 +26,7 @@ enum {
 };
 
 #define RESULT_NO_SOURCE 9
+#define FLOW_LABEL 0xfffff
 
 XDP_HELPER(xdp_redirect_ifindex)
 {
@@ -76,9 +79,10 @@ stays_on_link(const uint32_t words[4])
 }
 
 static int
-resolve_next_hop(struct bpf_fib_lookup *lookup, const struct xdpmd_route *route, uint32_t flags)
+resolve_next_hop(struct bpf_fib_lookup *lookup, const struct xdp_hop *route, uint32_t flags)
 {
 	static const uint8_t no_source[sizeof(route->source)];
+	const uint8_t family = lookup->family;
 	const struct xdp_interface *egress = xdp_interface_find(route->ifindex);
 
 	if (egress == NULL)
@@ -97,17 +101,17 @@ resolve_next_hop(struct bpf_fib_lookup *lookup, const struct xdpmd_route *route,
 		xdp_address_copy(lookup->ipv6_dst, route->gateway, route->gateway_family);
 	}
 	if (flags & LOOKUP_SOURCE) {
-		if (route->family == AF_INET6 &&
-		    memcmp(route->source, no_source, sizeof(no_source)) == 0)
+		if (family == AF_INET6 && memcmp(route->source, no_source, sizeof(no_source)) == 0)
 			return RESULT_NO_SOURCE;
-		xdp_address_copy(lookup->ipv6_src, route->source, route->family);
+		xdp_address_copy(lookup->ipv6_src, route->source, family);
 	}
 	if ((flags & LOOKUP_SKIP_NEIGHBOUR) == 0) {
-		const struct xdpmd_neighbour *neighbour =
+		struct xdp_neighbour *neighbour =
 			xdp_neighbour_find(route->ifindex, lookup->family, lookup->ipv6_dst);
 
 		if (neighbour == NULL)
 			return BPF_FIB_LKUP_RET_NO_NEIGH;
+		xdp_neighbour_use(neighbour);
 		memcpy(lookup->dmac, neighbour->mac, sizeof(lookup->dmac));
 		memcpy(lookup->smac, &egress->address, sizeof(lookup->smac));
 	}
@@ -131,6 +135,35 @@ names_main_table(struct bpf_fib_lookup *lookup, uint32_t flags)
 	return table == 0 || table == MAIN_TABLE;
 }
 
+/* The traffic class is left out, since its bits for congestion change within a flow. */
+static uint32_t
+hash_flow(const struct bpf_fib_lookup *lookup)
+{
+	const uint32_t rest = (uint32_t)lookup->sport << 16 | lookup->dport;
+
+	if (lookup->family == AF_INET)
+		return rte_jhash_3words(lookup->ipv4_src, lookup->ipv4_dst, rest,
+					lookup->l4_protocol);
+
+	uint32_t hash = rte_jhash_2words(rest, lookup->flowinfo & RTE_BE32(FLOW_LABEL),
+					 lookup->l4_protocol);
+
+	hash = rte_jhash_32b(lookup->ipv6_src, RTE_DIM(lookup->ipv6_src), hash);
+	return rte_jhash_32b(lookup->ipv6_dst, RTE_DIM(lookup->ipv6_dst), hash);
+}
+
+static __rte_noinline const struct xdp_hop *
+choose_route(const struct xdp_hops *hops, const struct bpf_fib_lookup *lookup, uint32_t flags)
+{
+	/* The way out is given, so it takes the best route that leads there. */
+	if (flags & LOOKUP_OUTPUT)
+		for (uint32_t i = 0; i < hops->count; i++)
+			if (hops->list[i].type != XDPMD_ROUTE_UNICAST ||
+			    hops->list[i].ifindex == xdp_interface_own_ifindex(lookup->ifindex))
+				return &hops->list[i];
+	return hops->weight != 0 ? xdp_hops_choose(hops, hash_flow(lookup)) : hops->list;
+}
+
 static int
 look_up(const struct xdp_run *run, struct bpf_fib_lookup *lookup, uint32_t flags)
 {
@@ -139,14 +172,34 @@ look_up(const struct xdp_run *run, struct bpf_fib_lookup *lookup, uint32_t flags
 	if (lookup->family == AF_INET6 &&
 	    (stays_on_link(lookup->ipv6_dst) || stays_on_link(lookup->ipv6_src)))
 		return BPF_FIB_LKUP_RET_NOT_FWDED;
-	if (xdp_interface_find(lookup->ifindex) == NULL)
+
+	const struct xdp_interface *ingress = xdp_interface_find(lookup->ifindex);
+
+	if (ingress == NULL)
 		return -ENODEV;
 	if (!names_main_table(lookup, flags))
 		return BPF_FIB_LKUP_RET_NOT_FWDED;
 
-	const struct xdpmd_route *route = xdp_route_find(lookup->family, lookup->ipv6_dst, run);
+	const struct xdp_prefix *prefix = xdp_route_find(lookup->family, lookup->ipv6_dst, run);
 
-	switch (route == NULL ? XDPMD_ROUTE_LOCAL : route->type) {
+	if (prefix == NULL)
+		return BPF_FIB_LKUP_RET_NOT_FWDED;
+
+	const struct xdp_hop *route = &prefix->first;
+
+	/* One test for both features, so that a single given route pays for no more. */
+	if (((uintptr_t)prefix->hops | route->owner) != XDP_GIVEN) {
+		if (prefix->hops != NULL)
+			route = choose_route(prefix->hops, lookup, flags);
+
+		const uint8_t bar = __atomic_load_n(
+			&ingress->route_bars[route->owner][lookup->family == AF_INET6],
+			__ATOMIC_RELAXED);
+
+		if (unlikely(bar != 0))
+			return bar;
+	}
+	switch (route->type) {
 	case XDPMD_ROUTE_UNICAST:
 		if ((flags & LOOKUP_OUTPUT) && lookup->family == AF_INET &&
 		    route->ifindex != xdp_interface_own_ifindex(lookup->ifindex))

@@ -89,11 +89,12 @@ const struct xdp_helper scout_helper_scratch =
 static bool
 note_neighbour(uint8_t family, const void *address, const struct xdp_run *run)
 {
-	const struct xdpmd_route *route = xdp_route_find(family, address, run);
+	const struct xdp_prefix *prefix = xdp_route_find(family, address, run);
 
 	/* Gateways are few, and stay in the cache. */
-	return route != NULL && route->type == XDPMD_ROUTE_UNICAST && route->gateway_family == 0 &&
-	       xdp_neighbour_note(route->ifindex, family, address, run->notes);
+	return prefix != NULL && prefix->first.type == XDPMD_ROUTE_UNICAST &&
+	       prefix->first.gateway_family == 0 &&
+	       xdp_neighbour_note(prefix->first.ifindex, family, address, run->notes);
 }
 
 static uint64_t

@@ -15,9 +15,10 @@
 enum xdp_change_kind {
 	XDP_CHANGE_STORE,
 	XDP_CHANGE_REMOVE,
-	XDP_CHANGE_PATCH, /* sets some bytes of global variables, or all of a Bloom filter */
-	XDP_CHANGE_ADD_ROUTE,
-	XDP_CHANGE_DELETE_ROUTE,
+	XDP_CHANGE_PATCH,      /* sets some bytes of global variables, or all of a Bloom filter */
+	XDP_CHANGE_SET_ROUTES, /* all that a prefix has: `size` of them, which may be 0 */
+	XDP_CHANGE_INSERT_ROUTE,
+	XDP_CHANGE_REMOVE_ROUTE,
 	XDP_CHANGE_ADD_NEIGHBOUR,
 	XDP_CHANGE_DELETE_NEIGHBOUR,
 };

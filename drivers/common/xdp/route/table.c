@@ -3,12 +3,8 @@
 #include "xdp/route/table.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <sys/socket.h>
 
 #include "xdp/base/error.h"
-
-static pthread_mutex_t create_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct xdpmd_map *
 map_of(const struct route_table *table)
@@ -38,13 +34,10 @@ route_table_read(const struct route_table *table, const void *key, void *value)
 static int
 store(struct route_table *table, const void *key, const void *value)
 {
-	pthread_mutex_lock(&create_lock);
-	int result = map_of(table) == NULL ? create(table) : 0;
-	pthread_mutex_unlock(&create_lock);
+	if (map_of(table) == NULL && create(table) < 0)
+		return xdp_failure();
 
-	if (result < 0)
-		return result;
-	result = xdpmd_map_update(map_of(table), key, value, BPF_ANY);
+	int result = xdpmd_map_update(map_of(table), key, value, BPF_ANY);
 	if (result == -ENOSPC || result == -E2BIG)
 		return xdp_fail(ENOSPC, "more than %u %ss%s", table->attr.max_entries, table->what,
 				table->attr.type == BPF_MAP_TYPE_LPM_TRIE ? " of one family" : "");
@@ -61,36 +54,8 @@ route_table_change(struct route_table *table, const void *key, const void *value
 	return 0;
 }
 
-struct walk {
-	enum xdp_change_kind kind;
-	xdp_entry_fn *callback;
-	void *context;
-};
-
-static int
-visit(void *context, const struct xdp_change *entry)
-{
-	const struct walk *walk = context;
-
-	return walk->callback(walk->context,
-			      &(struct xdp_change){walk->kind, .value = entry->value});
-}
-
 int
-route_table_each(const struct route_table *table, enum xdp_change_kind kind, xdp_entry_fn *callback,
-		 void *context)
+route_table_each(const struct route_table *table, xdp_entry_fn *callback, void *context)
 {
-	struct walk walk = {kind, callback, context};
-
-	return map_of(table) != NULL ? xdp_map_each_entry(map_of(table), visit, &walk) : 0;
-}
-
-int
-route_check_header(const char *what, size_t size, size_t needed, uint32_t family)
-{
-	if (size < needed)
-		return xdp_fail(EINVAL, "the size field of the %s is not set", what);
-	if (family != AF_INET && family != AF_INET6)
-		return xdp_fail(EAFNOSUPPORT, "the %s is neither IPv4 nor IPv6", what);
-	return 0;
+	return map_of(table) != NULL ? xdp_map_each_entry(map_of(table), callback, context) : 0;
 }

@@ -56,10 +56,12 @@ enum state_record_kind {
 	STATE_STORE_SLOT,	/* map; program, inner map or 0; key, struct state_target */
 	STATE_REMOVE,		/* map; -; key. A queue or a stack loses its next value */
 	STATE_PATCH,		/* map; offset; bytes. Of a Bloom filter, its seed and bits */
-	STATE_ADD_ROUTE,	/* -; -; struct state_route */
+	STATE_ADD_ROUTE,	/* -; -; struct state_route. It replaces all of its prefix */
 	STATE_DELETE_ROUTE,	/* the same */
 	STATE_ADD_NEIGHBOUR,	/* -; -; struct state_neighbour */
 	STATE_DELETE_NEIGHBOUR, /* the same */
+	STATE_INSERT_ROUTE,	/* -; -; struct state_route. It stands beside the prefix's others */
+	STATE_REMOVE_ROUTE,	/* the same, for that one alone */
 };
 
 struct state_record {
@@ -130,7 +132,7 @@ struct state_target {
 
 struct state_route {
 	char port[STATE_PORT_SIZE];
-	uint32_t family, type, prefix_length, ifindex, gateway_family, metric, mtu, unused;
+	uint32_t family, type, prefix_length, ifindex, gateway_family, metric, mtu, weight;
 	uint8_t prefix[16], gateway[16], source[16];
 };
 

@@ -177,6 +177,8 @@ read_first(struct state_restoration *restoration, const struct state_record *rec
 		return 0;
 	case STATE_ADD_ROUTE:
 	case STATE_DELETE_ROUTE:
+	case STATE_INSERT_ROUTE:
+	case STATE_REMOVE_ROUTE:
 	case STATE_ADD_NEIGHBOUR:
 	case STATE_DELETE_NEIGHBOUR:
 		if (*in_journal)

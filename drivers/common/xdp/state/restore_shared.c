@@ -132,14 +132,19 @@ restore_route(struct state_restoration *restoration, const struct state_record *
 		.gateway_family = saved->gateway_family,
 		.metric = saved->metric,
 		.mtu = saved->mtu,
+		.weight = saved->weight,
 	};
-	enum xdp_change_kind kind =
-		record->kind == STATE_ADD_ROUTE ? XDP_CHANGE_ADD_ROUTE : XDP_CHANGE_DELETE_ROUTE;
+	struct xdp_change change = {XDP_CHANGE_SET_ROUTES, .value = &route,
+				    .size = record->kind != STATE_DELETE_ROUTE};
 
+	if (record->kind == STATE_INSERT_ROUTE)
+		change.kind = XDP_CHANGE_INSERT_ROUTE;
+	else if (record->kind == STATE_REMOVE_ROUTE)
+		change.kind = XDP_CHANGE_REMOVE_ROUTE;
 	memcpy(route.prefix, saved->prefix, sizeof(route.prefix));
 	memcpy(route.gateway, saved->gateway, sizeof(route.gateway));
 	memcpy(route.source, saved->source, sizeof(route.source));
-	return put(restoration, (struct xdp_change){kind, .value = &route}, saved->port);
+	return put(restoration, change, saved->port);
 }
 
 static int
@@ -167,9 +172,9 @@ state_restore_entry(struct state_restoration *restoration, const struct state_re
 		return restore_slot(restoration, record);
 	if (!restoration->routing_wins)
 		return 0;
-	if (record->kind == STATE_ADD_ROUTE || record->kind == STATE_DELETE_ROUTE)
-		return restore_route(restoration, record);
-	return restore_neighbour(restoration, record);
+	if (record->kind == STATE_ADD_NEIGHBOUR || record->kind == STATE_DELETE_NEIGHBOUR)
+		return restore_neighbour(restoration, record);
+	return restore_route(restoration, record);
 }
 
 /* Changes only the folder's own copy, so that a failure leaves the other ports as they were. */

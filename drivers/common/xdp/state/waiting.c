@@ -26,12 +26,6 @@ struct copy {
 
 static struct state_entries waiting;
 
-static bool
-is_route(const struct xdp_change *change)
-{
-	return change->kind == XDP_CHANGE_ADD_ROUTE || change->kind == XDP_CHANGE_DELETE_ROUTE;
-}
-
 static int
 order(uintptr_t a, uintptr_t b)
 {
@@ -39,25 +33,45 @@ order(uintptr_t a, uintptr_t b)
 }
 
 static int
-compare_routes(const struct xdpmd_route *a, const struct xdpmd_route *b)
+compare_ports(const struct state_entry *left, const struct state_entry *right,
+	      uint32_t left_ifindex, uint32_t right_ifindex)
 {
-	if (a->family != b->family)
-		return order(a->family, b->family);
-	if (a->prefix_length != b->prefix_length)
-		return order(a->prefix_length, b->prefix_length);
-	return memcmp(a->prefix, b->prefix, xdp_address_size(a->family));
+	return *left->port != '\0' || *right->port != '\0' ? strcmp(left->port, right->port)
+							   : order(left_ifindex, right_ifindex);
+}
+
+/* A change equals each route that it would replace. Those lie side by side in the tree. */
+static int
+compare_routes(const struct state_entry *left, const struct state_entry *right)
+{
+	const struct xdpmd_route *a = left->change.value, *b = right->change.value;
+	const enum xdp_change_kind a_kind = left->change.kind, b_kind = right->change.kind;
+	int result = xdp_route_compare_prefixes(a, b);
+
+	if (result != 0 || a_kind == XDP_CHANGE_SET_ROUTES || b_kind == XDP_CHANGE_SET_ROUTES)
+		return result;
+	if (a->metric != b->metric)
+		return order(a->metric, b->metric);
+	if (a_kind == b_kind && (a->weight == 0 || b->weight == 0))
+		return 0;
+	result = compare_ports(left, right, a->ifindex, b->ifindex);
+	if (result != 0)
+		return result;
+	if (a->type != b->type)
+		return order(a->type, b->type);
+	if (a->gateway_family != b->gateway_family || a->gateway_family == 0)
+		return order(a->gateway_family, b->gateway_family);
+	return memcmp(a->gateway, b->gateway, xdp_address_size(a->gateway_family));
 }
 
 static int
 compare_neighbours(const struct state_entry *left, const struct state_entry *right)
 {
 	const struct xdpmd_neighbour *a = left->change.value, *b = right->change.value;
-	int ports = strcmp(left->port, right->port);
+	int ports = compare_ports(left, right, a->ifindex, b->ifindex);
 
 	if (ports != 0)
 		return ports;
-	if (*left->port == '\0' && a->ifindex != b->ifindex)
-		return order(a->ifindex, b->ifindex);
 	if (a->family != b->family)
 		return order(a->family, b->family);
 	return memcmp(a->address, b->address, xdp_address_size(a->family));
@@ -72,9 +86,10 @@ compare(const void *left, const void *right)
 		return order((uintptr_t)a->map, (uintptr_t)b->map);
 	if (a->map != NULL)
 		return memcmp(a->key, b->key, a->map->attr.key_size);
-	if (is_route(a) != is_route(b))
-		return order(is_route(a), is_route(b));
-	return is_route(a) ? compare_routes(a->value, b->value) : compare_neighbours(left, right);
+	if (xdp_change_is_route(a) != xdp_change_is_route(b))
+		return order(xdp_change_is_route(a), xdp_change_is_route(b));
+	return xdp_change_is_route(a) ? compare_routes(left, right)
+				      : compare_neighbours(left, right);
 }
 
 static void
@@ -100,10 +115,12 @@ new_copy(const struct state_entry *entry)
 	copy->entry = *entry;
 	copy->entry.change.key = copy->key;
 	copy->entry.change.value = &copy->value;
+	if (change->kind == XDP_CHANGE_SET_ROUTES)
+		copy->entry.change.kind = XDP_CHANGE_INSERT_ROUTE;
 	if (change->map == NULL) {
 		memcpy(&copy->value, change->value,
-		       is_route(change) ? sizeof(copy->value.route)
-					: sizeof(copy->value.neighbour));
+		       xdp_change_is_route(change) ? sizeof(copy->value.route)
+						   : sizeof(copy->value.neighbour));
 		return copy;
 	}
 	memcpy(copy->key, change->key, key_size);
@@ -118,26 +135,34 @@ new_copy(const struct state_entry *entry)
 static bool
 take_out(struct state_entries *entries, const struct state_entry *entry)
 {
-	struct copy **found = tfind(entry, &entries->tree, compare);
+	bool any = false;
 
-	if (found == NULL)
-		return false;
+	for (struct copy **found; (found = tfind(entry, &entries->tree, compare)) != NULL;) {
+		struct copy *copy = *found;
+		const bool is_itself = entry == &copy->entry;
 
-	struct copy *copy = *found;
+		tdelete(copy, &entries->tree, compare);
+		free_copy(copy);
+		if (is_itself)
+			return true;
+		any = true;
+	}
+	return any;
+}
 
-	tdelete(copy, &entries->tree, compare);
-	free_copy(copy);
-	return true;
+static bool
+adds(const struct xdp_change *change)
+{
+	return change->kind == XDP_CHANGE_STORE || change->kind == XDP_CHANGE_INSERT_ROUTE ||
+	       change->kind == XDP_CHANGE_ADD_NEIGHBOUR ||
+	       (change->kind == XDP_CHANGE_SET_ROUTES && change->size > 0);
 }
 
 int
 state_entries_put(struct state_entries *entries, const struct state_entry *entry)
 {
-	enum xdp_change_kind kind = entry->change.kind;
-
 	take_out(entries, entry);
-	if (kind != XDP_CHANGE_STORE && kind != XDP_CHANGE_ADD_ROUTE &&
-	    kind != XDP_CHANGE_ADD_NEIGHBOUR)
+	if (!adds(&entry->change))
 		return 0;
 
 	struct copy *copy = new_copy(entry);
@@ -192,8 +217,8 @@ ifindex_of(const struct xdp_change *change)
 
 	if (change->map != NULL)
 		return state_map_names_ports(change->map) ? value : NULL;
-	return is_route(change) ? &((struct xdpmd_route *)value)->ifindex
-				: &((struct xdpmd_neighbour *)value)->ifindex;
+	return xdp_change_is_route(change) ? &((struct xdpmd_route *)value)->ifindex
+					   : &((struct xdpmd_neighbour *)value)->ifindex;
 }
 
 struct state_entry
@@ -245,14 +270,34 @@ resolve(struct copy *copy)
 	return true;
 }
 
+/* The saved routes of a prefix replace the application's, so the first of them that has a port
+ * does. */
+static bool
+resolve_saved(struct copy *copy, const struct copy **last_route)
+{
+	struct xdp_change *change = &copy->entry.change;
+
+	if (!xdp_change_is_route(change))
+		return resolve(copy);
+	if (!find_port(copy))
+		return false;
+	if (*last_route == NULL ||
+	    xdp_route_compare_prefixes(&(*last_route)->value.route, &copy->value.route) != 0)
+		*change = (struct xdp_change){XDP_CHANGE_SET_ROUTES, .value = change->value,
+					      .size = 1};
+	*last_route = copy;
+	return resolve(copy);
+}
+
 int
 state_waiting_add(struct state_entries *entries)
 {
+	const struct copy *last_route = NULL;
 	int result = 0;
 
 	for (struct copy *copy = list_of(entries); copy != NULL && result == 0; copy = copy->next) {
 		take_out(&waiting, &copy->entry);
-		if (!resolve(copy))
+		if (!resolve_saved(copy, &last_route))
 			result = state_entries_put(&waiting, &copy->entry);
 	}
 	state_entries_clear(entries);

@@ -224,6 +224,7 @@ write_route(struct state_writer *writer, enum state_record_kind kind,
 		.gateway_family = route->gateway_family,
 		.metric = route->metric,
 		.mtu = route->mtu,
+		.weight = route->weight,
 	};
 
 	memcpy(saved.port, entry->port, sizeof(saved.port));
@@ -231,6 +232,23 @@ write_route(struct state_writer *writer, enum state_record_kind kind,
 	memcpy(saved.gateway, route->gateway, sizeof(saved.gateway));
 	memcpy(saved.source, route->source, sizeof(saved.source));
 	return write_record(writer, record_of(kind, 0, 0), PART(saved), NO_PART);
+}
+
+/* The first takes the place of the prefix's former routes, and the others join it. */
+static int
+write_routes(struct state_writer *writer, const struct state_entry *first)
+{
+	const struct xdpmd_route *routes = first->change.value;
+	int result = write_route(
+		writer, first->change.size > 0 ? STATE_ADD_ROUTE : STATE_DELETE_ROUTE, first);
+
+	for (uint32_t i = 1; i < first->change.size && result >= 0; i++) {
+		const struct state_entry entry = state_entry_of(
+			&(struct xdp_change){XDP_CHANGE_INSERT_ROUTE, .value = &routes[i]});
+
+		result = write_route(writer, STATE_INSERT_ROUTE, &entry);
+	}
+	return result;
 }
 
 static int
@@ -250,10 +268,12 @@ static int
 write_entry(void *writer, const struct state_entry *entry)
 {
 	switch (entry->change.kind) {
-	case XDP_CHANGE_ADD_ROUTE:
-		return write_route(writer, STATE_ADD_ROUTE, entry);
-	case XDP_CHANGE_DELETE_ROUTE:
-		return write_route(writer, STATE_DELETE_ROUTE, entry);
+	case XDP_CHANGE_SET_ROUTES:
+		return write_routes(writer, entry);
+	case XDP_CHANGE_INSERT_ROUTE:
+		return write_route(writer, STATE_INSERT_ROUTE, entry);
+	case XDP_CHANGE_REMOVE_ROUTE:
+		return write_route(writer, STATE_REMOVE_ROUTE, entry);
 	case XDP_CHANGE_ADD_NEIGHBOUR:
 		return write_neighbour(writer, STATE_ADD_NEIGHBOUR, entry);
 	case XDP_CHANGE_DELETE_NEIGHBOUR:

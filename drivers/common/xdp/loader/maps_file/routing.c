@@ -21,14 +21,22 @@ struct xdp_routing_entry {
 	/* The one with a size is in use. */
 	struct xdpmd_route route;
 	struct xdpmd_neighbour neighbour;
+	size_t number; /* in the file */
 
-	/* What storing it has replaced, if anything. */
+	/* What storing it has replaced, if anything. The first route of a prefix stores them all.
+	 */
 	bool stored;
-	bool replaced;
-	union {
-		struct xdpmd_route route;
-		struct xdpmd_neighbour neighbour;
-	} former;
+	uint32_t former_count;
+	struct xdpmd_route *former_routes;
+	struct xdpmd_neighbour former_neighbour;
+};
+
+static const char *const types[] = {
+	[XDPMD_ROUTE_UNICAST] = "unicast",
+	[XDPMD_ROUTE_BLACKHOLE] = "blackhole",
+	[XDPMD_ROUTE_UNREACHABLE] = "unreachable",
+	[XDPMD_ROUTE_PROHIBIT] = "prohibit",
+	[XDPMD_ROUTE_LOCAL] = "local",
 };
 
 struct attribute {
@@ -101,15 +109,25 @@ parse_mtu(const json_t *value, struct xdp_routing_entry *entry)
 }
 
 static int
+parse_weight(const json_t *value, struct xdp_routing_entry *entry)
+{
+	if (xdp_parse_u32(value, &entry->route.weight) < 0)
+		return xdp_failure();
+	return entry->route.weight > 0 ? 0 : xdp_fail(EINVAL, "must be at least 1");
+}
+
+/* A list that the tool has printed loads as given entries. */
+static int
+parse_followed(const json_t *value, struct xdp_routing_entry *entry __rte_unused)
+{
+	return json_is_boolean(value)
+		       ? 0
+		       : xdp_fail(EINVAL, "is %s, not true or false", xdp_json_kind(value));
+}
+
+static int
 parse_type(const json_t *value, struct xdp_routing_entry *entry)
 {
-	static const char *const types[] = {
-		[XDPMD_ROUTE_UNICAST] = "unicast",
-		[XDPMD_ROUTE_BLACKHOLE] = "blackhole",
-		[XDPMD_ROUTE_UNREACHABLE] = "unreachable",
-		[XDPMD_ROUTE_PROHIBIT] = "prohibit",
-		[XDPMD_ROUTE_LOCAL] = "local",
-	};
 	struct xdp_names names = {.wanted = json_is_string(value) ? json_string_value(value) : ""};
 
 	for (entry->route.type = 0; entry->route.type < RTE_DIM(types); entry->route.type++) {
@@ -143,13 +161,15 @@ static const struct attribute route_attributes[] = {
 	{"prefix", parse_prefix, true}, {"port", parse_port},
 	{"gateway", parse_gateway},	{"source", parse_source},
 	{"metric", parse_metric},	{"mtu", parse_mtu},
-	{"type", parse_type},		{NULL},
+	{"type", parse_type},		{"weight", parse_weight},
+	{"followed", parse_followed},	{NULL},
 };
 
 static const struct attribute neighbour_attributes[] = {
 	{"address", parse_address, true},
 	{"port", parse_port, true},
 	{"mac", parse_mac, true},
+	{"followed", parse_followed},
 	{NULL},
 };
 
@@ -211,7 +231,7 @@ read_list(struct xdp_routing *routing, struct xdp_reader *reader, const struct a
 		if (entry == NULL)
 			return xdp_failure();
 		TAILQ_INSERT_TAIL(&routing->entries, entry, link);
-		routing->count++;
+		entry->number = routing->count++;
 		entry->line = reader->json.line;
 		if (table == route_attributes)
 			entry->route.size = sizeof(entry->route);
@@ -243,19 +263,146 @@ xdp_routing_read_neighbours(struct xdp_routing *routing, struct xdp_reader *read
 }
 
 static int
-store_entry(struct xdp_routing_entry *entry)
+resolve_port(struct xdp_routing_entry *entry)
 {
-	if (entry->route.size != 0) {
-		entry->former.route = entry->route;
-		entry->replaced = xdp_route_read(&entry->former.route);
-		return xdpmd_route_add(&entry->route);
-	}
-	entry->former.neighbour = entry->neighbour;
-	entry->replaced = xdp_neighbour_read(&entry->former.neighbour);
+	if (xdp_port_name_resolve(&entry->port) < 0)
+		return xdp_failure();
+	entry->route.ifindex = entry->port.ifindex;
+	entry->neighbour.ifindex = entry->port.ifindex;
+	return 0;
+}
+
+static int
+parse_alone(const struct attribute *table, json_t *object, struct xdp_routing_entry *entry)
+{
+	int result = parse_entry(table, object, entry) < 0 ? xdp_failure() : resolve_port(entry);
+
+	free(entry->port.name);
+	return result;
+}
+
+int
+xdp_routing_parse_route(json_t *object, struct xdpmd_route *route)
+{
+	struct xdp_routing_entry entry = {.route.size = sizeof(*route)};
+	int result = parse_alone(route_attributes, object, &entry);
+
+	*route = entry.route;
+	return result;
+}
+
+int
+xdp_routing_parse_neighbour(json_t *object, struct xdpmd_neighbour *neighbour)
+{
+	struct xdp_routing_entry entry = {.neighbour.size = sizeof(*neighbour)};
+	int result = parse_alone(neighbour_attributes, object, &entry);
+
+	*neighbour = entry.neighbour;
+	return result;
+}
+
+const char *
+xdp_route_type_name(enum xdpmd_route_type type)
+{
+	return types[type];
+}
+
+static int
+store_neighbour(struct xdp_routing_entry *entry)
+{
+	entry->former_neighbour = entry->neighbour;
+	entry->former_count = xdp_neighbour_read(&entry->former_neighbour);
 	return xdpmd_neighbour_add(&entry->neighbour);
 }
 
-/* From the last, since a file may name a prefix twice. */
+static int
+store_routes(struct xdp_routing_entry *first, const struct xdpmd_route *routes, uint32_t count)
+{
+	struct xdpmd_route former[XDPMD_PREFIX_ROUTES_MAX];
+
+	first->former_count = xdp_routes_read(&first->route, former, RTE_DIM(former));
+	if (first->former_count > 0) {
+		free(first->former_routes);
+		first->former_routes = malloc(first->former_count * sizeof(*former));
+		if (first->former_routes == NULL)
+			return xdp_fail_memory();
+		memcpy(first->former_routes, former, first->former_count * sizeof(*former));
+	}
+	return xdpmd_route_set(routes, count);
+}
+
+struct storing {
+	struct xdp_routing_entry **sorted;
+	size_t count;
+	size_t done;
+	size_t overridden;
+	unsigned int overriding_line; /* the first */
+};
+
+/* Stores the routes of the next prefix in one step, so that no frame sees only some of them. */
+static int
+store_prefix(struct storing *storing, unsigned int *line)
+{
+	struct xdp_routing_entry *first = storing->sorted[storing->done];
+	struct xdpmd_route routes[XDPMD_PREFIX_ROUTES_MAX + 1];
+	uint32_t count = 0;
+
+	for (; storing->done < storing->count && count < RTE_DIM(routes); storing->done++) {
+		const struct xdp_routing_entry *entry = storing->sorted[storing->done];
+		uint32_t kept = 0;
+
+		if (xdp_route_compare_prefixes(&entry->route, &first->route) != 0)
+			break;
+		*line = entry->line;
+		for (uint32_t i = 0; i < count; i++)
+			if (!xdp_routes_clash(&entry->route, &routes[i]))
+				routes[kept++] = routes[i];
+			else if (storing->overridden++ == 0)
+				storing->overriding_line = entry->line;
+		routes[kept] = entry->route;
+		count = kept + 1;
+	}
+	return store_routes(first, routes, count);
+}
+
+/*
+ * Longer prefixes come before shorter, so that no frame takes a less specific route meanwhile.
+ * Neighbours have no prefix, and come first.
+ */
+static int
+compare_entries(const void *left, const void *right)
+{
+	const struct xdp_routing_entry *a = *(struct xdp_routing_entry *const *)left;
+	const struct xdp_routing_entry *b = *(struct xdp_routing_entry *const *)right;
+	int result = xdp_route_compare_prefixes(&a->route, &b->route);
+
+	return result != 0 ? result : (a->number > b->number) - (a->number < b->number);
+}
+
+static int
+store_sorted(struct storing *storing, unsigned int *line)
+{
+	qsort((void *)storing->sorted, storing->count, sizeof(*storing->sorted), compare_entries);
+	while (storing->done < storing->count) {
+		struct xdp_routing_entry *entry = storing->sorted[storing->done];
+
+		*line = entry->line;
+		if (xdp_progress("storing", storing->done + 1, storing->count) < 0 ||
+		    (entry->route.size != 0 ? store_prefix(storing, line)
+					    : store_neighbour(entry)) < 0)
+			return xdp_failure();
+		entry->stored = true;
+		storing->done += entry->route.size == 0;
+	}
+	if (storing->overridden > 0)
+		xdp_warn("@routes",
+			 "later routes with the same prefix and metric have replaced %zu, as on "
+			 "line %u; next hops that are to share the flows need a weight each",
+			 storing->overridden, storing->overriding_line);
+	return 0;
+}
+
+/* From the last, since a file may name a neighbour twice. */
 void
 xdp_routing_undo(struct xdp_routing *routing)
 {
@@ -263,11 +410,12 @@ xdp_routing_undo(struct xdp_routing *routing)
 
 	TAILQ_FOREACH_REVERSE(entry, &routing->entries, xdp_routing_entries, link) {
 		if (entry->stored && entry->route.size != 0)
-			(entry->replaced ? xdpmd_route_add
-					 : xdpmd_route_delete)(&entry->former.route);
+			xdpmd_route_set(entry->former_count > 0 ? entry->former_routes
+								: &entry->route,
+					entry->former_count);
 		else if (entry->stored)
-			(entry->replaced ? xdpmd_neighbour_add
-					 : xdpmd_neighbour_delete)(&entry->former.neighbour);
+			(entry->former_count > 0 ? xdpmd_neighbour_add : xdpmd_neighbour_delete)(
+				&entry->former_neighbour);
 		entry->stored = false;
 	}
 }
@@ -275,24 +423,28 @@ xdp_routing_undo(struct xdp_routing *routing)
 int
 xdp_routing_store(struct xdp_routing *routing, unsigned int *line)
 {
+	struct storing storing = {.count = routing->count};
 	struct xdp_routing_entry *entry;
-	size_t done = 0;
 
+	if (routing->count == 0)
+		return 0;
 	/* A misspelt port is the likely failure, and no frame should see a route before it. */
 	TAILQ_FOREACH(entry, &routing->entries, link) {
 		*line = entry->line;
-		if (xdp_port_name_resolve(&entry->port) < 0)
+		if (resolve_port(entry) < 0)
 			return xdp_failure();
-		entry->route.ifindex = entry->port.ifindex;
-		entry->neighbour.ifindex = entry->port.ifindex;
 	}
-	TAILQ_FOREACH(entry, &routing->entries, link) {
-		*line = entry->line;
-		if (xdp_progress("storing", ++done, routing->count) < 0 || store_entry(entry) < 0)
-			return xdp_failure();
-		entry->stored = true;
-	}
-	return 0;
+	storing.sorted =
+		(struct xdp_routing_entry **)calloc(routing->count, sizeof(*storing.sorted));
+	if (storing.sorted == NULL)
+		return xdp_fail_memory();
+	TAILQ_FOREACH(entry, &routing->entries, link)
+		storing.sorted[entry->number] = entry;
+
+	int result = store_sorted(&storing, line);
+
+	free((void *)storing.sorted);
+	return result;
 }
 
 void
@@ -302,6 +454,7 @@ xdp_routing_clear(struct xdp_routing *routing)
 	     entry = next) {
 		next = TAILQ_NEXT(entry, link);
 		free(entry->port.name);
+		free(entry->former_routes);
 		free(entry);
 	}
 	TAILQ_INIT(&routing->entries);
