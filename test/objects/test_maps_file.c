@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "tests.h"
+#include "xdp/base/error.h"
 #include "xdp/base/interface.h"
 #include "xdp/loader/loader.h"
 #include "xdp/maps/map.h"
@@ -299,6 +300,49 @@ test_takes_words_of_a_command_line(void **state __rte_unused)
 }
 
 static void
+note_warning(void *text, const char *line)
+{
+	snprintf(text, 256, "%s", line);
+}
+
+static void
+test_a_prefix_gets_all_of_its_routes(void **state __rte_unused)
+{
+	struct xdpmd_route former = {sizeof(former), AF_INET, .prefix = {11}, 8, .ifindex = 1};
+	struct xdpmd_route routes[5];
+	char warning[256] = "";
+
+	assert_ok(xdpmd_route_add(&former));
+	xdp_warn_watch(note_warning, warning);
+	xdpmd_object_close(load_forms(
+		"{'@routes': [{'prefix': '11.0.0.0/8', 'port': 2, 'metric': 10, 'weight': 2},\n"
+		"{'prefix': '11.0.0.0/8', 'port': 3, 'metric': 100},\n"
+		"{'prefix': '12.0.0.0/8', 'port': 4},\n"
+		"{'prefix': '11.0.0.0/8', 'port': 5, 'metric': 100},\n"
+		"{'prefix': '11.0.0.0/8', 'port': 6, 'metric': 10, 'weight': 1}]}"));
+	xdp_warn_watch(NULL, NULL);
+	assert_contains(warning, "have replaced 1, as on line 4");
+	assert_int_equal(xdp_routes_read(&former, routes, RTE_DIM(routes)), 3);
+	assert_int_equal(routes[0].ifindex * 100 + routes[1].ifindex * 10 + routes[2].ifindex, 265);
+	assert_int_equal(routes[0].weight, 2);
+
+	/* One route too many for a shorter prefix, which is stored later. */
+	char text[8192] = "{'@routes': [{'prefix': '11.0.0.0/8', 'port': 9}";
+	struct xdpmd_object *object = open_object("forms");
+
+	for (int i = 0; i <= XDPMD_PREFIX_ROUTES_MAX; i++)
+		snprintf(text + strlen(text), sizeof(text) - strlen(text),
+			 ", {'prefix': '0.0.0.0/0', 'port': 9, 'metric': %d}%s", i,
+			 i == XDPMD_PREFIX_ROUTES_MAX ? "]}" : "");
+	assert_ok(set_maps(object, text));
+	assert_fails(xdpmd_object_load(object, xdpmd_object_find_program(object, "first_stage")),
+		     E2BIG, "room for 128 routes");
+	assert_int_equal(xdp_routes_read(&former, routes, RTE_DIM(routes)), 3);
+	assert_ok(xdpmd_route_delete(&former));
+	xdpmd_object_close(object);
+}
+
+static void
 test_a_refused_file_leaves_no_route(void **state __rte_unused)
 {
 	struct xdpmd_route old = {sizeof(old), AF_INET, .prefix = {10}, 8, .ifindex = 7};
@@ -340,6 +384,7 @@ test_maps_file(void)
 		cmocka_unit_test(test_a_faulty_file_changes_nothing),
 		cmocka_unit_test(test_waits_for_ports_that_come_later),
 		cmocka_unit_test(test_takes_words_of_a_command_line),
+		cmocka_unit_test(test_a_prefix_gets_all_of_its_routes),
 		cmocka_unit_test(test_a_refused_file_leaves_no_route),
 	};
 

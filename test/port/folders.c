@@ -149,6 +149,60 @@ PORT_TEST(entries_and_routes_follow_a_port_by_its_name)
 	assert_int_equal(route_ifindex(route), 0);
 }
 
+/* The metrics of that prefix's routes as digits, once the folder alone has given them. */
+static uint32_t
+saved_metrics(struct node *node, const struct xdpmd_route *prefix)
+{
+	struct xdpmd_route routes[4];
+	uint32_t digits = 0;
+
+	kill_port(node);
+	xdpmd_route_delete(prefix);
+	plug(node);
+
+	const uint32_t count = xdp_routes_read(prefix, routes, RTE_DIM(routes));
+
+	for (uint32_t i = 0; i < count; i++) {
+		assert_int_equal(routes[i].weight, routes[i].gateway[0]);
+		digits = digits * 10 + routes[i].metric;
+	}
+	return digits;
+}
+
+PORT_TEST(the_routes_of_a_prefix_come_back_together_but_for_followed_ones)
+{
+	struct node *node = new_port(1, NULL), *target = fx_port();
+	struct xdpmd_feed *feed = xdpmd_feed_open();
+	struct xdpmd_route routes[4];
+
+	for (uint8_t i = 0; i < RTE_DIM(routes); i++)
+		routes[i] = (struct xdpmd_route){sizeof(*routes),
+						 AF_INET,
+						 .prefix = {10, 8},
+						 16,
+						 i == 1 ? target->ifindex : node->ifindex,
+						 AF_INET,
+						 {i + 1},
+						 .metric = i < 2 ? 1 : i,
+						 .weight = i + 1};
+	assert_ok(xdpmd_route_set(routes, 3));
+	assert_ok(xdpmd_feed_set_routes(feed, &routes[3], 1));
+	assert_int_equal(saved_metrics(node, routes), 112);
+	assert_ok(xdpmd_route_remove(&routes[2]));
+	xdpmd_feed_close(feed);
+	assert_int_equal(saved_metrics(node, routes), 11);
+	assert_ok(xdpmd_route_insert(&routes[3]));
+
+	/* One next hop waits for its port, and the others do not. */
+	node_close(target);
+	assert_int_equal(saved_metrics(node, routes), 13);
+	node_plug(target);
+	assert_int_equal(saved_metrics(node, routes), 113);
+	assert_ok(xdpmd_route_set(&routes[2], 1));
+	assert_int_equal(saved_metrics(node, routes), 2);
+	assert_ok(xdpmd_route_delete(routes));
+}
+
 PORT_TEST(of_two_folders_with_one_pin_the_later_change_wins)
 {
 	struct node *stale = new_port(1, filter_entries), *current = new_port(1, NULL);
