@@ -149,11 +149,9 @@ def test_a_folder_of_format_version_1_opens_whole(lab):
         ("blocked", True), ("pinned_extra", False)]
     testpmd.command("start")
     assert wire.wait_sent(2) == [scripted(8, stamp=2), scripted(1, 4, 2, stamp=109)]
+    assert "10.9.0.0/16 gateway 10.9.0.254 port " in tool(lab, "route", "list")
+    assert tool(lab, "neighbour", "list").endswith(" mac 02:00:00:00:00:09\n")
     testpmd.quit()
-    # The route and the neighbour have no command that shows them, but are saved again.
-    again = (lab.folder / "state" / "state").read_bytes()
-    prefix, gateway = (bytes(address).ljust(16, b"\0") for address in ([10, 9], [10, 9, 0, 254]))
-    assert prefix + gateway in again and gateway + bytes([2, 0, 0, 0, 0, 9]) in again
 
 
 def test_a_perf_event_array_has_a_slot_for_each_cpu_of_the_new_process(lab):
