@@ -94,6 +94,7 @@ static int
 read_tables(struct follower *follower)
 {
 	struct follow_netlink *netlink = &follower->netlink;
+	const bool is_repetition = !follower->is_stale;
 
 	forget_tables(follower);
 	follow_doubt_neighbours(follower);
@@ -112,6 +113,8 @@ read_tables(struct follower *follower)
 	follower->phase = FOLLOW_LISTENING;
 	follower->is_stale |= netlink->was_interrupted;
 	follower->may_lack |= netlink->has_lost;
+	/* Two readings hardly skip the same entry, and on a busy router none is undisturbed. */
+	follower->repeats = follower->may_lack && !is_repetition;
 	if (result == 0)
 		result = follow_sweep_neighbours(follower);
 	return result == 0 ? follow_tell_ingress(follower) : result;
@@ -124,7 +127,7 @@ next_reading_ns(const struct follower *follower)
 		return follower->reading_ns > QUICK_READING_NS
 			       ? follower->read_ns + follower->reading_ns
 			       : follower->read_ns;
-	return follower->may_lack ? follower->read_ns + LEISURE * follower->reading_ns : UINT64_MAX;
+	return follower->repeats ? follower->read_ns + LEISURE * follower->reading_ns : UINT64_MAX;
 }
 
 /* Setting the timer also clears it. A time of 0 would stop it. */

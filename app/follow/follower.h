@@ -36,7 +36,7 @@ struct follow_link {
 	uint32_t master;
 	bool has_routes;
 	bool forwards[2];
-	bool has_rules[2]; /* that may lead its frames past the main table */
+	bool has_policy[2]; /* a rule may lead its frames past the main table */
 	struct follow_address *addresses;
 	char name[IF_NAMESIZE];
 };
@@ -122,6 +122,7 @@ struct follower {
 	size_t port_count;
 
 	void *links;
+	bool has_rules[2];
 	bool reaches_main[2]; /* the rules so far lead every frame to the main table */
 	void *nexthops;
 	void *prefixes;
@@ -133,8 +134,9 @@ struct follower {
 	bool warned_of_room;
 
 	enum follow_phase phase;
-	bool is_stale; /* the tables must be read anew */
-	bool may_lack; /* the last reading may have skipped entries, and is repeated at leisure */
+	bool is_stale;	  /* the tables must be read anew */
+	bool may_lack;	  /* the last reading may have skipped entries */
+	bool repeats;	  /* it at leisure */
 	uint64_t read_ns; /* when that reading ended, and how long it took */
 	uint64_t reading_ns;
 	uint64_t tick_ns;

@@ -57,7 +57,8 @@ follow_forget_links(struct follower *follower)
 {
 	tdestroy(follower->links, free_link);
 	follower->links = NULL;
-	follower->reaches_main[0] = follower->reaches_main[1] = false;
+	memset(follower->has_rules, 0, sizeof(follower->has_rules));
+	memset(follower->reaches_main, 0, sizeof(follower->reaches_main));
 }
 
 static void
@@ -232,6 +233,7 @@ follow_take_rule(void *context, const struct nlmsghdr *message)
 	const bool is_ipv6 = rule->family == AF_INET6;
 
 	follower->is_stale |= follower->phase != FOLLOW_DUMPING;
+	follower->has_rules[is_ipv6] |= follower->phase == FOLLOW_DUMPING;
 	if (follower->phase != FOLLOW_DUMPING || follower->reaches_main[is_ipv6] ||
 	    looks_in(rule, &attributes, RT_TABLE_LOCAL))
 		return 0;
@@ -244,20 +246,22 @@ follow_take_rule(void *context, const struct nlmsghdr *message)
 			follow_find_link(follower, follower->ports[i].pair.interface);
 
 		if (link != NULL && may_match(rule, &attributes, link))
-			link->has_rules[is_ipv6] = true;
+			link->has_policy[is_ipv6] = true;
 	}
 	return 0;
 }
 
-/* The rule for the default table comes after the main one's, and so tells if that is missing. */
 static enum xdpmd_ingress
-ingress_of(const struct follow_link *link, bool is_ipv6)
+ingress_of(const struct follower *follower, const struct follow_link *link, bool is_ipv6)
 {
 	if (link == NULL || link->master != 0)
 		return XDPMD_INGRESS_LOCAL;
 	if (!link->forwards[is_ipv6])
 		return XDPMD_INGRESS_DISABLED;
-	return link->has_rules[is_ipv6] ? XDPMD_INGRESS_LOCAL : XDPMD_INGRESS_FORWARDS;
+	if (link->has_policy[is_ipv6] ||
+	    follower->has_rules[is_ipv6] != follower->reaches_main[is_ipv6])
+		return XDPMD_INGRESS_LOCAL;
+	return XDPMD_INGRESS_FORWARDS;
 }
 
 static void
@@ -283,7 +287,7 @@ follow_tell_ingress(struct follower *follower)
 		struct follow_port *port = &follower->ports[i / 2];
 		const struct follow_link *link = follow_find_link(follower, port->pair.interface);
 		const bool is_ipv6 = i % 2;
-		const enum xdpmd_ingress ingress = ingress_of(link, is_ipv6);
+		const enum xdpmd_ingress ingress = ingress_of(follower, link, is_ipv6);
 
 		if (link != NULL && port->warned[is_ipv6] != ingress)
 			warn_of(follower, link, is_ipv6 ? 6 : 4, ingress);

@@ -63,12 +63,12 @@ follow_netlink_close(struct follow_netlink *netlink)
 }
 
 static int
-receive(struct follow_netlink *netlink, const struct mnl_socket *from)
+receive(const struct mnl_socket *from, char *buffer)
 {
 	ssize_t size;
 
 	do
-		size = mnl_socket_recvfrom(from, netlink->buffer, sizeof(netlink->buffer));
+		size = mnl_socket_recvfrom(from, buffer, FOLLOW_BUFFER_SIZE);
 	while (size < 0 && errno == EINTR);
 	return size < 0 ? -errno : (int)size;
 }
@@ -87,13 +87,14 @@ error_of(const struct nlmsghdr *message)
  * overlook an error at its end.
  */
 static int
-hand_out(struct follow_netlink *netlink, int size, follow_message_fn *callback, void *context)
+hand_out(struct follow_netlink *netlink, const char *buffer, int size, follow_message_fn *callback,
+	 void *context)
 {
-	for (const struct nlmsghdr *message = (const void *)netlink->buffer;
-	     mnl_nlmsg_ok(message, size); message = mnl_nlmsg_next(message, &size)) {
+	for (const struct nlmsghdr *message = (const void *)buffer; mnl_nlmsg_ok(message, size);
+	     message = mnl_nlmsg_next(message, &size)) {
 		netlink->was_interrupted |= (message->nlmsg_flags & NLM_F_DUMP_INTR) != 0;
 		if (message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR)
-			return error_of(message) == 0 ? 1
+			return error_of(message) >= 0 ? 1
 						      : follow_fail(-error_of(message),
 								    "Linux refuses a request: %s",
 								    strerror(-error_of(message)));
@@ -110,7 +111,7 @@ int
 follow_netlink_read(struct follow_netlink *netlink, follow_message_fn *callback, void *context)
 {
 	for (int i = 0; i < EVENTS_PER_READ; i++) {
-		int result = receive(netlink, netlink->events);
+		int result = receive(netlink->events, netlink->event);
 
 		if (result == -EAGAIN)
 			break;
@@ -118,7 +119,7 @@ follow_netlink_read(struct follow_netlink *netlink, follow_message_fn *callback,
 			netlink->has_lost = true;
 		else if (result < 0)
 			return follow_fail_errno("netlink cannot be read");
-		else if (hand_out(netlink, result, callback, context) < 0)
+		else if (hand_out(netlink, netlink->event, result, callback, context) < 0)
 			return -errno;
 	}
 	return 0;
@@ -135,10 +136,10 @@ ask(struct follow_netlink *netlink, struct nlmsghdr *request, follow_message_fn 
 	if (mnl_socket_sendto(netlink->requests, request, request->nlmsg_len) < 0)
 		return follow_fail_errno("netlink cannot be written");
 	while (result == 0) {
-		int size = receive(netlink, netlink->requests);
+		int size = receive(netlink->requests, netlink->answer);
 
 		result = size < 0 ? follow_fail_errno("netlink cannot be read")
-				  : hand_out(netlink, size, callback, context);
+				  : hand_out(netlink, netlink->answer, size, callback, context);
 	}
 	return result < 0 ? result : 0;
 }
@@ -147,12 +148,16 @@ int
 follow_netlink_dump(struct follow_netlink *netlink, uint16_t type, size_t header_size,
 		    follow_message_fn *callback, void *context)
 {
-	struct nlmsghdr *request = mnl_nlmsg_put_header(netlink->buffer);
+	struct nlmsghdr *request = mnl_nlmsg_put_header(netlink->answer);
 
 	request->nlmsg_type = type;
 	request->nlmsg_flags = NLM_F_DUMP;
 	mnl_nlmsg_put_extra_header(request, header_size);
-	return ask(netlink, request, callback, context);
+
+	int result = ask(netlink, request, callback, context);
+
+	/* A kernel that is built without policy rules has none. */
+	return result == -EOPNOTSUPP && type == RTM_GETRULE ? 0 : result;
 }
 
 int

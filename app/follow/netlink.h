@@ -10,13 +10,17 @@
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 
+#define FOLLOW_BUFFER_SIZE (128 << 10)
+
 struct follow_netlink {
 	struct mnl_socket *events;
 	struct mnl_socket *requests;
 	uint32_t sequence;
 	bool has_lost;	      /* an event. Both are the user's to clear */
 	bool was_interrupted; /* a dump, by a change, so that it may lack entries */
-	_Alignas(struct nlmsghdr) char buffer[128 << 10];
+	/* Two, since an event may lead to a request. */
+	_Alignas(struct nlmsghdr) char event[FOLLOW_BUFFER_SIZE];
+	_Alignas(struct nlmsghdr) char answer[FOLLOW_BUFFER_SIZE];
 };
 
 /* A negative result ends the reading, and is passed on. */

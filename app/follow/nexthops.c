@@ -126,7 +126,9 @@ follow_take_nexthop(void *context, const struct nlmsghdr *message)
 		/* It may be in a group. Linux tells of a group that loses a member. */
 		if (has_routes || (nexthop->exists && next.exists))
 			follower->all_changed |= !is_same(nexthop, &next);
-		follower->is_stale |= has_routes && !next.exists;
+		/* Its routes go with it, and a blackhole hides their own type. */
+		follower->is_stale |=
+			has_routes && (!next.exists || nexthop->hop.type == XDPMD_ROUTE_BLACKHOLE);
 		free(nexthop->members);
 		*nexthop = next;
 	}

@@ -194,6 +194,7 @@ store(struct follower *follower, struct outcome *outcome, struct follow_prefix *
 
 		if (result < 0)
 			return result;
+		follower->repeats |= prefix->routes == NULL;
 		prefix->told = hash;
 		prefix->is_changed = false;
 		*list = prefix->next_changed;

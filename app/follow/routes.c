@@ -51,7 +51,7 @@ empty_prefix(void *follower, void *entry)
 {
 	struct follow_prefix *prefix = entry;
 
-	prefix->is_unconfirmed |= prefix->routes != NULL;
+	prefix->is_unconfirmed = prefix->routes != NULL;
 	while (prefix->routes != NULL)
 		take_out(follower, &prefix->routes);
 	follow_mark_changed(follower, prefix);

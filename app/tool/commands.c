@@ -44,7 +44,8 @@ const struct option_spec option_specs[OPTIONS] = {
 	[OPTION_SOURCE] = {"source", "IP", "what BPF_FIB_LOOKUP_SRC gives"},
 	[OPTION_MTU] = {"mtu", "N", "the route's MTU, in the place of the port's", true, 1},
 	[OPTION_SKIP] = {"skip", "N", "for --out: the frame starts N bytes into a record", true, 0},
-	[OPTION_TYPE] = {"type", "NAME", "the type of a route, or the BTF type to show records through"},
+	[OPTION_TYPE] = {"type", "NAME",
+			 "the type of a route, or the BTF type to show records through"},
 	[OPTION_VERDICT] = {"verdict", "LIST",
 			    "only drop, pass, tx, redirect or aborted; commas join"},
 	[OPTION_FILTER] = {"filter", "EXPR", "only frames that match this tcpdump expression"},
@@ -311,10 +312,11 @@ const struct command commands[] = {
 			   OPTION_BIT(OPTION_SOURCE) | OPTION_BIT(OPTION_MTU),
 		.run = command_route_change,
 		.summary = "add a route, or a next hop",
-		.details = "It replaces the prefix's route of the same metric, unless both have a "
-			   "weight.\n"
-			   "--type is unicast, which needs a PORT, blackhole, unreachable, prohibit\n"
-			   "or local.\n",
+		.details =
+			"It replaces the prefix's route of the same metric, unless both have a "
+			"weight.\n"
+			"--type is unicast, which needs a PORT, blackhole, unreachable, prohibit\n"
+			"or local.\n",
 		.examples = "  xdpmd route add 10.2.0.0/16 net_netsec1 --gateway 10.0.0.254 "
 			    "--metric 10\n"
 			    "  xdpmd route add 2001:db8::/32 --type blackhole\n",

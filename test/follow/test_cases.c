@@ -85,6 +85,10 @@ policy_and_forwarding_go_by_the_interface_of_arrival(void **state __rte_unused)
 	ip("rule del from 47.0.0.0/8 prohibit");
 	expect_port("10.0.0.1", 2);
 
+	assert_int_equal(system("PATH=$PATH:/usr/sbin:/sbin ip -6 rule del lookup main"), 0);
+	process();
+	expect("fd00:2::2", NOT_FWDED);
+
 	set_sysctl("ipv6/conf/p1/forwarding", "0");
 	process();
 	expect("fd00:2::2", FWD_DISABLED);
