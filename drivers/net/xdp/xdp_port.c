@@ -188,6 +188,11 @@ get_info(struct port *port, struct rte_eth_dev_info *info)
 
 	if (result < 0)
 		return result;
+	/* In DPDK 22.11, its start overruns a message that has to hold a file for each queue. */
+	if (strcmp(info->driver_name, "net_tap") == 0) {
+		info->max_rx_queues = RTE_MIN(info->max_rx_queues, RTE_MP_MAX_FD_NUM / 2);
+		info->max_tx_queues = info->max_rx_queues;
+	}
 	info->device = port->dev->device;
 	info->max_mac_addrs = RTE_MIN(info->max_mac_addrs, (uint32_t)RTE_ETH_NUM_RECEIVE_MAC_ADDR);
 	info->max_hash_mac_addrs = 0;
