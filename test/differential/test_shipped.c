@@ -112,6 +112,8 @@ static void
 examples(void **state __rte_unused)
 {
 	static const struct sample samples[] = {
+		{"blocklist", BIT(XDP_PASS) | BIT(XDP_DROP),
+		 "{\"blocked_ipv4\": [{\"key\": \"10.0.0.2/31\", \"value\": 0}]}"},
 		{"bounce", BIT(XDP_TX)},
 		{"broadcast", BIT(XDP_REDIRECT), "{\"ports\": [{\"key\": 0, \"value\": 1}]}"},
 		{"drop_count", BIT(XDP_DROP)},
