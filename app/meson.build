@@ -45,6 +45,15 @@ executable('xdpmd-selftest', 'selftest/main.c',
         link_with: xdpmd_plugin,
         dependencies: dpdk,
         install: true)
-install_man('xdpmd.1')
+
+executable('xdpmd-host',
+        files('host/control.c', 'host/host.c', 'host/interface.c', 'host/lcores.c', 'host/log.c',
+                'host/main.c', 'host/options.c', 'host/port.c', 'host/tap.c'),
+        c_args: '-DXDPMD_VERSION="' + meson.project_version() + '"',
+        link_with: xdpmd_plugin,
+        dependencies: [xdpmd_follow, dpdk, threads],
+        install: true)
+
+install_man('xdpmd.1', 'xdpmd-host.1')
 install_data('xdpmd.bash', rename: 'xdpmd',
         install_dir: get_option('datadir') / 'bash-completion' / 'completions')

@@ -61,6 +61,22 @@ def need_tap():
     skip_unless(os.access("/dev/net/tun", os.R_OK | os.W_OK), "/dev/net/tun cannot be opened")
 
 
+def move_tcp_data(client, server, family, address):
+    """Checks the bytes that arrive, and returns how many they are."""
+    data = random.Random(1).randbytes(2_000_000)
+    tcp = family, socket.SOCK_STREAM
+    with server.socket(*tcp) as listener, client.socket(*tcp) as sender:
+        listener.bind((address, 0))
+        listener.listen()
+        sender.connect(listener.getsockname())
+        with listener.accept()[0] as receiver, ThreadPoolExecutor() as pool:
+            receiver.settimeout(PATIENCE)
+            pool.submit(sender.sendall, data)
+            with receiver.makefile("rb") as stream:
+                assert stream.read(len(data)) == data
+    return len(data)
+
+
 @pytest.mark.parametrize("wire", ["net_tap0,iface=far", "net_af_packet0,iface=near"])
 def test_frames_of_the_kernel_come_back(lab, namespace, wire):
     if "tap" in wire:
@@ -100,21 +116,11 @@ def test_kernel_pings_and_moves_tcp_data_through_a_redirect(lab, namespace, macs
     pings = client.run("ping", "-q", "-c20", "-i0.005", "-s1472", f"-w{PATIENCE}", "10.0.0.2")
     assert "corrupted" not in pings and "duplicates" not in pings
 
-    data = random.Random(1).randbytes(2_000_000)
-    tcp = socket.AF_INET, socket.SOCK_STREAM
-    with server.socket(*tcp) as listener, client.socket(*tcp) as sender:
-        listener.bind(("10.0.0.2", 0))
-        listener.listen()
-        sender.connect(listener.getsockname())
-        with listener.accept()[0] as receiver, ThreadPoolExecutor() as pool:
-            receiver.settimeout(PATIENCE)
-            pool.submit(sender.sendall, data)
-            with receiver.makefile("rb") as stream:
-                assert stream.read(len(data)) == data
+    size = move_tcp_data(client, server, socket.AF_INET, "10.0.0.2")
 
     testpmd.command("stop")
     first, second = testpmd.xstats(0), testpmd.xstats(1)
-    assert first["rx_good_bytes"] > len(data)
+    assert first["rx_good_bytes"] > size
     for ingress, egress in (first, second), (second, first):
         assert ingress["rx_good_packets"] == ingress["xdp_redirect"]
         assert ingress["xdp_redirect"] == ingress["xdp_redirect_errors"] + egress["tx_good_packets"]
