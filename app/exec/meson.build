@@ -47,7 +47,7 @@ exec_sources = files(
 )
 
 exec_deps = [declare_dependency(include_directories: '..'), dependency('libseccomp'),
-        dependency('libmnl')]
+        xdpmd_follow]
 xdpmd_exec = declare_dependency(dependencies: exec_deps,
         link_with: static_library('xdpmd_exec', exec_sources,
                 implicit_include_directories: false,
