@@ -215,6 +215,12 @@ call_give(const struct call *call, int own, bool close_on_exec)
 	return add_descriptor(call, own, -1, close_on_exec, 0);
 }
 
+long
+call_give_as(const struct call *call, int own, int wanted, bool close_on_exec)
+{
+	return add_descriptor(call, own, wanted, close_on_exec, 0);
+}
+
 bool
 call_is_capable(const struct call *call, unsigned int capability)
 {

@@ -79,6 +79,7 @@ long call_answer_with(const struct call *call, int own, int wanted, bool close_o
 
 /* Gives the client such a descriptor and returns it. The call goes on. */
 long call_give(const struct call *call, int own, bool close_on_exec);
+long call_give_as(const struct call *call, int own, int wanted, bool close_on_exec);
 
 /* False once the client has been killed. */
 bool call_is_waiting(const struct call *call);

@@ -176,8 +176,9 @@ parse_rtnetlink(const struct nlmsghdr *message)
 	case RTM_DELLINKPROP:
 		return refusal(EOPNOTSUPP, "only the application removes or names its ports");
 	case RTM_NEWQDISC:
-		return is_hook(message) ? (struct request){REQUEST_PLAIN}
-					: refusal(EOPNOTSUPP, "ports have no tc queues");
+		if (is_hook(message))
+			return (struct request){REQUEST_PLAIN};
+		return refusal(EOPNOTSUPP, "ports have no tc queues");
 	case RTM_NEWTFILTER:
 	case RTM_NEWACTION:
 		return refusal(EOPNOTSUPP, "tc filters are not supported: ports run only XDP");

@@ -41,18 +41,21 @@ needs_keeper(const struct transfer *transfer, const void *datagram)
 }
 
 /* The first send binds a socket to the id of its process, which would be the keeper's. */
-static void
+static int
 bind_as_client(const struct transfer *transfer)
 {
 	struct sockaddr_nl name = {0};
+	socklen_t size = sizeof(name);
 
-	if (getsockname(transfer->socket, (struct sockaddr *)&name, &(socklen_t){sizeof(name)}) <
-		    0 ||
-	    name.nl_pid != 0)
-		return;
+	if (getsockname(transfer->socket, (struct sockaddr *)&name, &size) < 0)
+		return -errno;
+	if (name.nl_pid != 0)
+		return 0;
 	name.nl_pid = transfer->call->thread;
 	/* If that is taken, the kernel picks another, as it would have. */
-	(void)bind(transfer->socket, (struct sockaddr *)&name, sizeof(name));
+	return bind(transfer->socket, (struct sockaddr *)&name, size) < 0 && errno == ENOMEM
+		       ? -ENOMEM
+		       : 0;
 }
 
 static int
@@ -79,9 +82,8 @@ serve_all(const struct transfer *transfer, void *datagram)
 {
 	struct nlmsghdr *message;
 	bool routes = false;
-	int result = 0;
+	int result = bind_as_client(transfer);
 
-	bind_as_client(transfer);
 	FOR_EACH_MESSAGE(message, datagram, transfer->size) {
 		struct request request =
 			request_parse(message, transfer->protocol, &socket_families);

@@ -72,19 +72,44 @@ sockets_start(void)
 
 /* From the top down, which keeps away from the number that the client's next open() will take. */
 static int
-find_place(const struct call *call, int lowest)
+find_place(const struct call *call, int lowest, rlim_t limit)
 {
-	struct rlimit limit;
 	struct stat status;
 
-	/* The limit of another user's process is secret, and most likely the usual one. */
-	if (prlimit(call->thread, RLIMIT_NOFILE, NULL, &limit) < 0)
-		limit.rlim_cur = RLIM_INFINITY;
 	for (size_t i = 0; i < RTE_DIM(windows); i++)
 		for (int fd = windows[i].end - 1; fd >= RTE_MAX(windows[i].first, lowest); fd--)
-			if ((rlim_t)fd < limit.rlim_cur && call_stat(call, fd, &status) < 0)
+			if ((rlim_t)fd < limit && call_stat(call, fd, &status) < 0)
 				return fd;
 	return -1;
+}
+
+/* Ends the call with a descriptor in a window. As a last resort it lifts the limit meanwhile. */
+static long
+answer_in_window(const struct call *call, int own, int lowest, bool close_on_exec)
+{
+	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+
+	/* The limit of another user's process is secret, and most likely the usual one. */
+	prlimit(call->thread, RLIMIT_NOFILE, NULL, &limit);
+
+	int place = find_place(call, lowest, limit.rlim_cur);
+
+	if (place >= 0)
+		return call_answer_with(call, own, place, close_on_exec);
+	place = find_place(call, lowest, limit.rlim_max);
+	if (place < 0 || prlimit(call->thread, RLIMIT_NOFILE,
+				 &(struct rlimit){place + 1, limit.rlim_max}, NULL) < 0) {
+		call_say(call,
+			 "no descriptor is free for a netlink socket: they need one from %d to %d, "
+			 "within `ulimit -Hn`",
+			 windows[0].first, windows[0].end - 1);
+		return -EMFILE;
+	}
+
+	long result = call_give_as(call, own, place, close_on_exec);
+
+	prlimit(call->thread, RLIMIT_NOFILE, &limit, NULL);
+	return result;
 }
 
 long
@@ -95,20 +120,12 @@ socket_open_netlink(struct call *call)
 	if (protocol != NETLINK_ROUTE && protocol != NETLINK_GENERIC)
 		return CALL_CONTINUE;
 
-	const int place = find_place(call, 0);
-
-	if (place < 0) {
-		call_say(call,
-			 "no descriptor is free for a netlink socket: raise `ulimit -n` to 1024");
-		return -EMFILE;
-	}
-
 	int own = socket(AF_NETLINK, type | SOCK_CLOEXEC, protocol);
 
 	if (own < 0)
 		return -errno;
 
-	long result = call_answer_with(call, own, place, type & SOCK_CLOEXEC);
+	long result = answer_in_window(call, own, 0, type & SOCK_CLOEXEC);
 
 	close(own);
 	return result;
@@ -125,9 +142,7 @@ socket_duplicate(struct call *call)
 	if (own < 0)
 		return CALL_CONTINUE;
 
-	const int place = find_place(call, lowest);
-	long result = place < 0 ? -EMFILE
-				: call_answer_with(call, own, place, command == F_DUPFD_CLOEXEC);
+	long result = answer_in_window(call, own, lowest, command == F_DUPFD_CLOEXEC);
 
 	close(own);
 	return result;
