@@ -220,6 +220,30 @@ a_function_may_return_a_callback(void **state __rte_unused)
 	/* clang-format on */
 }
 
+/* The verifier cannot tell which field this reads, so the check at run time picks it. */
+static void
+a_checked_read_of_the_ifindex_sees_twins_too(void **state __rte_unused)
+{
+	struct xdp_source source =
+		source_of(INSNS(CONTEXT(R2, R1, rx_queue_index), ALU_IMM(BPF_AND, R2, 4),
+				ALU(BPF_ADD, R1, R2), CONTEXT(R0, R1, ingress_ifindex), EXIT),
+			  ENGINE_JIT);
+	struct outcome outcome;
+
+	world.run->ingress.twin = XDP_TX;
+	for (int sees_twins = 0; sees_twins < 2; sees_twins++) {
+		source.sees_twins = sees_twins;
+
+		struct xdp_code *code = xdp_compile(&source);
+
+		assert_non_null(code);
+		assert_int_equal(code->report.checked_accesses, 1);
+		run_code(code, 1, &outcome);
+		assert_int_equal(outcome.verdict, sees_twins ? XDP_TX : 1);
+		xdp_code_put(code);
+	}
+}
+
 int
 test_running(void)
 {
@@ -232,6 +256,7 @@ test_running(void)
 		cmocka_unit_test(a_tail_call_keeps_the_larger_budget),
 		cmocka_unit_test(a_removed_inner_map_lasts_until_the_run_ends),
 		cmocka_unit_test(a_function_may_return_a_callback),
+		cmocka_unit_test(a_checked_read_of_the_ifindex_sees_twins_too),
 	};
 
 	return cmocka_run_group_tests_name("running", tests, set_up, tear_down);

@@ -37,8 +37,9 @@ def main(path, *words):
     # Linux then sends no frames of its own.
     Path("/proc/sys/net/ipv6/conf/default/disable_ipv6").write_text("1")
     Path("/proc/sys/net/ipv4/ip_forward").write_text("1")
-    script = "".join(f"link add {near} up type veth peer name {far}\nlink set {far} up\n"
-                     for near, far in pairs)
+    script = "".join(f"link add {near} address 02:00:00:00:01:{i:02x} up "
+                     f"type veth peer name {far}\nlink set {far} up\n"
+                     for i, (near, far) in enumerate(pairs))
     subprocess.run(["ip", "-batch", "-"], input=script, text=True, check=True)
     ends = [tap(name) for pair in pairs for name in pair]
     for end, (_, far) in zip(ends[1::2], pairs):
