@@ -90,6 +90,8 @@ struct follow_key {
 struct follow_prefix {
 	struct follow_key key;
 	bool is_changed;
+	/* It has had rivals of IPv6. A dump omits one that lies between the hops of another. */
+	bool may_hide_routes;
 	bool is_unconfirmed; /* it had routes before the last reading, and nothing has named it
 				since */
 	struct follow_prefix *next_changed;

@@ -94,7 +94,7 @@ read_hops(const struct rtmsg *header, const struct follow_attributes *attributes
 		hops[count] = read_hop(header->rtm_family, &own, *hop);
 	}
 	/* An event of IPv6 starts with the newest, and a dump does not. Flows should stay put. */
-	if (hops != NULL)
+	if (hops != NULL && header->rtm_family == AF_INET6)
 		qsort(hops, count, sizeof(*hops), compare_hops);
 	return count;
 }

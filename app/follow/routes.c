@@ -74,46 +74,49 @@ are_rivals(const struct follow_route *a, const struct follow_route *b)
 	return a->metric == b->metric && a->selector == b->selector;
 }
 
-/* Returns NULL if the route has no such hop. IPv6 reports no weight for a hop on its own. */
+/* IPv6 reports no weight for a hop on its own. */
+static bool
+lead_alike(const struct follow_hop *a, const struct follow_hop *b)
+{
+	return a->interface == b->interface && a->type == b->type &&
+	       a->gateway_family == b->gateway_family &&
+	       memcmp(a->gateway, b->gateway, sizeof(a->gateway)) == 0;
+}
+
 static struct follow_hop *
 find_hop(struct follow_route *route, const struct follow_hop *wanted)
 {
 	for (struct follow_hop *hop = route->hops; hop < route->hops + route->hop_count; hop++)
-		if (hop->interface == wanted->interface && hop->type == wanted->type &&
-		    hop->gateway_family == wanted->gateway_family &&
-		    memcmp(hop->gateway, wanted->gateway, sizeof(hop->gateway)) == 0)
+		if (lead_alike(hop, wanted))
 			return hop;
 	return NULL;
 }
 
-static uint32_t
-count_shared_hops(struct follow_route *route, const struct follow_route *other)
+static bool
+share_a_hop(struct follow_route *route, const struct follow_route *other)
 {
-	uint32_t count = 0;
-
 	for (uint32_t i = 0; i < other->hop_count; i++)
-		count += find_hop(route, &other->hops[i]) != NULL;
-	return count;
+		if (find_hop(route, &other->hops[i]) != NULL)
+			return true;
+	return false;
 }
 
 /* To IPv6 each hop is a route, and a message may name any number of those that go together. */
 static bool
 is_meant(struct follow_route *known, const struct follow_route *named, uint8_t family)
 {
-	if (!are_rivals(known, named) || known->nexthop != named->nexthop)
+	if (!are_rivals(known, named) || known->nexthop != named->nexthop ||
+	    known->type != named->type)
 		return false;
 	if (family == AF_INET6)
-		return named->nexthop != NULL || count_shared_hops(known, named) > 0;
-	if (known->type != named->type || known->traits != named->traits ||
-	    known->hop_count != named->hop_count ||
+		return named->nexthop != NULL || share_a_hop(known, named);
+	if (known->traits != named->traits || known->hop_count != named->hop_count ||
 	    memcmp(known->source, named->source, sizeof(known->source)) != 0)
 		return false;
-	for (uint32_t i = 0; i < named->hop_count; i++) {
-		const struct follow_hop *hop = find_hop(known, &named->hops[i]);
-
-		if (hop == NULL || known->hops[i].weight != named->hops[i].weight)
+	for (uint32_t i = 0; i < named->hop_count; i++)
+		if (!lead_alike(&known->hops[i], &named->hops[i]) ||
+		    known->hops[i].weight != named->hops[i].weight)
 			return false;
-	}
 	return true;
 }
 
@@ -149,15 +152,19 @@ add_route(struct follower *follower, struct follow_prefix *prefix, struct follow
 	const bool is_event = follower->phase != FOLLOW_DUMPING;
 	/* NLM_F_EXCL says that it had no rival, so one here is from a dump that came later. */
 	const bool replaces = is_event && (flags & (NLM_F_REPLACE | NLM_F_EXCL)) != 0;
-	struct follow_route **place = places.meant;
+	const bool is_ipv6 = prefix->key.family == AF_INET6;
+	/* Rivals of IPv4 may differ in no more than what is not read here. */
+	struct follow_route **place = is_ipv6 || replaces ? places.meant : NULL;
 
 	if (place == NULL && replaces && places.rivals > 0)
 		place = places.first;
-	if (is_event && places.rivals > (place != NULL))
+	if (places.rivals > (place != NULL)) {
 		follower->is_stale |= replaces || follower->phase == FOLLOW_CATCHING_UP;
+		prefix->may_hide_routes |= is_ipv6;
+	}
 	if (place != NULL)
 		take_out(follower, place);
-	else if (is_event && prefix->key.family == AF_INET && (flags & NLM_F_APPEND) == 0)
+	else if (is_event && !is_ipv6 && (flags & NLM_F_APPEND) == 0)
 		place = places.first;
 	else
 		place = places.end;
@@ -237,5 +244,6 @@ follow_take_route(void *context, const struct nlmsghdr *message)
 		delete_route(follower, prefix, route);
 		follow_free_route(follower, route);
 	}
+	follower->is_stale |= prefix->may_hide_routes && follower->phase != FOLLOW_DUMPING;
 	return 0;
 }

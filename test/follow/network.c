@@ -237,7 +237,8 @@ add_line(void *context, const struct xdpmd_route *route, bool from_feed)
 	struct lines *lines = context;
 	char prefix[INET6_ADDRSTRLEN], gateway[INET6_ADDRSTRLEN] = "-", source[INET6_ADDRSTRLEN];
 
-	if (!from_feed)
+	/* Linux adds the routes for its own IPv6 addresses in its own time. */
+	if (!from_feed || route->prefix_length == 128)
 		return 0;
 	assert_true(lines->count < RTE_DIM(lines->list));
 	inet_ntop(route->family, route->prefix, prefix, sizeof(prefix));

@@ -120,6 +120,7 @@ say_nexthop(bool is_ipv6)
 	}
 }
 
+/* None fails, since Linux's groups of next hops would then pass it over. */
 static void
 say_neighbour(bool is_ipv6)
 {
@@ -132,7 +133,7 @@ say_neighbour(bool is_ipv6)
 	if (!deletes)
 		fprintf(out, " lladdr 02:00:00:00:00:%02x", below(256));
 	if (!deletes)
-		fprintf(out, " nud %s", PICK("permanent", "noarp", "permanent", "failed"));
+		fprintf(out, " nud %s", PICK("permanent", "noarp"));
 }
 
 /* Interface 1 stays, since the kernel's look-ups come from there. */
@@ -243,6 +244,14 @@ has_news(void)
 }
 
 static void
+show(const char *routes)
+{
+	printf("%s\nfollowed:\n%s\nin Linux:\n", history, routes);
+	fflush(stdout);
+	try_ip("route show table all\nnexthop");
+}
+
+static void
 compare_lookups(void)
 {
 	static const char *const addresses[] = {
@@ -255,7 +264,7 @@ compare_lookups(void)
 	for (size_t i = 0; i < RTE_DIM(addresses); i++)
 		while (!agrees(addresses[i])) {
 			if (!has_news()) {
-				printf("%s\n%s", history, list_routes());
+				show(list_routes());
 				fail_msg("the kernel has another verdict on %s", addresses[i]);
 			}
 			process();
@@ -275,7 +284,8 @@ compare_with_new_reading(void)
 	char *after = list_routes();
 
 	if (!was_due && strcmp(before, after) != 0) {
-		printf("%s\nby events:\n%s\nby reading:\n%s", history, before, after);
+		show(before);
+		printf("\nread anew:\n%s", after);
 		fail_msg("events have built other routes");
 	}
 	free(before);
