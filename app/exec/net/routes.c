@@ -128,7 +128,7 @@ routes_changed(const struct call *call)
 void
 routes_set_ports(const struct session_port *ports, size_t count)
 {
-	struct follow_pair now[RTE_MAX_ETHPORTS];
+	struct follow_pair now[RTE_MAX_ETHPORTS] = {0};
 	size_t used = 0;
 
 	for (size_t i = 0; i < count; i++)
