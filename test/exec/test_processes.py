@@ -8,7 +8,7 @@ import time
 import pytest
 
 import rules
-from harness import wait_for
+from harness import skip_unless, wait_for
 from rules import to_port, words
 from worlds import NO_RIGHTS, PINS, TX
 
@@ -26,6 +26,22 @@ def test_a_client_reaches_no_more_than_its_user(ours):
     assert "Permission denied" in ours.run("cat /etc/shadow", 1)
     links = ours.json("ip -json link")
     assert sorted(link["ifname"] for link in links) == ["lo", "net_xdp0", "net_xdp1"]
+
+
+def test_root_drives_a_users_application(private):
+    skip_unless(os.geteuid() == 0, "this needs root")
+    private.open()
+    user, root = private.launcher, ["nsenter", "-t", private.testpmd.process.pid, "--net"]
+    private.launcher = [*root, "xdpmd", "exec", "--"]
+    assert private.run("readlink /proc/self/ns/user") == os.readlink("/proc/self/ns/user") + "\n"
+    rules.attach(private)
+    rules.set_rule(private, 4, TX)
+    private.cross(to_port(4), sent0=to_port(4))
+    private.launcher = user
+    assert private.attached() == "filter"
+    assert rules.hits(private, "name rules") == {4: 3}
+    private.testpmd.quit()
+    wait_for(private.processes, set())
 
 
 def test_a_client_that_gives_up_its_rights_keeps_none(both):

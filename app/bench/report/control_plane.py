@@ -41,8 +41,11 @@ def start_clients(settings: Settings, stack: ExitStack) -> dict[str, "subprocess
     commands = {"xdpmd": [str(settings.build / "app/xdpmd"), "exec", "--", program]}
     if os.geteuid() == 0:
         commands["kernel"] = [program]
+    # As in a deployment, the control plane is kept off the last CPU, which is the lcore's.
+    cpus = sorted(os.sched_getaffinity(0))
+    taskset = ["taskset", "--cpu-list", ",".join(map(str, cpus[:-1] or cpus))]
     return {side: stack.enter_context(subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+        taskset + command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
         env=dict(os.environ, RUNTIME_DIRECTORY=runtime))) for side, command in commands.items()}
 
 
