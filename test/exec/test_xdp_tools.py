@@ -85,9 +85,7 @@ def test_bench_moves_and_counts_frames(both, mode, ports, outlet):
         # It counts from its first report to its last.
         bench.expect(" rx/s")
         world.cross(frames, **({outlet: list(map(swap_macs, frames))} if outlet else {}))
-        counted = 0
-        while not counted:
-            counted = int(bench.expect(" rx/s").split()[-1])
+        wait_for(lambda: int(bench.expect(" rx/s").split()[-1]) > 0)
         bench.interrupt()
         assert re.search(r"Packets received +: [1-9]", bench.output), bench.output
         assert world.attached() is None

@@ -216,6 +216,12 @@ class Ours(World):
             self._outlets |= {f"passed{i}": self._ends[f"got{i}"],
                               f"sent{i}": self._ends[f"far{i}"]}
 
+    def close(self):
+        """The keeper removes its socket from the folder as it ends."""
+        self.lab.close()
+        wait_for(self.processes, set())
+        super().close()
+
     def tool(self, command, status=0):
         """Runs the tool outside `xdpmd exec`, and returns its JSON, or its errors."""
         result = self.lab.run(*self._user, "xdpmd", *shlex.split(command), "--json")

@@ -60,7 +60,7 @@ def compare(name: str, sides: dict[str, list[float]], most: float) -> Row:
 
 
 def table(settings: Settings) -> Table:
-    power, rounds = (3, 3) if settings.quick else (6, 11)
+    power, call_rounds, batch_rounds = (3, 3, 3) if settings.quick else (6, 21, 5)
     cases = [(name, f"{request} 1000", CALL_TARGET) for name, request in CALLS.items()]
     cases += [(f"{name}, 10^{power}", f"{request} {10 ** power}", BATCH_TARGET)
               for name, request in BATCHES.items()]
@@ -70,7 +70,7 @@ def table(settings: Settings) -> Table:
         clients = start_clients(settings, stack) if cases else {}
         for name, request, most in cases:
             sides: dict[str, list[float]] = {side: [] for side in clients}
-            for number in range(rounds):
+            for number in range(call_rounds if name in CALLS else batch_rounds):
                 for side in sorted(clients, reverse=number % 2 == 1):
                     sides[side].append(ask(clients[side], request))
             rows.append(compare(name, sides, most))
