@@ -534,6 +534,7 @@ const struct port_case folder_cases[] = {
 	CASE(what_programs_wrote_comes_back_after_a_close, ON_NET_XDP),
 	CASE(a_rule_fits_where_a_program_has_made_room, ON_NET_XDP),
 	CASE(entries_and_routes_follow_a_port_by_its_name, ON_NET_XDP),
+	CASE(the_routes_of_a_prefix_come_back_together_but_for_followed_ones, ON_NET_XDP),
 	CASE(of_two_folders_with_one_pin_the_later_change_wins, ON_NET_XDP),
 	CASE(an_entry_that_waits_for_its_port_can_be_removed, ON_NET_XDP),
 	CASE(a_pin_of_a_port_without_a_folder_keeps_its_rules, ON_NET_XDP),
