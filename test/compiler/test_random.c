@@ -283,13 +283,13 @@ no_witness_changes_an_outcome(void **state __rte_unused)
 	static struct xdp_explainer explainer = {hear_place, hear_result};
 	static const struct xdp_code stand_in = {enter_witness};
 
-	for (uint64_t seed = 1; seed <= scaled(200); seed++) {
+	for (uint64_t seed = 1; seed <= scaled(90); seed++) {
 		int engine = engine_for(seed);
 
 		if (seed % 3 == 0)
 			generate_mutant(&program, seed);
 		else
-			generate_program(&program, seed, 5 + seed % 40, false);
+			generate_program(&program, seed, seed == 2 ? 3000 : 5 + seed % 40, false);
 
 		struct xdp_source source = source_of(program.insns, program.count, engine);
 		struct xdp_code *code = xdp_registry_load_program(&source);

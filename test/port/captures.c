@@ -3,6 +3,7 @@
 /* Captures see what a port does, and change none of it. */
 
 #include "port/cases.h"
+#include "port/datapath/watch.h"
 #include "port/watchers.h"
 #include "support/failing_alloc.h"
 
@@ -116,8 +117,38 @@ PORT_TEST(captures_come_and_go_beside_traffic_and_swaps)
 	assert_false(reader.failed);
 }
 
+static struct port_time
+time_for(const struct node *node, uint64_t milliseconds)
+{
+	port_lock();
+	struct port *port = port_find(node->id);
+
+	if (milliseconds > 0)
+		port_time_programs(port, milliseconds);
+
+	struct port_time time = port_program_time(port, 0);
+
+	port_unlock();
+	return time;
+}
+
+PORT_TEST(programs_are_timed_only_while_someone_asks)
+{
+	const struct script pass = {.step.action = XDP_PASS};
+	struct node *node = fx_port(.program = "obey");
+
+	time_for(node, 1);
+	fx_until(!port_is_watched(port_find(node->id)->state));
+	expect_passed(node, node_play(node, pass, FRAME_MIN));
+	assert_int_equal(time_for(node, UINT32_MAX).frames, 0);
+	for (unsigned int burst = 0; burst < 20; burst++)
+		expect_passed(node, node_play(node, pass, FRAME_MIN));
+	assert_int_equal(time_for(node, 0).frames, 2);
+}
+
 const struct port_case capture_cases[] = {
 	CASE(captures_hold_frames_as_they_came_and_as_they_were_left, ON_EVERY_TYPE),
 	CASE(captures_come_and_go_beside_traffic_and_swaps, ON_NET_XDP),
+	CASE(programs_are_timed_only_while_someone_asks, ON_NET_XDP),
 	{NULL},
 };

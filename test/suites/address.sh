@@ -12,4 +12,4 @@ export ASAN_OPTIONS=exitcode=66 UBSAN_OPTIONS=exitcode=66:halt_on_error=1:print_
 configure_sanitized "$XDPMD_BUILD" address,undefined
 compile "$XDPMD_BUILD"
 unit_tests "$XDPMD_BUILD" --no-suite kills
-python_tests e2e -k 'test_tool_files or test_limits or test_random_commands'
+python_tests e2e -k 'test_tool_files or test_explain or test_limits or test_random_commands'

@@ -31,8 +31,7 @@ update_watched(struct port_state *state)
 	port_publish(state->watched, is_captured(state) || state->timed_until != 0);
 }
 
-/* Under the lock. NULL finds a free one. A port that has taken a closed one's id has none of its.
- */
+/* Under the lock. NULL finds a free one. The capture of a closed port has none. */
 static struct port_capture **
 find_slot(uint16_t port_id, const struct port_capture *capture)
 {

@@ -36,8 +36,7 @@ port_is_watched(const struct port_state *state)
 	return __atomic_load_n(&state->watched, __ATOMIC_RELAXED);
 }
 
-/* These go around the runs of a burst. The first returns what is to be run in the place of `code`.
- */
+/* These go around the runs of a burst. The first returns what to run in the place of `code`. */
 const struct xdp_code *port_watch_begin(struct port_watch *watch, struct port_rx_queue *queue,
 					const struct xdp_burst *burst, const struct xdp_code *code);
 void port_watch_end(struct port_watch *watch);
