@@ -115,11 +115,12 @@ count_instructions(const struct testbed *testbed, const char *name)
 	 */
 	port_lock();
 	CALLGRIND_START_INSTRUMENTATION;
-	testbed_poll(testbed, BURSTS);
+	uint32_t frames = testbed_poll(testbed, BURSTS);
+
 	CALLGRIND_DUMP_STATS_AT(name);
 	CALLGRIND_STOP_INSTRUMENTATION;
 	port_unlock();
-	emit(name, "frames", BURSTS * TESTBED_BURST);
+	emit(name, "frames", frames);
 }
 
 static void

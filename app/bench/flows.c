@@ -52,9 +52,9 @@ measure_port(void *context)
 	testbed_poll(testbed, warm_up_bursts);
 
 	double start = thread_ns();
+	uint32_t frames = testbed_poll(testbed, bursts);
 
-	testbed_poll(testbed, bursts);
-	return (thread_ns() - start) / bursts / TESTBED_BURST;
+	return (thread_ns() - start) / frames;
 }
 
 /* The kernel has no state that needs long batches, and takes the longest. */

@@ -31,9 +31,9 @@ static double
 time_span(uint16_t queue)
 {
 	uint64_t start = rte_rdtsc();
+	uint32_t frames = testbed_poll_queue(&port.testbed, queue, BURSTS_PER_SPAN);
 
-	testbed_poll_queue(&port.testbed, queue, BURSTS_PER_SPAN);
-	return (rte_rdtsc() - start) * 1e9 / rte_get_tsc_hz() / (BURSTS_PER_SPAN * TESTBED_BURST);
+	return (rte_rdtsc() - start) * 1e9 / rte_get_tsc_hz() / frames;
 }
 
 /* The cycle counter runs on while a thread does not, so both sides take medians of short spans. */

@@ -232,12 +232,13 @@ testbed_close(struct testbed *testbed)
 	xdpmd_object_close(testbed->object);
 }
 
-static __rte_always_inline void
+static __rte_always_inline uint32_t
 poll_queue(const struct testbed *testbed, uint16_t queue, unsigned int bursts)
 {
 	bool has_socket = testbed->plan.socket_mode != NULL;
 	uint16_t port = testbed->ports[has_socket];
 	struct rte_mbuf *frames[TESTBED_BURST];
+	const uint32_t start = xdpmd_port_progress(port, queue);
 
 	for (unsigned int burst = 0; burst < bursts; burst++) {
 		if (has_socket &&
@@ -246,25 +247,31 @@ poll_queue(const struct testbed *testbed, uint16_t queue, unsigned int bursts)
 
 		uint16_t count = rte_eth_rx_burst(port, queue, frames, TESTBED_BURST);
 
-		if (count == 0)
+		/* A poll in which nothing passes takes several bursts from the ring. */
+		if (count == 0) {
+			burst = RTE_MAX(burst + 1, (xdpmd_port_progress(port, queue) - start) /
+							   TESTBED_BURST) -
+				1;
 			continue;
+		}
 		if (!testbed->plan.transmits)
 			rte_pktmbuf_free_bulk(frames, count);
 		else if (rte_eth_tx_burst(port, queue, frames, count) != count)
 			die("a Tx ring is full");
 	}
+	return xdpmd_port_progress(port, queue) - start;
 }
 
-void
+uint32_t
 testbed_poll(const struct testbed *testbed, unsigned int bursts)
 {
-	poll_queue(testbed, 0, bursts);
+	return poll_queue(testbed, 0, bursts);
 }
 
-void
+uint32_t
 testbed_poll_queue(const struct testbed *testbed, uint16_t queue, unsigned int bursts)
 {
-	poll_queue(testbed, queue, bursts);
+	return poll_queue(testbed, queue, bursts);
 }
 
 uint64_t

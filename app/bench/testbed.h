@@ -46,8 +46,9 @@ void testbed_close(struct testbed *testbed);
 /* NULL detaches. */
 void testbed_attach(struct testbed *testbed, const char *program);
 
-void testbed_poll(const struct testbed *testbed, unsigned int bursts);
-void testbed_poll_queue(const struct testbed *testbed, uint16_t queue, unsigned int bursts);
+/* Polls for about so many bursts of frames, whatever their verdicts. Returns how many frames. */
+uint32_t testbed_poll(const struct testbed *testbed, unsigned int bursts);
+uint32_t testbed_poll_queue(const struct testbed *testbed, uint16_t queue, unsigned int bursts);
 
 /* Frames that the first port has received. */
 uint64_t testbed_received(const struct testbed *testbed);

@@ -70,18 +70,35 @@ copy_frames(uint16_t port_id __rte_unused, uint16_t queue __rte_unused, struct r
 	return count;
 }
 
+/* Ends a poll after its first burst, before further flows are drawn. */
+static uint16_t
+let_one_burst_in(uint16_t port_id __rte_unused, uint16_t queue __rte_unused,
+		 struct rte_mbuf **frames, uint16_t count, uint16_t room __rte_unused, void *calls)
+{
+	if ((*(unsigned int *)calls)++ == 0)
+		return count;
+	rte_pktmbuf_free_bulk(frames, count);
+	return 0;
+}
+
 void
 flow_port_capture(struct flow_port *port, struct frame frames[TESTBED_BURST])
 {
+	const uint16_t feeder = port->testbed.feeder;
 	struct frame *next = frames;
+	unsigned int calls = 0;
+	const struct rte_eth_rxtx_callback *gate =
+		rte_eth_add_first_rx_callback(feeder, 0, let_one_burst_in, &calls);
 	const struct rte_eth_rxtx_callback *callback =
-		rte_eth_add_tx_callback(port->testbed.feeder, 0, copy_frames, &next);
+		rte_eth_add_tx_callback(feeder, 0, copy_frames, &next);
 
-	if (callback == NULL)
-		die("cannot add a Tx callback: %s", rte_strerror(rte_errno));
+	if (gate == NULL || callback == NULL)
+		die("cannot add a callback: %s", rte_strerror(rte_errno));
 	memset(frames, 0, TESTBED_BURST * sizeof(*frames));
 	testbed_poll(&port->testbed, 1);
-	rte_eth_remove_tx_callback(port->testbed.feeder, 0, callback);
+	rte_eth_remove_rx_callback(feeder, 0, gate);
+	rte_eth_remove_tx_callback(feeder, 0, callback);
+	rte_free((void *)(uintptr_t)gate);
 	rte_free((void *)(uintptr_t)callback);
 }
 
