@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from frames import numbered, swap_macs
-from harness import MACS, PLUGIN, example, skip_unless
+from harness import MACS, PLUGIN, example, skip_unless, wait_for
 
 HUGEPAGES = Path("/sys/kernel/mm/hugepages/hugepages-2048kB")
 PAGES = 64
@@ -63,6 +63,17 @@ def test_proc_info_reads_every_port(lab, huge_dir):
         proc_info(option)
     testpmd.wait_xstats(xdp_tx=100)
     testpmd.quit()
+
+
+def test_a_secondary_that_polls_is_told_why_nothing_comes(lab, huge_dir):
+    memory = ["--huge-dir", huge_dir, "--iova-mode=va"]
+    primary = lab.testpmd("net_xdp0,port=net_null0", "net_null0", memory=memory)
+    secondary = lab.testpmd(memory=[*memory, "--proc-type=secondary"], ports=["net_xdp0"])
+    secondary.command("start")
+    wait_for(lambda: "can neither receive nor send" in secondary.log)
+    assert re.search(r"RX-packets: 0 ", secondary.command("stop"))
+    assert secondary.log.count("can neither receive nor send") == 1
+    primary.wait_xstats(rx_good_packets=0)
 
 
 def test_what_a_failed_probe_hides_is_hidden_from_proc_info(lab, huge_dir):

@@ -287,6 +287,12 @@ succeed(struct mac_port *port __rte_unused)
 	return 0;
 }
 
+static int
+stop_port(struct mac_port *port __rte_unused)
+{
+	return fixture_kernel.never_halts ? xdp_fail(ETIMEDOUT, "still busy") : 0;
+}
+
 /* One PHY, whose link is up at a forced speed. */
 static int
 mdio_read(struct mac_device *device __rte_unused, unsigned int phy, unsigned int reg)
@@ -322,7 +328,7 @@ static const struct mac_driver fixture_driver = {
 	.device_size = sizeof(struct mac_device),
 	.identify = identify,
 	.port_start = succeed,
-	.port_stop = succeed,
+	.port_stop = stop_port,
 	.mdio_read = mdio_read,
 	.mdio_write = mdio_write,
 	.set_link = succeed,

@@ -29,6 +29,7 @@ struct fixture_kernel {
 	bool regions_unmappable;
 	int open_errno; /* of every file in /dev */
 	int map_errno;
+	bool never_halts; /* the device */
 	unsigned long iommu;
 	unsigned int mapping_count;
 	struct vfio_iommu_type1_dma_map mappings[16];

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <rte_bus_vdev.h>
+
 #include "mac/board_fixture.h"
 #include "mac/bus.h"
 #include "mac/cache.h"
@@ -118,6 +120,26 @@ PORT_TEST(uio_maps_the_registers_and_the_tree_describes_the_ports)
 	node_close(first);
 	node_close(second);
 	assert_int_equal(open_files(), files);
+}
+
+PORT_TEST(without_an_iommu_a_device_that_does_not_halt_fails_its_removal)
+{
+	struct node *node = new_board();
+	struct rte_mempool *pool = rte_pktmbuf_pool_create(
+		"kept", FX_RING, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
+
+	node->options.pool = pool;
+	fixture_bind_uio();
+	probe(node, DEV);
+	node_start(node)->polled = false;
+	fixture_kernel.never_halts = true;
+	assert_int_equal(rte_eth_dev_stop(node->id), -ETIMEDOUT);
+	assert_int_equal(rte_vdev_uninit(node->name), -EBUSY);
+	node->open = false;
+	assert_contains(platform_take_log(), "do not free the port's mempools");
+	assert_int_equal(rte_mempool_in_use_count(pool), FX_RING - 1);
+	/* This device has no DMA. */
+	rte_mempool_free(pool);
 }
 
 PORT_TEST(uio_regions_may_start_inside_a_page)
@@ -329,6 +351,7 @@ const struct port_case board_cases[] = {
 	CASE(a_wrong_device_is_refused_and_the_right_one_named, ONCE),
 	CASE(a_device_that_is_not_lent_comes_with_the_commands, ONCE),
 	CASE(uio_maps_the_registers_and_the_tree_describes_the_ports, ONCE),
+	CASE(without_an_iommu_a_device_that_does_not_halt_fails_its_removal, ONCE),
 	CASE(uio_regions_may_start_inside_a_page, ONCE),
 	CASE(what_stands_in_the_way_of_uio_is_named, ONCE),
 	CASE(a_device_under_acpi_has_its_phy_searched_for, ONCE),

@@ -165,6 +165,26 @@ PORT_TEST(a_device_that_vanishes_is_let_go_and_taken_back)
 	reset_and_resume(node);
 }
 
+/* A MAC may halt without waiting for a busy bit. Its stop must say whether the buffers are back. */
+static int
+stop_while_stuck(struct node *node)
+{
+	node->polled = false;
+
+	int result = rte_eth_dev_stop(node->id);
+
+	assert_int_equal(result, rte_mempool_full(node->options.pool) ? 0 : -ETIMEDOUT);
+	return result;
+}
+
+static void
+expect_stop_to_fail(struct node *node)
+{
+	assert_int_equal(stop_while_stuck(node), -ETIMEDOUT);
+	assert_contains(platform_take_log(), "does not halt");
+	assert_int_equal(rte_mempool_in_use_count(node->options.pool), FX_RING - 1);
+}
+
 PORT_TEST(a_register_that_is_never_ready_asks_for_a_reset)
 {
 	struct node *node = watched_port(NULL);
@@ -173,21 +193,24 @@ PORT_TEST(a_register_that_is_never_ready_asks_for_a_reset)
 	expect_traffic(node, 10);
 	model_fault_inject(model, MODEL_FAULT_STUCK, 0, 0);
 	expect_request_for_reset(node, "timed out waiting for");
-	node_stop(node);
-	assert_int_equal(rte_eth_dev_start(node->id), -ETIMEDOUT);
+	if (stop_while_stuck(node) == 0)
+		assert_int_equal(rte_eth_dev_start(node->id), -ETIMEDOUT);
+	else
+		assert_int_equal(rte_eth_dev_reset(node->id), -ETIMEDOUT);
 	model_fault_heal(model, MODEL_FAULT_STUCK);
 	reset_and_resume(node);
 }
 
-PORT_TEST(a_device_that_does_not_halt_keeps_its_buffers_until_close)
+PORT_TEST(a_device_that_does_not_halt_keeps_its_buffers_until_it_is_removed)
 {
 	struct node *node = watched_port(NULL);
 
 	model_fault_inject(model_of_port(node->id), MODEL_FAULT_STUCK, 0, 0);
-	node_stop(node);
-	assert_contains(platform_take_log(), "does not halt");
-	assert_int_equal(rte_mempool_in_use_count(node->options.pool), FX_RING - 1);
-	node_close(node);
+	expect_stop_to_fail(node);
+	assert_true(rte_eth_dev_close(node->id) < 0);
+	/* A model is behind an IOMMU. */
+	assert_ok(rte_vdev_uninit(node->name));
+	node->open = false;
 	assert_true(rte_mempool_full(node->options.pool));
 }
 
@@ -197,15 +220,36 @@ PORT_TEST(a_second_attempt_to_halt_is_no_more_trusting_than_the_first)
 	struct model *model = model_of_port(node->id);
 
 	model_fault_inject(model, MODEL_FAULT_STUCK, 0, 0);
-	node_stop(node);
 
-	unsigned int kept = rte_mempool_in_use_count(node->options.pool);
+	int first = stop_while_stuck(node);
 
-	assert_true(rte_eth_dev_start(node->id) < 0);
-	assert_int_equal(rte_mempool_in_use_count(node->options.pool), kept);
+	assert_int_equal(stop_while_stuck(node), first);
 	model_fault_heal(model, MODEL_FAULT_STUCK);
+	node_stop(node);
+	assert_true(rte_mempool_full(node->options.pool));
 	node_resume(node);
 	expect_traffic(node, 10);
+}
+
+PORT_TEST(a_port_above_tells_that_the_device_does_not_halt)
+{
+	struct node *lower = node_probe(NODE_OPTIONS());
+	struct node *upper = node_reserve(NODE_OPTIONS(.row = &(struct fx_row){fx_types, ""}));
+	struct model *model = model_of_port(lower->id);
+
+	assert_ok(node_try_probe(upper, fx_format("port=%s", lower->name)));
+	node_start(upper);
+	model_fault_inject(model, MODEL_FAULT_STUCK, 0, 0);
+	expect_stop_to_fail(upper);
+	model_fault_heal(model, MODEL_FAULT_STUCK);
+	node_stop(upper);
+	assert_true(rte_mempool_full(upper->options.pool));
+
+	node_resume(upper);
+	model_fault_inject(model, MODEL_FAULT_STUCK, 0, 0);
+	assert_ok(rte_vdev_uninit(upper->name));
+	upper->polled = upper->open = lower->open = false;
+	assert_int_equal(rte_eth_dev_count_total(), 0);
 }
 
 PORT_TEST(a_broken_device_does_not_probe)
@@ -270,7 +314,8 @@ const struct port_case fault_cases[] = {
 	CASE(a_blocked_cable_is_no_stall, ON_EVERY_MAC),
 	CASE(a_device_that_vanishes_is_let_go_and_taken_back, ON_EVERY_MAC_ROW),
 	CASE(a_register_that_is_never_ready_asks_for_a_reset, ON_EVERY_MAC_ROW),
-	CASE(a_device_that_does_not_halt_keeps_its_buffers_until_close, ONCE),
+	CASE(a_device_that_does_not_halt_keeps_its_buffers_until_it_is_removed, ONCE),
+	CASE(a_port_above_tells_that_the_device_does_not_halt, ONCE),
 	CASE(a_second_attempt_to_halt_is_no_more_trusting_than_the_first, ON_EVERY_MAC),
 	CASE(a_broken_device_does_not_probe, ON_EVERY_MAC),
 	CASE(frames_that_wait_at_a_stop_count_as_missed, ON_EVERY_MAC_ROW),

@@ -60,6 +60,7 @@ mark(const struct cable *cable, struct rte_mbuf *mbuf, struct frame *frame)
 	const struct rte_eth_dev_data *data = cable->dev->data;
 
 	mbuf->port = data->port_id;
+	mbuf->packet_type = RTE_PTYPE_L2_ETHER & cable->packet_types;
 	if ((data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM) && ipv4_of(frame))
 		mbuf->ol_flags |= rte_ipv4_cksum(ipv4_of(frame)) == 0 ? RTE_MBUF_F_RX_IP_CKSUM_GOOD
 								      : RTE_MBUF_F_RX_IP_CKSUM_BAD;
@@ -124,9 +125,9 @@ send_frames(void *argument, struct rte_mbuf **mbufs, uint16_t count)
 }
 
 static int
-get_info(struct rte_eth_dev *dev __rte_unused, struct rte_eth_dev_info *info)
+get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 {
-	info->max_rx_queues = CABLE_QUEUES;
+	info->max_rx_queues = cable_of(dev)->is_simple ? 1 : CABLE_QUEUES;
 	info->max_tx_queues = CABLE_QUEUES;
 	info->max_mac_addrs = ADDRESSES;
 	info->max_mtu = 9000;
@@ -136,7 +137,7 @@ get_info(struct rte_eth_dev *dev __rte_unused, struct rte_eth_dev_info *info)
 				RTE_ETH_RX_OFFLOAD_KEEP_CRC;
 	info->tx_offload_capa = RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_MULTI_SEGS |
 				RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
-	info->flow_type_rss_offloads = RTE_ETH_RSS_IP;
+	info->flow_type_rss_offloads = cable_of(dev)->is_simple ? 0 : RTE_ETH_RSS_IP;
 	return 0;
 }
 
@@ -203,6 +204,22 @@ set_multicast(struct rte_eth_dev *dev, struct rte_ether_addr *list, uint32_t cou
 	return 0;
 }
 
+static const uint32_t *
+get_packet_types(struct rte_eth_dev *dev __rte_unused COMPAT_PTYPES_COUNT_PARAMETER)
+{
+	static const uint32_t types[] = {RTE_PTYPE_L2_ETHER, RTE_PTYPE_UNKNOWN};
+
+	COMPAT_SET_PTYPES_COUNT(1);
+	return types;
+}
+
+static int
+set_packet_types(struct rte_eth_dev *dev, uint32_t mask)
+{
+	cable_of(dev)->packet_types = mask;
+	return 0;
+}
+
 static int
 close_port(struct rte_eth_dev *dev)
 {
@@ -264,6 +281,8 @@ static const struct eth_dev_ops ops = {
 	.mac_addr_add = agree_to_add,
 	.mac_addr_remove = agree_to_remove,
 	.set_mc_addr_list = set_multicast,
+	.dev_supported_ptypes_get = get_packet_types,
+	.dev_ptypes_set = set_packet_types,
 };
 
 static struct cable *

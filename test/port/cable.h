@@ -31,6 +31,7 @@ struct cable {
 	bool discards; /* what it sends is counted, and not kept in `out` */
 	uint64_t sent;
 
+	bool is_simple;	     /* it has one Rx queue, and no RSS */
 	bool used_when_gone; /* by the thread that removed it */
 	uint64_t doorbells;
 	uint32_t segment_size;	  /* of received frames, if not 0 */
@@ -40,6 +41,7 @@ struct cable {
 	struct rte_eth_dev *dev; /* NULL once closed */
 	struct cable_queue queues[CABLE_QUEUES];
 	bool link_down;
+	uint32_t packet_types; /* the mask that it was last given */
 	uint64_t no_mbuf;
 	uint32_t multicast_count;
 	struct rte_ether_addr multicast[CABLE_MULTICAST_MAX];

@@ -54,6 +54,9 @@ extern const struct port_case capture_cases[];
 extern const struct port_case room_cases[];
 extern const struct port_case twin_cases[];
 extern const struct port_case tsnep_cases[];
+extern const struct port_case poll_cases[];
+extern const struct port_case checksum_cases[];
+extern const struct port_case rss_cases[];
 
 /* Each type in its first mode. NULL follows the last. */
 const struct fx_row *row_of_type(unsigned int index);

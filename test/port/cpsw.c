@@ -235,8 +235,10 @@ reset_both(struct pair ports, void (*strike)(struct model *model),
 		fx_until(node_events(nodes[i], RTE_ETH_EVENT_INTR_RESET) == 1);
 	if (heal != NULL)
 		heal(model);
-	for (size_t i = 0; i < RTE_DIM(nodes); i++)
-		node_stop(nodes[i]);
+	/* Only a reset of the engine ends a host error, and that has to wait for the second port. */
+	ports.first->polled = false;
+	assert_int_equal(rte_eth_dev_stop(ports.first->id), heal == NULL ? -EBUSY : 0);
+	node_stop(ports.second);
 	for (size_t i = 0; i < RTE_DIM(nodes); i++)
 		assert_ok(rte_eth_dev_reset(nodes[i]->id));
 	for (size_t i = 0; i < RTE_DIM(nodes); i++)

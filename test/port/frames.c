@@ -82,6 +82,8 @@ frame_from_mbuf(struct frame *frame, const struct rte_mbuf *mbuf)
 	frame->flags = mbuf->ol_flags;
 	frame->tag = mbuf->vlan_tci;
 	frame->ticket = mbuf->timesync;
+	frame->hash = mbuf->hash.rss;
+	frame->packet_type = mbuf->packet_type;
 	frame->timestamp = timestamp_of(mbuf);
 	frame->address = data;
 	frame->pool = mbuf->pool;

@@ -32,6 +32,8 @@ struct frame {
 	uint32_t meta;	 /* its length, if its bytes are SCRIPT_META */
 	uint64_t flags;
 	uint64_t timestamp;
+	uint32_t hash;
+	uint32_t packet_type;
 	const void *address;
 	const struct rte_mempool *pool;
 

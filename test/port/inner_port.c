@@ -144,21 +144,110 @@ PORT_TEST(a_request_for_a_reset_is_passed_on)
 	fx_until(node_events(node, RTE_ETH_EVENT_INTR_RESET) == 1);
 }
 
-PORT_TEST(ports_stack_with_a_program_each)
+PORT_TEST(packet_types_are_those_of_the_inner_port)
 {
-	struct node *lower = node_probe(NODE_OPTIONS(.program = "stamp_a"));
+	struct node *node = fx_port(.program = "pass");
+	uint32_t types[2];
+
+	assert_int_equal(rte_eth_dev_get_supported_ptypes(node->id, RTE_PTYPE_ALL_MASK, types, 2),
+			 1);
+	assert_int_equal(types[0], RTE_PTYPE_L2_ETHER);
+	for (uint32_t mask = RTE_PTYPE_L2_MASK, i = 0; i < 2; mask = 0, i++) {
+		assert_ok(rte_eth_dev_set_ptypes(node->id, mask, types, RTE_DIM(types)));
+		assert_int_equal(types[0], RTE_PTYPE_L2_ETHER & mask);
+		assert_int_equal(
+			expect_passed(node, node_play(node, (struct script){i}, 100))->packet_type,
+			types[0]);
+	}
+}
+
+static struct node *
+stack_on(const struct node *lower)
+{
 	struct node *upper = node_reserve(NODE_OPTIONS(.row = row_of_type(0)));
 
 	assert_ok(node_try_probe(upper, fx_format("port=%s", lower->name)));
-	fx_attach(node_start(upper), "bounce");
+	return node_start(upper);
+}
+
+static void
+unstack(struct node *upper, struct node *lower)
+{
+	node_close(upper);
+	lower->open = false;
+	assert_int_equal(rte_eth_dev_count_total(), 0);
+}
+
+PORT_TEST(the_inner_statistics_follow_under_names_of_their_own)
+{
+	struct node *lower = node_probe(NODE_OPTIONS(.program = "pass"));
+	struct node *upper = stack_on(lower);
+	struct rte_eth_xstat_name names[512];
+	struct rte_eth_xstat values[RTE_DIM(names)];
+	int count = rte_eth_xstats_get_names(upper->id, names, RTE_DIM(names));
+
+	fx_attach(upper, "bounce");
+	for (uint32_t i = 0; i < 7; i++)
+		expect_sent(lower, node_play(lower, (struct script){i}, 100));
+	assert_int_equal(node_xstat(upper, "xdp_tx"), 7);
+	assert_int_equal(node_xstat(upper, "xdp_pass"), 0);
+	assert_int_equal(node_xstat(upper, "inner_xdp_pass"), 7);
+	if (fx_row->type->is_mac)
+		assert_int_equal(node_xstat(upper, "model_violations"), 0);
+
+	for (int room = 0; room <= count; room += room + 9 < count ? 9 : 1)
+		assert_int_equal(rte_eth_xstats_get(upper->id, values, room), count);
+	for (int i = 0; i < count; i++) {
+		assert_int_equal(values[i].id, i);
+		for (int j = 0; j < i; j++)
+			assert_string_not_equal(names[i].name, names[j].name);
+	}
+	assert_ok(rte_eth_xstats_reset(upper->id));
+	assert_int_equal(node_xstat(upper, "inner_xdp_pass") + node_xstat(upper, "xdp_tx"), 0);
+	unstack(upper, lower);
+}
+
+PORT_TEST(the_clock_is_that_of_the_inner_port)
+{
+	struct node *lower = node_probe(NODE_OPTIONS());
+	struct node *upper = stack_on(lower);
+	struct timespec time = {.tv_sec = 1000};
+	struct frame frame;
+
+	assert_ok(rte_eth_timesync_enable(upper->id));
+	assert_ok(rte_eth_timesync_write_time(upper->id, &time));
+	assert_ok(rte_eth_timesync_adjust_time(upper->id, INT64_C(500) * NS_PER_S));
+	assert_ok(rte_eth_timesync_read_time(lower->id, &time));
+	assert_in_range(time.tv_sec, 1500, 1600);
+	time.tv_sec = 0;
+	assert_ok(rte_eth_timesync_read_time(upper->id, &time));
+	assert_in_range(time.tv_sec, 1500, 1600);
+
+	frame_make(&frame, (struct script){1}, 100);
+
+	struct rte_mbuf *mbuf = frame_to_mbuf(&frame, upper->options.pool, 0);
+
+	mbuf->ol_flags = RTE_MBUF_F_TX_IEEE1588_TMST;
+	node_transmit(upper, 0, mbuf);
+	expect_sent(lower, &frame);
+	time.tv_sec = 0;
+	fx_until(rte_eth_timesync_read_tx_timestamp(upper->id, &time) == 0);
+	assert_in_range(time.tv_sec, 1500, 1600);
+	unstack(upper, lower);
+}
+
+PORT_TEST(ports_stack_with_a_program_each)
+{
+	struct node *lower = node_probe(NODE_OPTIONS(.program = "stamp_a"));
+	struct node *upper = stack_on(lower);
+
+	fx_attach(upper, "bounce");
 
 	struct frame *frame = node_play(lower, (struct script){1}, 100);
 
 	frame_script(frame)->stamp = 'a';
 	expect_sent(lower, frame);
-	node_close(upper);
-	lower->open = false;
-	assert_int_equal(rte_eth_dev_count_total(), 0);
+	unstack(upper, lower);
 }
 
 const struct port_case inner_port_cases[] = {
@@ -169,6 +258,9 @@ const struct port_case inner_port_cases[] = {
 	CASE(a_program_does_not_write_to_a_buffer_that_others_share, ON_NET_XDP),
 	CASE(a_frame_with_no_head_room_gets_that_of_the_kernel, ON_NET_XDP),
 	CASE(a_request_for_a_reset_is_passed_on, ON_NET_XDP),
+	CASE(packet_types_are_those_of_the_inner_port, ON_NET_XDP),
+	CASE(the_inner_statistics_follow_under_names_of_their_own, ON_EVERY_TYPE),
+	CASE(the_clock_is_that_of_the_inner_port, ON_EVERY_TSNEP_ROW),
 	CASE(ports_stack_with_a_program_each, ON_EVERY_TYPE),
 	{NULL},
 };

@@ -19,6 +19,14 @@ yes_if(bool offered)
 }
 
 static const char *
+where(const struct node *node, uint64_t rx_offload)
+{
+	if (port_find(node->id)->software_offloads & rx_offload)
+		return "in software";
+	return yes_if(node->info.rx_offload_capa & rx_offload);
+}
+
+static const char *
 list_speeds(uint32_t capabilities)
 {
 	static const uint32_t speeds[] = {10, 100, 1000, 2500, 10000};
@@ -125,8 +133,9 @@ PORT_TEST(the_feature_matrix_is_true)
 		{"Promiscuous mode", yes_if(rte_eth_promiscuous_disable(node->id) == 0)},
 		{"All-multicast mode", yes_if(rte_eth_allmulticast_enable(node->id) == 0)},
 		{"Multicast list", yes_if(rte_eth_dev_set_mc_addr_list(node->id, NULL, 0) == 0)},
-		{"Rx IPv4 checksum", yes_if(rx & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM)},
-		{"Rx TCP and UDP checksum", yes_if(rx & RTE_ETH_RX_OFFLOAD_UDP_CKSUM)},
+		{"Rx IPv4 checksum", where(node, RTE_ETH_RX_OFFLOAD_IPV4_CKSUM)},
+		{"Rx TCP and UDP checksum", where(node, RTE_ETH_RX_OFFLOAD_UDP_CKSUM)},
+		{"RSS", where(node, RTE_ETH_RX_OFFLOAD_RSS_HASH)},
 		{"Tx IPv4 checksum", yes_if(tx & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM)},
 		{"Tx TCP and UDP checksum", yes_if(tx & RTE_ETH_TX_OFFLOAD_UDP_CKSUM)},
 		{"Scattered Rx", yes_if(rx & RTE_ETH_RX_OFFLOAD_SCATTER)},

@@ -5,6 +5,7 @@
 #include <rte_ip.h>
 #include <rte_udp.h>
 
+#include "port/base/backend.h"
 #include "port/cases.h"
 
 #define LENGTH 120
@@ -91,7 +92,14 @@ PORT_TEST(checksum_marks_are_true_and_do_not_outlive_a_rewrite)
 	make_udp(&frame);
 	node_inject(node, &frame);
 	frame_script(&frame)->stamp = 'a';
-	assert_int_equal(expect_passed(node, &frame)->flags & MARKS, 0);
+
+	/* Marks in software are made after the program. */
+	uint64_t late = port_of(&rte_eth_devices[node->id])->software_offloads;
+
+	assert_int_equal(
+		expect_passed(node, &frame)->flags & MARKS,
+		(late & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM ? RTE_MBUF_F_RX_IP_CKSUM_BAD : 0) |
+			(late & RTE_ETH_RX_OFFLOAD_UDP_CKSUM ? RTE_MBUF_F_RX_L4_CKSUM_BAD : 0));
 }
 
 PORT_TEST(checksums_are_inserted_on_request_and_never_for_a_program)

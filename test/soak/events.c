@@ -147,6 +147,18 @@ hold_link_down(struct soak_round *round, enum station port)
 	round_until(link_is_up(round, port));
 }
 
+/* A MAC may halt without waiting for a busy bit. */
+static void
+stop_stuck_port(struct soak_round *round, enum station station)
+{
+	traffic_leave(station);
+	round->nodes[station]->polled = false;
+
+	int result = rte_eth_dev_stop(round->nodes[station]->id);
+
+	assert_true(result == 0 || result == -ETIMEDOUT);
+}
+
 /* As an application does: waits to be told, then stops, resets, configures and starts. */
 static void
 break_and_reset(struct soak_round *round, enum station port, enum model_fault fault)
@@ -160,7 +172,10 @@ break_and_reset(struct soak_round *round, enum station port, enum model_fault fa
 	for (enum station each = from; each <= to; each++) {
 		if (fault == MODEL_FAULT_VANISH)
 			ledger_note_vanishing(&round->ledger, round->nodes[each]);
-		round_stop(round, each);
+		if (fault == MODEL_FAULT_STUCK)
+			stop_stuck_port(round, each);
+		else
+			round_stop(round, each);
 	}
 	/* The driver has to end a stall by itself. */
 	if (fault != MODEL_FAULT_TX_STALL)

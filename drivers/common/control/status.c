@@ -9,6 +9,7 @@
 #include "port/base/state.h"
 #include "port/failed_port.h"
 #include "port/held_port.h"
+#include "port/port.h"
 #include "port/watchers.h"
 #include "xdp/base/clock.h"
 #include "xdp/base/error.h"
@@ -156,11 +157,10 @@ add_counter(json_t *counters, const char *name, uint64_t value)
 	return NULL;
 }
 
-/* ethdev's own extended statistics are left out: their number changes with the queues. */
+/* The extended statistics of ethdev and of an inner port are left out: their number changes. */
 static json_t *
 describe_counters(const struct port *port)
 {
-	struct rte_eth_xstat_name names[XSTATS_MAX];
 	struct rte_eth_xstat xstats[XSTATS_MAX];
 	struct rte_eth_stats stats = {0};
 	json_t *counters = json_object();
@@ -176,13 +176,12 @@ describe_counters(const struct port *port)
 		{"imissed", stats.imissed},   {"ierrors", stats.ierrors},
 		{"oerrors", stats.oerrors},   {"rx_nombuf", stats.rx_nombuf},
 	};
-	int count = port->dev->dev_ops->xstats_get(port->dev, xstats, XSTATS_MAX);
 
-	port->dev->dev_ops->xstats_get_names(port->dev, names, XSTATS_MAX);
+	port_read_xstats(port, xstats);
 	for (size_t i = 0; i < RTE_DIM(basics); i++)
 		counters = add_counter(counters, basics[i].name, basics[i].value);
-	for (int i = 0; i < count; i++)
-		counters = add_counter(counters, names[i].name, xstats[i].value);
+	for (unsigned int i = 0; i < port_xstat_count(port); i++)
+		counters = add_counter(counters, port_xstat_name(port, i), xstats[i].value);
 	return counters;
 }
 

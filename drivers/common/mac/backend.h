@@ -71,7 +71,7 @@ mac_backend_of(struct port *port)
 
 /* lifecycle.c: the members of struct port_ops that have these names. */
 int mac_start(struct port *port);
-void mac_stop(struct port *port);
+int mac_stop(struct port *port);
 int mac_reset(struct port *port);
 void mac_tick(struct port *port);
 void mac_update_counters(struct port *port);

@@ -28,7 +28,7 @@ copy_settings(struct mac_backend *backend)
 	struct mac_port *hardware = backend->hardware;
 
 	hardware->max_frame = data->mtu + MAC_FRAME_OVERHEAD;
-	hardware->rx_offloads = data->dev_conf.rxmode.offloads;
+	hardware->rx_offloads = data->dev_conf.rxmode.offloads & ~backend->port.software_offloads;
 	hardware->tx_offloads = data->dev_conf.txmode.offloads;
 	hardware->loopback = data->dev_conf.lpbk_mode == MAC_LOOPBACK_MAC &&
 			     backend->device->capabilities.loopback;
@@ -216,18 +216,23 @@ mac_start(struct port *port)
 	return 0;
 }
 
-void
+int
 mac_stop(struct port *port)
 {
 	struct mac_backend *backend = mac_backend_of(port);
 
 	mac_trace_mark(backend->device, "stop");
 	backend->running = false;
-	port_report(port, halt(backend));
+
+	char cause[XDP_ERROR_SIZE];
+	int result = backend->device_started ? halt(backend) : 0;
+
+	strlcpy(cause, xdpmd_last_error(), sizeof(cause));
 	stop_bus(backend);
 	mac_link_publish(backend);
 	mac_update_counters(port);
 	mac_trace_mark(backend->device, "stopped");
+	return result < 0 ? xdp_fail(-result, "%s", cause) : 0;
 }
 
 bool

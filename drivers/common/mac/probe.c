@@ -223,18 +223,17 @@ open_port(struct port *port, const void *argument)
 	return 0;
 }
 
-static void
+static int
 close_port(struct port *port)
 {
 	struct mac_backend *backend = mac_backend_of(port);
 	struct mac_device *device = backend->device;
+	bool halted = true;
 
 	if (backend->hardware != NULL) {
 		struct mac_bus *bus = device->bus;
 
-		if (!mac_abandon(backend))
-			port_log(port, RTE_LOG_ERR,
-				 "DMA may still be running: do not free the port's mempools");
+		halted = mac_abandon(backend);
 		if (bus->ops->detach != NULL)
 			bus->ops->detach(bus, backend->hardware->index);
 		bus->backends[backend->hardware->index] = NULL;
@@ -242,6 +241,9 @@ close_port(struct port *port)
 	}
 	if (device != NULL && ports_in_use(device) == 0)
 		destroy_device(device);
+	if (!halted)
+		return xdp_fail(EBUSY, "DMA may still be running: do not free the port's mempools");
+	return 0;
 }
 
 static const struct port_ops port_ops = {
@@ -289,6 +291,7 @@ port_driver_for(const struct mac_driver *driver)
 			.ops = &port_ops,
 			.eth_ops = &entry->eth_ops,
 			.args = {mac_port_args, mac_device_args, entry->own_args},
+			.steers_by_rules = true,
 		};
 		mac_add_eth_ops(&entry->eth_ops, driver);
 		mac_own_args(driver, entry->own_args);

@@ -152,8 +152,10 @@ receive_slowly(struct port_rx_ring *port_ring, const struct mac_rx_result *resul
 		else
 			empty[i - good] = frames[i];
 	}
-	if (good < count)
+	if (good < count) {
 		mac_rx_refill(port_ring, empty, count - good, 0);
+		port_ring->skipped = true;
+	}
 	port_count_traffic(&port_ring->traffic, good, bytes);
 	return good;
 }

@@ -90,6 +90,7 @@ mac_rx_setup(struct port_rx_ring *ring, uint16_t descriptors, unsigned int socke
 
 	backend->rx_sizes[ring->index] = mac_ring_size(backend->device, descriptors);
 	ring->buffer_count = backend->rx_sizes[ring->index] - 1;
+	ring->buffer_size = buffer_size(backend, ring->port->dev->data->mtu);
 	ring->receive = mac_rx_receive;
 	ring->refill = mac_rx_refill;
 	return 0;
@@ -168,6 +169,7 @@ mac_rx_create(struct port_rx_ring *port_ring)
 	backend->rx[ring->queue] = queue;
 	backend->hardware->rx[ring->queue] = ring;
 	port_ring->backend = queue;
+	port_ring->buffer_size = ring->buffer_size;
 	port_ring->max_length = backend->hardware->max_frame;
 
 	int result = choose_offloads(queue);

@@ -5,6 +5,7 @@
 #include "port/attachment.h"
 #include "port/queue.h"
 #include "port/socket.h"
+#include "port/software.h"
 #include "xdp/base/error.h"
 #include "xdp/helpers/hints.h"
 #include "xdp/state/state.h"
@@ -50,6 +51,7 @@ get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 
 	if (result < 0)
 		return port_finish(port, result);
+	port_offer_software(port, info);
 	port->state->rx_rings_max = info->max_rx_queues;
 	port->state->tx_rings_max = info->max_tx_queues;
 	info->max_rx_queues = RTE_MAX(info->max_rx_queues, PORT_QUEUES_OFFERED);
@@ -97,6 +99,8 @@ configure(struct rte_eth_dev *dev)
 	if (port->driver->ops->configure != NULL)
 		result = call_backend(port, port->driver->ops->configure);
 	if (result == 0)
+		result = port_configure_software(port);
+	if (result == 0)
 		note_mtu(port, dev->data->mtu);
 	return port_finish(port, result);
 }
@@ -111,6 +115,9 @@ start(struct rte_eth_dev *dev)
 
 	if (result == 0 && port->state->folder != NULL)
 		xdp_state_port_starts(port->state->folder);
+	/* net_xdp may have another inner port than the one that it was configured on. */
+	if (result == 0 && port->software_offloads != port->state->software_as_configured)
+		result = port_configure_software(port);
 	if (result == 0)
 		result = port_prepare_queues(port);
 	if (result == 0)
@@ -125,26 +132,39 @@ start(struct rte_eth_dev *dev)
 	return port_finish(port, result);
 }
 
-void
+int
 port_stop(struct port *port)
 {
-	if (!port->state->running)
-		return;
-	port->state->running = false;
-	port_sockets_follow(port);
-	port_update_gates(port);
-	port->driver->ops->stop(port);
-	port_empty_queues(port);
-	port_report_faults(port);
+	struct port_state *state = port->state;
+	const bool was_running = state->running;
+
+	if (!was_running && !state->unhalted)
+		return 0;
+	if (was_running) {
+		state->running = false;
+		port_sockets_follow(port);
+		port_update_gates(port);
+	}
+
+	int result = port_report(port, port->driver->ops->stop(port));
+
+	state->unhalted = result < 0;
+	if (was_running) {
+		port_empty_queues(port);
+		port_report_faults(port);
+	}
+	return result;
 }
 
+/* After a failure ethdev takes the port for started, so the application can try again. */
 static int
 stop(struct rte_eth_dev *dev)
 {
 	port_lock_for_change();
-	port_stop(port_of(dev));
+	int result = port_stop(port_of(dev));
+
 	port_unlock();
-	return 0;
+	return result;
 }
 
 static int
@@ -155,7 +175,16 @@ reset(struct rte_eth_dev *dev)
 	port_lock_for_change();
 	port_stop(port);
 	port_release_rings(port);
-	return port_finish(port, port->driver->ops->reset(port));
+
+	int result = port->driver->ops->reset(port);
+
+	/* ethdev goes on to a reset after a stop that failed, and leaves that mark to the driver.
+	 */
+	if (result == 0) {
+		port->state->unhalted = false;
+		dev->data->dev_started = 0;
+	}
+	return port_finish(port, result);
 }
 
 /* What a backend cannot do is an answer, and no event for the log. */
@@ -214,4 +243,5 @@ port_set_device_ops(const struct port *port, struct eth_dev_ops *ops)
 	ops->dev_reset = backend->reset != NULL ? reset : NULL;
 	ops->mtu_set = backend->set_mtu != NULL ? set_mtu : NULL;
 	ops->mac_addr_set = backend->set_address != NULL ? set_address : NULL;
+	port_set_rss_ops(ops);
 }

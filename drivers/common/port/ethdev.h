@@ -10,8 +10,11 @@
 
 void port_set_device_ops(const struct port *port, struct eth_dev_ops *ops);
 
-/* Under port_lock(). Accepts a port that is stopped. */
-void port_stop(struct port *port);
+/*
+ * Under port_lock(). Accepts a port that is stopped. If DMA does not halt, it logs that and fails,
+ * and the next call tries again. No burst moves a frame either way.
+ */
+int port_stop(struct port *port);
 
 /* statistics.c: sets the statistics members of `ops`. They work in a secondary process too. */
 void port_set_statistics_ops(struct eth_dev_ops *ops);

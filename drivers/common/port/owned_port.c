@@ -2,6 +2,7 @@
 
 #include "port/owned_port.h"
 
+#include <rte_errno.h>
 #include <rte_string_fns.h>
 
 #include "port/base/state.h"
@@ -61,8 +62,8 @@ stop_owner(const struct owned_port *owned)
 	if (!owner->state->running)
 		return;
 	owned_port_stop_owner(owner->state->port_id);
-	port_stop(owner);
-	owner->dev->data->dev_started = 0;
+	if (port_stop(owner) == 0)
+		owner->dev->data->dev_started = 0;
 	port_log(owner, RTE_LOG_WARNING, "stopped, as %s is gone", owned->name);
 }
 
@@ -176,7 +177,7 @@ owned_port_require(const struct owned_port *owned)
 	return xdp_fail(ENODEV, "%s=%s: there is no port of that name", owned->key, owned->name);
 }
 
-void
+int
 owned_port_close(struct owned_port *owned)
 {
 	struct owned_port **link = &owned_ports;
@@ -186,7 +187,7 @@ owned_port_close(struct owned_port *owned)
 	if (*link != NULL)
 		*link = owned->next;
 	if (!owned->held)
-		return;
+		return 0;
 
 	owned->held = false;
 	owned->owner->state->below = NULL;
@@ -194,10 +195,19 @@ owned_port_close(struct owned_port *owned)
 	if (owned->owner->dev->state == RTE_ETH_DEV_UNUSED && !owned->revived) {
 		rte_eth_dev_owner_unset(owned->port_id, owned->owner_id);
 		held_port_take(owned->port_id, owned->owner->interface.name);
-		return;
+		return 0;
 	}
-	if (rte_eth_devices[owned->port_id].data->dev_started)
-		rte_eth_dev_stop(owned->port_id);
+	/* A port of ours can be closed though it does not halt, and then says whether that is safe.
+	 */
+	if (owned->dev->data->dev_started && rte_eth_dev_stop(owned->port_id) < 0 &&
+	    port_find(owned->port_id) != NULL)
+		owned->dev->data->dev_started = 0;
 	closed_port_remember(owned->dev);
-	rte_eth_dev_close(owned->port_id);
+
+	int result = rte_eth_dev_close(owned->port_id);
+
+	if (result < 0)
+		return xdp_fail(-result, "%s does not close: %s", owned->name,
+				rte_strerror(-result));
+	return 0;
 }

@@ -43,7 +43,7 @@ int owned_port_open(struct owned_port *owned, struct port *owner, const char *ke
 int owned_port_require(const struct owned_port *owned);
 
 /* Stops and closes the port. Accepts one that is zeroed, or failed to open. */
-void owned_port_close(struct owned_port *owned);
+int owned_port_close(struct owned_port *owned);
 
 /* Stops whoever owns a port of ours that is about to be removed. */
 void owned_port_stop_owner(uint16_t port_id);

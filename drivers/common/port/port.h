@@ -27,6 +27,11 @@ int port_remove(struct rte_device *device);
 /* During `open`: adds an extended statistic. Returns where the backend keeps it, or NULL. */
 uint64_t *port_add_counter(struct port *port, const char *name);
 
+/* The extended statistics that a port keeps itself: those of all ports, and the added ones. */
+unsigned int port_xstat_count(const struct port *port);
+const char *port_xstat_name(const struct port *port, unsigned int id);
+void port_read_xstats(const struct port *port, struct rte_eth_xstat *xstats);
+
 /* The devargs that every port but a socket takes, for the `params` of the macros below. */
 #define PORT_PARAMS                                                                                \
 	"xdp=<file> xdp_prog=<name> xdp_maps=<file> xdp_required=<0|1> xdp_state=<folder> "        \

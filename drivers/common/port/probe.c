@@ -114,6 +114,7 @@ free_state(struct port *port)
 	port_set_attachment(port, NULL);
 	xdp_pin_set_clear(&port->state->pins);
 	port_free_queues(port);
+	free(port->state->rss);
 	free(port->devargs.object);
 	free(port->devargs.program);
 	free(port->devargs.maps);
@@ -136,7 +137,9 @@ close_port(struct rte_eth_dev *dev)
 	xdp_interface_remove(&port->interface, xdp_maps_forget_interface);
 	port_forget_target(port->state->port_id);
 	port_release_rings(port);
-	port->driver->ops->close(port);
+
+	int result = port_report(port, port->driver->ops->close(port));
+
 	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
 		if (port_find(id) != NULL && port_find(id)->state->below == port)
 			port_find(id)->state->below = NULL;
@@ -145,7 +148,7 @@ close_port(struct rte_eth_dev *dev)
 	free_state(port);
 	xdp_resource_collect();
 	port_unlock();
-	return 0;
+	return result;
 }
 
 static void
@@ -300,7 +303,9 @@ port_remove(struct rte_device *device)
 		return 0;
 	if (rte_eal_process_type() == RTE_PROC_PRIMARY && dev->data->dev_started) {
 		owned_port_stop_owner(dev->data->port_id);
-		rte_eth_dev_stop(dev->data->port_id);
+		/* ethdev would refuse the close, which may yet cut the device off. */
+		if (rte_eth_dev_stop(dev->data->port_id) < 0)
+			dev->data->dev_started = 0;
 	}
 	return rte_eth_dev_close(dev->data->port_id);
 }

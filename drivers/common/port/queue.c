@@ -144,6 +144,8 @@ set_up_rx_queue(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors, u
 	port_lock_for_change();
 	if (pool == NULL)
 		return port_finish(port, xdp_fail(EINVAL, "an Rx queue takes a single mempool"));
+	if (port_check_pool(port, pool) < 0)
+		return port_finish(port, xdp_failure());
 
 	struct port_rx_queue *queue = obtain_rx_queue(port, index, socket);
 
@@ -289,6 +291,8 @@ port_prepare_queues(struct port *port)
 		queue->setup.started = !queue->conf.rx_deferred_start;
 		queue->ring.started = queue->setup.started && i < port->rx_ring_count;
 		queue->ring_owner = port_ring_owner(port, i);
+		queue->in_software =
+			port->state->software_checksums != 0 || port->state->rss != NULL;
 		result = set_up_rx_ring(queue);
 		if (result == 0 && i < port->rx_ring_count)
 			result = port_choose_pool(queue);
@@ -443,6 +447,10 @@ describe_rx_queue(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_rxq_in
 	info->conf.offloads |= dev->data->dev_conf.rxmode.offloads;
 	info->scattered_rx = (info->conf.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
 	info->nb_desc = queue->setup.descriptors;
+	info->rx_buf_size = queue->ring.buffer_size;
+	if (info->rx_buf_size == 0)
+		info->rx_buf_size =
+			rte_pktmbuf_data_room_size(queue->own_pool) - RTE_PKTMBUF_HEADROOM;
 }
 
 static void

@@ -29,10 +29,18 @@ close_port(struct rte_eth_dev *dev __rte_unused)
 	return 0;
 }
 
+/* Few applications look at rte_errno after an empty burst, so the first one of a process logs. */
 static uint16_t
 refuse_burst(void *queue __rte_unused, struct rte_mbuf **frames __rte_unused,
 	     uint16_t count __rte_unused)
 {
+	static bool told;
+
+	if (!__atomic_load_n(&told, __ATOMIC_RELAXED) &&
+	    !__atomic_exchange_n(&told, true, __ATOMIC_RELAXED))
+		xdp_log("xdpmd", RTE_LOG_ERR,
+			"a secondary process can neither receive nor send on an xdpmd port, as "
+			"programs run in the primary process alone");
 	rte_errno = ENOTSUP;
 	return 0;
 }

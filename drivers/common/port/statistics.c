@@ -75,12 +75,32 @@ port_counter_total(const struct port *port, enum port_counter counter)
 }
 
 static void
-add_traffic(struct port_traffic *sum, struct port_traffic *queues, const struct port_traffic *ring,
-	    unsigned int index)
+add_tx_traffic(struct port_basic_totals *basic, const struct port_tx_ring *ring)
 {
-	add_counters(sum, ring, sizeof(*ring));
-	if (index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
-		add_counters(&queues[index], ring, sizeof(*ring));
+	add_counters(&basic->tx, &ring->traffic, sizeof(ring->traffic));
+	if (ring->index < RTE_ETHDEV_QUEUE_STAT_CNTRS)
+		add_counters(&basic->tx_queues[ring->index], &ring->traffic, sizeof(ring->traffic));
+}
+
+/* RSS in software counts a frame for the queue that it went to, as a NIC's does. */
+static void
+add_rx_traffic(struct port_basic_totals *basic, const struct port_rx_queue *queue)
+{
+	struct port_traffic own = {0};
+
+	add_counters(&own, &queue->ring.traffic, sizeof(own));
+	add_counters(&basic->rx, &own, sizeof(own));
+	if (queue->ring.index >= RTE_ETHDEV_QUEUE_STAT_CNTRS)
+		return;
+	if (queue->ring.index == 0 && queue->state->rss != NULL) {
+		own.packets = read_counter(&queue->spread.kept.packets);
+		own.bytes = read_counter(&queue->spread.kept.bytes);
+	} else {
+		own.packets -= read_counter(&queue->spread.moved.packets);
+		own.bytes -= read_counter(&queue->spread.moved.bytes);
+	}
+	add_counters(&own, &queue->from_rss, sizeof(own));
+	basic->rx_queues[queue->ring.index] = own;
 }
 
 static void
@@ -97,10 +117,10 @@ read_totals(struct port *port, struct port_totals *totals)
 	memset(totals, 0, sizeof(*totals));
 	for (unsigned int i = 0; i < RTE_MAX_QUEUES_PER_PORT; i++) {
 		if (state->tx[i] != NULL)
-			add_traffic(&basic->tx, basic->tx_queues, &state->tx[i]->ring.traffic, i);
+			add_tx_traffic(basic, &state->tx[i]->ring);
 		if (state->rx[i] == NULL)
 			continue;
-		add_traffic(&basic->rx, basic->rx_queues, &state->rx[i]->ring.traffic, i);
+		add_rx_traffic(basic, state->rx[i]);
 		add_counters(totals->extended, state->rx[i]->counters,
 			     PORT_XDP_COUNTERS * sizeof(uint64_t));
 		basic->device.no_mbuf += read_counter(&state->rx[i]->counters[PORT_PLAIN_NO_MBUF]);
@@ -170,44 +190,90 @@ reset_stats(struct rte_eth_dev *dev)
 	return reset(dev, sizeof(struct port_basic_totals));
 }
 
+/* A backend's further extended statistics, which a secondary process cannot reach. Or NULL. */
+static const struct eth_dev_ops *
+further_xstats(const struct rte_eth_dev *dev)
+{
+	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
+		return NULL;
+
+	const struct eth_dev_ops *ops = port_of(dev)->driver->eth_ops;
+
+	return ops->xstats_get != NULL ? ops : NULL;
+}
+
 static int
 reset_xstats(struct rte_eth_dev *dev)
 {
-	return reset(dev, sizeof(struct port_totals));
+	const struct eth_dev_ops *further = further_xstats(dev);
+
+	port_lock();
+	int result = further != NULL ? further->xstats_reset(dev) : 0;
+
+	reset(dev, sizeof(struct port_totals));
+	port_unlock();
+	return result;
 }
 
-static unsigned int
-count_xstats(const struct rte_eth_dev *dev)
+unsigned int
+port_xstat_count(const struct port *port)
 {
-	return PORT_XDP_COUNTERS + port_of(dev)->state->statistics.extra_count;
+	return PORT_XDP_COUNTERS + port->state->statistics.extra_count;
+}
+
+const char *
+port_xstat_name(const struct port *port, unsigned int id)
+{
+	return id < PORT_XDP_COUNTERS ? names[id]
+				      : port->state->statistics.extra_names[id - PORT_XDP_COUNTERS];
+}
+
+void
+port_read_xstats(const struct port *port, struct rte_eth_xstat *xstats)
+{
+	struct port_totals totals;
+
+	read_since_reset(port->dev, &totals);
+	for (unsigned int i = 0; i < port_xstat_count(port); i++)
+		xstats[i] = (struct rte_eth_xstat){.id = i, .value = totals.extended[i]};
 }
 
 static int
 get_xstats(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room)
 {
-	unsigned int count = count_xstats(dev);
-	struct port_totals totals;
+	const struct eth_dev_ops *further = further_xstats(dev);
+	const unsigned int own = port_xstat_count(port_of(dev));
+	const bool fits = xstats != NULL && room >= own;
+	int more = 0;
 
-	if (xstats == NULL || room < count)
-		return count;
-	read_since_reset(dev, &totals);
-	for (unsigned int i = 0; i < count; i++)
-		xstats[i] = (struct rte_eth_xstat){.id = i, .value = totals.extended[i]};
-	return count;
+	port_lock();
+	if (fits)
+		port_read_xstats(port_of(dev), xstats);
+	if (further != NULL)
+		more = further->xstats_get(dev, fits ? xstats + own : NULL, fits ? room - own : 0);
+	port_unlock();
+	for (int i = 0; fits && own + more <= room && i < more; i++)
+		xstats[own + i].id += own;
+	return more < 0 ? more : (int)own + more;
 }
 
 static int
 get_xstat_names(struct rte_eth_dev *dev, struct rte_eth_xstat_name *out, unsigned int room)
 {
-	const struct port_statistics *statistics = &port_of(dev)->state->statistics;
-	unsigned int count = count_xstats(dev);
+	const struct eth_dev_ops *further = further_xstats(dev);
+	const unsigned int own = port_xstat_count(port_of(dev));
+	const bool fits = out != NULL && room >= own;
+	int more = 0;
 
-	for (unsigned int i = 0; out != NULL && room >= count && i < count; i++)
-		rte_strlcpy(out[i].name,
-			    i < PORT_XDP_COUNTERS ? names[i]
-						  : statistics->extra_names[i - PORT_XDP_COUNTERS],
-			    sizeof(out[i].name));
-	return count;
+	for (unsigned int i = 0; fits && i < own; i++)
+		rte_strlcpy(out[i].name, port_xstat_name(port_of(dev), i), sizeof(out[i].name));
+	if (further != NULL) {
+		port_lock();
+		more = further->xstats_get_names(dev, fits ? out + own : NULL,
+						 fits ? room - own : 0);
+		port_unlock();
+	}
+	return more < 0 ? more : (int)own + more;
 }
 
 void

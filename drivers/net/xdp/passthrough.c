@@ -77,6 +77,18 @@ PASS(set_rss_table, rte_eth_dev_rss_reta_update(inner, table, size),
      struct rte_eth_rss_reta_entry64 *table, uint16_t size)
 PASS(get_firmware, rte_eth_dev_fw_version_get(inner, version, size), char *version, size_t size)
 PASS(read_clock, rte_eth_read_clock(inner, clock), uint64_t *clock)
+PASS(enable_timesync, rte_eth_timesync_enable(inner))
+PASS(disable_timesync, rte_eth_timesync_disable(inner))
+PASS(read_rx_time, rte_eth_timesync_read_rx_timestamp(inner, time, flags),
+     struct timespec *time, uint32_t flags)
+PASS(read_tx_time, rte_eth_timesync_read_tx_timestamp(inner, time), struct timespec *time)
+PASS(read_time, rte_eth_timesync_read_time(inner, time), struct timespec *time)
+PASS(write_time, rte_eth_timesync_write_time(inner, time), const struct timespec *time)
+PASS(adjust_time, rte_eth_timesync_adjust_time(inner, delta), int64_t delta)
+#if COMPAT_HAS_ADJUST_FREQUENCY
+PASS(adjust_frequency, rte_eth_timesync_adjust_freq(inner, ppm), int64_t ppm)
+#endif
+PASS(set_packet_types, rte_eth_dev_set_ptypes(inner, mask, NULL, 0), uint32_t mask)
 PASS(validate_flow, rte_flow_validate(inner, attr, pattern, actions, error),
      const struct rte_flow_attr *attr, const struct rte_flow_item *pattern,
      const struct rte_flow_action *actions, struct rte_flow_error *error)
@@ -163,6 +175,20 @@ const struct eth_dev_ops xdp_port_eth_ops = {
 	.reta_update = set_rss_table,
 	.fw_version_get = get_firmware,
 	.read_clock = read_clock,
+	.timesync_enable = enable_timesync,
+	.timesync_disable = disable_timesync,
+	.timesync_read_rx_timestamp = read_rx_time,
+	.timesync_read_tx_timestamp = read_tx_time,
+	.timesync_read_time = read_time,
+	.timesync_write_time = write_time,
+	.timesync_adjust_time = adjust_time,
+#if COMPAT_HAS_ADJUST_FREQUENCY
+	.timesync_adjust_freq = adjust_frequency,
+#endif
+	.xstats_get = xdp_port_get_xstats,
+	.xstats_get_names = xdp_port_get_xstat_names,
+	.xstats_reset = xdp_port_reset_xstats,
+	.dev_ptypes_set = set_packet_types,
 	.flow_ops_get = get_flow_ops,
 	.dev_supported_ptypes_get = get_packet_types,
 };

@@ -161,10 +161,10 @@ open_port(struct port *port, const void *argument __rte_unused)
 	return owned_port_open(inner, port, "port");
 }
 
-static void
+static int
 close_port(struct port *port)
 {
-	owned_port_close(xdp_port_inner(port));
+	return owned_port_close(xdp_port_inner(port));
 }
 
 /* testpmd exits if a port that it has just attached cannot describe itself. */
@@ -224,6 +224,11 @@ configure(struct port *port)
 	/* The tick watches the link. What arrives in pieces must be able to leave so. */
 	conf.intr_conf.lsc = 0;
 	conf.rxmode.mtu = port->dev->data->mtu;
+	conf.rxmode.offloads &= ~port->software_offloads;
+	if (port->software_offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH) {
+		conf.rxmode.mq_mode &= ~RTE_ETH_MQ_RX_RSS_FLAG;
+		conf.rx_adv_conf.rss_conf = (struct rte_eth_rss_conf){0};
+	}
 	if (conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_SCATTER)
 		conf.txmode.offloads |= info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	self_of(port)->takes_chains = (conf.txmode.offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) ||
@@ -252,14 +257,18 @@ set_up_rx(struct port_rx_ring *ring, uint16_t descriptors, unsigned int socket,
 	  const struct rte_eth_rxconf *conf)
 {
 	struct rte_eth_rxconf inner_conf = *conf;
+	struct rte_eth_rxq_info info;
 	int result = require_configured(ring->port);
 
 	if (result < 0)
 		return result;
 	ring->receive = receive;
+	ring->buffer_size = 0;
 	inner_conf.rx_deferred_start = 0;
 	result = rte_eth_rx_queue_setup(result, ring->index, descriptors, socket, &inner_conf,
 					ring->pool);
+	if (result == 0 && rte_eth_rx_queue_info_get(inner_id(ring->port), ring->index, &info) == 0)
+		ring->buffer_size = info.rx_buf_size;
 	return explain(ring->port, result, "set it up");
 }
 
@@ -330,13 +339,15 @@ update_counters(struct port *port)
 	follow_counter(&port->device_counters.no_mbuf, &last->no_mbuf, stats.rx_nombuf);
 }
 
-static void
+static int
 stop(struct port *port)
 {
 	update_counters(port);
-	if (xdp_port_inner(port)->held)
-		port_report(port, explain(port, rte_eth_dev_stop(inner_id(port)), "stop"));
+
+	int result = inner_runs(port) ? rte_eth_dev_stop(inner_id(port)) : 0;
+
 	xdp_port_read_link(port, false);
+	return explain(port, result, "stop");
 }
 
 static int

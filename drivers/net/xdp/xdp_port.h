@@ -27,6 +27,12 @@ xdp_port_inner(struct port *port)
 /* The operations that only pass through to the inner port. */
 extern const struct eth_dev_ops xdp_port_eth_ops;
 
+/* inner_xstats.c: members of those. */
+int xdp_port_get_xstats(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room);
+int xdp_port_get_xstat_names(struct rte_eth_dev *dev, struct rte_eth_xstat_name *names,
+			     unsigned int room);
+int xdp_port_reset_xstats(struct rte_eth_dev *dev);
+
 /* Copies the inner port's link, and returns whether it has changed. */
 bool xdp_port_read_link(struct port *port, bool wait);
 

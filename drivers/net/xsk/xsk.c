@@ -53,9 +53,10 @@ open_port(struct port *port, const void *argument __rte_unused)
 	return 0;
 }
 
-static void
+static int
 close_port(struct port *port __rte_unused)
 {
+	return 0;
 }
 
 static int
@@ -145,7 +146,7 @@ start(struct port *port)
 	return result;
 }
 
-static void
+static int
 stop(struct port *port)
 {
 	struct port_socket *socket = socket_of(port);
@@ -157,6 +158,7 @@ stop(struct port *port)
 		port_count(&port->device_counters.missed, 1);
 	}
 	read_link(port);
+	return 0;
 }
 
 static const struct port_ops ops = {

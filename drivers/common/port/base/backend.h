@@ -4,8 +4,8 @@
  * The seam between what every port shares and a backend, which moves frames.
  *
  * The application sees queues, and the backend has rings. Rx queue q polls Rx ring q, if there is
- * one, and the frames that a CPUMAP sends it. Tx queue q shares Tx ring q % tx_ring_count with the
- * other queues, XDP_TX, redirects and sockets.
+ * one, and the frames that a CPUMAP or RSS sends it. Tx queue q shares Tx ring q % tx_ring_count
+ * with the other queues, XDP_TX, redirects and sockets.
  */
 
 #ifndef PORT_BASE_BACKEND_H
@@ -32,8 +32,8 @@ struct port_ops {
 	 * counters. `close` follows even if it fails. `argument` is that of port_probe().
 	 */
 	int (*open)(struct port *port, const void *argument);
-	/* The port is stopped, and its rings are released. */
-	void (*close)(struct port *port);
+	/* The rings are released. It fails only if DMA may still reach the mempools. */
+	int (*close)(struct port *port);
 
 	/* Reports its rings as max_rx_queues and max_tx_queues. */
 	int (*info)(struct port *port, struct rte_eth_dev_info *info);
@@ -50,8 +50,8 @@ struct port_ops {
 
 	/* Every ring is set up. Starts the device and the rings marked `started`, or nothing. */
 	int (*start)(struct port *port);
-	/* No burst is running. Halts DMA, then frees every buffer. */
-	void (*stop)(struct port *port);
+	/* No burst is running. Halts DMA, then frees every buffer. A failure may be tried again. */
+	int (*stop)(struct port *port);
 	/* Optional: start or stop one ring of a running port, which no burst is using. */
 	int (*rx_set_started)(struct port_rx_ring *ring, bool started);
 	int (*tx_set_started)(struct port_tx_ring *ring, bool started);
@@ -88,11 +88,13 @@ struct port_driver {
 	const struct port_ops *ops;
 	/*
 	 * What ethdev may call directly, such as link_update and the filters. These take
-	 * port_lock() and log for themselves. Members that `ops` stands for are ignored.
+	 * port_lock() and log for themselves. Members that `ops` stands for are ignored. Its
+	 * extended statistics, if any, follow the port's own, and are called under port_lock().
 	 */
 	const struct eth_dev_ops *eth_ops;
 	const struct port_arg *args[3]; /* tables of devargs; unused ones are NULL */
 	bool is_socket;
+	bool steers_by_rules; /* Rx rings after the first get only what a rule sends them */
 };
 
 /* Frames lost outside the rings' own counts. Like all counters, these never go back. */
@@ -113,6 +115,9 @@ struct port {
 	struct port_device_counters device_counters;
 	/* Optional: the same in ports that send under one lock, as those of one model do. */
 	const void *shared_lock;
+
+	/* What it lacks and the shared code offers for it. It is to ignore these in dev_conf. */
+	uint64_t software_offloads; /* of Rx; RSS_HASH stands for all of RSS */
 
 	/* Not for backends. */
 	struct port_state *state;

@@ -36,6 +36,9 @@ typedef struct rte_eth_stats compat_queue_stats_t;
 typedef uint32_t compat_queue_count_t;
 #endif
 
+/* Whether there is rte_eth_timesync_adjust_freq(). */
+#define COMPAT_HAS_ADJUST_FREQUENCY COMPAT_SINCE(24, 11)
+
 #if COMPAT_SINCE(23, 3)
 #define compat_tel_add_dict_uint rte_tel_data_add_dict_uint
 #else

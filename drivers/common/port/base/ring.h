@@ -61,6 +61,10 @@ struct port_rx_ring {
 		       uint64_t fresh);
 	uint32_t max_length;   /* of the frames that it lends, while it runs */
 	uint16_t buffer_count; /* how many buffers rx_switch_pool needs */
+	uint16_t buffer_size;  /* how much of each buffer the device is given, or 0 if not known */
+	/* `receive` sets it if it has lent fewer frames than it took slots, as more may be waiting.
+	 */
+	bool skipped;
 
 	/* Set for the backend. */
 	bool started; /* whether `start` is to start it, and then whether it runs */

@@ -27,6 +27,7 @@
 
 struct port_attachment;
 struct port_capture;
+struct port_rss;
 struct rte_ring;
 struct xdp_code;
 struct xdp_state;
@@ -57,6 +58,18 @@ struct port_backlog {
 	uint32_t size;
 };
 
+/* Frames that have passed, but found the burst full. The next poll returns them first. */
+struct port_surplus {
+	uint16_t count;
+	struct rte_mbuf *frames[PORT_BURST];
+};
+
+/* How RSS has divided the traffic of ring 0, whose bursts write this. */
+struct port_spread {
+	struct port_traffic moved; /* to other queues */
+	struct port_traffic kept;  /* the rest, which unlike the difference never goes back */
+};
+
 struct port_samples {
 	uint64_t frames;
 	uint64_t cycles;
@@ -75,19 +88,24 @@ struct port_rx_queue {
 	bool open;			  /* a gate, also for frames to `cpumap_queue` */
 	bool ring_open;			  /* a gate */
 	bool ring_has_turn;		  /* before the CPUMAP queue; only bursts use it */
+	bool fed_busy_queue;		  /* of a CPU or socket, now half full; likewise */
+	bool in_software;		  /* the port computes checksum marks or RSS */
 	struct port_tx_queue *ring_owner; /* for XDP_TX, or NULL */
 	struct rte_ring *cpumap_queue;	  /* from CPUMAPs */
 	struct rte_mempool *own_pool;	  /* the application's; the ring's may be a socket's */
 	struct port_backlog backlog;
 	struct xdp_prefetch prefetch;
+	struct port_surplus surplus;
 
 	uint64_t counters[PORT_COUNTERS];
 	struct port_target_counters targets[RTE_MAX_ETHPORTS];
 
 	/* What others have sent to `cpumap_queue`, with atomic additions. */
 	struct port_target_counters cpumap_counters __rte_cache_aligned;
+	struct port_traffic from_rss; /* written by the bursts of queue 0 */
 
 	struct port_timing timing __rte_cache_aligned;
+	struct port_spread spread;
 
 	bool switching; /* its ring is changing pools */
 	bool starved;	/* its ring is stopped until the pool can fill it */
@@ -103,12 +121,16 @@ struct port_state {
 	bool needs_program; /* without `code`, it drops every frame */
 	bool watched;	    /* it has a capture, or is timed */
 	uint16_t port_id;
+	uint64_t software_checksums; /* the Rx offloads that it computes */
+	struct port_rss *rss;	     /* NULL unless it spreads frames in software */
 	struct port_rx_queue *rx[RTE_MAX_QUEUES_PER_PORT];
 	struct port_tx_queue *tx[RTE_MAX_QUEUES_PER_PORT];
 	struct port_capture *captures[PORT_CAPTURES_MAX]; /* each belongs to its reader */
 	uint64_t timed_until;				  /* on CLOCK_MONOTONIC, or 0 */
 
 	bool running;
+	bool unhalted;			 /* it was stopped, but its backend has failed to */
+	uint64_t software_as_configured; /* the port's software_offloads at that time */
 	uint16_t rx_rings_max;
 	uint16_t tx_rings_max;
 	uint32_t pending_events;
@@ -125,6 +147,13 @@ struct port_state {
 	struct rte_eth_dev_info info; /* the latest, for secondary processes */
 	struct port_statistics statistics;
 };
+
+/* How many frames an Rx queue holds, as the application sees it. */
+static inline uint32_t
+port_queue_size(const struct port_rx_queue *queue)
+{
+	return RTE_MAX(queue->setup.descriptors, queue->ring.buffer_count);
+}
 
 /* The open ports of this process. Results last until port_unlock() or xdp_cpu_leave(). */
 struct port *port_find(uint16_t port_id);

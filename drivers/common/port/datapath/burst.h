@@ -14,6 +14,12 @@ struct port_burst {
 	struct xdp_burst xdp;
 };
 
+/* One batch of a poll, of up to PORT_BURST frames. */
+struct port_round {
+	uint16_t taken;
+	uint16_t passed;
+};
+
 static inline void
 port_burst_begin(struct port_burst *burst, struct port_rx_queue *queue, struct xdp_run *run,
 		 struct rte_mbuf **frames, uint16_t count)

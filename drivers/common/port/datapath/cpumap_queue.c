@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-#include <rte_ring.h>
-
-#include "port/datapath/burst.h"
 #include "xdp/base/error.h"
 #include "xdp/vm/mbuf.h"
 
@@ -15,6 +12,8 @@
 
 /* Frames outwait grace periods, so the last of each batch holds a reference to its program. */
 #define HOLDS_REFERENCE ((uintptr_t)1)
+/* In the place of a program: the frame was not redirected, but moved by RSS. */
+#define HAS_PASSED ((uintptr_t)2)
 
 struct queued_frame {
 	struct rte_mbuf *frame;
@@ -43,7 +42,7 @@ port_cpumap_new(void)
 static struct xdp_code *
 code_of(const struct queued_frame *queued)
 {
-	return (struct xdp_code *)(queued->code & ~HOLDS_REFERENCE);
+	return (struct xdp_code *)(queued->code & ~(HOLDS_REFERENCE | HAS_PASSED));
 }
 
 static void
@@ -53,9 +52,9 @@ release_code(const struct queued_frame *queued)
 		xdp_resource_put_later(&code_of(queued)->resource);
 }
 
-uint16_t
-port_cpumap_put(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t count,
-		struct xdp_code *code, uint32_t limit)
+static uint16_t
+put(struct port_rx_queue *source, struct port_rx_queue *queue, struct rte_mbuf *const *frames,
+    uint16_t count, uintptr_t code, uint32_t limit)
 {
 	struct queued_frame queued[PORT_BURST];
 	uint32_t waiting = rte_ring_count(queue->cpumap_queue);
@@ -64,14 +63,32 @@ port_cpumap_put(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uin
 		return 0;
 	count = RTE_MIN((uint32_t)count, limit - waiting);
 	for (uint16_t i = 0; i < count; i++)
-		queued[i] = (struct queued_frame){frames[i], (uintptr_t)code};
-	if (code != NULL)
-		queued[count - 1].code = (uintptr_t)xdp_code_get(code) | HOLDS_REFERENCE;
-	if (likely(rte_ring_mp_enqueue_bulk_elem(queue->cpumap_queue, queued, sizeof(queued[0]),
-						 count, NULL) > 0))
-		return count;
-	release_code(&queued[count - 1]);
-	return 0;
+		queued[i] = (struct queued_frame){frames[i], code};
+	if (code_of(queued) != NULL)
+		queued[count - 1].code = (uintptr_t)xdp_code_get(code_of(queued)) | HOLDS_REFERENCE;
+	if (unlikely(rte_ring_mp_enqueue_bulk_elem(queue->cpumap_queue, queued, sizeof(queued[0]),
+						   count, NULL) == 0)) {
+		release_code(&queued[count - 1]);
+		return 0;
+	}
+	source->fed_busy_queue |= waiting + count >= limit / 2;
+	return count;
+}
+
+uint16_t
+port_cpumap_put(struct port_rx_queue *source, struct port_rx_queue *queue,
+		struct rte_mbuf *const *frames, uint16_t count, struct xdp_code *code,
+		uint32_t limit)
+{
+	return put(source, queue, frames, count, (uintptr_t)code, limit);
+}
+
+uint16_t
+port_cpumap_put_passed(struct port_rx_queue *source, struct port_rx_queue *queue,
+		       struct rte_mbuf *const *frames, uint16_t count)
+{
+	return put(source, queue, frames, count, HAS_PASSED,
+		   RTE_MIN(port_queue_size(queue), (uint32_t)CPUMAP_QUEUE_CAPACITY));
 }
 
 static void
@@ -107,7 +124,7 @@ deliver(struct port_rx_queue *queue, struct xdp_run *run, const struct queued_fr
 	run->ingress = xdp_interface_ifindexes(&queue->ring.port->interface);
 	run->rx_queue_index = 0;
 	for (uint16_t i = 0; i < count; i++) {
-		if (queued[i].code == 0)
+		if (code_of(&queued[i]) == NULL)
 			burst.xdp.passed |= RTE_BIT64(i);
 		else
 			run_second(&burst, i, code_of(&queued[i]));
@@ -120,24 +137,15 @@ deliver(struct port_rx_queue *queue, struct xdp_run *run, const struct queued_fr
 	return port_gather(frames, frames, burst.xdp.passed);
 }
 
-uint16_t
-port_cpumap_poll(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
-		 uint16_t budget)
+struct port_round
+port_cpumap_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+		  uint16_t size)
 {
 	struct queued_frame queued[PORT_BURST];
-	uint16_t passed = 0;
+	uint16_t count = rte_ring_sc_dequeue_burst_elem(queue->cpumap_queue, queued,
+							sizeof(queued[0]), size, NULL);
 
-	while (budget > 0) {
-		uint16_t count = rte_ring_sc_dequeue_burst_elem(queue->cpumap_queue, queued,
-								sizeof(queued[0]),
-								RTE_MIN(budget, PORT_BURST), NULL);
-
-		passed += deliver(queue, run, queued, frames + passed, count);
-		if (count < PORT_BURST)
-			break;
-		budget -= count;
-	}
-	return passed;
+	return (struct port_round){count, deliver(queue, run, queued, frames, count)};
 }
 
 void
@@ -148,6 +156,12 @@ port_cpumap_discard(struct port_rx_queue *queue)
 	while (rte_ring_sc_dequeue_elem(queue->cpumap_queue, &queued, sizeof(queued)) == 0) {
 		rte_pktmbuf_free(queued.frame);
 		release_code(&queued);
-		port_count_lost(queue, PORT_REDIRECT_ERRORS, PORT_LOST_TARGET_DOWN, 1);
+		if (queued.code == HAS_PASSED)
+			port_count(&queue->counters[PORT_PLAIN_MISSED], 1);
+		else
+			port_count_lost(queue, PORT_REDIRECT_ERRORS, PORT_LOST_TARGET_DOWN, 1);
 	}
+	rte_pktmbuf_free_bulk(queue->surplus.frames, queue->surplus.count);
+	port_count(&queue->counters[PORT_PLAIN_MISSED], queue->surplus.count);
+	queue->surplus.count = 0;
 }

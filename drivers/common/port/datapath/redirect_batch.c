@@ -25,6 +25,19 @@ count_lost(struct port_rx_queue *source, const struct port_batch *batch, unsigne
 	return count - xdp_tx;
 }
 
+static uint16_t
+give_to_socket(struct port_rx_queue *source, const struct port_batch *batch)
+{
+	struct rte_ring *fifo = ((struct port_socket *)batch->target)->frames;
+	unsigned int room;
+	uint16_t taken =
+		rte_ring_mp_enqueue_burst(fifo, (void *const *)batch->frames, batch->count, &room);
+
+	/* A socket that nobody reads takes nothing, and must not slow the others down. */
+	source->fed_busy_queue |= taken > 0 && room <= rte_ring_get_capacity(fifo) / 2;
+	return taken;
+}
+
 static struct port_sent
 hand_over(struct port_rx_queue *source, struct port_batch *batch)
 {
@@ -39,12 +52,10 @@ hand_over(struct port_rx_queue *source, struct port_batch *batch)
 		return port_send(ring_owner, batch->frames, batch->count);
 	}
 	if (batch->kind == PORT_BATCH_CPU)
-		sent.taken = port_cpumap_put(batch->target, batch->frames, batch->count,
+		sent.taken = port_cpumap_put(source, batch->target, batch->frames, batch->count,
 					     batch->code, batch->limit);
 	else
-		sent.taken =
-			rte_ring_mp_enqueue_burst(((struct port_socket *)batch->target)->frames,
-						  (void **)batch->frames, batch->count, NULL);
+		sent.taken = give_to_socket(source, batch);
 	return sent;
 }
 

@@ -6,10 +6,15 @@
 #include <rte_ring.h>
 
 #include "port/datapath/burst.h"
+#include "port/datapath/checksum.h"
 #include "port/datapath/cpumap_queue.h"
+#include "port/datapath/spread.h"
 #include "port/datapath/tx.h"
 #include "port/datapath/watch.h"
 #include "xdp/base/cpu.h"
+
+/* DPDK's vector drivers return no more in one call, however many are waiting. */
+#define VECTOR_BURST 32
 
 static void
 free_dropped(const struct port_burst *burst)
@@ -48,13 +53,11 @@ adopt(struct port_rx_queue *queue, struct rte_mbuf *const *frames, uint16_t coun
 	return count;
 }
 
-/* The same, where they are watched, or may not pass for want of a program. */
+/* After that, where they are watched, or may not pass for want of a program. */
 static __rte_noinline uint16_t
-adopt_with_care(struct port_rx_queue *queue, const struct xdp_run *run, struct rte_mbuf **frames,
-		uint16_t budget)
+admit(struct port_rx_queue *queue, const struct xdp_run *run, struct rte_mbuf **frames,
+      uint16_t count)
 {
-	uint16_t count = adopt(queue, frames, queue->ring.receive(&queue->ring, frames, budget));
-
 	if (port_is_watched(queue->state))
 		port_watch_unprocessed(queue, run, frames, count);
 	if (!queue->state->needs_program)
@@ -180,57 +183,176 @@ process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code 
 	return port_gather(frames, frames, burst.xdp.passed);
 }
 
-static __rte_noinline uint16_t
-poll_backlog(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
-	     uint16_t budget)
+static __rte_noinline struct port_round
+backlog_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+	      uint16_t size)
 {
 	struct port_backlog *backlog = &queue->backlog;
-	uint16_t count =
-		RTE_MIN(backlog->end - backlog->next, (uint32_t)RTE_MIN(budget, PORT_BURST));
+	uint16_t count = RTE_MIN(backlog->end - backlog->next, (uint32_t)size);
 
 	if (count == 0)
-		return 0;
+		return (struct port_round){0};
 	memcpy(frames, &backlog->frames[backlog->next], count * sizeof(frames[0]));
 	backlog->next += count;
-	return process(queue, run, port_observe(queue->state->code), frames, count, false);
+	queue->ring.skipped = true; /* nobody has looked at it */
+	return (struct port_round){
+		count, process(queue, run, port_observe(queue->state->code), frames, count, false)};
 }
 
-/* `budget` bounds the frames that it takes from the ring, whatever their verdicts. */
-static inline uint16_t
-poll_ring(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
-	  uint16_t budget)
+/* Takes up to `size` frames from the ring, whatever their verdicts. */
+static __rte_always_inline struct port_round
+ring_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+	   uint16_t size)
 {
 	struct port_rx_ring *ring = &queue->ring;
-	const struct xdp_code *code = port_observe(queue->state->code);
-	uint16_t passed = 0;
 
-	if (ring->refill == NULL && code == NULL) {
-		if (unlikely(queue->state->needs_program | port_is_watched(queue->state)))
-			return adopt_with_care(queue, run, frames, budget);
-		return adopt(queue, frames, ring->receive(ring, frames, budget));
-	}
 	if (unlikely(queue->backlog.next != queue->backlog.end))
-		return poll_backlog(queue, run, frames, budget);
+		return backlog_round(queue, run, frames, size);
 
-	while (budget > 0) {
-		uint16_t count = ring->receive(ring, frames + passed, RTE_MIN(budget, PORT_BURST));
+	uint16_t count = ring->receive(ring, frames, size);
 
-		if (count > 0)
-			passed += process(queue, run, code, frames + passed, count,
-					  ring->refill != NULL);
-		if (count < PORT_BURST)
+	if (count == 0)
+		return (struct port_round){0};
+
+	const struct xdp_code *code = port_observe(queue->state->code);
+	bool lent = ring->refill != NULL;
+
+	if (lent || code != NULL)
+		return (struct port_round){count, process(queue, run, code, frames, count, lent)};
+	adopt(queue, frames, count);
+	if (unlikely(queue->state->needs_program | port_is_watched(queue->state)))
+		return (struct port_round){count, admit(queue, run, frames, count)};
+	return (struct port_round){count, count};
+}
+
+static inline bool
+ring_has_more(struct port_rx_ring *ring, uint16_t taken, uint16_t size)
+{
+	if (taken == size || taken >= VECTOR_BURST)
+		return true;
+	if (likely(!ring->skipped))
+		return false;
+	ring->skipped = false;
+	return true;
+}
+
+static uint16_t
+take_surplus(struct port_surplus *surplus, uint16_t held, struct rte_mbuf **frames, uint16_t room)
+{
+	uint16_t count = RTE_MIN(held, room);
+
+	memcpy(frames, surplus->frames, count * sizeof(frames[0]));
+	memmove(surplus->frames, surplus->frames + count, (held - count) * sizeof(frames[0]));
+	__atomic_store_n(&surplus->count, held - count, __ATOMIC_RELAXED);
+	return count;
+}
+
+/*
+ * Frames that go on to the queue of a CPU or socket do not fill this burst. Without this brake, an
+ * lcore that polls both would take a ring's worth for each burst that it delivers, and lose the
+ * rest.
+ */
+static inline bool
+must_give_way(struct port_rx_queue *queue)
+{
+	bool busy = queue->fed_busy_queue;
+
+	queue->fed_busy_queue = false;
+	return busy;
+}
+
+/* Ring and CPUMAP queue take turns, from one poll to the next too, so that neither starves. */
+static inline bool
+is_turn_of_ring(struct port_rx_queue *queue)
+{
+	queue->ring_has_turn = !queue->ring_has_turn;
+	return queue->ring_has_turn;
+}
+
+/*
+ * Goes on from `so_far` until the burst is full or no frame waits, since an application takes a
+ * short burst for an empty queue. It takes at most one ring's worth, so a flood cannot hold it.
+ */
+static __rte_noinline uint16_t
+fill_burst(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+	   uint16_t count, struct port_round so_far)
+{
+	const uint32_t worth = RTE_MAX(port_queue_size(queue), (uint32_t)count);
+	const uint16_t whole = RTE_MIN(count, PORT_BURST);
+	uint32_t ring_left = must_give_way(queue) ? 0 : worth - so_far.taken;
+	uint32_t queue_left = worth + rte_ring_count(queue->cpumap_queue);
+	uint16_t passed = so_far.passed;
+	/* Once frames stay behind, rounds of just the room that is left would dwindle to one frame.
+	 */
+	bool sparse = so_far.passed != so_far.taken;
+
+	while (passed < count && likely(!run->out_of_time)) {
+		const bool in_ring = ring_left > 0 && port_observe(queue->ring_open);
+		const bool in_queue = queue_left > 0 && !rte_ring_empty(queue->cpumap_queue);
+		const uint16_t room = count - passed;
+		uint16_t size = sparse ? whole : RTE_MIN(whole, room);
+		struct rte_mbuf **into = size <= room ? frames + passed : queue->surplus.frames;
+		struct port_round round;
+
+		if (in_ring && (!in_queue || is_turn_of_ring(queue))) {
+			size = RTE_MIN((uint32_t)size, ring_left);
+			round = ring_round(queue, run, into, size);
+			if (unlikely(queue->in_software) && round.taken > 0)
+				round.passed = port_spread(queue, into, round.passed);
+			if (must_give_way(queue) || !ring_has_more(&queue->ring, round.taken, size))
+				ring_left = 0;
+			else
+				ring_left -= size;
+		} else if (in_queue) {
+			size = RTE_MIN((uint32_t)size, queue_left);
+			round = port_cpumap_round(queue, run, into, size);
+			queue_left = must_give_way(queue) ? 0 : queue_left - size;
+		} else {
 			break;
-		budget -= count;
+		}
+		sparse |= round.passed != round.taken;
+		if (into == queue->surplus.frames)
+			passed +=
+				take_surplus(&queue->surplus, round.passed, frames + passed, room);
+		else
+			passed += round.passed;
 	}
 	return passed;
 }
 
-/* Ring and CPUMAP queue halve a poll, so that neither starves, and take an odd frame in turn. */
-static inline uint16_t
-share_of_ring(struct port_rx_queue *queue, uint16_t count)
+/* For a queue with more to do than its ring. */
+static __rte_noinline uint16_t
+poll_all(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames, uint16_t count)
 {
-	queue->ring_has_turn = !queue->ring_has_turn;
-	return (count + queue->ring_has_turn) / 2;
+	uint16_t passed = take_surplus(&queue->surplus, queue->surplus.count, frames, count);
+
+	passed = fill_burst(queue, run, frames, count, (struct port_round){0, passed});
+	if (queue->state->software_checksums != 0)
+		port_mark_checksums(frames, passed, queue->state->software_checksums);
+	return passed;
+}
+
+static __rte_always_inline uint16_t
+poll_queue(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+	   uint16_t count)
+{
+	queue->fed_busy_queue = false;
+	if (unlikely((queue->in_software | queue->surplus.count) != 0 ||
+		     !rte_ring_empty(queue->cpumap_queue)))
+		return poll_all(queue, run, frames, count);
+	if (!port_observe(queue->ring_open))
+		return 0;
+
+	const uint16_t size = RTE_MIN(count, PORT_BURST);
+	const struct port_round round = ring_round(queue, run, frames, size);
+
+	if (round.passed == count)
+		return count;
+	/* The program may have sent frames to this very queue. */
+	if (ring_has_more(&queue->ring, round.taken, size) ||
+	    (round.passed != round.taken && !rte_ring_empty(queue->cpumap_queue)))
+		return fill_burst(queue, run, frames, count, round);
+	return round.passed;
 }
 
 static uint16_t
@@ -245,16 +367,9 @@ rx_burst(void *argument, struct rte_mbuf **frames, uint16_t count)
 	struct xdp_run *run = xdp_cpu_enter();
 
 	if (likely(port_observe(queue->open))) {
-		bool has_queued = !rte_ring_empty(queue->cpumap_queue);
-
 		if (likely(queue->ring_owner != NULL))
 			port_reclaim_if_needed(queue->ring_owner);
-		if (port_observe(queue->ring_open))
-			passed = poll_ring(queue, run, frames,
-					   unlikely(has_queued) ? share_of_ring(queue, count)
-								: count);
-		if (has_queued)
-			passed += port_cpumap_poll(queue, run, frames + passed, count - passed);
+		passed = poll_queue(queue, run, frames, count);
 	}
 	xdp_cpu_leave(run);
 	return passed;
@@ -274,11 +389,12 @@ descriptor_status(void *argument, uint16_t offset)
 
 	if (ops->rx_descriptor_status == NULL)
 		status = -ENOTSUP;
+	else if (port_observe(queue->open) && offset < port_frames_held(queue))
+		status = RTE_ETH_RX_DESC_DONE;
 	else if (port_observe(queue->ring_open))
 		status = ops->rx_descriptor_status(&queue->ring, offset);
 	else if (port_observe(queue->open))
-		status = offset < rte_ring_count(queue->cpumap_queue) ? RTE_ETH_RX_DESC_DONE
-								      : RTE_ETH_RX_DESC_AVAIL;
+		status = RTE_ETH_RX_DESC_AVAIL;
 	xdp_cpu_leave(run);
 	return status;
 }
@@ -298,7 +414,7 @@ count_waiting(void *argument)
 	if (port_observe(queue->ring_open))
 		count = ops->rx_waiting == NULL ? -ENOTSUP : ops->rx_waiting(&queue->ring);
 	if (count >= 0 && port_observe(queue->open))
-		count += rte_ring_count(queue->cpumap_queue);
+		count += port_frames_held(queue);
 	xdp_cpu_leave(run);
 	return count;
 }
