@@ -61,7 +61,7 @@ static int
 admit(int connection)
 {
 	int fds[JOINING_FDS_MAX], count = namespaces_share(&welcome, fds);
-	char byte;
+	char byte = 0;
 
 	if (count < 0) {
 		refuse(connection);

@@ -16,10 +16,10 @@
 extern const struct trap bpf_traps[], ring_traps[], file_traps[], limit_traps[];
 
 /*
- * Once the keeper has its session and its tmpfs on `pin_folder`. `before_run` is called before a
+ * Once the keeper has its session and its tmpfs on `pin_folder`. `callback` is called before a
  * program may next run for a client. Sets a message on failure.
  */
-int bpf_start(const char *pin_folder, void (*before_run)(void));
+int bpf_start(const char *pin_folder, void (*callback)(void));
 
 /* These poll as readable when bpf_settle() has work. */
 #define BPF_WAKE_FDS 2

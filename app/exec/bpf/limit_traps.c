@@ -13,7 +13,7 @@
 static long
 answer_setrlimit(struct call *call)
 {
-	unsigned long wanted[2];
+	unsigned long wanted[2] = {0};
 	struct rlimit present;
 
 	if (call_read(call, call->args[1], wanted, sizeof(wanted)) < 0 ||
@@ -25,7 +25,7 @@ answer_setrlimit(struct call *call)
 static long
 answer_prlimit(struct call *call)
 {
-	struct rlimit64 wanted, present;
+	struct rlimit64 wanted = {0}, present;
 
 	if (call->args[0] != 0 || call_read(call, call->args[2], &wanted, sizeof(wanted)) < 0 ||
 	    prlimit64(call->thread, RLIMIT_MEMLOCK, NULL, &present) < 0 ||

@@ -144,11 +144,12 @@ describe_foreign(uint32_t id)
 		.is_gpl = true, /* which is what lets it call every helper */
 		.runs = true,
 		.is_foreign = true,
-		.insns = memcpy(insns, tables.insns, given->insn_count * sizeof(*insns)),
+		.insns = insns,
 		.insn_count = given->insn_count,
 		.btf_id = given->btf_id,
 		.map_count = RTE_MIN(given->map_count, (uint32_t)PROGRAM_MAPS_MAX),
 	};
+	memcpy(insns, tables.insns, given->insn_count * sizeof(*insns));
 	memcpy(program->map_ids, tables.map_ids, program->map_count * sizeof(uint32_t));
 	rte_strlcpy(program->name, given->name, sizeof(program->name));
 	rte_strscpy(program->short_name, given->name, sizeof(program->short_name));

@@ -44,7 +44,7 @@ read_context(const struct request *request, struct session_run *run)
 	if ((result = application_find_port(context.ingress_ifindex, &port)) < 0)
 		return result;
 	run->ifindex = port.ifindex;
-	return run->queue < RTE_MAX(port.rx_queues, 1) ? 0 : -EINVAL;
+	return run->queue == 0 || run->queue < port.rx_queues ? 0 : -EINVAL;
 }
 
 /* Each slice starts from the answer to the one before, which has the frame as that one left it. */

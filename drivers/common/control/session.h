@@ -24,7 +24,7 @@ struct session_request {
 };
 
 /* The command "session". Returns when the connection ends. */
-int control_session(struct control_request *request);
+int control_session(struct control_request *command);
 
 /* Number 0 begins a new one. */
 struct session *session_join(uint32_t number);

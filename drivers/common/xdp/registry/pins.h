@@ -33,8 +33,6 @@ struct xdpmd_map *xdp_pin_map(struct xdp_pin *pin);
 bool xdp_pin_names(struct xdp_pin *pin, const struct xdpmd_map *map);
 unsigned int xdp_pin_holders(struct xdp_pin *pin);
 
-unsigned int xdp_pin_holders(struct xdp_pin *pin);
-
 /* Whether an object, an outer map or a client uses its map too. */
 bool xdp_pin_is_used(struct xdp_pin *pin);
 
