@@ -14,6 +14,8 @@ install_and_test() {
 		mount -t overlay overlay "/$folder" \
 			-o "lowerdir=/$folder,upperdir=$work/layers/$folder,workdir=$work/layers/$folder.work"
 	done
+	# The package's scripts are not to find this machine's systemd, nor the tool its applications.
+	mount -t tmpfs tmpfs /run
 	if [ "$way" = package ]; then
 		# A slim system may be set to leave manuals out.
 		dpkg --path-include='/usr/share/*' -i "$work"/clone/build-deb/xdpmd_*.deb >/dev/null
@@ -28,7 +30,8 @@ install_and_test() {
 	python_tests install
 	if [ "$way" = package ]; then
 		dpkg --purge xdpmd >/dev/null
-		[ -z "$(find "$work/layers/usr" -name '*xdpmd*')" ] || die "the package leaves files behind"
+		[ -z "$(find "$work"/layers/{etc,usr} -name '*xdpmd*')" ] ||
+			die "the package leaves files behind"
 	fi
 }
 
@@ -37,7 +40,7 @@ if ! unshare --mount true 2>/dev/null; then
 	echo "Skipped: installing on a private overlay needs root."
 	exit 0
 fi
-need_packages git libsystemd-dev make
+need_packages git libsystemd-dev make procps systemd
 
 work=$(mktemp -d /tmp/xdpmd-install.XXXXXX)
 trap 'rm -rf "$work"' EXIT
