@@ -82,6 +82,11 @@ def test_ports_forward_while_they_are_timed(group, name):
     assert row["name"] == name and min(map(float, row["cells"][:2])) > 0
 
 
+def test_the_idle_service_is_measured():
+    (row,) = rows("service", "--only", "idle firewall, 1 lcore").values()
+    assert float(row["cells"][0]) > 0
+
+
 def test_a_state_folder_gives_its_entries_back():
     assert list(rows("state")) == ["seconds to restore, 10^3 entries",
                                    "changes a second, 10^3 entries"]

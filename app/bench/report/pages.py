@@ -68,6 +68,8 @@ HEADLINES = {
     "Dropping under testpmd: rate over DPDK's `bpf-load` hook": [DROPPING],
     "`net_xdp` without a program: rate over bare net_null": [Quote("testpmd", "no program *")],
     "Zero-copy sockets: rate over copy mode": [Quote("sockets", "*")],
+    "`xdpmd-host` while idle, on one to four lcores: percent of a CPU":
+        [Quote("service", "*", digits=1)],
     "A state folder of a million entries: seconds to restore; changes a second":
         [Quote("state", "seconds *", digits=1), Quote("state", "changes *", digits=0)],
     "A map call under `xdpmd exec`; a batch of a million: time over the kernel's":

@@ -8,6 +8,7 @@ from typing import Callable, Optional
 import beside_kernel
 import callgrind
 import control_plane
+import service
 import testpmd
 from figures import BenchError, Figure, Ratio, Row, Samples, Settings, Table, measure, median_cell
 
@@ -117,6 +118,7 @@ GROUPS = {
     "capture": capture,
     "forwarding": forwarding,
     "sockets": sockets,
+    "service": service.table,
     "state": state,
     "exec": control_plane.table,
 }
