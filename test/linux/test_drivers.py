@@ -29,7 +29,8 @@ def test_pings_and_tcp(tmp_path, board):
 def test_stmmacs_own_self_test(tmp_path):
     console = boot(tmp_path, BOARDS["dwmac"], "selftest")
     assert "The test result is PASS" in console
-    assert len(re.findall(r"^ ?\d+\. .*\t 0$", console, re.M)) >= 13
+    assert len(re.findall(r"^ ?\d+\. .*\t 0$", console, re.M)) >= 14
+    assert re.search(r"^ ?\d+\. Flow Control *\t 0$", console, re.M)
 
 
 def test_the_transport_neither_mixes_reads_nor_loses_writes(tmp_path):
