@@ -294,7 +294,7 @@ ends_frame(const struct mac_tx_ring *ring, uint32_t position)
 	return ring->segments[position & ring->mask].flags & MAC_TX_LAST;
 }
 
-static __rte_cold void
+static __rte_cold __rte_noinline void
 note_errors_and_times(struct mac_tx_ring *ring, uint32_t end)
 {
 	rte_io_rmb();
