@@ -10,7 +10,7 @@ import pytest
 import rules
 from harness import skip_unless, wait_for
 from rules import to_port, words
-from worlds import NO_RIGHTS, PINS, TX
+from worlds import DROP, NO_RIGHTS, PINS, TX
 
 
 def test_the_command_keeps_its_status_input_and_user(ours):
@@ -91,6 +91,19 @@ def test_stopped_and_killed_clients_hold_up_nobody(ours):
     assert len(rules.hits(ours)) == 5
 
 
+def test_a_long_test_run_holds_up_nobody_and_ends_with_its_client(ours):
+    (ours.folder / "endless").write_bytes(to_port(2)[0])
+    (ours.folder / "endless").chmod(0o644)
+    rules.load(ours)
+    rules.set_rule(ours, 2, DROP)
+    client = ours.start(f"bpftool prog run {rules.PROGRAM} data_in endless repeat 4000000000")
+    wait_for(lambda: rules.hits(ours)[2] > 0)
+    assert client.process.poll() is None, client.log
+    client.process.kill()
+    ours.run(f"rm {PINS}/filter")
+    wait_for(lambda: ours.run("bpftool prog"), "")
+
+
 def test_a_reader_that_stops_loses_only_events(ours):
     monitor = ours.start("skeleton net_xdp0 7")
     monitor.expect("ready")
@@ -113,6 +126,16 @@ def test_a_client_that_scribbles_spoils_only_its_values(ours):
     with ours.traffic("sent0", port=1):
         ours.run("unruly scribble")
     assert ours.attached() == "monitor"
+
+
+def test_commands_that_start_together_share_one_keeper(private):
+    private.open()
+    names = [f"map{number}" for number in range(6)]
+    clients = [private.start(f"bpftool map create {PINS}/{name} type array key 4 value 4 entries 1 "
+                             f"name {name}") for name in names]
+    assert [client.wait() for client in clients] == [0] * len(names)
+    assert private.run(f"ls {PINS}").split() == names
+    assert len(private.processes() - {private.testpmd.process.pid}) == 1
 
 
 def test_traffic_outlives_the_keeper(private):
