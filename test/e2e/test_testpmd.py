@@ -196,10 +196,28 @@ def test_pmdinfo_lists_drivers_and_devargs(lab):
     assert {"port", "queue", "mode"} <= devargs["net_xsk"]
 
 
+def test_rss_commands_spread_a_single_ring(lab):
+    frames = [numbered(i, source=f"192.0.2.{i}") for i in range(200)]
+    wire = lab.wire(frames)
+    testpmd = lab.testpmd(f"net_netsec0,wire={wire.name}", wire.vdev,
+                          options=["--rxq=4", "--txq=4"])
+    assert "6D5A56DA255B0EC2" in testpmd.command("show port 0 rss-hash key")
+    for queue in range(3, 128, 4):
+        testpmd.command(f"port config 0 rss reta ({queue},1)")
+    testpmd.command("start")
+    assert sorted(wire.wait_sent(200)) == sorted(frames)
+    testpmd.wait_xstats(tx_good_packets=200)
+    shares = [testpmd.xstats()[f"rx_q{queue}_packets"] for queue in range(4)]
+    assert sum(shares) == 200 and shares[1] > max(shares[0], shares[2])
+    assert min(shares[:3]) > 30 and shares[3] == 0
+    testpmd.quit()
+
+
 def test_flow_command_steers_on_tsnep(lab):
     ptp = [ethernet(0x88F7, bytes([i])) for i in range(30)]
     wire = lab.wire(ptp + [udp()] * 20)
-    testpmd = lab.testpmd(f"net_tsnep0,wire={wire.name}", wire.vdev, options=["--rxq=2", "--txq=2"])
+    testpmd = lab.testpmd(f"net_tsnep0,wire={wire.name}", wire.vdev,
+                          options=["--rxq=2", "--txq=2", "--disable-rss"])
     rule, = re.findall(r"testpmd> (flow create .*)", (ROOT / "doc/tsnep.md").read_text())
     assert "created" in testpmd.command(rule)
     testpmd.command("start")

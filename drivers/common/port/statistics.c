@@ -104,7 +104,7 @@ add_rx_traffic(struct port_basic_totals *basic, const struct port_rx_queue *queu
 }
 
 static void
-read_totals(struct port *port, struct port_totals *totals)
+read_totals(const struct port *port, struct port_totals *totals)
 {
 	const struct port_state *state = port->state;
 	struct port_basic_totals *basic = &totals->basic;
@@ -112,7 +112,7 @@ read_totals(struct port *port, struct port_totals *totals)
 	/* A secondary process sees the backend's counters as of the last tick. */
 	if (rte_eal_process_type() == RTE_PROC_PRIMARY &&
 	    port->driver->ops->update_counters != NULL)
-		port->driver->ops->update_counters(port);
+		port->driver->ops->update_counters(port_of(port->dev));
 
 	memset(totals, 0, sizeof(*totals));
 	for (unsigned int i = 0; i < RTE_MAX_QUEUES_PER_PORT; i++) {
@@ -133,9 +133,8 @@ read_totals(struct port *port, struct port_totals *totals)
 }
 
 static void
-read_since_reset(struct rte_eth_dev *dev, struct port_totals *totals)
+read_since_reset(const struct port *port, struct port_totals *totals)
 {
-	struct port *port = port_of(dev);
 	const uint64_t *baseline = (const uint64_t *)&port->state->statistics.baseline;
 
 	port_lock();
@@ -152,7 +151,7 @@ get_stats(struct rte_eth_dev *dev, struct rte_eth_stats *stats COMPAT_QUEUE_STAT
 	struct port_totals totals;
 	const struct port_basic_totals *basic = &totals.basic;
 
-	read_since_reset(dev, &totals);
+	read_since_reset(port_of(dev), &totals);
 	stats->ipackets = basic->rx.packets;
 	stats->ibytes = basic->rx.bytes;
 	stats->ierrors = basic->rx.errors + basic->device.rx_errors;
@@ -233,7 +232,7 @@ port_read_xstats(const struct port *port, struct rte_eth_xstat *xstats)
 {
 	struct port_totals totals;
 
-	read_since_reset(port->dev, &totals);
+	read_since_reset(port, &totals);
 	for (unsigned int i = 0; i < port_xstat_count(port); i++)
 		xstats[i] = (struct rte_eth_xstat){.id = i, .value = totals.extended[i]};
 }
