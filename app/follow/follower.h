@@ -212,7 +212,7 @@ void follow_free_route(struct follower *follower, struct follow_route *route);
 /* routes.c */
 
 follow_message_fn follow_take_route;
-void follow_mark_changed(void *follower, void *prefix);
+void follow_mark_changed(void *context, void *entry); /* a follower, and its prefix */
 void follow_drop_prefix(struct follower *follower, struct follow_prefix *prefix);
 /* The prefixes stay, with what the sink was told. */
 void follow_forget_routes(struct follower *follower);

@@ -158,7 +158,7 @@ add_route(struct follower *follower, struct follow_prefix *prefix, struct follow
 
 	if (place == NULL && replaces && places.rivals > 0)
 		place = places.first;
-	if (places.rivals > (place != NULL)) {
+	if (places.rivals > (place != NULL ? 1 : 0)) {
 		follower->is_stale |= replaces || follower->phase == FOLLOW_CATCHING_UP;
 		prefix->may_hide_routes |= is_ipv6;
 	}

@@ -50,6 +50,6 @@ uint32_t parse_address(const char *text, void *bytes);
 /* The followed routes, as sorted lines of text. The caller frees it. */
 char *list_routes(void);
 
-int test_random_changes(uint64_t seed, int steps);
+int test_random_changes(uint64_t first_seed, int step_count);
 
 #endif
