@@ -299,10 +299,11 @@ def test_wrong_usage_exits_with_2(lab, words, message):
 
 
 def test_manuals_name_every_command_and_option(lab):
-    commands = re.findall(r"^  ((?:map |pin )?\w+)", lab.run(TOOL, "--help").stdout, re.M)
+    commands = re.findall(r"^  ((?:map |pin |route |neighbour )?\w+)",
+                          lab.run(TOOL, "--help").stdout, re.M)
     manuals = [(ROOT / "app/xdpmd.1").read_text().replace("\\-", "-"),
                (ROOT / "doc/tool.md").read_text()]
-    assert len(commands) == 17
+    assert len(commands) == 25
     assert max(map(len, lab.run(TOOL, "--help").stdout.splitlines())) <= 80
     assert json.loads(lab.run(TOOL, "--version", "--json").stdout).keys() == {"version"}
     for command in commands:
