@@ -14,7 +14,7 @@ PORTS = [f"net_{name}{{}},wire=" for name in MACS] + ["net_xdp{},port="]
 
 
 def traffic(to_port):
-    """Frames that l3fwd's built-in routes send to a port, and those of them that are not blocked."""
+    """Frames that l3fwd's built-in routes send to a port, and those that are not blocked."""
     frames, allowed = [], []
     for i in range(300):
         if i % 10 == 9:
