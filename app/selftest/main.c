@@ -4,8 +4,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/utsname.h>
 
 #include <rte_cycles.h>
@@ -22,6 +24,8 @@
 #define FRAMES 1000
 #define WINDOW 8 /* frames on their way at once */
 #define SILENCE_MS 3000
+#define WAKINGS 10
+#define SWITCH_US 100000 /* a PHY needs a moment to switch over */
 #define MAC_LOOPBACK 1
 #define PHY_LOOPBACK 2
 #define TEST_ETHER_TYPE 0x88b5
@@ -30,7 +34,8 @@ static const char usage[] =
 	"Usage: xdpmd-selftest EAL-OPTIONS\n"
 	"\n"
 	"Resets each port of a MAC, reads its PHY, and sends frames\n"
-	"through the MAC's and the PHY's loopback. No frame is meant to reach the cable.\n"
+	"through the MAC's and the PHY's loopback, and sleeps on its Rx interrupt.\n"
+	"No frame is meant to reach the cable.\n"
 	"The exit status is 0 if every step passed. Add register_trace=FILE to a port\n"
 	"for its register accesses.\n"
 	"\n"
@@ -67,9 +72,9 @@ problem_of(int result)
 }
 
 static int
-start(const struct test *test, uint32_t loopback)
+start(const struct test *test, uint32_t loopback, bool interrupts)
 {
-	struct rte_eth_conf conf = {.lpbk_mode = loopback};
+	struct rte_eth_conf conf = {.lpbk_mode = loopback, .intr_conf.rxq = interrupts};
 	int result = rte_eth_dev_configure(test->port, 1, 1, &conf);
 
 	if (result == 0)
@@ -182,12 +187,59 @@ stop(struct test *test)
 static void
 try_loopback(struct test *test, uint32_t mode, const char *step)
 {
-	if (!report(test, "start", problem_of(start(test, mode))))
+	if (!report(test, "start", problem_of(start(test, mode, false))))
 		return;
 	print_link(test);
-	/* A PHY needs a moment to switch over. */
-	rte_delay_us_sleep(100 * 1000);
+	rte_delay_us_sleep(SWITCH_US);
 	report(test, step, circulate(test));
+	stop(test);
+}
+
+/* The frame is sent only once the queue sleeps, so nothing but the interrupt can tell of it. */
+static const char *
+wake_for_frame(const struct test *test, unsigned int number)
+{
+	struct pollfd event = {rte_eth_dev_rx_intr_ctl_q_get_fd(test->port, 0), POLLIN};
+	struct rte_mbuf *frame;
+	unsigned int alarms = 0;
+	eventfd_t count;
+
+	do {
+		if (alarms == WAKINGS)
+			return "interrupts come, but no frame";
+		if (rte_eth_dev_rx_intr_enable(test->port, 0) < 0)
+			return "it cannot be enabled";
+		if (alarms++ == 0 && !send_frame(test, number))
+			return "no frame could be sent";
+		if (poll(&event, 1, SILENCE_MS) != 1 || eventfd_read(event.fd, &count) < 0)
+			return "a frame was sent and no interrupt came";
+		rte_eth_dev_rx_intr_disable(test->port, 0);
+	} while (rte_eth_rx_burst(test->port, 0, &frame, 1) == 0);
+
+	bool intact = is_intact(test, frame, number);
+
+	rte_pktmbuf_free(frame);
+	return intact ? NULL : "a frame came back changed";
+}
+
+static void
+try_interrupt(struct test *test)
+{
+	int result = start(test, MAC_LOOPBACK, true);
+	const char *problem = NULL;
+
+	/* A board that lends no interrupt serves an application that polls. */
+	if (result == -ENXIO) {
+		printf("SKIP %s\n", xdpmd_last_error());
+		return;
+	}
+	if (!report(test, "start", problem_of(result)))
+		return;
+	print_link(test);
+	rte_delay_us_sleep(SWITCH_US);
+	for (unsigned int i = 0; i < WAKINGS && problem == NULL; i++)
+		problem = wake_for_frame(test, i);
+	report(test, "Rx interrupt", problem);
 	stop(test);
 }
 
@@ -223,6 +275,7 @@ test_port(uint16_t port, const struct rte_eth_dev_info *info, struct rte_mempool
 	if (report(&test, "reset", problem_of(rte_eth_dev_reset(port)))) {
 		try_loopback(&test, MAC_LOOPBACK, "MAC loopback");
 		try_loopback(&test, PHY_LOOPBACK, "PHY loopback");
+		try_interrupt(&test);
 	}
 	print_counters(&test);
 	rte_eth_dev_close(port);

@@ -15,9 +15,9 @@ def selftest(lab, *vdevs):
 def test_every_mac_passes_and_leaves_a_trace(lab):
     result = selftest(lab, *(f"net_{mac}0,wire=loop,register_trace={mac}.txt" for mac in MACS))
     assert result.returncode == 0, result.stdout + result.stderr
-    for step in "identity and MDIO", "reset", "MAC loopback", "PHY loopback", "model":
+    for step in "identity and MDIO", "reset", "MAC loopback", "PHY loopback", "Rx interrupt", "model":
         assert result.stdout.count(f"PASS {step}\n") == len(MACS)
-    assert result.stdout.count("rx_good_packets: 2000\n") == len(MACS)
+    assert result.stdout.count("rx_good_packets: 2010\n") == len(MACS)
     assert result.stdout.endswith("RESULT: PASS\n")
     for mac in MACS:
         assert "\nW 0 0x" in (lab.folder / f"{mac}.txt").read_text().split("# start\n")[1]

@@ -22,7 +22,7 @@ def test_our_driver_takes_over_from_linux_and_moves_frames(tmp_path, mac):
     console = boot(tmp_path, board, "takeover", unmappable(device_tree(board)), MAC=mac)
     assert "dev=10000000.ethernet: it is bound to " in console
     for line in ["address: 02:00:00:00:00:01", 'mode "rgmii-id"', "PASS identity and MDIO",
-                 "PASS PHY loopback"]:
+                 "PASS PHY loopback", "PASS Rx interrupt", "rx_interrupts: "]:
         assert line in console
 
 

@@ -227,6 +227,29 @@ unmap_dma(const struct vfio_iommu_type1_dma_unmap *unmap)
 	return -1;
 }
 
+static int
+describe_interrupt(struct vfio_irq_info *info)
+{
+	info->count = 1;
+	info->flags = VFIO_IRQ_INFO_EVENTFD;
+	if (fixture_kernel.interrupt_is_level)
+		info->flags |= VFIO_IRQ_INFO_MASKABLE | VFIO_IRQ_INFO_AUTOMASKED;
+	return info->index < fixture_kernel.interrupt_count ? 0 : -1;
+}
+
+static int
+set_interrupt(const struct vfio_irq_set *set)
+{
+	if (set->flags == (VFIO_IRQ_SET_ACTION_TRIGGER | VFIO_IRQ_SET_DATA_EVENTFD)) {
+		fixture_kernel.trigger_index = set->index;
+		memcpy(&fixture_kernel.trigger, set->data, sizeof(int));
+	} else if (set->flags == (VFIO_IRQ_SET_ACTION_UNMASK | VFIO_IRQ_SET_DATA_NONE) &&
+		   set->index == fixture_kernel.trigger_index) {
+		__atomic_fetch_add(&fixture_kernel.unmasks, 1, __ATOMIC_RELAXED);
+	}
+	return 0;
+}
+
 int
 __wrap_ioctl(int file, unsigned long request, void *argument)
 {
@@ -249,6 +272,10 @@ __wrap_ioctl(int file, unsigned long request, void *argument)
 		region->size = FIXTURE_SIZE;
 		region->flags = fixture_kernel.regions_unmappable ? 0 : VFIO_REGION_INFO_FLAG_MMAP;
 		return 0;
+	case VFIO_DEVICE_GET_IRQ_INFO:
+		return describe_interrupt(argument);
+	case VFIO_DEVICE_SET_IRQS:
+		return set_interrupt(argument);
 	case VFIO_IOMMU_MAP_DMA:
 		return map_dma(argument);
 	case VFIO_IOMMU_UNMAP_DMA:
@@ -319,12 +346,24 @@ rx_arm(struct mac_rx_ring *ring __rte_unused, unsigned int count __rte_unused)
 {
 }
 
+static bool
+rx_done(struct mac_rx_ring *ring __rte_unused, uint32_t position __rte_unused)
+{
+	return false;
+}
+
+static void
+rx_interrupt(struct mac_rx_ring *ring __rte_unused, bool on __rte_unused)
+{
+}
+
 static const struct mac_driver fixture_driver = {
 	.name = "net_fixture",
 	.compatibles = (const char *const[]){"maker,fixture", "FIX0001", NULL},
 	.port_count = 2,
 	.region_count = 1,
 	.port_nodes = {"ports/port@1", "ports/port@2"},
+	.rx_lines = {{"rx", 1}},
 	.device_size = sizeof(struct mac_device),
 	.identify = identify,
 	.port_start = succeed,
@@ -336,6 +375,8 @@ static const struct mac_driver fixture_driver = {
 	.check = succeed,
 	.rx_harvest = rx_harvest,
 	.rx_arm = rx_arm,
+	.rx_done = rx_done,
+	.rx_interrupt = rx_interrupt,
 };
 
 MAC_REGISTER_VDEV(net_fixture, fixture_driver, "");

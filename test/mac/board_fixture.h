@@ -33,6 +33,12 @@ struct fixture_kernel {
 	unsigned long iommu;
 	unsigned int mapping_count;
 	struct vfio_iommu_type1_dma_map mappings[16];
+
+	unsigned int interrupt_count;
+	bool interrupt_is_level;
+	unsigned int trigger_index;
+	int trigger;	      /* the eventfd that VFIO was last given */
+	unsigned int unmasks; /* atomic */
 };
 
 extern struct fixture_kernel fixture_kernel;

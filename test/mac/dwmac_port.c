@@ -8,6 +8,7 @@
 
 #include "net/dwmac/dwmac.h"
 #include "port/fixture.h"
+#include "port/sleeper.h"
 
 #define ALL_SPEEDS (RTE_ETH_LINK_SPEED_10M | RTE_ETH_LINK_SPEED_100M | RTE_ETH_LINK_SPEED_1G)
 #define HALF_SPEEDS (RTE_ETH_LINK_SPEED_10M_HD | RTE_ETH_LINK_SPEED_100M_HD)
@@ -89,6 +90,29 @@ priorities_spread_over_every_ring(void **state __rte_unused)
 		node_stop(node);
 		node_resume(node);
 	}
+}
+
+static void
+rings_that_share_the_line_wake_alone(void **state __rte_unused)
+{
+	struct node *node =
+		fx_sleeper(.program = "obey", .rx_queues = DWMAC_PRIORITIES, .rx_ring = 16);
+
+	for (uint16_t queue = 0; queue < DWMAC_PRIORITIES; queue++)
+		node_sleep(node, queue);
+	for (uint16_t queue = 0; queue < DWMAC_PRIORITIES; queue++) {
+		assert_false(node_is_woken(node, queue, 0));
+		expect_woken_for(node, queue, play_tagged(node, queue, queue, XDP_PASS));
+	}
+	assert_int_equal(node_xstat(node, "rx_interrupts"), DWMAC_PRIORITIES);
+
+	/* Nobody sees to the first queue that is woken, and the others are woken all the same. */
+	for (uint16_t queue = 0; queue < DWMAC_PRIORITIES; queue++)
+		node_sleep(node, queue);
+	for (uint16_t queue = 0; queue < DWMAC_PRIORITIES; queue++)
+		play_tagged(node, queue, queue, XDP_PASS);
+	for (uint16_t queue = 0; queue < DWMAC_PRIORITIES; queue++)
+		assert_true(node_is_woken(node, queue, SLEEPER_PATIENCE_MS));
 }
 
 static void
@@ -335,6 +359,7 @@ main(void)
 		TEST_ON(&threaded, priorities_spread_over_every_ring),
 		TEST_ON(&plain, tx_rings_are_independent),
 		TEST_ON(&threaded, tx_rings_are_independent),
+		TEST_ON(&plain, rings_that_share_the_line_wake_alone),
 		TEST_ON(&plain, a_stopped_rx_ring_holds_up_no_other),
 		TEST_ON(&plain, frames_must_fit_their_part_of_the_fifo),
 		TEST_ON(&plain, the_mac_follows_a_slower_link),

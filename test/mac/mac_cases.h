@@ -15,6 +15,7 @@ extern const struct port_case fault_cases[];
 extern const struct port_case dma_cases[];
 extern const struct port_case setting_cases[];
 extern const struct port_case board_cases[];
+extern const struct port_case line_cases[];
 
 /* Frames come in and are passed, and others are sent back by the program "obey". */
 void expect_traffic(struct node *node, unsigned int frames);

@@ -2,7 +2,11 @@
 
 #include "port/cable.h"
 
+#include <sys/eventfd.h>
+#include <unistd.h>
+
 #include <rte_bus_vdev.h>
+#include <rte_interrupts.h>
 #include <rte_ip.h>
 #include <rte_malloc.h>
 
@@ -221,6 +225,42 @@ set_packet_types(struct rte_eth_dev *dev, uint32_t mask)
 }
 
 static int
+start(struct rte_eth_dev *dev)
+{
+	struct cable *cable = cable_of(dev);
+
+	if (!dev->data->dev_conf.intr_conf.rxq || cable->lacks_interrupts)
+		return 0;
+	dev->intr_handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	assert_ok(rte_intr_type_set(dev->intr_handle, RTE_INTR_HANDLE_VDEV));
+	assert_ok(rte_intr_efd_counter_size_set(dev->intr_handle, sizeof(eventfd_t)));
+	assert_ok(rte_intr_vec_list_alloc(dev->intr_handle, "cable", CABLE_QUEUES));
+	assert_ok(rte_intr_nb_efd_set(dev->intr_handle, CABLE_QUEUES));
+	for (uint16_t i = 0; i < CABLE_QUEUES; i++) {
+		cable->queues[i].event = eventfd(0, EFD_NONBLOCK);
+		rte_intr_efds_index_set(dev->intr_handle, i, cable->queues[i].event);
+		rte_intr_vec_list_index_set(dev->intr_handle, i, RTE_INTR_VEC_RXTX_OFFSET + i);
+	}
+	return 0;
+}
+
+static int
+stop(struct rte_eth_dev *dev)
+{
+	if (dev->intr_handle == NULL)
+		return 0;
+	rte_intr_free_epoll_fd(dev->intr_handle);
+	rte_intr_vec_list_free(dev->intr_handle);
+	rte_intr_instance_free(dev->intr_handle);
+	dev->intr_handle = NULL;
+	for (uint16_t i = 0; i < CABLE_QUEUES; i++) {
+		close(cable_of(dev)->queues[i].event);
+		cable_of(dev)->queues[i].event = -1;
+	}
+	return 0;
+}
+
+static int
 close_port(struct rte_eth_dev *dev)
 {
 	cable_of(dev)->dev = NULL;
@@ -264,8 +304,8 @@ static const struct eth_dev_ops ops = {
 	.dev_configure = agree,
 	.rx_queue_setup = set_up_rx,
 	.tx_queue_setup = set_up_tx,
-	.dev_start = agree,
-	.dev_stop = agree,
+	.dev_start = start,
+	.dev_stop = stop,
 	.dev_reset = agree,
 	.dev_close = close_port,
 	.link_update = update_link,
@@ -322,8 +362,10 @@ remove_port(struct rte_vdev_device *vdev)
 	struct cable *cable = find(vdev);
 
 	removing = cable;
-	if (cable->dev != NULL)
+	if (cable->dev != NULL) {
+		stop(cable->dev);
 		rte_eth_dev_release_port(cable->dev);
+	}
 	removing = NULL;
 	cable->dev = NULL;
 	return 0;
@@ -342,7 +384,7 @@ cable_get(unsigned int index)
 	fifo_init(&cable->out);
 	for (uint16_t i = 0; i < CABLE_QUEUES; i++) {
 		fifo_init(&cable->in[i]);
-		cable->queues[i] = (struct cable_queue){.cable = cable, .index = i};
+		cable->queues[i] = (struct cable_queue){.cable = cable, .index = i, .event = -1};
 	}
 	return cable;
 }
@@ -351,6 +393,16 @@ void
 cable_plug(struct cable *cable)
 {
 	assert_int_equal(rte_vdev_init(cable->name, NULL), 0);
+}
+
+bool
+cable_push(struct cable *cable, const struct frame *frame)
+{
+	if (!fifo_push(&cable->in[frame->queue], frame))
+		return false;
+	if (cable->queues[frame->queue].event >= 0)
+		eventfd_write(cable->queues[frame->queue].event, 1);
+	return true;
 }
 
 void

@@ -20,6 +20,7 @@ struct cable_queue {
 	struct cable *cable;
 	uint16_t index;
 	struct rte_mempool *pool;
+	int event; /* an eventfd, while the port has Rx interrupts */
 };
 
 struct cable {
@@ -42,6 +43,7 @@ struct cable {
 	struct cable_queue queues[CABLE_QUEUES];
 	bool link_down;
 	uint32_t packet_types; /* the mask that it was last given */
+	bool lacks_interrupts;
 	uint64_t no_mbuf;
 	uint32_t multicast_count;
 	struct rte_ether_addr multicast[CABLE_MULTICAST_MAX];
@@ -51,6 +53,9 @@ struct cable {
 struct cable *cable_get(unsigned int index);
 
 void cable_plug(struct cable *cable);
+
+/* Returns false if there is no room. As net_tap does, it signals each frame and has no mask. */
+bool cable_push(struct cable *cable, const struct frame *frame);
 
 /* Accepts a cable that is not plugged, or whose port is closed. */
 void cable_unplug(struct cable *cable);

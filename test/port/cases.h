@@ -46,6 +46,7 @@ extern const struct port_case vlan_cases[];
 extern const struct port_case timesync_cases[];
 extern const struct port_case matrix_cases[];
 extern const struct port_case inner_port_cases[];
+extern const struct port_case interrupt_cases[];
 extern const struct port_case ownership_cases[];
 extern const struct port_case failed_probe_cases[];
 extern const struct port_case required_cases[];

@@ -7,6 +7,7 @@
 #include "model/host/bus.h"
 #include "net/cpsw/cpsw_regs.h"
 #include "port/cases.h"
+#include "port/sleeper.h"
 
 #define FRAMES 2000
 #define OVERSIZE 2000
@@ -99,6 +100,24 @@ PORT_TEST(frames_cross_between_the_ports_only_by_redirect)
 		expect_sent(ports.second, node_play(ports.first, script, 100));
 	assert_int_equal(node_stats(ports.second).ipackets, 0);
 	assert_int_equal(fifo_count(&ports.first->cable->out), 0);
+}
+
+/* The first revision of the AM335x does not keep to its masks. */
+PORT_TEST(a_line_that_stays_high_wakes_the_sleeper_and_then_stays_masked)
+{
+	struct node *polled = fx_port(.program = "obey");
+	struct node *node = fx_sleeper(.program = "obey", .sibling = polled);
+	struct model *model = model_of_port(node->id);
+
+	expect_passed(polled, node_play(polled, (struct script){0, {XDP_PASS}}, 100));
+	node_sleep(node, 0);
+	model_write(model, 0, CPSW_DMA_INTMASK_SET(CPSW_RX), 4, CPSW_BIT(0));
+	expect_woken(node, 0);
+	assert_int_equal(node_xstat(node, "rx_interrupts"), 1);
+
+	model_write(model, 0, CPSW_DMA_INTMASK_CLEAR(CPSW_RX), 4, CPSW_BIT(0));
+	node_sleep(node, 0);
+	expect_woken_for(node, 0, node_play(node, (struct script){1, {XDP_PASS}}, 100));
 }
 
 PORT_TEST(a_closed_port_leaves_its_place_to_a_new_one)
@@ -235,7 +254,8 @@ reset_both(struct pair ports, void (*strike)(struct model *model),
 		fx_until(node_events(nodes[i], RTE_ETH_EVENT_INTR_RESET) == 1);
 	if (heal != NULL)
 		heal(model);
-	/* Only a reset of the engine ends a host error, and that has to wait for the second port. */
+	/* Only a reset of the engine ends a host error, and that has to wait for the second port.
+	 */
 	ports.first->polled = false;
 	assert_int_equal(rte_eth_dev_stop(ports.first->id), heal == NULL ? -EBUSY : 0);
 	node_stop(ports.second);
@@ -302,6 +322,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		ROW_CASE(one_port_restarts_while_another_lcore_works_the_other),
 		ROW_CASE(frames_cross_between_the_ports_only_by_redirect),
+		ROW_CASE(a_line_that_stays_high_wakes_the_sleeper_and_then_stays_masked),
 		ROW_CASE(a_closed_port_leaves_its_place_to_a_new_one),
 		ROW_CASE(a_blocked_or_unplugged_port_does_not_hold_up_the_other),
 		ROW_CASE(errors_are_each_ports_own_and_hardware_counters_are_shared),

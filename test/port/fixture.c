@@ -444,7 +444,7 @@ fx_wait(uint64_t *deadline, const char *condition, const char *file, int line)
 void
 node_inject(struct node *node, const struct frame *frame)
 {
-	fx_until(fifo_push(&node->cable->in[frame->queue], frame));
+	fx_until(cable_push(node->cable, frame));
 }
 
 struct frame *

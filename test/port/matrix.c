@@ -2,6 +2,7 @@
 
 /* Holds the table of doc/features.md against what each MAC reports. */
 
+#include "mac/mac.h"
 #include "port/base/state.h"
 #include "port/cases.h"
 
@@ -128,6 +129,9 @@ PORT_TEST(the_feature_matrix_is_true)
 		 fx_format("%u to %u", info->rx_desc_lim.nb_min, info->rx_desc_lim.nb_max)},
 		{"Speeds, Mbit/s", list_speeds(info->speed_capa)},
 		{"Link status event", yes_if(*info->dev_flags & RTE_ETH_DEV_INTR_LSC)},
+		{"Rx interrupts",
+		 yes_if(mac_port_of(&rte_eth_devices[node->id])->device->driver->rx_interrupt !=
+			NULL)},
 		{"Largest MTU", fx_format("%u", info->max_mtu)},
 		{"Unicast addresses", fx_format("%u", info->max_mac_addrs)},
 		{"Promiscuous mode", yes_if(rte_eth_promiscuous_disable(node->id) == 0)},

@@ -3,6 +3,7 @@
 # The fixture, for any test that needs ports.
 port_fixture = declare_dependency(
         link_whole: static_library('fixture', 'cable.c', 'fixture.c', 'frames.c', 'platform.c',
+                'sleeper.c',
                 dependencies: [xdpmd_drivers.partial_dependency(compile_args: true, includes: true),
                         test_support.partial_dependency(compile_args: true, includes: true)]),
         dependencies: [xdpmd_drivers, test_support])
@@ -18,6 +19,7 @@ port_suite = executable('port',
         'folders.c',
         'guests.c',
         'inner_port.c',
+        'interrupts.c',
         'lifecycle.c',
         'main.c',
         'matrix.c',

@@ -6,6 +6,7 @@
 
 #include "model/host/bus.h"
 #include "port/cases.h"
+#include "port/sleeper.h"
 
 #define PTP 0x88f7
 #define ETHERCAT 0x88a4
@@ -148,7 +149,27 @@ PORT_TEST(narrow_counters_add_up_across_their_wrap)
 	assert_int_equal(node_stats(node).imissed, 600);
 }
 
+PORT_TEST(each_pair_has_its_own_interrupt)
+{
+	struct node *node = fx_sleeper(.program = "obey", .rx_queues = 4);
+	struct frame frame;
+
+	assert_non_null(steer(node, PTP, 0xffff, 1));
+	assert_non_null(steer(node, ETHERCAT, 0xffff, 3));
+	for (uint16_t i = 0; i < 4; i++)
+		node_sleep(node, i);
+	for (uint16_t i = 0; i < 6; i++) {
+		frame_make(&frame, (struct script){i, {XDP_PASS}}, FRAME_MIN);
+		((struct rte_ether_hdr *)frame.bytes)->ether_type =
+			i % 2 == 0 ? RTE_BE16(PTP) : RTE_BE16(ETHERCAT);
+		node_inject(node, &frame);
+		expect_woken_for(node, i % 2 == 0 ? 1 : 3, &frame);
+		node_sleep(node, i % 2 == 0 ? 1 : 3);
+	}
+}
+
 const struct port_case tsnep_cases[] = {
+	CASE(each_pair_has_its_own_interrupt, ON_EVERY_TSNEP_ROW),
 	CASE(rules_steer_ether_types_to_queues, ON_EVERY_TSNEP_ROW),
 	CASE(rules_that_the_mac_lacks_are_refused, ON_EVERY_TSNEP_ROW),
 	CASE(seven_tx_rings_send_chains_for_many_laps, ON_EVERY_TSNEP_ROW),

@@ -61,6 +61,7 @@ struct mac_backend {
 	struct port_device_counters lost; /* in rings that were emptied, and in Tx descriptors */
 	uint64_t totals[MAC_COUNTERS_MAX];
 	uint64_t *xstats[MAC_COUNTERS_MAX];
+	uint64_t *interrupt_count;
 };
 
 static inline struct mac_backend *
@@ -93,6 +94,11 @@ void mac_add_eth_ops(struct eth_dev_ops *ops, const struct mac_driver *driver);
 
 /* The ring that stands for a number of descriptors. */
 uint16_t mac_ring_size(const struct mac_device *device, uint16_t descriptors);
+
+/* interrupts.c: likewise members of struct port_ops. */
+int mac_connect_interrupts(struct port *port);
+void mac_disconnect_interrupts(struct port *port);
+int mac_rx_interrupt(struct port_rx_ring *ring, bool on);
 
 /* dump.c */
 int mac_dump(struct rte_eth_dev *dev, FILE *file);

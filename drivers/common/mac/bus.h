@@ -10,12 +10,32 @@
 
 #include "mac/io.h"
 #include "mac/settings.h"
+#include "port/relay.h"
 
 #define MAC_MAPPINGS 1024
 
 struct mac_backend;
+struct port_rx_ring;
 
-/* All but `size` are optional. */
+/* An interrupt of the device, from the start of the first port that uses it to the last stop. */
+struct mac_line {
+	struct port_source source;
+	struct mac_device *device;
+	unsigned int holders;
+
+	/* Set by `open_line`. */
+	int file;		 /* becomes readable when the line fires */
+	unsigned int count_size; /* how much is then to be read */
+	unsigned int index;	 /* these two are for the bus's own use */
+	bool is_edge;
+
+	/* Under lines_lock. */
+	bool masked;
+	unsigned int unclaimed;
+	struct port_rx_ring *armed[MAC_PORTS * MAC_QUEUES];
+};
+
+/* All but `size` and those of lines are optional. */
 struct mac_bus_ops {
 	size_t size; /* of the bus's structure, which starts with its struct mac_bus */
 
@@ -36,6 +56,12 @@ struct mac_bus_ops {
 		      uint32_t value);
 	void (*sync)(struct mac_bus *bus, enum mac_cache_operation operation, uint64_t address,
 		     size_t length);
+
+	/* A line may be masked when it is opened, and again each time that it fires. */
+	int (*open_line)(struct mac_bus *bus, struct mac_line *line,
+			 const struct mac_line_name *name);
+	void (*unmask_line)(struct mac_bus *bus, const struct mac_line *line);
+	void (*close_line)(struct mac_bus *bus, const struct mac_line *line);
 
 	/* The rest is for models. A port is attached from probe to close. */
 	int (*attach)(struct mac_bus *bus, struct mac_backend *backend);
@@ -83,6 +109,10 @@ struct mac_bus {
 	unsigned int mapping_count;
 	struct mac_mapping mappings[MAC_MAPPINGS];
 
+	struct rte_intr_handle *interrupt; /* of a device that EAL has mapped */
+	pthread_mutex_t lines_lock;
+	struct mac_line lines[MAC_QUEUES];
+
 	FILE *trace;
 	unsigned int trace_lines;
 };
@@ -93,6 +123,8 @@ struct mac_bus {
  */
 extern const struct mac_bus_ops *mac_board_bus;
 extern const struct mac_bus_ops *mac_model_bus;
+
+extern const struct mac_bus_ops mac_mapped_bus;
 
 /* Sends register accesses to `file`, or to nowhere if that is NULL. No burst may be running. */
 void mac_trace_to(struct mac_device *device, FILE *file);

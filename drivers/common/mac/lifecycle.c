@@ -30,6 +30,7 @@ copy_settings(struct mac_backend *backend)
 	hardware->max_frame = data->mtu + MAC_FRAME_OVERHEAD;
 	hardware->rx_offloads = data->dev_conf.rxmode.offloads & ~backend->port.software_offloads;
 	hardware->tx_offloads = data->dev_conf.txmode.offloads;
+	hardware->rx_interrupts = data->dev_conf.intr_conf.rxq;
 	hardware->loopback = data->dev_conf.lpbk_mode == MAC_LOOPBACK_MAC &&
 			     backend->device->capabilities.loopback;
 	hardware->rx_count = backend->port.rx_ring_count;
@@ -327,6 +328,7 @@ stop_rx_ring(struct port_rx_ring *ring, bool keep_frames)
 	struct port_rx_ring *keeper = keep_frames ? ring : NULL;
 
 	ring->receive = receive_nothing;
+	mac_rx_interrupt(ring, false);
 	if (queue->driver->rx_stop == NULL)
 		return restart_without_rx(queue->backend, keeper);
 

@@ -37,6 +37,7 @@ struct eth_dev_ops;
 struct mac_bus;
 struct rte_device;
 struct rte_eth_dev;
+struct rte_intr_handle;
 
 /* Memory that the device can reach. */
 struct mac_dma {
@@ -172,7 +173,8 @@ struct mac_port {
 	uint32_t max_frame;   /* MTU, header and one tag, without FCS: 1518 by default */
 	uint64_t rx_offloads; /* RTE_ETH_RX_OFFLOAD_* */
 	uint64_t tx_offloads;
-	bool loopback; /* the MAC's own: apply it in set_link */
+	bool rx_interrupts; /* rx_interrupt may be called */
+	bool loopback;	    /* the MAC's own: apply it in set_link */
 	uint16_t rx_count;
 	uint16_t tx_count;
 	struct mac_rx_ring *rx[MAC_QUEUES];
@@ -252,6 +254,12 @@ struct mac_device {
 	struct mac_port ports[MAC_PORTS];
 };
 
+/* One of a device's interrupts: by its name if the device tree has names, and else by number. */
+struct mac_line_name {
+	const char *text; /* may be NULL */
+	unsigned int number;
+};
+
 struct mac_driver {
 	const char *name;		/* "net_netsec" */
 	const char *const *compatibles; /* ended by NULL; the first that matches wins */
@@ -262,6 +270,8 @@ struct mac_driver {
 	unsigned int region_count;
 	/* Each port's node below the device's, as "ethernet-ports/port@1"; NULL for that itself. */
 	const char *port_nodes[MAC_PORTS];
+	/* The interrupt of each Rx ring, or with rx_interrupted the first for all of them. */
+	struct mac_line_name rx_lines[MAC_QUEUES];
 	size_t device_size;
 	size_t rx_ring_size; /* 0 for the plain structure */
 	size_t tx_ring_size;
@@ -316,6 +326,17 @@ struct mac_driver {
 	 * reads as all ones, or has latched a DMA error. A stalled Tx ring is found without it.
 	 */
 	int (*check)(struct mac_port *port);
+
+	/*
+	 * Unmasks the interrupt of a running ring for the frames that are yet to come, or masks it
+	 * and lets the line fall. It has reached the device on return, as the caller then looks for
+	 * earlier frames. Calls for one device take turns, but overlap all other operations.
+	 */
+	void (*rx_interrupt)(struct mac_rx_ring *ring, bool on);
+
+	/* Where rings share a line, and called likewise: whether this unmasked ring has raised it.
+	 */
+	bool (*rx_interrupted)(struct mac_rx_ring *ring);
 
 	/*
 	 * The fast path. Cache maintenance of buffers is done by the caller.
@@ -408,6 +429,7 @@ unsigned int mac_hash(const uint8_t *data, unsigned int length, unsigned int bit
  * goes to mac_device.compatible and must outlive the device. port_remove() undoes it.
  */
 int mac_probe_mapped(const struct mac_driver *driver, struct rte_device *device,
-		     const struct mac_region *registers, const char *compatible);
+		     const struct mac_region *registers, struct rte_intr_handle *interrupt,
+		     const char *compatible);
 
 #endif

@@ -26,6 +26,7 @@ struct registration {
 struct probe {
 	const struct mac_driver *driver;
 	const struct mac_region *registers; /* if another bus has mapped it */
+	struct rte_intr_handle *interrupt;
 	const char *compatible;
 };
 
@@ -33,9 +34,6 @@ const struct mac_bus_ops *mac_board_bus;
 const struct mac_bus_ops *mac_model_bus;
 
 static LIST_HEAD(, mac_backend) backends = LIST_HEAD_INITIALIZER(backends);
-
-/* For a device that another bus has mapped, which leaves nothing to do. */
-static const struct mac_bus_ops mapped_ops = {.size = sizeof(struct mac_bus)};
 
 static void
 destroy_device(struct mac_device *device)
@@ -48,6 +46,7 @@ destroy_device(struct mac_device *device)
 	if (bus->trace != NULL)
 		fclose(bus->trace);
 	pthread_mutex_destroy(&bus->mappings_lock);
+	pthread_mutex_destroy(&bus->lines_lock);
 	free(bus);
 	free(device);
 }
@@ -69,7 +68,7 @@ static const struct mac_bus_ops *
 choose_bus(const struct mac_settings *settings, const struct probe *probe)
 {
 	if (probe->registers != NULL)
-		return &mapped_ops;
+		return &mac_mapped_bus;
 	return settings->wire[0] != '\0' ? mac_model_bus : mac_board_bus;
 }
 
@@ -88,6 +87,8 @@ create_device(struct mac_backend *backend, const struct probe *probe)
 	bus->ops = ops;
 	bus->settings = backend->settings.device;
 	pthread_mutex_init(&bus->mappings_lock, NULL);
+	pthread_mutex_init(&bus->lines_lock, NULL);
+	bus->interrupt = probe->interrupt;
 	device->bus = bus;
 	device->driver = probe->driver;
 	for (unsigned int i = 0; i < MAC_PORTS; i++)
@@ -218,6 +219,9 @@ open_port(struct port *port, const void *argument)
 		result = mac_counters_open(backend);
 	if (result < 0)
 		return result;
+	backend->interrupt_count = port_add_counter(port, "rx_interrupts");
+	if (backend->interrupt_count == NULL)
+		return xdp_fail_memory();
 	port->dev->data->dev_flags |= RTE_ETH_DEV_INTR_LSC;
 	port_log(port, RTE_LOG_INFO, "%s", backend->device->identity);
 	return 0;
@@ -267,6 +271,9 @@ static const struct port_ops port_ops = {
 	.set_mtu = mac_set_mtu,
 	.set_address = mac_set_address,
 	.reset = mac_reset,
+	.connect_interrupts = mac_connect_interrupts,
+	.disconnect_interrupts = mac_disconnect_interrupts,
+	.rx_interrupt = mac_rx_interrupt,
 	.update_counters = mac_update_counters,
 	.tick = mac_tick,
 };
@@ -308,8 +315,9 @@ mac_probe_vdev(const struct mac_driver *driver, struct rte_vdev_device *vdev)
 
 int
 mac_probe_mapped(const struct mac_driver *driver, struct rte_device *device,
-		 const struct mac_region *registers, const char *compatible)
+		 const struct mac_region *registers, struct rte_intr_handle *interrupt,
+		 const char *compatible)
 {
 	return port_probe(device, port_driver_for(driver),
-			  &(struct probe){driver, registers, compatible});
+			  &(struct probe){driver, registers, interrupt, compatible});
 }

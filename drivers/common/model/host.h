@@ -43,6 +43,9 @@ bool model_step(struct model *model);
 /* Bit n: line n is high, or has pulsed since the last call. */
 uint32_t model_irq_lines(struct model *model);
 
+/* The same for some lines. The pulses of the others wait. */
+uint32_t model_irq_take(struct model *model, uint32_t wanted);
+
 /*
  * Memory. A window shows `length` bytes at `memory` to the device at a bus address. In a
  * non-coherent model a cached window has a second copy, which is all that the device sees; its

@@ -15,4 +15,5 @@ sources += files(
         'host/bus.c',
         'host/cable.c',
         'host/fault_list.c',
+        'host/lines.c',
 )

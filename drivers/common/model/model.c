@@ -214,14 +214,20 @@ model_irq_pulse(struct model *model, unsigned int line)
 }
 
 uint32_t
-model_irq_lines(struct model *model)
+model_irq_take(struct model *model, uint32_t wanted)
 {
 	struct model_core *core = model_enter(model);
-	uint32_t lines = core->irq_levels | core->irq_pulses;
+	uint32_t lines = (core->irq_levels | core->irq_pulses) & wanted;
 
-	core->irq_pulses = 0;
+	core->irq_pulses &= ~wanted;
 	model_leave(model);
 	return lines;
+}
+
+uint32_t
+model_irq_lines(struct model *model)
+{
+	return model_irq_take(model, UINT32_MAX);
 }
 
 struct model_counters

@@ -3,6 +3,7 @@
 #include "port/ethdev.h"
 
 #include "port/attachment.h"
+#include "port/interrupts.h"
 #include "port/queue.h"
 #include "port/socket.h"
 #include "port/software.h"
@@ -90,8 +91,6 @@ configure(struct rte_eth_dev *dev)
 	int result = 0;
 
 	port_lock_for_change();
-	if (dev->data->dev_conf.intr_conf.rxq)
-		return port_finish(port, xdp_fail(ENOTSUP, "there are no Rx interrupts"));
 	port_release_rings(port);
 	port->rx_ring_count = RTE_MIN(dev->data->nb_rx_queues, state->rx_rings_max);
 	port->tx_ring_count = RTE_MAX(dev->data->nb_tx_queues, 1);
@@ -101,8 +100,26 @@ configure(struct rte_eth_dev *dev)
 	if (result == 0)
 		result = port_configure_software(port);
 	if (result == 0)
+		result = port_configure_interrupts(port);
+	if (result == 0)
 		note_mtu(port, dev->data->mtu);
 	return port_finish(port, result);
+}
+
+static int
+start_backend(struct port *port)
+{
+	char cause[XDP_ERROR_SIZE];
+	int result = port->driver->ops->start(port);
+
+	if (result < 0)
+		return result;
+	result = port_start_interrupts(port);
+	if (result == 0)
+		return 0;
+	strlcpy(cause, xdpmd_last_error(), sizeof(cause));
+	port->state->unhalted = port_report(port, port->driver->ops->stop(port)) < 0;
+	return xdp_fail(-result, "%s", cause);
 }
 
 static int
@@ -121,7 +138,7 @@ start(struct rte_eth_dev *dev)
 	if (result == 0)
 		result = port_prepare_queues(port);
 	if (result == 0)
-		result = call_backend(port, port->driver->ops->start);
+		result = call_backend(port, start_backend);
 	if (result == 0) {
 		xdp_hints_find_timestamp();
 		note_address(port, dev->data->mac_addrs);
@@ -144,6 +161,7 @@ port_stop(struct port *port)
 		state->running = false;
 		port_sockets_follow(port);
 		port_update_gates(port);
+		port_stop_interrupts(port);
 	}
 
 	int result = port_report(port, port->driver->ops->stop(port));
@@ -240,6 +258,7 @@ port_set_device_ops(const struct port *port, struct eth_dev_ops *ops)
 	ops->dev_configure = configure;
 	ops->dev_start = start;
 	ops->dev_stop = stop;
+	port_set_interrupt_ops(ops);
 	ops->dev_reset = backend->reset != NULL ? reset : NULL;
 	ops->mtu_set = backend->set_mtu != NULL ? set_mtu : NULL;
 	ops->mac_addr_set = backend->set_address != NULL ? set_address : NULL;

@@ -13,6 +13,9 @@
 struct port_rx_ring *port_rx_ring(const struct port *port, uint16_t index);
 struct port_tx_ring *port_tx_ring(const struct port *port, uint16_t index);
 
+/* For the relay, while interrupts are connected: wakes the queue, and returns whether it slept. */
+bool port_rx_wake(struct port_rx_ring *ring);
+
 /* Under port_lock(): the port's address has changed by itself, and not through ethdev. */
 void port_take_address(struct port *port, const struct rte_ether_addr *address);
 

@@ -15,6 +15,7 @@
 #include "port/failed_device.h"
 #include "port/failed_port.h"
 #include "port/folder.h"
+#include "port/interrupts.h"
 #include "port/owned_port.h"
 #include "port/queue.h"
 #include "port/socket.h"
@@ -113,6 +114,7 @@ free_state(struct port *port)
 	xdp_state_close(port->state->folder);
 	port_set_attachment(port, NULL);
 	xdp_pin_set_clear(&port->state->pins);
+	port_free_interrupts(port);
 	port_free_queues(port);
 	free(port->state->rss);
 	free(port->devargs.object);

@@ -9,6 +9,7 @@
 #include "port/datapath/cpumap_queue.h"
 #include "port/datapath/redirect_batch.h"
 #include "port/datapath/tx.h"
+#include "port/datapath/wake.h"
 #include "xdp/base/cpu.h"
 #include "xdp/base/error.h"
 
@@ -336,9 +337,14 @@ port_update_gates(struct port *port)
 	for (uint16_t i = 0; i < port->dev->data->nb_rx_queues; i++) {
 		struct port_rx_queue *queue = state->rx[i];
 		bool open = state->running && queue->setup.started;
+		bool ring_open = open && queue->ring.started && !queue->switching;
+		bool changes = open != queue->open || ring_open != queue->ring_open;
 
-		port_publish(queue->ring_open, open && queue->ring.started && !queue->switching);
+		port_publish(queue->ring_open, ring_open);
 		port_publish(queue->open, open);
+		/* A ring that starts anew has forgotten that its queue sleeps. */
+		if (changes)
+			port_wake_if_needed(state, i);
 		port->dev->data->rx_queue_state[i] = ethdev_state(open);
 	}
 	xdp_synchronize();

@@ -73,6 +73,8 @@ void cpsw_dma_enable(struct mac_device *device, bool on);
 int cpsw_dma_teardown(struct mac_device *device, enum cpsw_direction direction,
 		      unsigned int number);
 int cpsw_dma_check(struct mac_device *device);
+void cpsw_rx_interrupt(struct mac_rx_ring *ring, bool on);
+bool cpsw_rx_interrupted(struct mac_rx_ring *ring);
 
 /* cpsw_rxtx.c */
 int cpsw_rx_start(struct mac_rx_ring *ring);

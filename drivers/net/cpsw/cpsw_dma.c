@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The DMA engine that both ports share: reset, teardown and host errors. */
+/* The DMA engine that both ports share: reset, teardown, host errors and interrupts. */
 
 #include <errno.h>
 
@@ -99,4 +99,32 @@ cpsw_dma_teardown(struct mac_device *device, enum cpsw_direction direction, unsi
 		return result;
 	mac_write32(device, CPSW_DMA_CP(direction, number), CPSW_DMA_TORN_DOWN);
 	return 0;
+}
+
+/* The fast path acknowledges no frame, so a channel is pending until its pointer is written back.
+ */
+void
+cpsw_rx_interrupt(struct mac_rx_ring *ring, bool on)
+{
+	struct mac_device *device = ring->device;
+	unsigned int channel = ring->port->index;
+
+	if (on) {
+		mac_write32(device, CPSW_DMA_CP(CPSW_RX, channel),
+			    mac_read32(device, CPSW_DMA_CP(CPSW_RX, channel)));
+		mac_write32(device, CPSW_WR_ENABLE(CPSW_LINE_RX), CPSW_BIT(MAC_PORTS) - 1);
+		mac_write32(device, CPSW_DMA_INTMASK_SET(CPSW_RX), CPSW_BIT(channel));
+	} else {
+		mac_write32(device, CPSW_DMA_INTMASK_CLEAR(CPSW_RX), CPSW_BIT(channel));
+	}
+	/* The line stays quiet until this, also after an earlier owner's last interrupt. */
+	mac_write32(device, CPSW_DMA_EOI_VECTOR, CPSW_LINE_RX);
+	mac_read32(device, CPSW_DMA_INTSTAT_MASKED(CPSW_RX));
+}
+
+bool
+cpsw_rx_interrupted(struct mac_rx_ring *ring)
+{
+	return mac_read32(ring->device, CPSW_DMA_INTSTAT_MASKED(CPSW_RX)) &
+	       CPSW_BIT(ring->port->index);
 }

@@ -77,6 +77,7 @@ static const struct mac_driver cpsw_driver = {
 	.port_count = 2,
 	.region_count = 1,
 	.port_nodes = {"ethernet-ports/port@1", "ethernet-ports/port@2"},
+	.rx_lines = {{"rx", CPSW_LINE_RX}},
 	.device_size = sizeof(struct cpsw),
 	.rx_ring_size = sizeof(struct cpsw_rx_ring),
 	.tx_ring_size = sizeof(struct cpsw_tx_ring),
@@ -96,6 +97,8 @@ static const struct mac_driver cpsw_driver = {
 	.set_filters = cpsw_set_filters,
 	.read_counters = cpsw_read_counters,
 	.check = cpsw_check,
+	.rx_interrupt = cpsw_rx_interrupt,
+	.rx_interrupted = cpsw_rx_interrupted,
 
 	.rx_harvest = cpsw_rx_harvest,
 	.rx_arm = cpsw_rx_arm,

@@ -21,6 +21,7 @@ struct dwmac {
 	uint32_t mdio_clock_range;
 	uint32_t tx_clock_speed; /* Mbit/s; 0 unless it is a devarg */
 	uint32_t ptp_clock_hz;
+	uint32_t summary_enable; /* the bit of INT_ENABLE for STATUS_NORMAL */
 	bool lane_is_2g5;
 	bool clock_runs;  /* since the port's start */
 	bool was_started; /* since the last stop that worked, so DMA may be running */
@@ -67,6 +68,10 @@ void dwmac_read_address(struct mac_device *device, uint8_t *address);
 void dwmac_write_address(struct mac_device *device, unsigned int entry, const uint8_t *address);
 int dwmac_set_filters(struct mac_port *port);
 uint32_t dwmac_control_frame_filter(const struct mac_port *port);
+
+/* dwmac_interrupts.c */
+void dwmac_rx_interrupt(struct mac_rx_ring *ring, bool on);
+bool dwmac_rx_interrupted(struct mac_rx_ring *ring);
 
 /* dwmac_pause.c */
 void dwmac_pause_apply(struct mac_port *port);

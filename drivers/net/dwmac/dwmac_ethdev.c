@@ -163,6 +163,8 @@ read_identity(struct dwmac *dwmac)
 				"VERSION 0x%08" PRIx32
 				" is not that of a DWMAC 4 or 5 with its clocks on",
 				version);
+	dwmac->summary_enable =
+		core == CORE_OLDEST ? DWMAC_INT_ENABLE_NORMAL_4_00 : DWMAC_STATUS_NORMAL;
 	for (unsigned int i = 0; i < RTE_DIM(dwmac->features); i++)
 		dwmac->features[i] = mac_read32(device, DWMAC_FEATURE(i));
 	snprintf(device->identity, sizeof(device->identity),
@@ -204,6 +206,7 @@ const struct mac_driver dwmac_driver = {
 	.devargs = (const char *const[]){"tx_clock_speed", "ptp_clock_hz", NULL},
 	.port_count = 1,
 	.region_count = 1,
+	.rx_lines = {{"macirq", 0}},
 	.device_size = sizeof(struct dwmac),
 	.rx_ring_size = sizeof(struct dwmac_rx_ring),
 
@@ -220,6 +223,8 @@ const struct mac_driver dwmac_driver = {
 	.set_filters = dwmac_set_filters,
 	.read_counters = dwmac_read_counters,
 	.check = dwmac_check,
+	.rx_interrupt = dwmac_rx_interrupt,
+	.rx_interrupted = dwmac_rx_interrupted,
 
 	.rx_harvest = dwmac_rx_harvest,
 	.rx_arm = dwmac_rx_arm,

@@ -24,7 +24,7 @@ probe(struct rte_pci_driver *driver __rte_unused, struct rte_pci_device *pci)
 	for (size_t i = 0; i < RTE_DIM(compatibles); i++)
 		if (ids[i].device_id == pci->id.device_id)
 			return mac_probe_mapped(&dwmac_driver, &pci->device, &registers,
-						compatibles[i]);
+						pci->intr_handle, compatibles[i]);
 	return -ENODEV;
 }
 

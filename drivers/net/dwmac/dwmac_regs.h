@@ -260,6 +260,7 @@ dwmac_put(uint32_t field, uint32_t value)
 #define DWMAC_RX_RING_LENGTH 0x30
 #define DWMAC_RING_LAST DWMAC_BITS(9, 0)
 #define DWMAC_INT_ENABLE 0x34
+#define DWMAC_INT_ENABLE_NORMAL_4_00 DWMAC_BIT(16) /* later cores have the bits of STATUS */
 #define DWMAC_RX_WATCHDOG 0x38
 #define DWMAC_RX_WATCHDOG_DELAY DWMAC_BITS(7, 0)
 #define DWMAC_TX_CURRENT 0x44

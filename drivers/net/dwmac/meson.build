@@ -6,6 +6,7 @@ sources += files(
         'dwmac_dma.c',
         'dwmac_ethdev.c',
         'dwmac_filter.c',
+        'dwmac_interrupts.c',
         'dwmac_mac.c',
         'dwmac_mdio.c',
         'dwmac_pause.c',

@@ -40,6 +40,7 @@ int netsec_settle(struct mac_device *device);
 int netsec_port_start(struct mac_port *port);
 int netsec_port_stop(struct mac_port *port);
 int netsec_check(struct mac_port *port);
+void netsec_rx_interrupt(struct mac_rx_ring *ring, bool on);
 
 /* Sets a self-clearing register, and waits until it has cleared. */
 int netsec_command(struct mac_device *device, uint32_t offset, uint32_t bits, const char *what);

@@ -183,6 +183,11 @@ netsec_port_start(struct mac_port *port)
 		return result;
 	mac_write32(device, NETSEC_TX_STATUS, UINT32_MAX);
 	mac_write32(device, NETSEC_TOP_IEN_CLR, UINT32_MAX);
+	if (port->rx_interrupts) {
+		mac_write32(device, NETSEC_RX(NETSEC_TX_IEN_CLR), UINT32_MAX);
+		mac_write32(device, NETSEC_RX(NETSEC_TX_IRQ_COUNT), 1);
+		mac_write32(device, NETSEC_RX(NETSEC_TX_IEN_SET), NETSEC_STATUS_COUNT);
+	}
 	return mac_phy_power(port, true);
 }
 
@@ -208,4 +213,14 @@ netsec_check(struct mac_port *port)
 	if (status & NETSEC_STATUS_ERROR)
 		return xdp_fail(EIO, "the Tx engine reports an error");
 	return 0;
+}
+
+/* Reading the count of received frames clears it, and with it the cause. */
+void
+netsec_rx_interrupt(struct mac_rx_ring *ring, bool on)
+{
+	if (on)
+		mac_read32(ring->device, NETSEC_RX(NETSEC_TX_DONE));
+	mac_write32(ring->device, on ? NETSEC_TOP_IEN_SET : NETSEC_TOP_IEN_CLR, NETSEC_TOP_RX);
+	mac_read32(ring->device, NETSEC_TOP_IEN);
 }

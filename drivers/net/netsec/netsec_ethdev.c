@@ -98,6 +98,7 @@ static const struct mac_driver netsec_driver = {
 	.set_filters = netsec_set_filters,
 	.read_counters = netsec_read_counters,
 	.check = netsec_check,
+	.rx_interrupt = netsec_rx_interrupt,
 	.rx_harvest = netsec_rx_harvest,
 	.rx_arm = netsec_rx_arm,
 	.tx_post = netsec_tx_post,

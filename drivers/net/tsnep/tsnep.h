@@ -39,6 +39,7 @@ struct tsnep_owner {
 struct tsnep_rx_ring {
 	struct mac_rx_ring ring;
 	struct tsnep_owner owner;
+	uint32_t control; /* of each slot, less its owner counter */
 };
 
 struct tsnep_tx_ring {

@@ -287,6 +287,23 @@ check(struct mac_port *port)
 	return result;
 }
 
+/* Each pair has a line of its own, which pulses for the frames that come while it is unmasked. */
+static void
+rx_interrupt(struct mac_rx_ring *ring, bool on)
+{
+	struct mac_device *device = ring->device;
+	uint32_t event = TSNEP_IRQ_RX(ring->queue);
+
+	if (on)
+		mac_write8(device, TSNEP_IRQ_DELAY(ring->queue), 0);
+	else
+		mac_write32(device, TSNEP_IRQ_MASK, TSNEP_IRQ_DISABLE | event);
+	mac_write32(device, TSNEP_IRQ_ACTIVE, event);
+	if (on)
+		mac_write32(device, TSNEP_IRQ_MASK, event);
+	mac_read32(device, TSNEP_IRQ_ACTIVE);
+}
+
 static const struct eth_dev_ops eth_ops = {
 	.flow_ops_get = tsnep_flow_ops_get,
 };
@@ -299,6 +316,14 @@ static const struct mac_driver tsnep_driver = {
 	.eth_ops = &eth_ops,
 	.port_count = 1,
 	.region_count = 1,
+	.rx_lines = {{"mac", 0},
+		     {"txrx-1", 1},
+		     {"txrx-2", 2},
+		     {"txrx-3", 3},
+		     {"txrx-4", 4},
+		     {"txrx-5", 5},
+		     {"txrx-6", 6},
+		     {"txrx-7", 7}},
 	.device_size = sizeof(struct tsnep_device),
 	.rx_ring_size = sizeof(struct tsnep_rx_ring),
 	.tx_ring_size = sizeof(struct tsnep_tx_ring),
@@ -316,6 +341,7 @@ static const struct mac_driver tsnep_driver = {
 	.set_filters = set_filters,
 	.read_counters = read_counters,
 	.check = check,
+	.rx_interrupt = rx_interrupt,
 
 	.rx_harvest = tsnep_rx_harvest,
 	.rx_arm = tsnep_rx_arm,

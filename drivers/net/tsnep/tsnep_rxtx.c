@@ -98,6 +98,9 @@ start_ring(struct mac_device *device, const struct mac_dma *descriptors, uint32_
 int
 tsnep_rx_start(struct mac_rx_ring *ring)
 {
+	((struct tsnep_rx_ring *)ring)->control =
+		RTE_MIN(ring->buffer_size, BUFFER_SIZE_MAX) |
+		(ring->port->rx_interrupts ? TSNEP_DESC_INTERRUPT : 0);
 	((struct tsnep_rx_ring *)ring)->owner =
 		start_ring(ring->device, &ring->descriptors, ring->size,
 			   TSNEP_PAIR(ring->queue) + TSNEP_RX_HEAD);
@@ -165,7 +168,7 @@ static __rte_always_inline void
 arm(struct mac_rx_ring *ring, unsigned int count, bool coherent)
 {
 	struct tsnep_owner *owner = &((struct tsnep_rx_ring *)ring)->owner;
-	uint32_t size = RTE_MIN(ring->buffer_size, BUFFER_SIZE_MAX);
+	uint32_t control = ((struct tsnep_rx_ring *)ring)->control;
 
 	for (unsigned int done = 0; done < count;) {
 		struct run run = take_run(owner, ring->size, ring->tail + done, count - done);
@@ -175,7 +178,7 @@ arm(struct mac_rx_ring *ring, unsigned int count, bool coherent)
 #pragma GCC unroll 8
 		for (size_t i = 0; i < run.count; i++) {
 			slots[i].request.buffer = rte_cpu_to_le_64(addresses[i]);
-			publish(ring->device, &ring->descriptors, &slots[i], run.owner | size,
+			publish(ring->device, &ring->descriptors, &slots[i], run.owner | control,
 				coherent);
 		}
 		done += run.count;

@@ -469,6 +469,9 @@ static const struct port_ops ops = {
 	.set_mtu = set_mtu,
 	.set_address = set_address,
 	.reset = reset,
+	.connect_interrupts = xdp_port_connect_interrupts,
+	.disconnect_interrupts = xdp_port_disconnect_interrupts,
+	.rx_interrupt = xdp_port_rx_interrupt,
 	.update_counters = update_counters,
 	.tick = tick,
 };

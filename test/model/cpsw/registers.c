@@ -133,6 +133,8 @@ MODEL_TEST(a_line_needs_its_masks_and_fires_again_after_eoi)
 	fixture_write(CPSW_DMA_CP(CPSW_RX, 0), address_of(0));
 	fixture_write(CPSW_DMA_EOI_VECTOR, CPSW_LINE_RX);
 	assert_int_equal(model_irq_lines(fixture.model), 0);
+	fixture_write(CPSW_DMA_EOI_VECTOR, CPSW_LINES);
+	fixture_assert_refused("EOI for line 4");
 }
 
 MODEL_TEST(counters_sum_both_ports_and_writes_subtract)

@@ -197,6 +197,8 @@ MODEL_TEST(interrupt_follows_enabled_causes)
 		fixture_receive(0, 60, way);
 		assert_int_equal(model_irq_lines(fixture.model), way > 0);
 	}
+	fixture_write(C(DWMAC_INT_ENABLE), DWMAC_STATUS_RECEIVED);
+	fixture_assert_refused("without its summary");
 }
 
 MODEL_TEST(counters_clear_on_read_if_asked)

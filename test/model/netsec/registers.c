@@ -236,6 +236,8 @@ MODEL_TEST(the_line_follows_status_and_enables)
 	assert_int_equal(model_irq_lines(fixture.model), 1);
 	assert_int_equal(fixture_read(NETSEC_RX(NETSEC_TX_DONE)), 2);
 	assert_int_equal(model_irq_lines(fixture.model), 0);
+	fixture_write(NETSEC_RX(NETSEC_TX_IRQ_COUNT), NETSEC_IRQ_COUNT_MAX + 1);
+	fixture_assert_refused("an interrupt threshold of 2048");
 }
 
 MODEL_TEST(pause_frames_need_levels_and_a_time)

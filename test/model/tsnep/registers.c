@@ -217,4 +217,6 @@ MODEL_TEST(steered_frames_pulse_their_own_line_after_the_delay)
 	}
 	fixture_write_sized(TSNEP_RULE_TYPE(1), 2, 0x88f7);
 	fixture_assert_refused("changed while it is active");
+	fixture_write(TSNEP_IRQ_MASK, TSNEP_IRQ_RX(TSNEP_MAX_PAIRS));
+	fixture_assert_refused("enables an event that is missing");
 }

@@ -223,6 +223,9 @@ static const struct mac_bus_ops board_ops = {
 	.unmap = board_vfio_unmap,
 	.read = board_vfio_read,
 	.write = board_vfio_write,
+	.open_line = board_open_line,
+	.unmask_line = board_unmask_line,
+	.close_line = board_close_line,
 };
 
 RTE_INIT(register_board_bus)

@@ -24,6 +24,7 @@ struct board {
 		size_t size;
 	} maps[MAC_REGIONS + 1];
 
+	int uio;
 	int container; /* these three are VFIO's */
 	int device;
 	uint64_t region_offsets[MAC_REGIONS];
@@ -52,6 +53,11 @@ uint32_t board_vfio_read(struct mac_bus *bus, unsigned int region, uint32_t offs
 			 unsigned int width);
 void board_vfio_write(struct mac_bus *bus, unsigned int region, uint32_t offset, unsigned int width,
 		      uint32_t value);
+
+/* Likewise, for both. */
+int board_open_line(struct mac_bus *bus, struct mac_line *line, const struct mac_line_name *name);
+void board_unmask_line(struct mac_bus *bus, const struct mac_line *line);
+void board_close_line(struct mac_bus *bus, const struct mac_line *line);
 
 /* Decides how DMA is kept coherent, and maps dma_memory=. */
 int board_set_up_dma(struct board *board);

@@ -61,6 +61,7 @@ board_attach_uio(struct board *board, struct mac_device *device)
 
 	if (file < 0)
 		return file;
+	board->uio = file;
 	/* UIO itself would let two processes drive the device. */
 	if (flock(file, LOCK_EX | LOCK_NB) < 0)
 		return xdp_fail(EBUSY, "%s is in use: find by what with: sudo fuser -v %s",

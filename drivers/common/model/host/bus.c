@@ -13,6 +13,7 @@
 #include "model/host/bus.h"
 #include "model/host/cable.h"
 #include "model/host/fault_list.h"
+#include "model/host/lines.h"
 #include "xdp/base/error.h"
 
 #define VIOLATIONS_LOGGED 16
@@ -55,7 +56,9 @@ struct model_bus {
 	pthread_mutex_t lock;	 /* for sending to them */
 	struct bus_port ports[MODEL_PORTS];
 
-	bool has_thread;
+	struct model_lines lines;
+
+	bool has_thread; /* atomic: the other port may be polled while it begins */
 	bool thread_ends;
 	rte_thread_t thread;
 };
@@ -64,6 +67,12 @@ static struct model_bus *
 bus_of(struct mac_bus *bus)
 {
 	return container_of(bus, struct model_bus, bus);
+}
+
+static bool
+has_thread(struct mac_bus *bus)
+{
+	return __atomic_load_n(&bus_of(bus)->has_thread, __ATOMIC_RELAXED);
 }
 
 /*
@@ -117,6 +126,7 @@ model_bus_thread(void *argument)
 		bool arrived = read_wires(self);
 
 		naps = run(self) || arrived ? 0 : RTE_MIN(naps + 1, (unsigned int)SHORT_NAPS);
+		model_lines_deliver(&self->lines, self->model);
 		if (naps > 0)
 			usleep(naps < SHORT_NAPS ? SHORT_NAP_US : LONG_NAP_US);
 	}
@@ -132,7 +142,7 @@ model_bus_step(struct mac_bus *bus)
 static void
 model_bus_poll_tx(struct mac_bus *bus)
 {
-	if (!bus_of(bus)->has_thread)
+	if (!has_thread(bus))
 		run(bus_of(bus));
 }
 
@@ -140,7 +150,7 @@ static void
 model_bus_poll_rx(struct mac_bus *bus, unsigned int port)
 {
 	__atomic_store_n(&bus_of(bus)->ports[port].listening, true, __ATOMIC_RELAXED);
-	if (bus_of(bus)->has_thread)
+	if (has_thread(bus))
 		return;
 	read_wires(bus_of(bus));
 	run(bus_of(bus));
@@ -196,6 +206,27 @@ static bool
 model_bus_congested(struct mac_bus *bus, unsigned int port)
 {
 	return model_wire_congested(bus_of(bus)->model, port);
+}
+
+static int
+model_bus_open_line(struct mac_bus *bus, struct mac_line *line, const struct mac_line_name *name)
+{
+	line->index = name->number;
+	line->count_size = sizeof(uint64_t);
+	line->file = model_lines_open(&bus_of(bus)->lines, line->index);
+	return RTE_MIN(line->file, 0);
+}
+
+static void
+model_bus_unmask_line(struct mac_bus *bus, const struct mac_line *line)
+{
+	model_lines_unmask(&bus_of(bus)->lines, line->index);
+}
+
+static void
+model_bus_close_line(struct mac_bus *bus, const struct mac_line *line)
+{
+	model_lines_close(&bus_of(bus)->lines, line->index);
 }
 
 static void
@@ -261,6 +292,7 @@ model_bus_open(struct mac_device *device, struct mac_backend *first)
 
 	pthread_mutex_init(&self->reading, NULL);
 	pthread_mutex_init(&self->lock, NULL);
+	pthread_mutex_init(&self->lines.lock, NULL);
 	if (type == NULL)
 		return xdp_fail(ENOTSUP, "this MAC has no model: give dev=NAME for a real device");
 
@@ -279,7 +311,7 @@ begin_thread(struct model_bus *self)
 {
 	if (compat_start_control_thread(&self->thread, "xdpmd-model", model_bus_thread, self) != 0)
 		return xdp_fail(EAGAIN, "no thread for the model");
-	self->has_thread = true;
+	__atomic_store_n(&self->has_thread, true, __ATOMIC_RELAXED);
 	return 0;
 }
 
@@ -299,6 +331,7 @@ model_bus_close(struct mac_bus *bus)
 {
 	model_destroy(bus_of(bus)->model);
 	pthread_mutex_destroy(&bus_of(bus)->lock);
+	pthread_mutex_destroy(&bus_of(bus)->lines.lock);
 	pthread_mutex_destroy(&bus_of(bus)->reading);
 }
 
@@ -354,9 +387,12 @@ model_bus_start(struct mac_bus *bus, unsigned int port)
 	if (result < 0)
 		return result;
 	set_started(self, port, true);
-	if (bus->settings.model != MAC_MODEL_THREAD || self->has_thread)
-		return 0;
-	return begin_thread(self);
+
+	/* A model that runs only when it is polled could wake nobody. */
+	bool runs_alone = bus->settings.model == MAC_MODEL_THREAD ||
+			  bus->backends[port]->port.dev->data->dev_conf.intr_conf.rxq;
+
+	return runs_alone && !self->has_thread ? begin_thread(self) : 0;
 }
 
 static void
@@ -393,6 +429,9 @@ static const struct mac_bus_ops model_bus_ops = {
 	.read = model_bus_read,
 	.write = model_bus_write,
 	.sync = model_bus_sync,
+	.open_line = model_bus_open_line,
+	.unmask_line = model_bus_unmask_line,
+	.close_line = model_bus_close_line,
 	.attach = model_bus_attach,
 	.detach = model_bus_detach,
 	.start = model_bus_start,

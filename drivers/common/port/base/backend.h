@@ -23,8 +23,8 @@
 #define PORT_EXTRA_COUNTERS_MAX 128
 
 /*
- * All but the descriptor functions are called under port_lock(). A failure is a negative errno
- * value from xdp_fail(), which the caller logs.
+ * All but the descriptor functions and rx_interrupt are called under port_lock(). A failure is a
+ * negative errno value from xdp_fail(), which the caller logs.
  */
 struct port_ops {
 	/*
@@ -76,6 +76,18 @@ struct port_ops {
 	int (*set_address)(struct port *port, struct rte_ether_addr *address);
 	/* rte_eth_dev_reset(): the port is stopped, and its rings are released. */
 	int (*reset)(struct port *port);
+
+	/*
+	 * Optional, for a port that is configured for Rx interrupts: after `start` and before
+	 * `stop`. With ENOTSUP the port starts all the same, and has none.
+	 */
+	int (*connect_interrupts)(struct port *port);
+	void (*disconnect_interrupts)(struct port *port);
+	/*
+	 * Between those, and called as a ring's functions are: the next frame is to cause
+	 * port_rx_wake(), or no longer. It returns 1 if frames may wait that `rx_waiting` misses.
+	 */
+	int (*rx_interrupt)(struct port_rx_ring *ring, bool on);
 
 	/* Brings `port->device_counters` and the added counters up to date. Also once a tick. */
 	void (*update_counters)(struct port *port);

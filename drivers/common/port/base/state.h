@@ -27,7 +27,9 @@
 
 struct port_attachment;
 struct port_capture;
+struct port_interrupts;
 struct port_rss;
+struct port_wakers;
 struct rte_ring;
 struct xdp_code;
 struct xdp_state;
@@ -46,6 +48,7 @@ struct port_tx_queue {
 	struct port_tx_queue *ring_owner; /* the queue whose ring this one uses */
 	bool open;	/* a gate under the ring owner's lock, for the application */
 	bool ring_open; /* a gate, for all who use `ring` */
+	bool may_sleep; /* the lcore that would reclaim `ring` */
 	struct port_queue_setup setup;
 	struct rte_eth_txconf conf;
 };
@@ -123,6 +126,7 @@ struct port_state {
 	uint16_t port_id;
 	uint64_t software_checksums; /* the Rx offloads that it computes */
 	struct port_rss *rss;	     /* NULL unless it spreads frames in software */
+	struct port_wakers *wakers;  /* NULL unless it is configured for Rx interrupts */
 	struct port_rx_queue *rx[RTE_MAX_QUEUES_PER_PORT];
 	struct port_tx_queue *tx[RTE_MAX_QUEUES_PER_PORT];
 	struct port_capture *captures[PORT_CAPTURES_MAX]; /* each belongs to its reader */
@@ -136,6 +140,7 @@ struct port_state {
 	uint32_t pending_events;
 	struct port *below; /* the port of ours that it owns or is bound to */
 	struct port_socket *sockets;
+	struct port_interrupts *interrupts; /* along with `wakers` */
 
 	struct port_attachment *attachment; /* NULL without a program */
 	struct xdp_pin_set pins;	    /* of the programs that it has run */

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "port/datapath/wake.h"
 #include "xdp/base/error.h"
 #include "xdp/vm/mbuf.h"
 
@@ -72,6 +73,7 @@ put(struct port_rx_queue *source, struct port_rx_queue *queue, struct rte_mbuf *
 		return 0;
 	}
 	source->fed_busy_queue |= waiting + count >= limit / 2;
+	port_wake_if_needed(queue->state, queue->ring.index);
 	return count;
 }
 

@@ -8,6 +8,7 @@
 #include "port/datapath/burst.h"
 #include "port/datapath/cpumap_queue.h"
 #include "port/datapath/tx.h"
+#include "port/datapath/wake.h"
 
 /* Counts `count` frames from `first` on as lost, and returns how many were redirected ones. */
 static unsigned int
@@ -28,13 +29,15 @@ count_lost(struct port_rx_queue *source, const struct port_batch *batch, unsigne
 static uint16_t
 give_to_socket(struct port_rx_queue *source, const struct port_batch *batch)
 {
-	struct rte_ring *fifo = ((struct port_socket *)batch->target)->frames;
+	const struct port_socket *socket = batch->target;
+	struct rte_ring *fifo = socket->frames;
 	unsigned int room;
 	uint16_t taken =
 		rte_ring_mp_enqueue_burst(fifo, (void *const *)batch->frames, batch->count, &room);
 
 	/* A socket that nobody reads takes nothing, and must not slow the others down. */
 	source->fed_busy_queue |= taken > 0 && room <= rte_ring_get_capacity(fifo) / 2;
+	port_wake_if_needed(socket->port.state, 0);
 	return taken;
 }
 

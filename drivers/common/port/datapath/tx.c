@@ -2,6 +2,8 @@
 
 #include "port/datapath/tx.h"
 
+#include "port/datapath/wake.h"
+
 /* On x86, rte_spinlock_unlock() is an exchange, which waits for every store of the burst. */
 static inline void
 unlock(struct port_tx_ring *ring)
@@ -37,6 +39,8 @@ send_for_other(struct port_tx_queue *ring_owner, struct rte_mbuf **frames, uint1
 		set_needs_reclaim(ring, ring->reclaim != NULL);
 	}
 	unlock(ring);
+	if (unlikely(ring_owner->may_sleep))
+		port_reclaim_soon(ring->port->state);
 	return sent;
 }
 

@@ -365,6 +365,8 @@ write_register(struct cpsw_state *state, uint32_t offset, uint32_t value)
 		*cpsw_register(state, offset - 4) &= ~value;
 		break;
 	case CPSW_DMA_EOI_VECTOR:
+		if (value >= CPSW_LINES)
+			model_violation(&state->model, "EOI for line %u, which is missing", value);
 		state->fired &= ~CPSW_BIT(value % CPSW_LINES);
 		break;
 	case CPSW_RX_GOOD ... CPSW_RX_DMA_OVERRUNS:

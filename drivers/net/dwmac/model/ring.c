@@ -277,6 +277,10 @@ dwmac_channel_write(struct dwmac_model *mac, unsigned int channel, uint32_t offs
 	}
 	if (offset == DWMAC_CONTROL && ((old ^ value) & DWMAC_CONTROL_MSS))
 		state->mss = dwmac_get(DWMAC_CONTROL_MSS, value);
+	if (offset == DWMAC_INT_ENABLE && (value & NORMAL_CAUSES) && !(value & DWMAC_STATUS_NORMAL))
+		model_strict_violation(&mac->model,
+				       "channel %u: an interrupt is enabled without its summary",
+				       channel);
 	DWMAC_CHANNEL_REG(mac, channel, offset) = offset == DWMAC_STATUS ? old & ~value : value;
 	dwmac_channel_raise(mac, channel, 0);
 }

@@ -358,6 +358,8 @@ write_ring(struct netsec_model *self, uint32_t offset, uint32_t value)
 		write_base(self, &ring->base_hi, &ring->base_hi_set, value);
 		break;
 	case NETSEC_TX_IRQ_COUNT:
+		if (value > NETSEC_IRQ_COUNT_MAX)
+			model_violation(&self->model, "an interrupt threshold of %u frames", value);
 		ring->irq_count = value;
 		break;
 	case NETSEC_TX_IRQ_TIME:

@@ -218,6 +218,19 @@ write_rule_type(struct tsnep_model *mac, unsigned int rule, uint16_t type)
 }
 
 static void
+write_irq_mask(struct tsnep_model *mac, uint32_t value)
+{
+	uint32_t events = TSNEP_IRQ_LINK | (TSNEP_IRQ_TX(mac->pair_count) - TSNEP_IRQ_TX(0));
+
+	if (value & TSNEP_IRQ_DISABLE)
+		mac->irq_enabled &= ~value;
+	else if (value & ~events)
+		model_violation(&mac->model, "IRQ_MASK enables an event that is missing");
+	else
+		mac->irq_enabled |= value;
+}
+
+static void
 write_irq_delay(struct tsnep_model *mac, unsigned int pair, uint8_t value)
 {
 	if (pair >= mac->pair_count || (value & TSNEP_IRQ_DELAY_RESERVED))
@@ -272,8 +285,7 @@ write_register(struct model *model, unsigned int region, uint32_t address, unsig
 		tsnep_clock_write(mac, offset, value);
 		break;
 	case TSNEP_IRQ_MASK:
-		mac->irq_enabled = value & TSNEP_IRQ_DISABLE ? mac->irq_enabled & ~value
-							     : mac->irq_enabled | value;
+		write_irq_mask(mac, value);
 		break;
 	case TSNEP_IRQ_ACTIVE:
 		mac->irq_active &= ~value;
