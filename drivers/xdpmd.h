@@ -498,6 +498,12 @@ struct xdpmd_target_stats {
 int xdpmd_port_next_target(uint16_t port_id, uint32_t *cursor, struct xdpmd_target_stats *stats);
 
 /**
+ * Which of the RTE_ETH_RX_OFFLOAD_* flags that rte_eth_dev_info_get() last gave are computed in
+ * software. RSS_HASH stands for RSS too. It is 0 for a port that is not xdpmd's.
+ */
+uint64_t xdpmd_port_software_offloads(uint16_t port_id);
+
+/**
  * How many frames the polls of an Rx queue have taken, whatever their verdicts, modulo 2^32. A poll
  * may return none of them, so it was idle only if this has not changed. Fit for the fast path, in
  * the thread that polls the queue. It is 0 for a queue or port that xdpmd does not have.

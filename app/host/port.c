@@ -108,7 +108,9 @@ configure(const struct port *port)
 	uint64_t hashes =
 		info.flow_type_rss_offloads & (RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP);
 
-	if (port->queues > 1 && hashes != 0) {
+	/* RSS in software would not spread the program, and its queues overflow during a nap. */
+	if (port->queues > 1 && hashes != 0 &&
+	    !(xdpmd_port_software_offloads(port->id) & RTE_ETH_RX_OFFLOAD_RSS_HASH)) {
 		conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
 		conf.rx_adv_conf.rss_conf.rss_hf = hashes;
 	}

@@ -225,7 +225,7 @@ def test_the_port_and_its_interface_keep_in_step(network):
 def test_a_stalled_port_comes_back_and_a_dead_one_loses_its_carrier(lab, namespace):  # noqa: F811
     network = Network(lab, namespace, ",model_fault=tx_stall@40+vanish@1000")
     network.ping("10.0.1.2", count=40)
-    assert "net_netsec0 has been reset" in network.host.log
+    wait_for(lambda: "net_netsec0 has been reset" in network.host.log)
     with network.client.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
         def has_carrier():
             for _ in range(200):

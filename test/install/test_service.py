@@ -29,6 +29,6 @@ def test_the_page_runs_as_printed(lab):
     result = lab.run("unshare", "--net", "--mount-proc", "--pid", "--kill-child", "bash", "-ec",
                      stand_in + script, env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "\nblocked\n" in result.stdout
+    assert "\nblocked\n" in result.stdout and "a chain of 2" in result.stdout
     assert re.search(r'"192.0.2.64/26",\s*"value": [1-9]', result.stdout), result.stdout
     assert re.search(r"redirect +to net_dwmac1: [1-9]", result.stdout), result.stdout

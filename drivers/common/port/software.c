@@ -6,6 +6,7 @@
 
 #include "port/datapath/spread.h"
 #include "xdp/base/cpu.h"
+#include "xdpmd.h"
 
 /* That of Microsoft's specification, which most of DPDK's drivers start with. */
 static const uint8_t default_key[PORT_RSS_KEY_SIZE] = {
@@ -29,6 +30,17 @@ port_offer_software(struct port *port, struct rte_eth_dev_info *info)
 	}
 	info->rx_offload_capa |= lacking;
 	port->software_offloads = lacking;
+}
+
+uint64_t
+xdpmd_port_software_offloads(uint16_t port_id)
+{
+	port_lock();
+	const struct port *port = port_find(port_id);
+	uint64_t offloads = port != NULL ? port->software_offloads : 0;
+
+	port_unlock();
+	return offloads;
 }
 
 static bool
