@@ -102,11 +102,31 @@ name_descriptor(char *path, const struct call *call, int fd)
 	snprintf(path, PROC_PATH_SIZE, "/proc/%d/fd/%d", call->thread, fd);
 }
 
+/* The folder of a thread that has ended is empty, also once another has its id. */
+static bool
+stat_by_folder(const struct call *call, int fd, struct stat *status)
+{
+	struct listener *listener = call->listener;
+	char path[PROC_PATH_SIZE];
+
+	if (listener->descriptors_of != call->thread) {
+		if (listener->descriptors >= 0)
+			close(listener->descriptors);
+		snprintf(path, sizeof(path), "/proc/%d/fd", call->thread);
+		listener->descriptors = open(path, O_PATH | O_CLOEXEC);
+		listener->descriptors_of = call->thread;
+	}
+	snprintf(path, sizeof(path), "%d", fd);
+	return fstatat(listener->descriptors, path, status, 0) == 0;
+}
+
 int
 call_stat(const struct call *call, int fd, struct stat *status)
 {
 	char path[PROC_PATH_SIZE];
 
+	if (!call->may_wait && stat_by_folder(call, fd, status))
+		return 0;
 	name_descriptor(path, call, fd);
 	return stat(path, status) == 0 ? 0 : -EBADF;
 }

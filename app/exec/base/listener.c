@@ -6,6 +6,7 @@
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -15,6 +16,9 @@
 #define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
 #endif
+
+#define INTERRUPTION SIGURG
+#define RETRY_US 1000
 
 int
 start_thread(void *(*run)(void *), void *argument)
@@ -90,6 +94,8 @@ put_listener(struct listener *listener)
 {
 	if (__atomic_sub_fetch(&listener->references, 1, __ATOMIC_ACQ_REL) > 0)
 		return;
+	if (listener->descriptors >= 0)
+		close(listener->descriptors);
 	close(listener->fd);
 	free(listener);
 }
@@ -123,13 +129,15 @@ hand_over(struct call *call)
 	respond(call, answer(call));
 }
 
-static void
+/* Returns false once no process has the filter any more. */
+static bool
 take_call(struct listener *listener)
 {
 	struct seccomp_notif notice = {0};
+	struct pollfd end = {listener->fd};
 
 	if (ioctl(listener->fd, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
-		return;
+		return poll(&end, 1, 0) <= 0 || !(end.revents & POLLHUP);
 
 	struct call call = {listener, notice.id, notice.pid, notice.data.nr};
 
@@ -143,22 +151,54 @@ take_call(struct listener *listener)
 		hand_over(&call);
 	else
 		respond(&call, result);
+	return true;
+}
+
+static void *
+take_calls(void *listener)
+{
+	while (take_call(listener))
+		continue;
+	return NULL;
+}
+
+static void
+ignore_signal(int number __attribute__((unused)))
+{
+}
+
+/*
+ * A poll before each call would cost a tenth of its time, so one thread only receives. Older
+ * kernels leave it waiting when the last process has gone, and so this one interrupts it then.
+ */
+static void
+await_end(struct listener *listener, pthread_t taker)
+{
+	struct pollfd end = {listener->fd};
+
+	sigaction(INTERRUPTION, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
+	while (poll(&end, 1, -1) < 0 || !(end.revents & POLLHUP))
+		usleep(RETRY_US); /* a signal has cut the kernel's look short */
+	while (pthread_tryjoin_np(taker, NULL) != 0) {
+		pthread_kill(taker, INTERRUPTION);
+		usleep(RETRY_US);
+	}
 }
 
 void
 listener_serve(int fd, const struct trap *const *tables)
 {
 	struct listener *listener = malloc(sizeof(*listener));
-	struct pollfd calls = {fd, POLLIN};
+	pthread_t taker;
 
 	if (listener == NULL) {
 		close(fd);
 		return;
 	}
-	*listener = (struct listener){fd, tables, .references = 1};
+	*listener = (struct listener){fd, tables, .references = 1, .descriptors = -1};
 	/* It only makes calls faster, so a kernel may refuse it. */
 	ioctl(fd, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
-	while (TEMP_FAILURE_RETRY(poll(&calls, 1, -1)) > 0 && !(calls.revents & POLLHUP))
-		take_call(listener);
+	if (pthread_create(&taker, NULL, take_calls, listener) == 0)
+		await_end(listener, taker);
 	put_listener(listener);
 }

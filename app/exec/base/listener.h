@@ -13,6 +13,12 @@ struct listener {
 	int fd;
 	const struct trap *const *tables; /* ends with NULL */
 	unsigned int references;
+
+	/* For calls that do not wait, which take turns: the folder of the last one's descriptors.
+	 */
+	int descriptors;
+	pid_t descriptors_of;
+
 	uint32_t said[LISTENER_LINES]; /* hashes of the lines of call_say() */
 };
 

@@ -12,6 +12,7 @@
 
 /* Of a body, in one message. */
 #define PIECE CONTROL_MESSAGE_MAX
+#define SMALL_BODY_MAX 512
 
 void *
 session_buffer_reserve(struct session_buffer *buffer, uint64_t size)
@@ -41,6 +42,24 @@ fail_connection(void)
 	return xdp_fail(ENXIO, "the application has ended, or has closed its last xdpmd port");
 }
 
+/* Most are single entries of maps, for which a copy costs less than the kernel's gathering. */
+static int
+send_small(int connection, const struct session_header *header, const void *body)
+{
+	struct {
+		struct session_header header;
+		char body[SMALL_BODY_MAX];
+	} message;
+
+	message.header = *header;
+	if (header->size > 0)
+		memcpy(message.body, body, header->size);
+	if (TEMP_FAILURE_RETRY(
+		    send(connection, &message, sizeof(*header) + header->size, MSG_NOSIGNAL)) < 0)
+		return fail_connection();
+	return 0;
+}
+
 int
 session_send(int connection, const struct session_header *header, const void *body, int fd)
 {
@@ -53,6 +72,8 @@ session_send(int connection, const struct session_header *header, const void *bo
 				       .msg_control = &files,
 				       .msg_controllen = fd >= 0 ? files.header.cmsg_len : 0};
 
+	if (fd < 0 && header->size <= SMALL_BODY_MAX)
+		return send_small(connection, header, body);
 	memcpy(CMSG_DATA(&files.header), &fd, sizeof(fd));
 	if (TEMP_FAILURE_RETRY(sendmsg(connection, &message, MSG_NOSIGNAL)) < 0)
 		return fail_connection();
