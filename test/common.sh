@@ -5,12 +5,19 @@
 # shellcheck source=scripts/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 
+# DPDK's headers bring in every x86 intrinsic, and reading those is half of gcc's work.
+few_intrinsics=()
+[ "$(uname -m)" != x86_64 ] ||
+	few_intrinsics=(-D_X86INTRIN_H_INCLUDED -D_IMMINTRIN_H_INCLUDED -include{nmm,x86gpr}intrin.h)
+
+# Sets up build/, with warnings as errors. Its code is that of scripts/build.sh.
+configure_plain() {
+	configure "$root/build" -Dwerror=true "-Dc_args=${few_intrinsics[*]}"
+}
+
 # configure_sanitized FOLDER SANITIZERS [C OPTION...]
 configure_sanitized() {
-	local options=(-g1 "${@:3}")
-	# DPDK's headers bring in every x86 intrinsic, and reading those is half of gcc's work.
-	[ "$(uname -m)" != x86_64 ] ||
-		options+=(-D_X86INTRIN_H_INCLUDED -D_IMMINTRIN_H_INCLUDED -include{nmm,x86gpr}intrin.h)
+	local options=(-g1 "${few_intrinsics[@]}" "${@:3}")
 	configure "$1" "-Db_sanitize=$2" -Doptimization=g -Ddebug=false "-Dc_args=${options[*]}"
 }
 

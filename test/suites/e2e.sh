@@ -5,6 +5,6 @@ set -euo pipefail
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 
-configure "$root/build" -Dwerror=true
+configure_plain
 compile "$root/build"
 XDPMD_BUILD=$root/build python_tests e2e "$@"

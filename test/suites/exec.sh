@@ -6,6 +6,6 @@ set -euo pipefail
 . "$(dirname "$0")/../common.sh"
 
 need_package_list exec
-configure "$root/build" -Dwerror=true
+configure_plain
 compile "$root/build" app/xdpmd drivers/librte_net_xdpmd.so.1 exec-clients
 XDPMD_BUILD=$root/build python_tests exec "$@"

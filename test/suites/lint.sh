@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The layers, clang-format, clang-tidy, cppcheck, shellcheck, flake8 and mypy.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "$0")/../../scripts/common.sh"
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
 
-configure "$root/build" -Dwerror=true
+configure_plain
 cd "$root"
 folders=(.ci app drivers examples scripts test)
 failed=()

@@ -9,6 +9,6 @@ set -euo pipefail
 need_packages bc bison busybox-static device-tree-compiler ethtool flex linux-source-6.12 make
 XDPMD_UML=$("$root/test/linux/kernel.sh")
 export XDPMD_UML XDPMD_BUILD=$root/build
-configure "$root/build" -Dwerror=true
+configure_plain
 compile "$root/build" drivers/librte_net_xdpmd.so.1 app/xdpmd-selftest test/linux/{server,stress}
 python_tests linux "$@"

@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 
-configure "$root/build" -Dwerror=true
+configure_plain
 compile "$root/build"
 "$root/build/test/follow/test_follow" 'lookups_*' "${ROUTES_SEED:-2}" 3000
 XDPMD_ROUTES=1000000 XDPMD_BUILD=$root/build python_tests e2e/test_routing.py

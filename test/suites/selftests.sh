@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The XDP programs among Linux's selftests, compared with the host kernel. Needs root.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "$0")/../../scripts/common.sh"
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
 
 need_packages bpftool linux-source-6.12
 tree=$cache/selftests-$(dpkg-query -W -f '${Version}' linux-source-6.12)
@@ -31,7 +31,7 @@ compile_selftest() {
 }
 
 [ -f "$tree/extracted" ] || PATH=$PATH:/usr/sbin extract
-configure "$root/build" -Dwerror=true
+configure_plain
 compile "$root/build" test/differential/compare
 
 outcomes=$root/build/selftests.txt

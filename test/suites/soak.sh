@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # 100 million frames through each port type, under random faults and control operations.
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-. "$(dirname "$0")/../../scripts/common.sh"
+# shellcheck source=test/common.sh
+. "$(dirname "$0")/../common.sh"
 
-configure "$root/build" -Dwerror=true
+configure_plain
 compile "$root/build" test/soak/soak test/bpf/port/port.bpf.o
 "$root/build/test/soak/soak" "${SOAK_FRAMES:-100000000}" "${SOAK_SEED:-1}"

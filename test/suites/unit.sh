@@ -5,6 +5,6 @@ set -euo pipefail
 # shellcheck source=test/common.sh
 . "$(dirname "$0")/../common.sh"
 
-configure "$root/build" -Dwerror=true
+configure_plain
 compile "$root/build"
 unit_tests "$root/build"
