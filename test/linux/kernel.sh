@@ -9,6 +9,7 @@ archive=/usr/src/linux-source-6.12.tar.xz
 source=$cache/linux/linux-source-6.12
 build=$cache/linux/build
 transport=arch/um/drivers/virt-pci.c
+controller=drivers/gpio/gpio-virtio.c
 
 unpack() {
 	local work
@@ -53,6 +54,22 @@ mend_transport() {
 		die "$transport has changed; the fix no longer applies"
 }
 
+# The stock controller sleeps to disable a line, which VFIO does inside its handler. With these
+# operations left to a line's start and end, Linux masks the line instead, as it does on a board.
+mend_controller() {
+	mkdir -p "$build/${controller%/*}"
+	{
+		echo 'struct irq_data;'
+		echo 'static unsigned int start_line(struct irq_data *);'
+		sed -e 's/irq_enable\s*= virtio_gpio_irq_enable,/irq_startup = start_line,/' \
+			-e 's/\.irq_disable\s*=/.irq_shutdown =/' "$source/$controller"
+		echo 'static unsigned int start_line(struct irq_data *line)'
+		echo '{ virtio_gpio_irq_enable(line); return 0; }'
+	} >"$build/$controller"
+	[ "$(grep -c 'irq_startup =\|irq_shutdown =' "$build/$controller")" = 2 ] ||
+		die "$controller has changed; the fix no longer applies"
+}
+
 kbuild() {
 	make -s -C "$source" O="$build" ARCH=um "$@" >&2
 }
@@ -65,6 +82,7 @@ recipe=$(cat "$0" "$root/test/linux/kernel.config" | sha256sum)
 if [ "$(cat "$build/recipe" 2>/dev/null)" != "$recipe" ]; then
 	echo "Building User Mode Linux; the first time takes a quarter of an hour on two cores" >&2
 	mend_transport
+	mend_controller
 	kbuild KCONFIG_ALLCONFIG="$root/test/linux/kernel.config" allnoconfig
 	! grep '^CONFIG_' "$root/test/linux/kernel.config" | grep -vxFf "$build/.config" >&2 ||
 		die "the kernel's configuration lacks the options above"
