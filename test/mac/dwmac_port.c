@@ -344,6 +344,44 @@ pci_ids_choose_the_board(void **state __rte_unused)
 #define TEST_ON(row, name)                                                                         \
 	cmocka_unit_test_prestate_setup_teardown(name, fx_setup, fx_teardown, row)
 
+/* The model never writes these. */
+static void
+a_broken_chain_of_descriptors_is_no_frame(void **state __rte_unused)
+{
+	static const struct {
+		uint32_t status[3];
+		unsigned int slots;
+		uint32_t length;
+	} chains[] = {
+		{{DWMAC_FIRST, 0, DWMAC_LAST | 2052}, 3, 2048},
+		{{DWMAC_FIRST, 0, DWMAC_OWN}, 0},
+		{{DWMAC_FIRST, 0, DWMAC_LAST | 3073}, 3, MAC_RX_ERROR},
+		{{DWMAC_FIRST, 0, DWMAC_FIRST | DWMAC_LAST | 64}, 2, MAC_RX_ERROR},
+		{{DWMAC_FIRST, DWMAC_CONTEXT | DWMAC_LAST}, 1, MAC_RX_ERROR},
+		{{0, DWMAC_LAST | 1500}, 2, MAC_RX_ERROR},
+		{{DWMAC_CONTEXT, DWMAC_FIRST}, 1, MAC_RX_SKIP},
+		{{DWMAC_FIRST}, MAC_RX_CHAIN_MAX, MAC_RX_SKIP},
+	};
+
+	for (size_t i = 0; i < RTE_DIM(chains); i++) {
+		union dwmac_descriptor descriptors[16] = {0};
+		struct mac_rx_ring ring = {.descriptors.memory = descriptors,
+					   .size = 16,
+					   .mask = 15,
+					   .head = 15,
+					   .tail = 30,
+					   .buffer_size = 1024};
+		struct mac_rx_result result;
+
+		for (size_t n = 0; n < RTE_DIM(chains[i].status); n++)
+			descriptors[(ring.head + n) & ring.mask].word[3] = chains[i].status[n];
+		assert_int_equal(dwmac_rx_harvest_chain(&ring, &result, MAC_RX_CHAIN_MAX),
+				 chains[i].slots);
+		if (chains[i].slots > 0)
+			assert_int_equal(result.length, chains[i].length);
+	}
+}
+
 int
 main(void)
 {
@@ -370,6 +408,7 @@ main(void)
 		TEST_ON(&plain, pause_frames_need_room_in_the_fifo),
 		TEST_ON(&plain, groups_beyond_the_entries_pass_by_hash),
 		TEST_ON(&plain, pci_ids_choose_the_board),
+		cmocka_unit_test(a_broken_chain_of_descriptors_is_no_frame),
 	};
 	int failed = 0;
 

@@ -55,6 +55,8 @@ extern const struct port_case capture_cases[];
 extern const struct port_case room_cases[];
 extern const struct port_case twin_cases[];
 extern const struct port_case tsnep_cases[];
+extern const struct port_case scatter_cases[];
+extern const struct port_case scatter_fault_cases[];
 extern const struct port_case poll_cases[];
 extern const struct port_case checksum_cases[];
 extern const struct port_case rss_cases[];

@@ -12,7 +12,7 @@
 
 #include "bpf/port/script.h"
 
-#define FRAME_MAX 4200
+#define FRAME_MAX 9400
 #define FRAME_MIN 60
 #define FRAME_FULL 1514
 #define FIFO_SIZE 256

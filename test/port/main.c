@@ -25,14 +25,15 @@ static const struct mode {
 };
 
 static const struct port_case *const tables[] = {
-	verdict_cases,	 redirect_cases,  socket_cases,	 program_cases,	 lifecycle_cases,
-	devargs_cases,	 feature_cases,	  offload_cases, matrix_cases,	 inner_port_cases,
-	wait_cases,	 ownership_cases, stack_cases,	 room_cases,	 failed_probe_cases,
-	required_cases,	 upgrade_cases,	  folder_cases,	 chain_cases,	 guest_cases,
-	twin_cases,	 capture_cases,	  poll_cases,	 checksum_cases, rss_cases,
+	verdict_cases,	     redirect_cases,  socket_cases,  program_cases,  lifecycle_cases,
+	devargs_cases,	     feature_cases,   offload_cases, matrix_cases,   inner_port_cases,
+	wait_cases,	     ownership_cases, stack_cases,   room_cases,     failed_probe_cases,
+	required_cases,	     upgrade_cases,   folder_cases,  chain_cases,    guest_cases,
+	twin_cases,	     capture_cases,   poll_cases,    checksum_cases, rss_cases,
 	interrupt_cases,
 #if XDPMD_MODELS
-	tsnep_cases,	 pause_cases,	  vlan_cases,	 timesync_cases,
+	tsnep_cases,	     pause_cases,     vlan_cases,    timesync_cases, scatter_cases,
+	scatter_fault_cases,
 #endif
 };
 

@@ -40,7 +40,8 @@ port_suite = executable('port',
         'upgrades.c',
         'verdicts.c',
         'waits.c',
-        get_option('models') ? ['pause.c', 'timesync.c', 'tsnep.c', 'vlans.c'] : [],
+        get_option('models') ? ['pause.c', 'scatter.c', 'scatter_faults.c', 'scatter_port.c',
+                'timesync.c', 'tsnep.c', 'vlans.c'] : [],
         c_args: '-DSOURCE_ROOT="' + meson.project_source_root() + '"',
         dependencies: port_fixture)
 

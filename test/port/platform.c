@@ -167,7 +167,7 @@ platform_pool(enum platform_pool which)
 {
 	unsigned int size = which == POOL_JUMBO ? PLATFORM_POOL_SIZE / 4 : PLATFORM_POOL_SIZE;
 	uint16_t room = which == POOL_JUMBO	     ? 10240
-			: which == POOL_TINY_BUFFERS ? 512
+			: which >= POOL_TINY_BUFFERS ? 512
 						     : RTE_MBUF_DEFAULT_BUF_SIZE;
 	char name[RTE_MEMPOOL_NAMESIZE];
 

@@ -41,6 +41,8 @@ mac_info(struct port *port, struct rte_eth_dev_info *info)
 	info->max_rx_pktlen = capabilities->max_frame + RTE_ETHER_CRC_LEN;
 	info->speed_capa = mac_port_speeds(mac_port_of(port->dev)) | RTE_ETH_LINK_SPEED_FIXED;
 	info->rx_offload_capa = capabilities->rx_offloads;
+	if (device->driver->rx_harvest_chain != NULL)
+		info->rx_offload_capa |= RTE_ETH_RX_OFFLOAD_SCATTER;
 	info->tx_offload_capa = capabilities->tx_offloads;
 	if (capabilities->tx_max_segments > 1)
 		info->tx_offload_capa |= RTE_ETH_TX_OFFLOAD_MULTI_SEGS;

@@ -84,6 +84,13 @@ struct mac_rx_result {
 /* The slot holds no frame, and nothing is counted. */
 #define MAC_RX_SKIP (UINT32_C(1) << 31)
 
+/*
+ * With scattered Rx a good frame takes at most so many slots, of at least so many bytes. That
+ * leaves a ring of 16 a slot for a time stamp, or on Tx for a segment that a program adds.
+ */
+#define MAC_RX_CHAIN_MAX 14
+#define MAC_RX_PIECE_MIN 256
+
 #define MAC_TX_FIRST 0x1
 #define MAC_TX_LAST 0x2
 /* On every segment of a frame whose sender asked for them, and never on a program's frame. */
@@ -389,6 +396,16 @@ struct mac_driver {
 	/* With VLAN_STRIP: whether the frame just harvested at a position has lost a tag, and
 	 * which. */
 	bool (*rx_tag)(struct mac_rx_ring *ring, uint32_t position, uint16_t *tag);
+
+	/*
+	 * Optional, for scattered Rx on a MAC with no rx_prefix and rings of at least 16. It serves
+	 * for rx_harvest where a frame may outgrow buffer_size, and takes one frame: it fills the
+	 * result and returns the slots from head on, of which all but the last are full. It looks
+	 * at no more than `count`, which is 1 to MAC_RX_CHAIN_MAX, and returns 0 until the frame is
+	 * complete. A longer one must be given up in parts, or it could block the ring.
+	 */
+	unsigned int (*rx_harvest_chain)(struct mac_rx_ring *ring, struct mac_rx_result *result,
+					 unsigned int count);
 
 	/* Optional: serves for tx_post once a ring has had a frame with TIMESTAMP or TAGGED. */
 	void (*tx_post_marked)(struct mac_tx_ring *ring, unsigned int count, unsigned int frames);

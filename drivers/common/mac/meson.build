@@ -22,6 +22,7 @@ sources += files(
         'phy.c',
         'probe.c',
         'rx.c',
+        'rx_scatter.c',
         'rx_screen.c',
         'rx_setup.c',
         'settings.c',

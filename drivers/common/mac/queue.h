@@ -11,6 +11,8 @@
 /* How the buffers of a mempool are used. */
 struct mac_rx_layout {
 	uint16_t headroom;
+	uint32_t buffer_size;
+	bool scattered;	 /* a frame may take several buffers */
 	bool one_offset; /* from the IOVA of every buffer to its bus address */
 	uint64_t offset;
 };
@@ -122,6 +124,19 @@ int mac_rx_waiting(struct port_rx_ring *ring);
  */
 unsigned int mac_rx_take(struct mac_rx_queue *queue, struct rte_mbuf **mbufs, unsigned int count,
 			 uint64_t *errors);
+
+/* Makes the mbuf at a position a segment of `length` bytes, which the CPU may then read. */
+struct rte_mbuf *mac_rx_segment(struct mac_rx_queue *queue, uint32_t position, uint32_t length);
+
+/* Applies filters and offloads to a frame whose last slot is at `position`. True if it passes. */
+bool mac_rx_annotate(struct mac_rx_queue *queue, uint32_t position,
+		     const struct mac_rx_result *result, struct rte_mbuf *frame);
+
+/* rx_scatter.c: `receive` for a scattered layout. */
+uint16_t mac_rx_receive_chains(struct port_rx_ring *ring, struct rte_mbuf **frames, uint16_t count);
+
+/* rx_scatter.c: takes what a halted ring has received, as mac_rx_empty() describes. */
+void mac_rx_take_waiting_chains(struct mac_rx_queue *queue, struct port_rx_ring *keeper);
 
 /*
  * rx_screen.c: returns whether the frame passes, and adds its tag and PTP marks to the mbuf.

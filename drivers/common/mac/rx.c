@@ -55,7 +55,7 @@ bounce_offset(const struct mac_rx_ring *ring, uint32_t slot)
 	return (size_t)slot * RTE_CACHE_LINE_ROUNDUP(ring->buffer_size);
 }
 
-static void
+static __rte_always_inline void
 fetch(struct mac_rx_queue *queue, uint32_t slot, uint8_t *buffer, size_t length)
 {
 	struct mac_rx_ring *ring = queue->ring;
@@ -69,6 +69,24 @@ fetch(struct mac_rx_queue *queue, uint32_t slot, uint8_t *buffer, size_t length)
 			     ring->addresses[slot], length);
 }
 
+static __rte_always_inline bool
+annotate(struct mac_rx_queue *queue, const struct mac_filters *filters, uint32_t position,
+	 const struct mac_rx_result *result, const uint8_t *buffer, struct rte_mbuf *mbuf)
+{
+	uint64_t time;
+
+	if (filters != NULL && !mac_rx_screen(queue, filters, position, buffer, mbuf))
+		return false;
+	if (queue->checksum_flags != 0)
+		mbuf->ol_flags |= result->ol_flags & queue->checksum_flags;
+	if (queue->timestamp_flag != 0 &&
+	    queue->driver->rx_timestamp(queue->ring, position, buffer, &time)) {
+		*RTE_MBUF_DYNFIELD(mbuf, queue->timestamp_field, rte_mbuf_timestamp_t *) = time;
+		mbuf->ol_flags |= queue->timestamp_flag;
+	}
+	return true;
+}
+
 static void
 complete(struct mac_rx_queue *queue, uint32_t position, const struct mac_rx_result *result)
 {
@@ -76,24 +94,34 @@ complete(struct mac_rx_queue *queue, uint32_t position, const struct mac_rx_resu
 	struct rte_mbuf *mbuf = queue->mbufs[position & ring->mask];
 	uint8_t *buffer = buffer_of(queue, mbuf);
 	const struct mac_filters *filters = software_filters(queue);
-	uint64_t time;
 
 	if (!ring->device->coherent)
 		fetch(queue, position & ring->mask, buffer,
 		      ring->device->capabilities.rx_prefix + result->length);
 	__builtin_prefetch((uint8_t *)mbuf->buf_addr + queue->layout.headroom);
 	describe(mbuf, queue->blank, result->length);
-	if (filters != NULL && !mac_rx_screen(queue, filters, position, buffer, mbuf)) {
+	if (!annotate(queue, filters, position, result, buffer, mbuf))
 		describe(mbuf, queue->blank, 0);
-		return;
-	}
-	if (queue->checksum_flags != 0)
-		mbuf->ol_flags |= result->ol_flags & queue->checksum_flags;
-	if (queue->timestamp_flag != 0 &&
-	    queue->driver->rx_timestamp(ring, position, buffer, &time)) {
-		*RTE_MBUF_DYNFIELD(mbuf, queue->timestamp_field, rte_mbuf_timestamp_t *) = time;
-		mbuf->ol_flags |= queue->timestamp_flag;
-	}
+}
+
+struct rte_mbuf *
+mac_rx_segment(struct mac_rx_queue *queue, uint32_t position, uint32_t length)
+{
+	uint32_t slot = position & queue->ring->mask;
+	struct rte_mbuf *mbuf = queue->mbufs[slot];
+
+	if (length > 0 && !queue->ring->device->coherent)
+		fetch(queue, slot, buffer_of(queue, mbuf), length);
+	describe(mbuf, queue->blank, length);
+	return mbuf;
+}
+
+bool
+mac_rx_annotate(struct mac_rx_queue *queue, uint32_t position, const struct mac_rx_result *result,
+		struct rte_mbuf *frame)
+{
+	return annotate(queue, software_filters(queue), position, result, buffer_of(queue, frame),
+			frame);
 }
 
 /* The general way, for `count` results at the head. */

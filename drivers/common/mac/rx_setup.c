@@ -31,41 +31,83 @@ buffer_size(const struct mac_backend *backend, uint16_t mtu)
 	return RTE_ALIGN_CEIL(size, BUFFER_MULTIPLE);
 }
 
+static bool
+may_scatter(const struct mac_backend *backend)
+{
+	return backend->port.dev->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_SCATTER;
+}
+
+static int
+least_headroom(void)
+{
+	return RTE_ALIGN_CEIL(RTE_MAX(RTE_PKTMBUF_HEADROOM, 1), HEADROOM_MULTIPLE);
+}
+
 /* The kernel's where the buffers allow it, and never less than DPDK's. */
 static int
-choose_headroom(const struct mac_backend *backend, struct rte_mempool *pool, uint16_t mtu)
+headroom_beside(int room, int needed)
 {
-	int room = rte_pktmbuf_data_room_size(pool);
-	int needed = buffer_size(backend, mtu) - backend->device->capabilities.rx_prefix;
-	int least = RTE_ALIGN_CEIL(RTE_MAX(RTE_PKTMBUF_HEADROOM, 1), HEADROOM_MULTIPLE);
+	int spare = RTE_ALIGN_FLOOR(room - needed, HEADROOM_MULTIPLE);
 
-	if (room < least + needed)
+	return RTE_MAX(RTE_MIN(spare, XDP_HEADROOM), least_headroom());
+}
+
+/* The smallest buffers that frames can be scattered over. */
+static int
+least_piece(int whole)
+{
+	int piece = (whole + MAC_RX_CHAIN_MAX - 1) / MAC_RX_CHAIN_MAX;
+
+	return RTE_ALIGN_CEIL(RTE_MAX(piece, MAC_RX_PIECE_MIN), HEADROOM_MULTIPLE);
+}
+
+/* Frames are scattered only if they must be, and then those of the usual MTU stay whole. */
+static int
+divide_buffers(const struct mac_backend *backend, struct rte_mempool *pool, uint16_t mtu,
+	       struct mac_rx_layout *layout)
+{
+	const int room = rte_pktmbuf_data_room_size(pool);
+	const int whole = buffer_size(backend, mtu);
+	int needed = whole - backend->device->capabilities.rx_prefix;
+
+	*layout = (struct mac_rx_layout){headroom_beside(room, needed), whole};
+	if (room >= layout->headroom + needed)
+		return 0;
+	if (may_scatter(backend))
+		needed = RTE_MIN(needed, least_piece(whole));
+	if (room < least_headroom() + needed) {
+		bool could = backend->device->driver->rx_harvest_chain != NULL;
+
 		return xdp_fail(EINVAL,
 				"frames for MTU %u do not fit the mbufs of %s: they have %d bytes "
-				"of data room and need %d (testpmd: --mbuf-size=%d)",
-				mtu, pool->name, room, least + needed, XDP_HEADROOM + needed);
-	return RTE_MIN(RTE_ALIGN_FLOOR(room - needed, HEADROOM_MULTIPLE),
-		       RTE_MAX(XDP_HEADROOM, least));
+				"of data room and need %d (testpmd: --mbuf-size=%d)%s",
+				mtu, pool->name, room, least_headroom() + needed,
+				XDP_HEADROOM + needed,
+				could && !may_scatter(backend) ? ", or the offload SCATTER" : "");
+	}
+	layout->headroom = headroom_beside(room, buffer_size(backend, RTE_ETHER_MTU));
+	layout->buffer_size = RTE_ALIGN_FLOOR(room - layout->headroom, HEADROOM_MULTIPLE);
+	layout->scattered = true;
+	return 0;
 }
 
 int
 mac_rx_check_mtu(struct mac_backend *backend, struct rte_mempool *pool, uint16_t mtu)
 {
-	int headroom = choose_headroom(backend, pool, mtu);
+	struct mac_rx_layout layout;
 
-	return RTE_MIN(headroom, 0);
+	return divide_buffers(backend, pool, mtu, &layout);
 }
 
 static int
 lay_out(struct mac_backend *backend, struct rte_mempool *pool, struct mac_rx_layout *layout)
 {
-	int headroom = choose_headroom(backend, pool, backend->port.dev->data->mtu);
-	int mapped =
-		headroom < 0 ? headroom : mac_dma_map_pool(backend->device, pool, &layout->offset);
+	int result = divide_buffers(backend, pool, backend->port.dev->data->mtu, layout);
 
-	layout->headroom = headroom;
-	layout->one_offset = mapped > 0;
-	return RTE_MIN(mapped, 0);
+	if (result == 0)
+		result = mac_dma_map_pool(backend->device, pool, &layout->offset);
+	layout->one_offset = result > 0;
+	return RTE_MIN(result, 0);
 }
 
 int
@@ -87,12 +129,16 @@ mac_rx_setup(struct port_rx_ring *ring, uint16_t descriptors, unsigned int socke
 	     const struct rte_eth_rxconf *conf __rte_unused)
 {
 	struct mac_backend *backend = mac_backend_of(ring->port);
+	struct mac_rx_layout layout;
 
 	backend->rx_sizes[ring->index] = mac_ring_size(backend->device, descriptors);
 	ring->buffer_count = backend->rx_sizes[ring->index] - 1;
-	ring->buffer_size = buffer_size(backend, ring->port->dev->data->mtu);
+	/* rx_accept_pool has the last word on the mempool. */
+	divide_buffers(backend, ring->pool, ring->port->dev->data->mtu, &layout);
+	ring->buffer_size = layout.buffer_size;
 	ring->receive = mac_rx_receive;
 	ring->refill = mac_rx_refill;
+	ring->refill_chains = may_scatter(backend) ? mac_rx_refill : NULL;
 	return 0;
 }
 
@@ -169,7 +215,6 @@ mac_rx_create(struct port_rx_ring *port_ring)
 	backend->rx[ring->queue] = queue;
 	backend->hardware->rx[ring->queue] = ring;
 	port_ring->backend = queue;
-	port_ring->buffer_size = ring->buffer_size;
 	port_ring->max_length = backend->hardware->max_frame;
 
 	int result = choose_offloads(queue);
@@ -206,6 +251,7 @@ adopt_pool(struct mac_rx_queue *queue, struct rte_mempool *pool)
 	queue->buffer_offset =
 		queue->layout.offset + queue->layout.headroom - device->capabilities.rx_prefix;
 	queue->data_distance = sizeof(blank) + rte_pktmbuf_priv_size(pool) + queue->layout.headroom;
+	queue->ring->buffer_size = queue->layout.buffer_size;
 	queue->simple_buffers = device->coherent && queue->layout.one_offset;
 	return result;
 }
@@ -238,7 +284,9 @@ mac_rx_start(struct port_rx_ring *port_ring, struct rte_mbuf **buffers)
 	for (unsigned int done = 0; done < count; done += PORT_BURST)
 		mac_rx_refill(port_ring, &queue->mbufs[done],
 			      RTE_MIN(count - done, (unsigned int)PORT_BURST), UINT64_MAX);
-	port_ring->receive = mac_rx_receive;
+	port_ring->buffer_size = queue->layout.buffer_size;
+	port_ring->receive = queue->layout.scattered ? mac_rx_receive_chains : mac_rx_receive;
+	port_ring->refill = queue->layout.scattered ? NULL : mac_rx_refill;
 	return 0;
 }
 
@@ -266,7 +314,10 @@ mac_rx_empty(struct mac_rx_queue *queue, struct port_rx_ring *keeper)
 	struct mac_rx_ring *ring = queue->ring;
 	struct mac_bus *bus = ring->device->bus;
 
-	take_waiting(queue, keeper);
+	if (queue->layout.scattered)
+		mac_rx_take_waiting_chains(queue, keeper);
+	else
+		take_waiting(queue, keeper);
 	for (; ring->head != ring->tail; ring->head++) {
 		struct rte_mbuf *mbuf = queue->mbufs[ring->head & ring->mask];
 

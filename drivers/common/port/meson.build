@@ -14,6 +14,7 @@ sources += files(
         'datapath/redirect.c',
         'datapath/redirect_batch.c',
         'datapath/refill.c',
+        'datapath/refill_chains.c',
         'datapath/rx.c',
         'datapath/spread.c',
         'datapath/tx.c',

@@ -69,7 +69,6 @@ keep(struct port_rx_queue *queue, const struct rte_mbuf *frame)
 void
 port_rx_keep(struct port_rx_ring *ring, const struct rte_mbuf *frame)
 {
-	port_count_traffic(&ring->traffic, 1, frame->pkt_len);
 	keep(container_of(ring, struct port_rx_queue, ring), frame);
 }
 

@@ -292,9 +292,9 @@ port_prepare_queues(struct port *port)
 		queue->setup.started = !queue->conf.rx_deferred_start;
 		queue->ring.started = queue->setup.started && i < port->rx_ring_count;
 		queue->ring_owner = port_ring_owner(port, i);
-		queue->in_software =
-			port->state->software_checksums != 0 || port->state->rss != NULL;
 		result = set_up_rx_ring(queue);
+		queue->in_software = port->state->software_checksums != 0 ||
+				     port->state->rss != NULL || queue->ring.refill_chains != NULL;
 		if (result == 0 && i < port->rx_ring_count)
 			result = port_choose_pool(queue);
 	}

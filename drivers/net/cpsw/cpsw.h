@@ -81,6 +81,8 @@ int cpsw_rx_start(struct mac_rx_ring *ring);
 int cpsw_rx_stop(struct mac_rx_ring *ring);
 unsigned int cpsw_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results,
 			     unsigned int count);
+unsigned int cpsw_rx_harvest_chain(struct mac_rx_ring *ring, struct mac_rx_result *result,
+				   unsigned int count);
 void cpsw_rx_arm(struct mac_rx_ring *ring, unsigned int count);
 bool cpsw_rx_done(struct mac_rx_ring *ring, uint32_t position);
 int cpsw_tx_start(struct mac_tx_ring *ring);

@@ -101,6 +101,7 @@ static const struct mac_driver cpsw_driver = {
 	.rx_interrupted = cpsw_rx_interrupted,
 
 	.rx_harvest = cpsw_rx_harvest,
+	.rx_harvest_chain = cpsw_rx_harvest_chain,
 	.rx_arm = cpsw_rx_arm,
 	.rx_done = cpsw_rx_done,
 	.tx_post = cpsw_tx_post,

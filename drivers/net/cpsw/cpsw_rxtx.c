@@ -246,6 +246,31 @@ cpsw_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigne
 	return done;
 }
 
+/* The first slot releases them all, and has the status. The last has EOP, and EOQ if it is due. */
+unsigned int
+cpsw_rx_harvest_chain(struct mac_rx_ring *ring, struct mac_rx_result *result, unsigned int count)
+{
+	const struct cpsw_list *list = &rx_of(ring)->list;
+	const uint32_t first = read_flags(list, ring->head);
+	uint32_t last = first;
+	unsigned int slots = 1;
+
+	RTE_BUILD_BUG_ON(CPSW_FRAME_MAX > MAC_RX_CHAIN_MAX * MAC_RX_PIECE_MIN);
+	if (first & UNFINISHED)
+		return 0;
+	while (!(last & CPSW_DESC_EOP) && slots < count)
+		last = read_flags(list, ring->head + slots++);
+	if ((last & CPSW_DESC_EOQ) && ring->head + slots != ring->tail)
+		restart_at(list, ring->head + slots);
+	*result = (struct mac_rx_result){.length = MAC_RX_ERROR};
+	if (((first | (last & CPSW_DESC_EOP)) & RX_STATUS) == good_rx_status(ring) &&
+	    (first & CPSW_DESC_LENGTH) <= slots * ring->buffer_size)
+		result->length =
+			(first & CPSW_DESC_LENGTH) - (first & CPSW_DESC_PASS_CRC ? CPSW_FCS : 0);
+	rte_io_rmb();
+	return slots;
+}
+
 void
 cpsw_rx_arm(struct mac_rx_ring *ring, unsigned int count)
 {
@@ -267,13 +292,19 @@ cpsw_rx_arm(struct mac_rx_ring *ring, unsigned int count)
 	append(list, ring->head == tail ? tail : tail - 1, tail, count);
 }
 
-/* The later slots of a frame keep OWNER, so EOP has to speak for them. */
+/* The later slots of a frame keep OWNER. EOP speaks for the last, and the first for the others. */
 bool
 cpsw_rx_done(struct mac_rx_ring *ring, uint32_t position)
 {
-	uint32_t flags = read_flags(&rx_of(ring)->list, position);
+	const struct cpsw_list *list = &rx_of(ring)->list;
+	uint32_t flags = read_flags(list, position);
+	uint32_t behind = RTE_MIN(position - ring->head, CPSW_FRAME_MAX / ring->buffer_size);
 
-	return !(flags & CPSW_DESC_TORN_DOWN) && flags != CPSW_DESC_OWNER;
+	if (flags != CPSW_DESC_OWNER)
+		return !(flags & CPSW_DESC_TORN_DOWN);
+	while (flags == CPSW_DESC_OWNER && behind-- > 0)
+		flags = read_flags(list, --position);
+	return (flags & (UNFINISHED | WHOLE)) == CPSW_DESC_SOP;
 }
 
 static inline struct cpsw_list *

@@ -117,6 +117,8 @@ int dwmac_check(struct mac_port *port);
 /* dwmac_rxtx.c */
 unsigned int dwmac_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results,
 			      unsigned int count);
+unsigned int dwmac_rx_harvest_chain(struct mac_rx_ring *ring, struct mac_rx_result *result,
+				    unsigned int count);
 void dwmac_rx_arm(struct mac_rx_ring *ring, unsigned int count);
 bool dwmac_rx_done(struct mac_rx_ring *ring, uint32_t position);
 bool dwmac_rx_timestamp(struct mac_rx_ring *ring, uint32_t position, const void *prefix,

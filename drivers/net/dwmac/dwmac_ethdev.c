@@ -227,6 +227,7 @@ const struct mac_driver dwmac_driver = {
 	.rx_interrupted = dwmac_rx_interrupted,
 
 	.rx_harvest = dwmac_rx_harvest,
+	.rx_harvest_chain = dwmac_rx_harvest_chain,
 	.rx_arm = dwmac_rx_arm,
 	.rx_done = dwmac_rx_done,
 	.rx_timestamp = dwmac_rx_timestamp,

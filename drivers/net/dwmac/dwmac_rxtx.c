@@ -114,14 +114,18 @@ dwmac_rx_done(struct mac_rx_ring *ring, uint32_t position)
 		 DWMAC_OWN);
 }
 
+static inline bool
+awaits_stamp(struct mac_rx_ring *ring, uint32_t end)
+{
+	return (extended_status(ring, end - 1) & DWMAC_RX1_STAMP_FOLLOWS) &&
+	       (end == ring->tail || !dwmac_rx_done(ring, end));
+}
+
 /* Returns how many of the slots are complete: a frame waits for its stamp, in the next one. */
 static __rte_noinline unsigned int
 apply_offloads(struct mac_rx_ring *ring, struct mac_rx_result *results, unsigned int count)
 {
-	uint32_t end = ring->head + count;
-
-	if ((extended_status(ring, end - 1) & DWMAC_RX1_STAMP_FOLLOWS) &&
-	    (end == ring->tail || !dwmac_rx_done(ring, end)))
+	if (awaits_stamp(ring, ring->head + count))
 		count--;
 	if (ring->port->rx_offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM)
 		for (unsigned int i = 0; i < count; i++)
@@ -149,6 +153,42 @@ dwmac_rx_harvest(struct mac_rx_ring *ring, struct mac_rx_result *results, unsign
 	if (__atomic_load_n(&((struct dwmac_rx_ring *)ring)->has_extras, __ATOMIC_RELAXED))
 		return apply_offloads(ring, results, done);
 	return done;
+}
+
+/* Only the last slot has a status, and its length is that of the whole frame. */
+unsigned int
+dwmac_rx_harvest_chain(struct mac_rx_ring *ring, struct mac_rx_result *result, unsigned int count)
+{
+	uint32_t first = 0;
+	uint32_t status = 0;
+	unsigned int slots = 0;
+
+	*result = (struct mac_rx_result){.length = MAC_RX_SKIP};
+	for (; !(status & DWMAC_LAST); slots++) {
+		if (slots == count)
+			return count == MAC_RX_CHAIN_MAX ? count : 0;
+		status = peek(slot_of(&ring->descriptors, (ring->head + slots) & ring->mask));
+		if (status & DWMAC_OWN)
+			return 0;
+		if (slots > 0 && (status & (DWMAC_CONTEXT | DWMAC_FIRST))) {
+			/* The frame has been broken off, and has no last slot. */
+			result->length = MAC_RX_ERROR;
+			return slots;
+		}
+		if (status & DWMAC_CONTEXT)
+			return 1;
+		first |= status & DWMAC_FIRST;
+	}
+	rte_io_rmb();
+	if (awaits_stamp(ring, ring->head + slots))
+		return 0;
+
+	uint32_t stored = status & DWMAC_FRAME_LENGTH;
+	bool good = first && !(status & DWMAC_ERROR) && stored <= slots * ring->buffer_size;
+
+	result->length = good ? stored - DWMAC_FCS : MAC_RX_ERROR;
+	result->ol_flags = checksum_flags(extended_status(ring, ring->head + slots - 1));
+	return slots;
 }
 
 static uint64_t

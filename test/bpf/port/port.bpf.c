@@ -153,6 +153,15 @@ obey_read_only(struct xdp_md *ctx)
 	return script == NULL ? XDP_ABORTED : take(script->step);
 }
 
+SEC("xdp.frags")
+int
+obey_pieces_read_only(struct xdp_md *ctx)
+{
+	const struct script *script = script_of(ctx);
+
+	return script == NULL ? XDP_ABORTED : take(script->step);
+}
+
 SEC("xdp/devmap")
 int
 at_port(struct xdp_md *ctx)

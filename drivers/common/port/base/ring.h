@@ -59,6 +59,13 @@ struct port_rx_ring {
 	 */
 	void (*refill)(struct port_rx_ring *ring, struct rte_mbuf *const *buffers, uint16_t count,
 		       uint64_t fresh);
+	/*
+	 * Set in rx_setup by a ring that may scatter frames, and used whenever `refill` is NULL.
+	 * `receive` then lends chains, and leaves counting to the caller. It gets a buffer for
+	 * each segment, in one or more calls like those of `refill`, and makes up any shortfall.
+	 */
+	void (*refill_chains)(struct port_rx_ring *ring, struct rte_mbuf *const *buffers,
+			      uint16_t count, uint64_t fresh);
 	uint32_t max_length;   /* of the frames that it lends, while it runs */
 	uint16_t buffer_count; /* how many buffers rx_switch_pool needs */
 	uint16_t buffer_size;  /* how much of each buffer the device is given, or 0 if not known */
@@ -101,8 +108,7 @@ struct port_tx_ring {
 	struct port_traffic traffic;
 };
 
-/* For rx_switch_pool: counts and copies a frame that was waiting in the ring. The next poll runs
- * it. */
+/* For rx_switch_pool: copies a frame that waited in the ring. The next poll counts and runs it. */
 void port_rx_keep(struct port_rx_ring *ring, const struct rte_mbuf *frame);
 
 #endif

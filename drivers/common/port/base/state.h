@@ -92,7 +92,7 @@ struct port_rx_queue {
 	bool ring_open;			  /* a gate */
 	bool ring_has_turn;		  /* before the CPUMAP queue; only bursts use it */
 	bool fed_busy_queue;		  /* of a CPU or socket, now half full; likewise */
-	bool in_software;		  /* the port computes checksum marks or RSS */
+	bool in_software;		  /* it has checksum marks, RSS or chains to make */
 	struct port_tx_queue *ring_owner; /* for XDP_TX, or NULL */
 	struct rte_ring *cpumap_queue;	  /* from CPUMAPs */
 	struct rte_mempool *own_pool;	  /* the application's; the ring's may be a socket's */

@@ -59,6 +59,26 @@ port_count_lost(struct port_rx_queue *queue, enum port_counter errors, enum port
 /* refill.c: gives the ring a buffer for each frame that it lent. A frame with none is lost. */
 void port_refill(struct port_burst *burst);
 
+/* refill.c: replaces by copies the frames that may not leave in the ring's own buffers. */
+void port_copy_where_due(struct port_burst *burst);
+
+/* refill.c: takes back a frame's verdict, and counts it as lost. */
+void port_lose_for_no_mbuf(struct port_burst *burst, unsigned int index);
+
+/* refill.c: takes `wanted` raw buffers, or as many as there are, and returns how many. */
+unsigned int port_get_buffers(struct rte_mempool *pool, struct rte_mbuf **buffers,
+			      unsigned int wanted);
+
+/* What a ring has lent as chains, before a program could join, cut or lengthen them. */
+struct port_loan {
+	unsigned int buffers;
+	const struct rte_mbuf *frames[PORT_BURST];
+};
+
+/* refill_chains.c: these go before and after the verdicts, and do for port_refill(). */
+void port_note_loan(struct port_loan *loan, const struct port_burst *burst);
+void port_refill_chains(struct port_burst *burst, const struct port_loan *loan);
+
 /* redirect.c: sends the XDP_TX and redirected frames, or frees them. */
 void port_forward(struct port_burst *burst);
 

@@ -399,10 +399,6 @@ port_forward(struct port_burst *burst)
 	router.burst = burst;
 	router.batches.source = burst->queue;
 	router.batches.used = 0;
-	/* No offload may alter what a program sends, and only a foreign frame can ask for one. */
-	if (burst->queue->ring.refill == NULL)
-		XDP_FOREACH_FRAME(i, burst->xdp.xdp_tx | burst->xdp.redirected)
-			burst->xdp.frames[i]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
 	if (burst->xdp.redirected == 0 && likely(!burst->xdp.mixed))
 		send_all_back(&router);
 	else

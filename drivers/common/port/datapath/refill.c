@@ -6,8 +6,8 @@
 #include "port/datapath/tx.h"
 #include "xdp/vm/mbuf.h"
 
-static void
-lose_for_no_mbuf(struct port_burst *burst, unsigned int index)
+void
+port_lose_for_no_mbuf(struct port_burst *burst, unsigned int index)
 {
 	uint64_t bit = RTE_BIT64(index);
 
@@ -24,18 +24,16 @@ lose_for_no_mbuf(struct port_burst *burst, unsigned int index)
 	burst->xdp.redirected &= ~bit;
 }
 
-/* If there is no copy to be had, the frame leaves in its own buffer, as others do. */
-static void
+static bool
 copy_out(struct port_burst *burst, unsigned int index, struct rte_mempool *pool)
 {
-	struct rte_mbuf *copy = NULL;
+	struct rte_mbuf *copy = xdp_mbuf_copy(burst->xdp.frames[index], pool);
 
-	if (xdp_mbuf_fits(burst->xdp.frames[index], pool))
-		copy = xdp_mbuf_copy(burst->xdp.frames[index], pool);
-	if (copy != NULL) {
-		burst->xdp.frames[index] = copy;
-		burst->copied |= RTE_BIT64(index);
-	}
+	if (copy == NULL)
+		return false;
+	burst->xdp.frames[index] = copy;
+	burst->copied |= RTE_BIT64(index);
+	return true;
 }
 
 static bool
@@ -48,23 +46,26 @@ may_copy(const struct port_burst *burst)
 }
 
 /* The application gets no buffer of a zero-copy socket, and a socket in copy mode none of ours. */
-static void
-copy_where_due(struct port_burst *burst)
+void
+port_copy_where_due(struct port_burst *burst)
 {
 	const struct port_rx_queue *queue = burst->queue;
 
 	if (queue->ring.pool != queue->own_pool) {
 		XDP_FOREACH_FRAME(i, burst->xdp.passed) {
-			copy_out(burst, i, queue->own_pool);
-			if ((burst->copied & RTE_BIT64(i)) == 0 &&
-			    xdp_mbuf_fits(burst->xdp.frames[i], queue->own_pool))
-				lose_for_no_mbuf(burst, i);
+			/* Only an application that takes chains can get a copy of any length. */
+			if ((queue->ring.refill_chains != NULL ||
+			     xdp_mbuf_fits(burst->xdp.frames[i], queue->own_pool)) &&
+			    !copy_out(burst, i, queue->own_pool))
+				port_lose_for_no_mbuf(burst, i);
 		}
 	}
 	XDP_FOREACH_FRAME(i, burst->xdp.redirected) {
 		const struct port_socket *socket = port_redirect_socket(burst, i);
 
-		if (socket != NULL && socket->mode == PORT_SOCKET_COPY)
+		/* Without a copy, the frame leaves in its own buffer, as others do. */
+		if (socket != NULL && socket->mode == PORT_SOCKET_COPY &&
+		    xdp_mbuf_fits(burst->xdp.frames[i], socket->pool))
 			copy_out(burst, i, socket->pool);
 	}
 }
@@ -88,6 +89,12 @@ get_buffers(struct rte_mempool *pool, struct rte_mbuf **buffers, unsigned int wa
 	return scrape_buffers(pool, buffers, wanted);
 }
 
+unsigned int
+port_get_buffers(struct rte_mempool *pool, struct rte_mbuf **buffers, unsigned int wanted)
+{
+	return get_buffers(pool, buffers, wanted);
+}
+
 /* Committing a frame has erased the record of how far the program wrote. */
 static void
 mark_all_touched(struct rte_mbuf **buffers, uint64_t set)
@@ -108,7 +115,7 @@ refill_mixed(struct port_burst *burst)
 
 	memcpy(buffers, burst->xdp.frames, burst->xdp.count * sizeof(buffers[0]));
 	if (unlikely(may_copy(burst)))
-		copy_where_due(burst);
+		port_copy_where_due(burst);
 
 	uint64_t leaving = xdp_burst_kept(&burst->xdp) & ~burst->copied;
 
@@ -118,7 +125,7 @@ refill_mixed(struct port_burst *burst)
 		if (likely(used < fresh_count)) {
 			buffers[i] = fresh[used++];
 		} else {
-			lose_for_no_mbuf(burst, i);
+			port_lose_for_no_mbuf(burst, i);
 			leaving &= ~RTE_BIT64(i);
 		}
 	}

@@ -159,13 +159,12 @@ do_without_program(struct port_rx_queue *queue, struct xdp_burst *burst)
 /* Leaves the frames that pass at the start of `frames`, and returns how many. */
 static inline uint16_t
 process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code *code,
-	struct rte_mbuf **frames, uint16_t count, bool lent)
+	struct rte_mbuf **frames, uint16_t count, bool lent, bool mixed)
 {
 	struct port_burst burst;
 
 	port_burst_begin(&burst, queue, run, frames, count);
-	/* Nothing checks whether the copies in a backlog are chained. */
-	burst.xdp.mixed = !lent && queue->ring.refill != NULL;
+	burst.xdp.mixed = mixed;
 	if (code != NULL)
 		run_program(queue, &burst.xdp, code);
 	else
@@ -176,8 +175,13 @@ process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code 
 	else
 		free_dropped(&burst);
 
-	if ((burst.xdp.xdp_tx | burst.xdp.redirected) != 0)
+	if ((burst.xdp.xdp_tx | burst.xdp.redirected) != 0) {
+		/* No offload may alter what a program sends. Only a foreign frame asks for one. */
+		if (!lent)
+			XDP_FOREACH_FRAME(i, burst.xdp.xdp_tx | burst.xdp.redirected)
+				frames[i]->ol_flags &= ~RTE_MBUF_F_TX_OFFLOAD_MASK;
 		port_forward(&burst);
+	}
 	if (burst.xdp.passed == xdp_burst_all(&burst.xdp))
 		return count;
 	return port_gather(frames, frames, burst.xdp.passed);
@@ -195,8 +199,14 @@ backlog_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf 
 	memcpy(frames, &backlog->frames[backlog->next], count * sizeof(frames[0]));
 	backlog->next += count;
 	queue->ring.skipped = true; /* nobody has looked at it */
-	return (struct port_round){
-		count, process(queue, run, port_observe(queue->state->code), frames, count, false)};
+
+	const struct xdp_code *code = port_observe(queue->state->code);
+
+	/* In the other case sort() counts them. */
+	if (code == NULL || queue->ring.refill != NULL)
+		adopt(queue, frames, count);
+	/* Nothing checks whether the copies are chained. */
+	return (struct port_round){count, process(queue, run, code, frames, count, false, true)};
 }
 
 /* Takes up to `size` frames from the ring, whatever their verdicts. */
@@ -218,11 +228,53 @@ ring_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **f
 	bool lent = ring->refill != NULL;
 
 	if (lent || code != NULL)
-		return (struct port_round){count, process(queue, run, code, frames, count, lent)};
+		return (struct port_round){count,
+					   process(queue, run, code, frames, count, lent, false)};
 	adopt(queue, frames, count);
 	if (unlikely(queue->state->needs_program | port_is_watched(queue->state)))
 		return (struct port_round){count, admit(queue, run, frames, count)};
 	return (struct port_round){count, count};
+}
+
+/* The same for a ring that lends chains, which programs meet as they meet foreign ones. */
+static __rte_noinline struct port_round
+chains_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+	     uint16_t size)
+{
+	uint16_t count = queue->ring.receive(&queue->ring, frames, size);
+	const struct xdp_code *code = port_observe(queue->state->code);
+	struct port_burst burst;
+	struct port_loan loan;
+
+	if (count == 0)
+		return (struct port_round){0};
+	port_burst_begin(&burst, queue, run, frames, count);
+	port_note_loan(&loan, &burst);
+	if (code != NULL) {
+		run_program(queue, &burst.xdp, code);
+	} else {
+		adopt(queue, frames, count);
+		do_without_program(queue, &burst.xdp);
+	}
+	port_refill_chains(&burst, &loan);
+	if ((burst.xdp.xdp_tx | burst.xdp.redirected) != 0)
+		port_forward(&burst);
+	return (struct port_round){count, port_gather(frames, frames, burst.xdp.passed)};
+}
+
+/* A round for a queue that is `in_software`. */
+static __rte_noinline struct port_round
+software_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **frames,
+	       uint16_t size)
+{
+	const bool chains = queue->ring.refill == NULL && queue->ring.refill_chains != NULL &&
+			    queue->backlog.next == queue->backlog.end;
+	struct port_round round = chains ? chains_round(queue, run, frames, size)
+					 : ring_round(queue, run, frames, size);
+
+	if (round.taken > 0)
+		round.passed = port_spread(queue, frames, round.passed);
+	return round;
 }
 
 static inline bool
@@ -296,9 +348,9 @@ fill_burst(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **f
 
 		if (in_ring && (!in_queue || is_turn_of_ring(queue))) {
 			size = RTE_MIN((uint32_t)size, ring_left);
-			round = ring_round(queue, run, into, size);
-			if (unlikely(queue->in_software) && round.taken > 0)
-				round.passed = port_spread(queue, into, round.passed);
+			round = unlikely(queue->in_software)
+					? software_round(queue, run, into, size)
+					: ring_round(queue, run, into, size);
 			if (must_give_way(queue) || !ring_has_more(&queue->ring, round.taken, size))
 				ring_left = 0;
 			else

@@ -44,18 +44,29 @@ xdp_mbuf_fits(const struct rte_mbuf *frame, struct rte_mempool *pool)
 	return frame->pkt_len + xdp_metadata_length(frame) <= rte_pktmbuf_data_room_size(pool);
 }
 
+/* The metadata goes along if DPDK's usual head room holds it. */
+static __rte_noinline struct rte_mbuf *
+copy_to_chain(const struct rte_mbuf *frame, struct rte_mempool *pool)
+{
+	struct rte_mbuf *chain = rte_pktmbuf_copy(frame, pool, 0, UINT32_MAX);
+	uint32_t metadata = xdp_metadata_length(frame);
+
+	if (chain == NULL)
+		return NULL;
+	chain->timesync = frame->timesync;
+	if (metadata > 0 && metadata <= chain->data_off)
+		memcpy(rte_pktmbuf_mtod(chain, char *) - metadata,
+		       rte_pktmbuf_mtod(frame, const char *) - metadata, metadata);
+	else
+		chain->ol_flags &= ~xdp_metadata_flag;
+	return chain;
+}
+
 struct rte_mbuf *
 xdp_mbuf_copy(const struct rte_mbuf *frame, struct rte_mempool *pool)
 {
-	if (unlikely(!xdp_mbuf_fits(frame, pool))) {
-		struct rte_mbuf *chain = rte_pktmbuf_copy(frame, pool, 0, UINT32_MAX);
-
-		if (chain != NULL) {
-			chain->ol_flags &= ~xdp_metadata_flag;
-			chain->timesync = frame->timesync;
-		}
-		return chain;
-	}
+	if (unlikely(!xdp_mbuf_fits(frame, pool)))
+		return copy_to_chain(frame, pool);
 
 	struct rte_mbuf *copy = rte_pktmbuf_alloc(pool);
 

@@ -230,16 +230,17 @@ encapsulate(struct cpsw_state *state, const struct model_frame *wire,
 	frame->length = end - frame->bytes < CPSW_FRAME_MAX ? end - frame->bytes : CPSW_FRAME_MAX;
 }
 
-static bool
-has_room(struct cpsw_state *state, const struct cpsw_channel *channel, uint32_t length)
+/* The bytes of the buffers that a frame would take, which are too few if the list ends first. */
+static uint32_t
+room_for(struct cpsw_state *state, const struct cpsw_channel *channel, uint32_t length)
 {
-	uint32_t needed = length + *cpsw_register(state, CPSW_DMA_RX_BUFFER_OFFSET);
+	uint32_t offset = *cpsw_register(state, CPSW_DMA_RX_BUFFER_OFFSET);
 	uint32_t room = 0;
 
-	for (uint32_t at = channel->head; at != 0 && room < needed;
+	for (uint32_t at = channel->head; at != 0 && room < offset + length;
 	     at = cpsw_channel_link(state, channel, at))
 		room += *cpsw_field(state, at, CPSW_DESC_SIZE);
-	return room >= needed;
+	return room > offset ? room - offset : 0;
 }
 
 /* Returns the frame's last descriptor. */
@@ -285,7 +286,7 @@ deliver(struct cpsw_state *state, unsigned int port, const struct model_frame *w
 {
 	struct cpsw_channel *channel = rx_channel(state, port, route);
 	struct frame frame;
-	uint32_t length;
+	uint32_t length, room;
 
 	if (!cpsw_channel_ready(state, channel))
 		return WAITS;
@@ -293,17 +294,17 @@ deliver(struct cpsw_state *state, unsigned int port, const struct model_frame *w
 		return overrun(state, port, CPSW_RX_START_OVERRUNS);
 	frame.flags = CPSW_DESC_SOP | status | port << CPSW_DESC_PORT_SHIFT;
 	encapsulate(state, wire, route, &frame);
-	if (!has_room(state, channel, frame.length)) {
-		/* Waiting would not help, since a link is never read again. */
-		if (cpsw_channel_link(state, channel, channel->head) == 0 && channel->link_read)
-			return overrun(state, port, CPSW_RX_MIDDLE_OVERRUNS);
-		return WAITS;
+	room = room_for(state, channel, frame.length);
+	if (room < frame.length) {
+		if (cpsw_channel_link(state, channel, channel->head) != 0 || !channel->link_read)
+			return WAITS;
+		/* Waiting would not help: the link is read again only for the next frame. */
+		channel->link_read = false;
+		return overrun(state, port, CPSW_RX_MIDDLE_OVERRUNS);
 	}
 	length = frame.length;
 	if (wire->fault == MODEL_FAULT_RX_LENGTH)
-		length = model_impossible_length(&state->model,
-						 *cpsw_field(state, channel->head, CPSW_DESC_SIZE),
-						 CPSW_DESC_LENGTH);
+		length = model_impossible_length(&state->model, room, CPSW_DESC_LENGTH);
 	cpsw_channel_complete(state, channel, scatter(state, channel, &frame),
 			      frame.flags | length);
 	count_good(state, CPSW_HOST_PORT, CPSW_TX, wire->data, wire->length);

@@ -89,6 +89,16 @@ load_frame(struct dwmac_model *mac, const struct model_frame *frame)
 	}
 }
 
+/* An error may end a jumbo frame in any of its buffers. */
+static void
+cut_short(struct dwmac_model *mac)
+{
+	struct dwmac_rx_job *job = &mac->core.rx;
+
+	if (job->length > DWMAC_FRAME_2K)
+		job->length -= model_random(&mac->model, job->length - ETH_ZLEN);
+}
+
 static uint32_t
 checksum_status(struct model_checksums sums)
 {
@@ -239,6 +249,8 @@ admit(struct dwmac_model *mac)
 	if (!examine(mac, frame, passed))
 		return drop(mac);
 	load_frame(mac, frame);
+	if (frame->fault == MODEL_FAULT_RX_ERROR)
+		cut_short(mac);
 	job->header = splits(mac, engine) ? header_to_split(mac) : 0;
 	job->status.word[2] |= job->header;
 	job->engine = engine;
@@ -280,6 +292,7 @@ fill_buffers(struct dwmac_model *mac, const union dwmac_descriptor *descriptor)
 	}
 	if (split && job->stored > 0)
 		buffers[0].length = 0;
+	job->capacity += buffers[0].length + buffers[1].length;
 	if (store(mac, buffers[0],
 		  job->header > 0 && job->stored == 0 ? job->header : job->length) &&
 	    store(mac, buffers[1], job->length))
@@ -323,11 +336,8 @@ status_of(struct dwmac_model *mac, bool first)
 	if (job->stored == job->length) {
 		status = job->status;
 		if (job->lies)
-			length = model_impossible_length(
-				&mac->model,
-				dwmac_get(DWMAC_RX_BUFFER_SIZE,
-					  dwmac_engine_control(mac, job->engine)),
-				DWMAC_FRAME_LENGTH);
+			length = model_impossible_length(&mac->model, job->capacity,
+							 DWMAC_FRAME_LENGTH);
 	}
 	status.word[3] |= (first ? DWMAC_FIRST : 0) | length;
 	return status;

@@ -80,7 +80,8 @@ struct dwmac_rx_job {
 	unsigned int queue;
 	uint32_t length;
 	uint32_t stored;
-	uint32_t header; /* bytes to split off */
+	uint32_t capacity; /* of the buffers that it has taken */
+	uint32_t header;   /* bytes to split off */
 	union dwmac_descriptor status;
 	bool lies; /* about the length */
 	uint64_t time;
