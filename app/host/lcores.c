@@ -2,6 +2,8 @@
 
 #include "lcores.h"
 
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <time.h>
 
 #include <rte_cycles.h>
@@ -13,8 +15,8 @@
 #define BURST 64
 
 /*
- * No port of xdpmd's has Rx interrupts, so an idle lcore naps. It first spins for a while. A nap is
- * then a share of the time for which all lcores have been idle, since a frame on one is soon
+ * An idle lcore spins for a while. If any of its queues has no interrupt, it then naps for
+ * a share of the time for which all lcores have been idle, since a frame on one is soon
  * followed by its answer on another. Each waking costs the same, so the longest nap grows with the
  * lcores.
  */
@@ -22,6 +24,8 @@
 #define NAP_SHARE 16
 #define NAP_MIN_US 20
 #define NAP_MAX_US_PER_LCORE 5000
+/* With an interrupt for each queue, it wakes unasked only to see whether the service stops. */
+#define SLEEP_US 100000
 
 /* An Rx queue of one lcore. */
 struct lane {
@@ -119,16 +123,50 @@ choose_lanes(const struct work *work, unsigned int lcore, struct lane *lanes)
 	return count;
 }
 
-static void
-nap(uint64_t now, uint64_t cycles_per_us)
+static int64_t
+nap_us(uint64_t now, uint64_t cycles_per_us)
 {
 	int64_t quiet = now - __atomic_load_n(&last_traffic, __ATOMIC_RELAXED);
 	int64_t longest = (int64_t)NAP_MAX_US_PER_LCORE * rte_lcore_count();
 	int64_t us = RTE_MAX(quiet / (int64_t)(cycles_per_us * NAP_SHARE), (int64_t)NAP_MIN_US);
 
-	us = RTE_MIN(us, longest);
+	return RTE_MIN(us, longest);
+}
+
+/* The lane's eventfd, or -1. A port that restarts gets others, so ask again after each wait. */
+static int
+event_of(const struct lane *lane)
+{
+	if (!port_is_open(lane->port) || !lane->port->has_interrupts)
+		return -1;
+	return rte_eth_dev_rx_intr_ctl_q_get_fd(lane->port->id, lane->queue);
+}
+
+static void
+rest(const struct lane *lanes, unsigned int count, struct rte_rcu_qsbr *lcores, int64_t nap)
+{
+	struct pollfd events[RTE_MAX_ETHPORTS];
+	int64_t us = SLEEP_US;
+
+	for (unsigned int i = 0; i < count; i++) {
+		events[i] = (struct pollfd){event_of(&lanes[i]), POLLIN};
+		if (events[i].fd < 0 ||
+		    rte_eth_dev_rx_intr_enable(lanes[i].port->id, lanes[i].queue) < 0)
+			us = nap;
+	}
+	rte_rcu_qsbr_thread_offline(lcores, rte_lcore_index(-1));
 	/* net_tap's signal, which says that Linux has sent a frame, cuts this short. */
-	nanosleep(&(struct timespec){us / US_PER_S, us % US_PER_S * 1000}, NULL);
+	ppoll(events, count, &(struct timespec){us / US_PER_S, us % US_PER_S * 1000}, NULL);
+	rte_rcu_qsbr_thread_online(lcores, rte_lcore_index(-1));
+	for (unsigned int i = 0; i < count; i++) {
+		int event = event_of(&lanes[i]);
+
+		if (event < 0)
+			continue;
+		rte_eth_dev_rx_intr_disable(lanes[i].port->id, lanes[i].queue);
+		if (events[i].revents != 0)
+			eventfd_read(event, &(eventfd_t){0});
+	}
 }
 
 static int
@@ -161,9 +199,7 @@ serve(void *argument)
 			    spin)
 				__atomic_store_n(&last_traffic, now, __ATOMIC_RELAXED);
 		} else if ((int64_t)(now - last_busy) > spin) {
-			rte_rcu_qsbr_thread_offline(lcores, lcore);
-			nap(now, cycles_per_us);
-			rte_rcu_qsbr_thread_online(lcores, lcore);
+			rest(lanes, count, lcores, nap_us(now, cycles_per_us));
 		}
 	}
 	rte_rcu_qsbr_thread_offline(lcores, lcore);

@@ -13,6 +13,7 @@
 
 #include "log.h"
 #include "xdpmd.h"
+#include "xdpmd_config.h"
 
 /* The Rx ring holds what arrives while its lcore sleeps. net_tap has Linux's queue for that. */
 #define RX_DESCRIPTORS 1024
@@ -38,6 +39,21 @@ has_driver(const struct port *port, const char *driver)
 	struct rte_eth_dev_info info;
 
 	return rte_eth_dev_info_get(port->id, &info) == 0 && strcmp(info.driver_name, driver) == 0;
+}
+
+/*
+ * net_xdp has interrupts too, but over net_tap they can come before the signal without which that
+ * driver reads nothing, and a NIC may have to give up queues or its link's vector for them.
+ */
+static bool
+is_mac(const struct port *port)
+{
+	static const char *const drivers[] = {XDPMD_MACS, "net_dwmac_pci"};
+
+	for (size_t i = 0; i < RTE_DIM(drivers); i++)
+		if (has_driver(port, drivers[i]))
+			return true;
+	return false;
 }
 
 static void
@@ -74,6 +90,7 @@ port_init(struct port *port, uint16_t id, const char *name, const struct resourc
 	rte_strlcpy(port->name, name, sizeof(port->name));
 	pthread_mutex_init(&port->tx_lock, NULL);
 	port->ifindex = port_ifindex(id);
+	port->has_interrupts = is_mac(port);
 	if (check(port, "describe itself", rte_eth_dev_info_get(id, &info)) < 0)
 		return -1;
 
@@ -116,6 +133,7 @@ configure(const struct port *port)
 	}
 	/* xdpmd watches its links anyway, and reading one then costs no access to the PHY. */
 	conf.intr_conf.lsc = port->ifindex != 0 && (*info.dev_flags & RTE_ETH_DEV_INTR_LSC);
+	conf.intr_conf.rxq = port->has_interrupts;
 	return rte_eth_dev_configure(port->id, port->queues, port->queues, &conf);
 }
 
@@ -171,12 +189,31 @@ shut_gate(struct port *port)
 	rte_rcu_qsbr_synchronize(port->resources->lcores, RTE_QSBR_THRID_INVALID);
 }
 
+static int
+prepare(const struct port *port)
+{
+	if (check(port, "be configured", configure(port)) < 0)
+		return -1;
+	return check(port, "set up its queues", set_up_queues(port));
+}
+
 int
 port_start(struct port *port)
 {
-	if (check(port, "be configured", configure(port)) < 0 ||
-	    check(port, "set up its queues", set_up_queues(port)) < 0 ||
-	    check(port, "start", rte_eth_dev_start(port->id)) < 0 || set_filters(port) < 0)
+	if (prepare(port) < 0)
+		return -1;
+
+	int result = rte_eth_dev_start(port->id);
+
+	/* The kernel does not lend its line, and the driver has said why. */
+	if (result == -ENXIO && port->has_interrupts) {
+		say("%s goes without interrupts", port->name);
+		port->has_interrupts = false;
+		if (prepare(port) < 0)
+			return -1;
+		result = rte_eth_dev_start(port->id);
+	}
+	if (check(port, "start", result) < 0 || set_filters(port) < 0)
 		return -1;
 	open_gate(port);
 	return 0;

@@ -29,6 +29,7 @@ struct port {
 
 	/* The lcores keep away unless this is set. */
 	bool open;
+	bool has_interrupts; /* changes only while it is shut */
 
 	/* The settings, which outlast a reset. */
 	uint16_t mtu;
