@@ -15,7 +15,8 @@ def selftest(lab, *vdevs):
 def test_every_mac_passes_and_leaves_a_trace(lab):
     result = selftest(lab, *(f"net_{mac}0,wire=loop,register_trace={mac}.txt" for mac in MACS))
     assert result.returncode == 0, result.stdout + result.stderr
-    for step in "identity and MDIO", "reset", "MAC loopback", "PHY loopback", "Rx interrupt", "model":
+    for step in ("identity and MDIO", "reset", "MAC loopback", "PHY loopback", "Rx interrupt",
+                 "model"):
         assert result.stdout.count(f"PASS {step}\n") == len(MACS)
     assert result.stdout.count("rx_good_packets: 2010\n") == len(MACS)
     assert result.stdout.endswith("RESULT: PASS\n")

@@ -341,8 +341,7 @@ struct mac_driver {
 	 */
 	void (*rx_interrupt)(struct mac_rx_ring *ring, bool on);
 
-	/* Where rings share a line, and called likewise: whether this unmasked ring has raised it.
-	 */
+	/* Where rings share a line, and called likewise: whether this ring has raised it. */
 	bool (*rx_interrupted)(struct mac_rx_ring *ring);
 
 	/*

@@ -48,13 +48,12 @@ reclaim_for_sleepers(struct port_source *source)
 	rte_atomic_thread_fence(__ATOMIC_SEQ_CST);
 	for (uint16_t i = 0; i < port->tx_ring_count; i++)
 		port_reclaim_if_needed(port->state->tx[i]);
-
-	bool again = tx_needs_reclaim(port);
-
-	__atomic_store_n(&wakers->patience, again ? RTE_MIN(wakers->patience + 1, PATIENCE_MAX) : 0,
+	__atomic_store_n(&wakers->patience, RTE_MIN(wakers->patience + 1, PATIENCE_MAX),
 			 __ATOMIC_RELAXED);
-	if (again)
+	if (tx_needs_reclaim(port))
 		port_reclaim_soon(port->state);
+	if (!__atomic_load_n(&wakers->timer_set, __ATOMIC_RELAXED))
+		__atomic_store_n(&wakers->patience, 0, __ATOMIC_RELAXED);
 }
 
 /* Returns whether frames wait, for which no interrupt may come. */

@@ -101,8 +101,7 @@ cpsw_dma_teardown(struct mac_device *device, enum cpsw_direction direction, unsi
 	return 0;
 }
 
-/* The fast path acknowledges no frame, so a channel is pending until its pointer is written back.
- */
+/* Polling acknowledges no frame, so a channel is pending until its pointer is written back. */
 void
 cpsw_rx_interrupt(struct mac_rx_ring *ring, bool on)
 {
