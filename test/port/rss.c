@@ -107,7 +107,7 @@ flow(uint16_t number)
 static uint32_t
 hash_of_flow(uint16_t number, const uint32_t *key)
 {
-	uint32_t input[] = {RTE_IPV4(192, 0, 2, 1), RTE_IPV4(198, 51, 100, 2),
+	uint32_t input[] = {RTE_IPV4(192U, 0, 2, 1), RTE_IPV4(198U, 51, 100, 2),
 			    (1000U + number) << 16 | 53};
 
 	return rte_softrss(input, RTE_DIM(input), (const uint8_t *)key);
