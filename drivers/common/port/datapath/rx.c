@@ -114,7 +114,7 @@ watch_and_sort(struct port_rx_queue *queue, struct xdp_burst *burst, const struc
 	port_watch_end(&watch);
 }
 
-static inline void
+static __rte_always_inline void
 run_program(struct port_rx_queue *queue, struct xdp_burst *burst, const struct xdp_code *code)
 {
 	struct port_rx_ring *ring = &queue->ring;
@@ -159,12 +159,13 @@ do_without_program(struct port_rx_queue *queue, struct xdp_burst *burst)
 /* Leaves the frames that pass at the start of `frames`, and returns how many. */
 static inline uint16_t
 process(struct port_rx_queue *queue, struct xdp_run *run, const struct xdp_code *code,
-	struct rte_mbuf **frames, uint16_t count, bool lent, bool mixed)
+	struct rte_mbuf **frames, uint16_t count, bool lent)
 {
 	struct port_burst burst;
 
 	port_burst_begin(&burst, queue, run, frames, count);
-	burst.xdp.mixed = mixed;
+	/* Nothing checks whether the copies in a backlog are chained. */
+	burst.xdp.mixed = !lent && queue->ring.refill != NULL;
 	if (code != NULL)
 		run_program(queue, &burst.xdp, code);
 	else
@@ -205,8 +206,9 @@ backlog_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf 
 	/* In the other case sort() counts them. */
 	if (code == NULL || queue->ring.refill != NULL)
 		adopt(queue, frames, count);
-	/* Nothing checks whether the copies are chained. */
-	return (struct port_round){count, process(queue, run, code, frames, count, false, true)};
+	if (code == NULL)
+		return (struct port_round){count, admit(queue, run, frames, count)};
+	return (struct port_round){count, process(queue, run, code, frames, count, false)};
 }
 
 /* Takes up to `size` frames from the ring, whatever their verdicts. */
@@ -228,8 +230,7 @@ ring_round(struct port_rx_queue *queue, struct xdp_run *run, struct rte_mbuf **f
 	bool lent = ring->refill != NULL;
 
 	if (lent || code != NULL)
-		return (struct port_round){count,
-					   process(queue, run, code, frames, count, lent, false)};
+		return (struct port_round){count, process(queue, run, code, frames, count, lent)};
 	adopt(queue, frames, count);
 	if (unlikely(queue->state->needs_program | port_is_watched(queue->state)))
 		return (struct port_round){count, admit(queue, run, frames, count)};
