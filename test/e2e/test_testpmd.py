@@ -42,6 +42,22 @@ def test_forwards_what_xdp_filter_passes(lab, mac, mode):
     testpmd.quit()
 
 
+def test_jumbo_frames_are_scattered_over_default_mbufs(lab):
+    # The program returns the fifth byte behind the Ethernet header.
+    frames = [numbered(i, length=9014 - i * 83) for i in range(90)]
+    frames = [frame[:18] + bytes([DROP + i % 3]) + frame[19:] for i, frame in enumerate(frames)]
+    first, second = lab.wire(frames), lab.wire()
+    testpmd = lab.testpmd(
+        f"net_dwmac0,wire={first.name},xdp={bpf_object('port/port')},"
+        "xdp_prog=obey_pieces_read_only", f"net_dwmac1,wire={second.name}", first.vdev,
+        second.vdev, options=["--max-pkt-len=9018", "--enable-scatter"])
+    forward(testpmd, "io")
+    testpmd.wait_xstats(rx_good_bytes=sum(map(len, frames)), xdp_drop=30, xdp_pass=30, xdp_tx=30)
+    assert second.wait_sent(30) == frames[1::3]
+    assert first.wait_sent(30) == frames[2::3]
+    testpmd.quit()
+
+
 @pytest.mark.parametrize("model", ["inline", "thread"])
 @pytest.mark.parametrize("mac", MACS)
 def test_every_verdict(lab, mac, model):
