@@ -213,13 +213,14 @@ try_pool(const struct node *node, const char *handler)
 	return result;
 }
 
-PORT_TEST(a_mempool_for_one_producer_is_refused)
+PORT_TEST(a_mempool_for_one_producer_gets_a_warning)
 {
 	struct node *node = node_configure(node_probe(NODE_OPTIONS(.rx_queues = 2)));
 
-	assert_int_equal(try_pool(node, "ring_sp_sc"), -EINVAL);
+	assert_int_equal(try_pool(node, "ring_sp_sc"), 0);
 	assert_contains(platform_take_log(), "mempool single takes a single producer");
-	assert_int_equal(try_pool(node, "ring_sp_mc"), -EINVAL);
+	assert_int_equal(try_pool(node, "ring_sp_mc"), 0);
+	assert_contains(platform_take_log(), "mempool single takes a single producer");
 	assert_int_equal(try_pool(node, "ring_mp_sc"), 0);
 	assert_contains(platform_take_log(), "mempool single takes a single consumer");
 	node_resume(node);
@@ -249,7 +250,7 @@ const struct port_case poll_cases[] = {
 	CASE(a_poll_returns_what_it_redirects_to_its_own_queue, ON_NET_XDP),
 	CASE(a_poll_does_not_outrun_a_cpu_queue, ON_EVERY_TYPE),
 	CASE(a_poll_does_not_outrun_a_socket_nor_wait_for_one_that_nobody_reads, ON_EVERY_TYPE),
-	CASE(a_mempool_for_one_producer_is_refused, ON_NET_XDP),
+	CASE(a_mempool_for_one_producer_gets_a_warning, ON_NET_XDP),
 	CASE(a_queue_reports_the_size_of_its_buffers, ON_EVERY_TYPE),
 	{NULL},
 };

@@ -18,21 +18,22 @@ is_single(const struct rte_mempool *pool, unsigned int flag, const char *part_of
 	       strstr(rte_mempool_get_ops(pool->ops_index)->name, part_of_name) != NULL;
 }
 
-int
-port_check_pool(const struct port *port, const struct rte_mempool *pool)
+/* One lcore alone may well use such a pool, so it is not refused. */
+void
+port_warn_of_pool(const struct port *port, const struct rte_mempool *pool)
 {
 	if (is_single(pool, RTE_MEMPOOL_F_SP_PUT, "ring_sp_"))
-		return xdp_fail(EINVAL,
-				"mempool %s takes a single producer, but any thread that polls or "
-				"sends may free its mbufs: use one such as ring_mp_mc",
-				pool->name);
+		port_log(port, RTE_LOG_WARNING,
+			 "mempool %s takes a single producer, which is not safe: any thread that "
+			 "polls, sends or stops a port may free its mbufs. Use one such as "
+			 "ring_mp_mc",
+			 pool->name);
 	if (is_single(pool, RTE_MEMPOOL_F_SC_GET, "ring_mp_sc"))
 		port_log(
 			port, RTE_LOG_WARNING,
 			"mempool %s takes a single consumer, which is safe only while the port has "
 			"no socket and one lcore polls all the queues that use it",
 			pool->name);
-	return 0;
 }
 
 int

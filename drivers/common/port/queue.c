@@ -145,8 +145,7 @@ set_up_rx_queue(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors, u
 	port_lock_for_change();
 	if (pool == NULL)
 		return port_finish(port, xdp_fail(EINVAL, "an Rx queue takes a single mempool"));
-	if (port_check_pool(port, pool) < 0)
-		return port_finish(port, xdp_failure());
+	port_warn_of_pool(port, pool);
 
 	struct port_rx_queue *queue = obtain_rx_queue(port, index, socket);
 

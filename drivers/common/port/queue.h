@@ -21,8 +21,8 @@ void port_empty_queues(struct port *port);
 
 void port_free_queues(struct port *port);
 
-/* pool.c: refuses a mempool that other threads may not free to. */
-int port_check_pool(const struct port *port, const struct rte_mempool *pool);
+/* pool.c: logs it if other threads may not free to the mempool, or take from it. */
+void port_warn_of_pool(const struct port *port, const struct rte_mempool *pool);
 
 /* pool.c: chooses the pool of a ring that is about to start. */
 int port_choose_pool(struct port_rx_queue *queue);
