@@ -257,14 +257,14 @@ xdpmd_map_read_events(struct xdpmd_map *map, xdpmd_event_fn *callback, void *con
 		      unsigned int limit)
 {
 	struct reader reader = {callback, context, .limit = RTE_MIN(limit, (unsigned int)INT_MAX)};
-
-	if (callback == NULL)
-		return xdp_fail(EINVAL, "no callback was given");
-
 	struct events *events = begin_reading(map, 0);
 
 	if (events == NULL)
 		return xdp_failure();
+	if (callback == NULL) {
+		pthread_mutex_unlock(&events->consumers);
+		return xdp_fail(EINVAL, "map %s: no callback was given", map->name);
+	}
 	for (unsigned int i = 0; i < events->ring_count; i++)
 		if (!events->rings[i].has_reader)
 			STORE(&events->rings[i].has_reader, true, RELAXED);
