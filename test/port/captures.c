@@ -21,7 +21,7 @@ expect_record(struct port_capture *capture, const struct frame *frame, uint32_t 
 	assert_int_equal(buffer.record.length, frame->length);
 	assert_int_equal(buffer.record.captured, frame->length);
 	assert_memory_equal(buffer.rest, frame->bytes, frame->length);
-	assert_string_equal(buffer.rest + frame->length, "obey");
+	assert_string_equal((const char *)buffer.rest + frame->length, "obey");
 	assert_int_not_equal(buffer.record.line, 0);
 }
 
