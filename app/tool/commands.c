@@ -40,9 +40,10 @@ const struct option_spec option_specs[OPTIONS] = {
 	[OPTION_GATEWAY] = {"gateway", "IP", "the next hop, unless the prefix is on the link"},
 	[OPTION_METRIC] = {"metric", "N", "of the routes of a prefix, the lowest wins", true, 0},
 	[OPTION_WEIGHT] = {"weight", "N", "its share of the flows, among those of its metric", true,
-			   1},
+			   1, UINT16_MAX},
 	[OPTION_SOURCE] = {"source", "IP", "what BPF_FIB_LOOKUP_SRC gives"},
-	[OPTION_MTU] = {"mtu", "N", "the route's MTU, in the place of the port's", true, 1},
+	[OPTION_MTU] = {"mtu", "N", "the route's MTU, in the place of the port's", true, 1,
+			UINT16_MAX},
 	[OPTION_SKIP] = {"skip", "N", "for --out: the frame starts N bytes into a record", true, 0},
 	[OPTION_TYPE] = {"type", "NAME",
 			 "the type of a route, or the BTF type to show records through"},
@@ -451,16 +452,18 @@ spell_option(char *text, size_t size, const struct option_spec *option)
 void
 print_usage(FILE *out, const struct command *command)
 {
+	/* What follows "--" is another program's, so our options stand before it. */
+	bool takes_rest = strncmp(command->operands, "--", 2) == 0;
 	char spelling[32];
 
-	fprintf(out, "usage: xdpmd %s%s%s", command->name, *command->operands != '\0' ? " " : "",
-		command->operands);
+	fprintf(out, "usage: xdpmd %s%s%s%s", command->name, takes_rest ? " [OPTION...]" : "",
+		*command->operands != '\0' ? " " : "", command->operands);
 	for (unsigned int id = 0; id < OPTIONS; id++) {
 		spell_option(spelling, sizeof(spelling), &option_specs[id]);
 		if (command->required_options & OPTION_BIT(id))
 			fprintf(out, " %s", spelling);
 	}
-	fputs(" [OPTION...]\n", out);
+	fputs(takes_rest ? "\n" : " [OPTION...]\n", out);
 }
 
 void

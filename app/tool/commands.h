@@ -15,6 +15,7 @@ struct option_spec {
 	const char *help;
 	bool is_number;
 	uint32_t minimum;
+	uint32_t maximum; /* 0 for the largest that there is */
 };
 
 struct command {

@@ -26,11 +26,12 @@ parse_number(enum option_id id, struct arguments *arguments)
 	const char *text = arguments->options[id];
 	char *end;
 	unsigned long long number = strtoull(text, &end, 10);
+	uint32_t maximum = option->maximum ?: UINT32_MAX;
 
 	if (*text < '0' || *text > '9' || *end != '\0' || number < option->minimum ||
-	    number > UINT32_MAX)
+	    number > maximum)
 		return xdp_fail(EINVAL, "--%s takes a number from %u to %u, not \"%s\"",
-				option->name, option->minimum, UINT32_MAX, text);
+				option->name, option->minimum, maximum, text);
 	arguments->numbers[id] = number;
 	return 0;
 }

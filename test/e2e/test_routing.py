@@ -55,7 +55,6 @@ def test_routes_are_added_listed_deleted_and_loaded_back(lab):
                          ("route add 10.0.0.0/8 net_xdp9", 'no xdpmd port "net_xdp9"'),
                          ("route add 10.0.0.0/8 --type blackhol", 'did you mean "blackhole"'),
                          ("route add ::/0 0 --gateway 10.0.0.1", "neither IPv6 nor"),
-                         ("route add ::/0 0 --weight 65536", "weight is above 65535"),
                          ("route delete 10.9.0.0/16", "no such route"),
                          ("route delete 10.2.0.0/16 --metric 11", "no such route"),
                          ("neighbour add 10.0.0.1 0 10.0.0.2", "not a MAC address"),

@@ -293,9 +293,16 @@ def test_refuses_oversized_input_at_once(lab):
     ("run x.o", "needs --pcap"), ("run x.o --pcap", "needs a value"),
     ("check x.o --out y", "does not take --out"), ("check x.o --porg y", 'did you mean "prog"?'),
     ("run x.o --pcap y --repeat 0", "number from 1"), ("map", "usage"), ("", "usage"),
+    ("route add ::/0 0 --weight 0", "from 1 to 65535"),
+    ("route add ::/0 0 --mtu 65536", "from 1 to 65535"),
     ("events 0 samples --skip 4", "--skip needs --out")])
 def test_wrong_usage_exits_with_2(lab, words, message):
     assert_fails(lab.run(TOOL, *words.split()), message, status=2)
+
+
+def test_options_of_exec_stand_before_the_command(lab):
+    assert lab.run(TOOL, "exec", "--help").stdout.startswith(
+        "usage: xdpmd exec [OPTION...] -- COMMAND...\n")
 
 
 def test_manuals_name_every_command_and_option(lab):
