@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What `xdpmd exec` cannot do gets the kernel's error, and one line that says why."""
 
+import errno
 import re
 
 import pytest
@@ -14,9 +15,11 @@ def our_lines(errors):
 
 @pytest.mark.parametrize("name, error, message", [
     ("unsafe", "Permission denied",
-     "refused.bpf.c:18: the program writes to its context: `ctx->ingress_ifindex = 7;`"),
+     "refused.bpf.c:20: the program writes to its context: `ctx->ingress_ifindex = 7;`"),
     ("socket_lookup", "Invalid argument",
-     "the program calls bpf_sk_lookup_udp, which needs the kernel itself")])
+     "the program calls bpf_sk_lookup_udp, which needs the kernel itself"),
+    ("unknown_type", "Invalid argument", "the program uses a type or a member through CO-RE"),
+    ("weak_function", "Invalid argument", "the program calls a weak kernel function")])
 def test_the_verifiers_message_is_in_the_log(ours, name, error, message):
     errors = ours.run(f"bpftool prog load {name}.bpf.o {PINS}/program", -1)
     assert f"BPF program load failed: {error}" in errors
@@ -34,6 +37,16 @@ def test_an_unsupported_call_is_named_once(ours, command, error, named):
     assert result.returncode != 0 and error in result.stderr
     [line] = our_lines(result.stderr)
     assert named in line.lower()
+
+
+def test_a_saved_map_takes_no_program_of_a_client(private):
+    private.open(",xdp=root.bpf.o,xdp_state=state")
+    private.run(f"bpftool prog load filter.bpf.o {PINS}/guest")
+    update = f"bpftool map update name root_array key 0 0 0 0 value pinned {PINS}/guest"
+    errors = private.run(update, -errno.ENOTSUP)
+    [line] = our_lines(errors)
+    assert "state folder" in line and "program filter cannot be saved" in line
+    assert private.tool("map dump net_xdp0 root_array") == {"root_array": []}
 
 
 def test_probes_tell_the_truth_quietly(ours):

@@ -82,6 +82,9 @@ store_object(const struct request *request, const struct map *map, struct exchan
 		result = program_enters_map(request, object);
 	if (result == 0)
 		result = application_ask(exchange);
+	if (result == -ENOTSUP)
+		call_say(request->call, "a state folder keeps this map, and %s",
+			 xdpmd_last_error());
 	object_put(object);
 	return result;
 }

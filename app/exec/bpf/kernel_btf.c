@@ -56,6 +56,7 @@ struct builder {
 	struct btf *btf;
 	bool failed;
 	int integers[2][4]; /* by sign, and by the logarithm of the size */
+	int map_types;
 };
 
 static struct btf *built;
@@ -88,6 +89,9 @@ static int add_struct(struct builder *builder, const char *name,
 static int
 add_field_type(struct builder *builder, const struct xdp_kernel_field *field)
 {
+	if (field->is_map_type)
+		return builder->map_types;
+
 	int id = field->fields != NULL
 			 ? add_struct(builder, NULL, field)
 			 : builder->integers[field->is_signed][rte_log2_u32(field->size)];
@@ -144,7 +148,8 @@ add_enums(struct builder *builder)
 	added(builder, btf__add_enum(builder->btf, "bpf_func_id", sizeof(uint32_t)));
 	for (uint32_t id = 1; (helper = xdp_helper_by_id(id)) != NULL; id++)
 		add_enumerator(builder, "BPF_FUNC_", helper->name + strlen("bpf_"), false);
-	added(builder, btf__add_enum(builder->btf, "bpf_map_type", sizeof(uint32_t)));
+	builder->map_types =
+		added(builder, btf__add_enum(builder->btf, "bpf_map_type", sizeof(uint32_t)));
 	for (uint32_t type = 0; type < XDP_MAP_TYPE_LIMIT; type++)
 		add_enumerator(builder, "BPF_MAP_TYPE_", xdp_map_type_name(type), true);
 
@@ -207,9 +212,12 @@ kernel_btf(void)
 		added(&builder,
 		      btf__add_int(builder.btf, "long", sizeof(uint64_t), BTF_INT_SIGNED));
 		add_integers(&builder);
+
+		int last_enum = add_enums(&builder);
+
 		for (uint32_t id = 1; (type = xdp_kernel_struct_by_id(id)) != NULL; id++)
 			last_struct = add_struct(&builder, type->name, type);
-		add_functions(&builder, last_struct, add_enums(&builder));
+		add_functions(&builder, last_struct, last_enum);
 		add_tracepoints(&builder);
 	}
 	if (builder.btf != NULL && !builder.failed)

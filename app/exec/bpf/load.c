@@ -237,7 +237,7 @@ relocate_kernel_function(struct bpf_insn *insn)
 	/* A loader leaves id 0 in the call of a weak one that is missing, which is then never run.
 	 */
 	if (insn->code == (BPF_JMP | BPF_CALL) && insn->imm == 0)
-		insn->src_reg = 0;
+		*insn = (struct bpf_insn){insn->code, .imm = XDP_POISON_KERNEL_FUNCTION};
 	else if (number < 0)
 		return xdp_fail(EINVAL, "the kernel's BTF has no function with id %d", insn->imm);
 	else if (insn->code == (BPF_JMP | BPF_CALL))

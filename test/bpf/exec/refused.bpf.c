@@ -7,6 +7,8 @@
 #define UNSAFE 1
 #define SOCKET_LOOKUP 2
 #define CLASSIFIER 3
+#define UNKNOWN_TYPE 4
+#define WEAK_FUNCTION 5
 
 MAP(counts, ARRAY, __u32, __u64, 1, 0);
 
@@ -42,6 +44,26 @@ classifier(struct __sk_buff *skb)
 	if (count != NULL)
 		*count += skb->len;
 	return 0;
+}
+#elif CASE == UNKNOWN_TYPE
+struct task_struct {
+	int pid;
+} __attribute__((preserve_access_index));
+
+SEC("xdp")
+int
+unknown_type(struct xdp_md *ctx)
+{
+	return __builtin_preserve_field_info(((struct task_struct *)0)->pid, 0);
+}
+#elif CASE == WEAK_FUNCTION
+extern int bpf_no_such_function(struct xdp_md *ctx) __ksym __weak;
+
+SEC("xdp")
+int
+weak_function(struct xdp_md *ctx)
+{
+	return bpf_no_such_function(ctx);
 }
 #endif
 

@@ -10,6 +10,9 @@
 /* The src_reg of a call that refuses the program if it is reachable; imm indexes `symbols`. */
 #define XDP_PSEUDO_REFUSAL 15
 
+/* The helper that libbpf calls in the place of a weak kernel function that is missing. */
+#define XDP_POISON_KERNEL_FUNCTION 2002000000
+
 struct xdp_line {
 	uint32_t insn; /* it applies from here up to the next line */
 	uint32_t number;

@@ -12,6 +12,20 @@
 #include "xdp/helpers/table.h"
 #include "xdp/vm/rules.h"
 
+/* libbpf leaves a call of one of these helpers in the place of what it could not resolve. */
+static const struct {
+	int64_t first;
+	int64_t count;
+	const char *reason;
+} poisons[] = {
+	{0xbad2310, 1,
+	 "uses a type or a member through CO-RE that is not among the kernel's types that xdpmd "
+	 "has"},
+	{2001000000, 1000000, "uses a map that its loader has not created"},
+	{XDP_POISON_KERNEL_FUNCTION, 1000000,
+	 "calls a weak kernel function that xdpmd does not have"},
+};
+
 static int
 refuse_unsupported(const struct unit *unit, uint32_t index)
 {
@@ -20,6 +34,10 @@ refuse_unsupported(const struct unit *unit, uint32_t index)
 
 	if (insn->off == REFUSAL_REASON)
 		return unit_refuse(unit, index, EINVAL, insn_object(insn));
+	for (size_t i = 0; insn->off == REFUSAL_UNKNOWN_HELPER && i < RTE_DIM(poisons); i++)
+		if (insn->imm >= poisons[i].first &&
+		    insn->imm < poisons[i].first + poisons[i].count)
+			return unit_refuse(unit, index, EINVAL, poisons[i].reason);
 	if (insn->off != REFUSAL_UNKNOWN_HELPER)
 		snprintf(reason, sizeof(reason), "calls %s, which %s",
 			 (const char *)insn_object(insn),

@@ -38,7 +38,8 @@ static const struct xdp_kernel_field program_reference[] = {
 #define KIND_OF_MAP(name) STRUCT(name, sizeof(struct map_fields), NESTED(map, 0, sizeof(struct map_fields), map_fields))
 
 static const struct xdp_kernel_field map_fields[] = {
-	OF_MAP(map_type), OF_MAP(key_size), OF_MAP(value_size), OF_MAP(max_entries),
+	{"map_type", offsetof(struct map_fields, map_type), sizeof(uint32_t), .is_map_type = true},
+	OF_MAP(key_size), OF_MAP(value_size), OF_MAP(max_entries),
 	OF_MAP(map_extra), OF_MAP(map_flags), OF_MAP(id),
 	ARRAY(name, offsetof(struct map_fields, name), 1, BPF_OBJ_NAME_LEN), {NULL},
 };

@@ -17,6 +17,7 @@ struct xdp_kernel_field {
 	uint8_t first_bit;
 	uint8_t bits; /* 0 unless it is a bit-field */
 	bool is_signed;
+	bool is_map_type; /* an enum bpf_map_type, which libbpf does not take for an integer */
 	const struct xdp_kernel_field *fields; /* of a structure or union */
 };
 
