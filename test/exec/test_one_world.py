@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Clients, devargs and the tool see the same programs, maps and pins."""
 
+import json
+
 import rules
 from rules import to_port, words
 from worlds import DROP, PINS, TX
@@ -57,6 +59,25 @@ def test_the_tool_sees_what_came_from_a_client(ours):
             .endswith('"value":{"verdict":3,"hits":0}}}\n'))
     ours.tool("unload net_xdp0")
     assert ours.attached() is None
+
+
+def test_a_dump_of_a_clients_variables_loads_back(ours):
+    ours.run("ip link set net_xdp0 xdp obj monitor.bpf.o sec xdp")
+    dump, path = ours.tool("map dump net_xdp0"), ours.folder / "variables.json"
+    dump["monitor.data"][0]["value"]["verdict"] = TX
+    path.write_text(json.dumps(dump))
+    ours.tool(f"map load net_xdp0 {path}")
+    ours.cross(to_port(1), sent0=to_port(1))
+
+    dump["monitor.rodata"][0]["value"]["watched_port"] = 2
+    path.write_text(json.dumps(dump))
+    assert "monitor.rodata: is constant" in ours.tool(f"map load net_xdp0 {path}", 1)
+
+
+def test_a_clients_program_reads_the_type_of_a_map(ours):
+    """An array's number is that of XDP_PASS."""
+    ours.run("ip link set net_xdp0 xdp obj map_type.bpf.o sec xdp")
+    ours.cross(to_port(1), passed0=to_port(1))
 
 
 def test_the_tool_loads_onto_a_clients_pin(private):

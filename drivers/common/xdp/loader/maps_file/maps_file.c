@@ -13,6 +13,7 @@
 #include "xdp/loader/maps_file/cpu_values.h"
 #include "xdp/loader/maps_file/routing.h"
 #include "xdp/maps/change.h"
+#include "xdp/maps/shared.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
 
@@ -105,7 +106,7 @@ check_setting(const struct setting *setting)
 {
 	const struct xdpmd_map *map = setting->owner->map;
 
-	if (map->frozen &&
+	if (xdp_map_is_sealed(map) &&
 	    memcmp(map->values + setting->offset, setting->bytes, setting->size) != 0)
 		return xdp_fail(EPERM, "is constant once the object is loaded");
 	return 0;
@@ -173,6 +174,17 @@ turn_into_settings(struct xdp_maps_file *file, struct xdp_reader *reader, struct
 	return 0;
 }
 
+/* A client's constants have no section here, but its loader has frozen them. */
+static bool
+is_one_value(const struct xdp_object_map *owner)
+{
+	const struct xdpmd_map *map = owner->map;
+
+	return owner->section != NULL ||
+	       (xdp_map_is_sealed(map) && map->attr.type == BPF_MAP_TYPE_ARRAY &&
+		map->attr.max_entries == 1);
+}
+
 static int
 read_map(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_object_map *owner)
 {
@@ -190,7 +202,7 @@ read_map(struct xdp_maps_file *file, struct xdp_reader *reader, struct xdp_objec
 	if (contents->list->max_entries != 0 &&
 	    xdp_object_check_size(owner, contents->list->max_entries) < 0)
 		return xdp_failure();
-	if (owner->section != NULL && contents->list->count > 0)
+	if (is_one_value(owner) && contents->list->count > 0)
 		return turn_into_settings(file, reader, contents);
 	return 0;
 }
@@ -359,7 +371,7 @@ apply_settings(struct xdp_maps_file *file)
 	STAILQ_FOREACH(setting, &file->settings, link) {
 		const struct xdpmd_map *map = setting->owner->map;
 
-		if (map->frozen)
+		if (xdp_map_is_sealed(map))
 			continue;
 		if (file->sets_variables)
 			memcpy(setting->bytes + setting->size, map->values + setting->offset,
