@@ -96,6 +96,7 @@ sources += files(
         'loader/elf/object_maps.c',
         'loader/elf/origin.c',
         'loader/elf/programs.c',
+        'loader/elf/references.c',
         'loader/elf/run_config.c',
         'loader/elf/scope.c',
         'loader/maps_file/cpu_values.c',

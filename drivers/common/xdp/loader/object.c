@@ -25,6 +25,26 @@ read_object(struct xdpmd_object *object)
 	return xdp_read_globals(object);
 }
 
+static void
+destroy(struct xdpmd_object *object)
+{
+	xdp_maps_file_free(object->maps_file);
+	xdp_object_free_maps(object);
+	for (uint32_t i = 0; i < object->program_count; i++)
+		xdp_code_put(object->programs[i].code);
+	for (uint32_t i = 0; i < object->insn_count; i++)
+		free(object->notes[i].refusal);
+	free(object->programs);
+	free(object->left_out);
+	free(object->notes);
+	free(object->insns);
+	xdp_resource_put(object->btf != NULL ? &object->btf->resource : NULL);
+	xdp_elf_close(&object->elf);
+	pthread_mutex_destroy(&object->load_lock);
+	xdp_resource_put(&object->file->resource);
+	free(object);
+}
+
 struct xdpmd_object *
 xdp_object_new(char *image, size_t size, const char *name)
 {
@@ -37,6 +57,7 @@ xdp_object_new(char *image, size_t size, const char *name)
 		return NULL;
 	}
 	object->references = 1;
+	object->destroy = destroy;
 	pthread_mutex_init(&object->load_lock, NULL);
 	object->file = file;
 	object->name = file->name;
@@ -97,50 +118,6 @@ xdpmd_object_open_memory(const void *bytes, size_t size, const char *name)
 			xdp_fail_memory();
 	}
 	return open_image(image, size, name != NULL ? name : "object");
-}
-
-struct xdpmd_object *
-xdp_object_get(struct xdpmd_object *object)
-{
-	__atomic_add_fetch(&object->references, 1, __ATOMIC_RELAXED);
-	return object;
-}
-
-static void
-destroy(struct xdpmd_object *object)
-{
-	xdp_maps_file_free(object->maps_file);
-	xdp_object_free_maps(object);
-	for (uint32_t i = 0; i < object->program_count; i++)
-		xdp_code_put(object->programs[i].code);
-	for (uint32_t i = 0; i < object->insn_count; i++)
-		free(object->notes[i].refusal);
-	free(object->programs);
-	free(object->left_out);
-	free(object->notes);
-	free(object->insns);
-	xdp_resource_put(object->btf != NULL ? &object->btf->resource : NULL);
-	xdp_elf_close(&object->elf);
-	pthread_mutex_destroy(&object->load_lock);
-	xdp_resource_put(&object->file->resource);
-	free(object);
-}
-
-void
-xdpmd_object_close(struct xdpmd_object *object)
-{
-	if (object == NULL)
-		return;
-
-	/* Callers close on their way out of a failure. */
-	const int error = errno;
-	const unsigned int left = __atomic_sub_fetch(&object->references, 1, __ATOMIC_ACQ_REL);
-
-	if (left == 0)
-		destroy(object);
-	else if (left == 1) /* which may be the one that keeps a guest */
-		xdp_guests_collect();
-	errno = error;
 }
 
 const char *

@@ -94,6 +94,7 @@ struct xdp_object_map {
 
 struct xdpmd_object {
 	unsigned int references;
+	void (*destroy)(struct xdpmd_object *object); /* the loader's, which knows its maps file */
 	pthread_mutex_t load_lock; /* the tool and the application may load programs at once */
 	struct xdp_object_file *file;
 	const char *name; /* the file's */
