@@ -4,6 +4,10 @@
 
 #include "chain.h"
 
+#ifndef VERSION
+#define VERSION 1
+#endif
+
 #define RUN_CONFIG(name, ...)                                                                      \
 	struct {                                                                                   \
 		__VA_ARGS__;                                                                       \

@@ -7,6 +7,10 @@
 
 #include "chain.h"
 
+#ifndef VERSION
+#define VERSION 1
+#endif
+
 #define LETTER(lower) (VERSION == 1 ? (lower) : (lower) - 'a' + 'A')
 
 int stage(struct xdp_md *ctx);
