@@ -21,6 +21,12 @@ configure_sanitized() {
 	configure "$1" "-Db_sanitize=$2" -Doptimization=g -Ddebug=false "-Dc_args=${options[*]}"
 }
 
+# compile, for a suite with a folder of its own, which run.sh may ask to build ahead and no more.
+compile_or_end() {
+	compile "$@"
+	[ -z "${XDPMD_BUILD_AHEAD:-}" ] || exit 0
+}
+
 # unit_tests FOLDER [MESON TEST OPTION...]: meson counts programs, so this adds up their cases.
 unit_tests() {
 	local folder=$1 status=0

@@ -23,6 +23,19 @@ add_up() {
 		grep -oE '[0-9]+ (passed|failed|skipped|error)')
 }
 
+builds_ahead() {
+	grep -q '^compile_or_end ' "$root/test/suites/$1.sh"
+}
+
+# Tests often wait, and these builds get the time that they leave. A failure shows in the suite's turn.
+build_ahead() {
+	local suite
+	for suite; do
+		! builds_ahead "$suite" ||
+			XDPMD_BUILD_AHEAD=1 nice -n 19 "$root/test/suites/$suite.sh" >/dev/null 2>&1 || true
+	done
+}
+
 # A run that is cut short, as by a package that cannot be installed, counts as a failure.
 finish() {
 	rm -f "$log"
@@ -48,9 +61,12 @@ log=$(mktemp) results=() complete=false
 trap finish EXIT
 need_package_list build
 need_package_list test
+dpdk_source >/dev/null
+build_ahead "${@:2}" &
 for suite in "$@"; do
 	echo "== $suite"
 	began=$SECONDS before=${totals[failed]} status=0 result=ok
+	[ "$suite" = "$1" ] || ! builds_ahead "$suite" || wait
 	"$root/test/suites/$suite.sh" | tee "$log" || status=$?
 	add_up
 	# A suite can fail with no case to blame: in its build, in a linter, or in a sanitizer at exit.

@@ -103,7 +103,9 @@ setting(const char *name, uint64_t fallback)
 uint64_t
 scaled(uint64_t count)
 {
-	return count * setting("XDPMD_ROUNDS", 1);
+	const char *factor = getenv("XDPMD_ROUNDS");
+
+	return factor != NULL ? (uint64_t)((double)count * strtod(factor, NULL)) : count;
 }
 
 uint64_t

@@ -10,6 +10,7 @@ export XDPMD_BUILD=$root/build/address
 # The default status is 1, which a test would take for the refusal that it expects of the tool.
 export ASAN_OPTIONS=exitcode=66 UBSAN_OPTIONS=exitcode=66:halt_on_error=1:print_stacktrace=1
 configure_sanitized "$XDPMD_BUILD" address,undefined
-compile "$XDPMD_BUILD"
-unit_tests "$XDPMD_BUILD" --no-suite kills
+compile_or_end "$XDPMD_BUILD"
+# Random programs compile four times as slowly here, and the unit suite has run them all.
+XDPMD_ROUNDS=${XDPMD_ROUNDS:-0.25} unit_tests "$XDPMD_BUILD" --no-suite kills
 python_tests e2e -k 'test_tool_files or test_explain or test_limits or test_random_commands'

@@ -9,6 +9,6 @@ export XDPMD_BUILD=$root/build/no-models
 # With no sanitizer, this is only the quickest build to compile.
 configure_sanitized "$XDPMD_BUILD" none
 configure "$XDPMD_BUILD" -Dmodels=false
-compile "$XDPMD_BUILD"
+compile_or_end "$XDPMD_BUILD"
 unit_tests "$XDPMD_BUILD" port-xdp
 python_tests no_models
