@@ -23,16 +23,11 @@ add_up() {
 		grep -oE '[0-9]+ (passed|failed|skipped|error)')
 }
 
-builds_ahead() {
-	grep -q '^compile_or_end ' "$root/test/suites/$1.sh"
-}
-
 # Tests often wait, and these builds get the time that they leave. A failure shows in the suite's turn.
 build_ahead() {
 	local suite
 	for suite; do
-		! builds_ahead "$suite" ||
-			XDPMD_BUILD_AHEAD=1 nice -n 19 "$root/test/suites/$suite.sh" >/dev/null 2>&1 || true
+		XDPMD_BUILD_AHEAD=1 nice -n 19 "$root/test/suites/$suite.sh" >/dev/null 2>&1 || true
 	done
 }
 
@@ -61,12 +56,18 @@ log=$(mktemp) results=() complete=false
 trap finish EXIT
 need_package_list build
 need_package_list test
-dpdk_source >/dev/null
-build_ahead "${@:2}" &
+ahead=()
+for suite in "${@:2}"; do
+	! grep -q '^compile_or_end ' "$root/test/suites/$suite.sh" || ahead+=("$suite")
+done
+if [ ${#ahead[@]} -gt 0 ]; then
+	dpdk_source >/dev/null # or two builds would fetch it at once
+	build_ahead "${ahead[@]}" &
+fi
 for suite in "$@"; do
 	echo "== $suite"
 	began=$SECONDS before=${totals[failed]} status=0 result=ok
-	[ "$suite" = "$1" ] || ! builds_ahead "$suite" || wait
+	[ "$suite" != "${ahead[0]:-}" ] || wait
 	"$root/test/suites/$suite.sh" | tee "$log" || status=$?
 	add_up
 	# A suite can fail with no case to blame: in its build, in a linter, or in a sanitizer at exit.
