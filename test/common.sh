@@ -12,7 +12,8 @@ few_intrinsics=()
 
 # Sets up build/, with warnings as errors. Its code is that of scripts/build.sh.
 configure_plain() {
-	configure "$root/build" -Dwerror=true "-Dc_args=${few_intrinsics[*]}"
+	# Nobody runs a debugger in CI.
+	configure "$root/build" -Dwerror=true "-Dc_args=${few_intrinsics[*]}${CI:+ -g1}"
 }
 
 # configure_sanitized FOLDER SANITIZERS [C OPTION...]

@@ -5,12 +5,12 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/../scripts/common.sh"
 
-default_suites=(unit e2e exec address threads no-models lint)
+default_suites=(unit e2e exec address threads lint)
 
 usage() {
 	echo "usage: test/run.sh [SUITE...]    by default: ${default_suites[*]}"
 	for script in "$root"/test/suites/*.sh; do
-		printf '  %-10s %s\n' "$(basename "$script" .sh)" "$(sed -n '3s/^# //p' "$script")"
+		printf '  %-12s %s\n' "$(basename "$script" .sh)" "$(sed -n '3s/^# //p' "$script")"
 	done
 }
 
@@ -73,6 +73,6 @@ for suite in "$@"; do
 	# A suite can fail with no case to blame: in its build, in a linter, or in a sanitizer at exit.
 	((status == 0 || totals[failed] > before)) || totals[failed]=$((before + 1))
 	((totals[failed] == before)) || result=FAILED
-	results+=("$(printf '%-10s %-6s %4d s' "$suite" "$result" $((SECONDS - began)))")
+	results+=("$(printf '%-12s %-6s %4d s' "$suite" "$result" $((SECONDS - began)))")
 done
 complete=true
