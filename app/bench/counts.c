@@ -108,8 +108,9 @@ static const struct rte_mempool_ops counting_ops = {
 
 RTE_MEMPOOL_REGISTER_OPS(counting_ops);
 
-static void
-count_instructions(const struct testbed *testbed, const char *name)
+/* Returns the frames that it has counted them for. */
+static uint32_t
+count_polls(const struct testbed *testbed, const char *name)
 {
 	/* Keeps the tick out: under valgrind, a wait for its Tx lock would last a whole time slice.
 	 */
@@ -121,6 +122,13 @@ count_instructions(const struct testbed *testbed, const char *name)
 	CALLGRIND_STOP_INSTRUMENTATION;
 	port_unlock();
 	emit(name, "frames", frames);
+	return frames;
+}
+
+static void
+count_instructions(const struct testbed *testbed, const char *name)
+{
+	count_polls(testbed, name);
 }
 
 static void
@@ -176,17 +184,21 @@ bench_instructions(void)
 /* The reader does nothing meanwhile, and its buffer has room for all. */
 static void
 count_capture(const struct testbed *testbed, const char *name, const struct capture_choice *choice,
-	      bool ended, unsigned int records)
+	      bool ended)
 {
 	static struct capture_buffer buffer;
 	struct port_capture *capture = must_have(port_capture_start(testbed->ports[0], choice));
-	unsigned int count = 0;
+	unsigned int count = 0, records = 0;
 
 	if (ended) {
-		testbed_poll(testbed, 1);
+		records = testbed_poll(testbed, 1);
 		port_capture_stop(capture);
 	}
-	count_instructions(testbed, name);
+
+	uint32_t frames = count_polls(testbed, name);
+
+	if (!ended && choice->filter.count == 0)
+		records = frames;
 	port_capture_stop(capture);
 	while (port_capture_read(capture, &buffer))
 		count++;
@@ -211,9 +223,9 @@ bench_capture(void)
 	testbed_start_eal(1);
 	testbed_open(&testbed, &(struct testbed_plan){macs[0], 64, .program = "drop"});
 	count_instructions(&testbed, "never captured");
-	count_capture(&testbed, "off again", &all, true, TESTBED_BURST);
-	count_capture(&testbed, "on, no frame matches", &only_arp, false, 0);
-	count_capture(&testbed, "on, every frame recorded", &all, false, BURSTS * TESTBED_BURST);
+	count_capture(&testbed, "off again", &all, true);
+	count_capture(&testbed, "on, no frame matches", &only_arp, false);
+	count_capture(&testbed, "on, every frame recorded", &all, false);
 	testbed_close(&testbed);
 }
 
