@@ -44,9 +44,10 @@ joining_receive(int connection, void *bytes, size_t size, int fds[JOINING_FDS_MA
 				 .msg_iovlen = 1,
 				 .msg_control = &descriptors,
 				 .msg_controllen = CMSG_LEN(JOINING_FDS_MAX * sizeof(int))};
+	ssize_t received = TEMP_FAILURE_RETRY(recvmsg(connection, &message, MSG_CMSG_CLOEXEC));
 
-	if (TEMP_FAILURE_RETRY(recvmsg(connection, &message, MSG_CMSG_CLOEXEC)) != (ssize_t)size)
-		return -ECONNRESET;
+	if (received != (ssize_t)size)
+		return received < 0 ? -errno : received == 0 ? -ECONNRESET : -EPROTO;
 	if (CMSG_FIRSTHDR(&message) == NULL)
 		return 0;
 

@@ -153,6 +153,10 @@ exec_enter(int connection, int directory, unsigned int instance, void (*warn)(co
 
 	int keeper = meet_keeper(application, directory, instance, &welcome, fds);
 
+	/* A keeper that was ending has taken the connection with it, and its socket is closed now.
+	 */
+	if (keeper == -ECONNRESET)
+		keeper = meet_keeper(application, directory, instance, &welcome, fds);
 	close(turn);
 	if (keeper < 0)
 		return keeper;
