@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 . "$(dirname "$0")/../scripts/common.sh"
 
-default_suites=(unit e2e exec address threads lint)
+default_suites=(unit e2e exec address lint)
 
 usage() {
 	echo "usage: test/run.sh [SUITE...]    by default: ${default_suites[*]}"

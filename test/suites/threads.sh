@@ -11,6 +11,4 @@ configure_sanitized "$build" thread -Wno-tsan -DRTE_FORCE_INTRINSICS -DRTE_USE_C
 compile_or_end "$build" test/maps/test_maps test/port/{port,cpsw} port-programs \
 	test/helpers/test_timers test/bpf/timers.bpf.o
 export TSAN_OPTIONS=suppressions=$root/test/support/threads.supp XDPMD_ROWS='@(xdp|*-thread)'
-# The MACs share most of their code, so one stands for all unless meson is told otherwise.
-[ $# -gt 0 ] || set -- maps timers port-xdp port-dwmac
-unit_tests "$build" "$@"
+unit_tests "$build" --suite threads
